@@ -1,0 +1,55 @@
+"""Decision trees that you can read, check and ship.
+
+The public names are those in `__all__` here, in `glasstree.pruning` and in `glasstree.measures`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from glasstree.errors import DataWarning, GlasstreeWarning, InputError, ModelFileError, UnseenCategoryWarning
+
+if TYPE_CHECKING:
+    from glasstree import measures, pruning
+    from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from glasstree.estimators.loading import load
+    from glasstree.tables.reading import read_table
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "C45Classifier",
+    "CARTClassifier",
+    "CARTRegressor",
+    "DataWarning",
+    "GlasstreeWarning",
+    "ID3Classifier",
+    "InputError",
+    "ModelFileError",
+    "UnseenCategoryWarning",
+    "load",
+    "measures",
+    "pruning",
+    "read_table",
+]
+
+# Imported on first use, so that the command line can show its help without loading Numba or scikit-learn.
+_HOMES = {
+    "C45Classifier": "estimators.classic",
+    "CARTClassifier": "estimators.classic",
+    "CARTRegressor": "estimators.classic",
+    "ID3Classifier": "estimators.classic",
+    "load": "estimators.loading",
+    "read_table": "tables.reading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"glasstree.{_HOMES[name]}"), name)
+    if name in __all__:
+        return import_module(f"glasstree.{name}")
+    raise AttributeError(f"module 'glasstree' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

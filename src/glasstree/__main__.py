@@ -1,0 +1,3 @@
+from glasstree.cli.app import main
+
+main()

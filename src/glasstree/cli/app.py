@@ -1,0 +1,64 @@
+"""The `glasstree` command."""
+
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+import glasstree
+from glasstree.cli import evaluate, fit, predict, show
+from glasstree.cli.console import note, warning
+from glasstree.errors import GlasstreeWarning, InputError
+
+app = typer.Typer(
+    help="Decision trees that you can read, check and ship.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (fit.fit, predict.predict, show.show, evaluate.evaluate):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"glasstree {glasstree.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. A user's mistake ends with a message and status 2."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", GlasstreeWarning)
+            warnings.showwarning = lambda message, *_: warning(str(message))  # type: ignore[assignment]
+            app(arguments, prog_name="glasstree")
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        advice = (
+            " Check the path." if isinstance(error, FileNotFoundError | IsADirectoryError | NotADirectoryError) else ""
+        )
+        _fail(f"{os.fsdecode(error.filename) + ': ' if error.filename else ''}{error.strerror or error}.{advice}")
+    except MemoryError:
+        _fail("There is not enough memory. Use fewer rows or columns, or limit the tree with --max-depth.")
+
+
+def _fail(message: str) -> None:
+    note(f"Error: {message}")
+    sys.exit(2)

@@ -1,0 +1,73 @@
+"""From the options of a command to an estimator."""
+
+import ast
+from typing import Any
+
+from glasstree.cli.inputs import TrainingRows
+from glasstree.data.schema import as_level
+from glasstree.errors import InputError, listed, near_match
+from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from glasstree.estimators.fitted import TreeEstimator
+
+_CLASSIFIERS: dict[str, type[TreeEstimator]] = {"cart": CARTClassifier, "c45": C45Classifier, "id3": ID3Classifier}
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+
+
+def build_estimator(
+    algorithm: str,
+    rows: TrainingRows,
+    pruning: str,
+    max_leaves: int | None,
+    max_depth: int | None,
+    costs: list[str],
+    settings: list[str],
+) -> TreeEstimator:
+    if not rows.classify and (algorithm != "cart" or costs):
+        cause = "--cost" if algorithm == "cart" else f"--algorithm {algorithm}"
+        raise InputError(f"{cause} is for classification. Leave it out, or use --task classification.")
+    kind = _CLASSIFIERS[algorithm] if rows.classify else CARTRegressor
+    estimator = kind(pruning=pruning.replace("-", "_"), max_leaf_nodes=max_leaves, max_depth=max_depth, n_jobs=-1)
+    if costs:
+        classes = {str(label): as_level(label) for label in rows.y.unique().tolist()}
+        estimator.set_params(costs=dict(_parse_cost(cost, classes) for cost in costs))
+    parameters = dict(map(_parse_setting, settings))
+    for name in sorted(parameters, key=lambda name: "__" in name):  # a method before its options
+        method = estimator._pruning_method(estimator.pruning)
+        known = [
+            *estimator.get_params(deep=False),
+            *(f"pruning__{option}" for option in (method.get_params() if method else ())),
+        ]
+        if name not in known:
+            raise InputError(
+                f"--set: there is no parameter {name!r} here.{near_match(name, known)} There are {listed(known, 40)}."
+            )
+        estimator.set_params(**{name: parameters[name]})
+    return estimator
+
+
+def _parse_cost(text: str, classes: dict[str, Any]) -> tuple[tuple[Any, Any], float]:
+    """A class may itself contain a colon, so the pair is parted wherever that leaves two classes."""
+    pair, _, number = text.rpartition("=")
+    halves = [(pair[:place], pair[place + 1 :]) for place, mark in enumerate(pair) if mark == ":"]
+    halves = [(actual.strip(), predicted.strip()) for actual, predicted in halves]
+    found = [
+        (classes[actual], classes[predicted]) for actual, predicted in halves if {actual, predicted} <= set(classes)
+    ]
+    try:
+        (only,) = found
+        return only, float(number)
+    except ValueError:
+        raise InputError(
+            f"--cost {text!r} must be ACTUAL:PREDICTED=NUMBER, with two of the classes {listed(sorted(classes))}."
+        ) from None
+
+
+def _parse_setting(text: str) -> tuple[str, Any]:
+    name, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise InputError(f"--set {text!r} must be PARAMETER=VALUE, such as min_samples_leaf=5.")
+    name = name.replace(".", "__").replace("-", "_")
+    try:
+        return name, _WORDS[value.lower()] if value.lower() in _WORDS else ast.literal_eval(value)
+    except (ValueError, SyntaxError, TypeError, RecursionError):
+        return name, value

@@ -1,0 +1,28 @@
+"""glasstree show"""
+
+from typing import Annotated
+
+import typer
+
+from glasstree.cli.console import print_json, showing_progress
+from glasstree.cli.options import AsJson, ModelPath
+
+
+def show(
+    model: ModelPath,
+    max_depth: Annotated[int | None, typer.Option(metavar="N", min=0, help="Fold the tree below this depth.")] = None,
+    surrogates: Annotated[bool, typer.Option("--surrogates", help="Show each node's surrogate tests.")] = False,
+    ids: Annotated[bool, typer.Option("--ids", help="Show each node's id.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Print a saved tree."""
+    from glasstree.cli.reports import model_json
+    from glasstree.estimators.loading import load
+
+    estimator = load(model)
+    if as_json:
+        print_json(model_json(estimator))
+        return
+    with showing_progress():
+        text = estimator.to_text(max_depth=max_depth, surrogates=surrogates, ids=ids)
+    print(text)

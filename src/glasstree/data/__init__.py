@@ -1,0 +1,1 @@
+"""The schema, and the encoding of any table into arrays."""

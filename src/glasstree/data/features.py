@@ -1,0 +1,155 @@
+"""Learning a schema from a training table, and encoding later tables by it."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasstree.arrays import Array
+from glasstree.data.cells import distinct_levels, has_zone, kind_of, recode, to_cells
+from glasstree.data.frames import Frame, Values
+from glasstree.data.schema import Column, Kind, Level, Schema, column_position, sorted_levels
+from glasstree.errors import DataWarning, InputError, UnseenCategoryWarning, counted, listed, near_match, warn
+
+# In fewer rows than this, a column of categories may well be different in each.
+MIN_IDENTIFIER_ROWS = 10
+_EXACT_INTEGERS = 2.0**53
+
+
+def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[Schema, Array]:
+    """The schema and cells of a training table, from its `kept` rows alone."""
+    n_rows, n_columns = frame.shape
+    if n_columns == 0:
+        raise InputError(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required. Add a column.")
+    names = frame.names or [f"x{position}" for position in range(n_columns)]
+    forced = _forced_categories(categorical, names)
+    if frame.numbers is not None and not forced:
+        cells = np.asarray(frame.numbers if kept is None else frame.numbers[kept], dtype=np.float64)
+        gaps = np.isnan(cells).any(axis=0).tolist() if np.isnan(cells.min()) else [False] * n_columns
+        return Schema(tuple(map(_number_column, names, gaps)), named=False), cells
+    cells = np.empty((n_rows if kept is None else len(kept), n_columns), order="F")
+    columns = []
+    for position, name in enumerate(names):
+        values = frame.column(position)
+        column, cells[:, position] = _learn_column(values if kept is None else values[kept], name, position in forced)
+        columns.append(column)
+    return Schema(tuple(columns), named=frame.names is not None), cells
+
+
+def encode_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> Array:
+    """The cells of a table for a fitted model, with its columns in the schema's order."""
+    positions = _match_columns(frame, schema, owner)
+    if frame.numbers is not None and schema.all_numbers:
+        return np.asarray(frame.numbers, dtype=np.float64)
+    cells = np.empty((frame.shape[0], len(positions)), order="F")
+    complaints = []
+    for index, (position, column) in enumerate(zip(positions, schema.columns, strict=True)):
+        values = frame.column(position)
+        if column.kind.has_levels:
+            found, distinct = distinct_levels(values, column.name)
+            cells[:, index] = recode(found, distinct, column.codes)
+            complaints += _describe_unseen(column, found, distinct) if unseen != "ignore" else []
+        else:
+            cells[:, index] = to_cells(values, column.name, column.kind)
+            _check_zone(column, values)
+    if complaints and unseen == "raise":
+        raise InputError(" ".join(complaints) + ' Correct them, or set unseen="warn" to treat them as missing.')
+    if complaints:
+        warn(" ".join(complaints) + " They are treated as missing.", UnseenCategoryWarning)
+    return cells
+
+
+def is_identifier(n_distinct: int, n_rows: int) -> bool:
+    return n_distinct == n_rows >= MIN_IDENTIFIER_ROWS
+
+
+@cache
+def _number_column(name: str, has_gaps: bool) -> Column:
+    return Column(name, Kind.NUMBER, has_gaps=has_gaps)
+
+
+def _forced_categories(categorical: Any, names: list[str]) -> set[int]:
+    if categorical is None or (isinstance(categorical, str) and categorical in ("auto", "from_dtype")):
+        return set()
+    if isinstance(categorical, str) or not isinstance(categorical, Iterable):
+        categorical = [categorical]
+    chosen = list(categorical)
+    if chosen and all(isinstance(flag, bool | np.bool_) for flag in chosen):
+        if len(chosen) != len(names):
+            raise InputError(f"categorical_features has {len(chosen)} flags for {counted(len(names), 'column')}.")
+        return set(np.flatnonzero(chosen).tolist())
+    return {column_position(names, column, "categorical_features") for column in chosen}
+
+
+def _learn_column(values: Values, name: str, force_category: bool) -> tuple[Column, Array]:
+    kind = Kind.CATEGORY if force_category else kind_of(values, name)
+    if not kind.has_levels:
+        cells = to_cells(values, name, kind)
+        _check_precision(values, cells, name, kind)
+        utc = kind is Kind.DATETIME and bool(has_zone(values))
+        return Column(name, kind, has_gaps=bool(np.isnan(cells.min())), utc=utc), cells
+    found, distinct = distinct_levels(values, name)
+    declared = isinstance(values.dtype, pd.CategoricalDtype)
+    levels = tuple(dict.fromkeys(distinct)) if declared else sorted_levels(set(distinct))
+    if kind is Kind.CATEGORY and len(levels) >= len(values) and is_identifier(len(np.unique(found)), len(values)):
+        warn(
+            f"The column {name!r} is different in every row, like an identifier. A tree can only memorise it: "
+            "leave it out.",
+            DataWarning,
+        )
+    column = Column(name, kind, levels, has_gaps=bool(found.min() < 0))
+    return column, recode(found, distinct, column.codes)
+
+
+def _check_precision(values: Values, cells: Array, name: str, kind: Kind) -> None:
+    if values.dtype.kind == "f" or (values.dtype.kind in "iu" and not (np.abs(cells) >= _EXACT_INTEGERS).any()):
+        return
+    known = ~np.isnan(cells)
+    if len(pd.unique(cells[known])) < len(pd.unique(values[known])):
+        limit = "about 16 digits" if kind is Kind.NUMBER else "whole microseconds"
+        warn(
+            f"Some values of the column {name!r} are too close to tell apart, since a tree works with {limit}. "
+            "Subtract a common offset and pass plain numbers, or make the column categorical.",
+            DataWarning,
+        )
+
+
+def _check_zone(column: Column, values: Values) -> None:
+    if column.kind is Kind.DATETIME and has_zone(values) not in (None, column.utc):
+        state, fix = ("had a", "tz_localize(zone)") if column.utc else ("had no", "tz_localize(None)")
+        raise InputError(f"The column {column.name!r} {state} time zone in training, unlike now. Use .dt.{fix}.")
+
+
+def _match_columns(frame: Frame, schema: Schema, owner: str) -> list[int]:
+    if frame.names is None or not schema.named:
+        if frame.shape[1] != len(schema.columns):
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {owner} is expecting {len(schema.columns)} features as input. "
+                "Columns without names are matched by position."
+            )
+        return list(range(frame.shape[1]))
+    positions = {name: position for position, name in enumerate(frame.names)}
+    if absent := [name for name in schema.names if name not in positions]:
+        spare = sorted(set(frame.names) - set(schema.names))
+        raise InputError(
+            f"The table lacks {counted(len(absent), 'column')} that the model was fitted with: {listed(absent)}."
+            f"{near_match(absent[0], spare)} Add or rename them; an empty column counts as missing values."
+        )
+    return [positions[name] for name in schema.names]
+
+
+def _describe_unseen(column: Column, found: Array, distinct: list[Level]) -> list[str]:
+    strangers = [position for position, level in enumerate(distinct) if level not in column.codes]
+    if not strangers:
+        return []
+    counts = np.bincount(found[found >= 0], minlength=len(distinct))
+    present = sorted((position for position in strangers if counts[position]), key=lambda position: -counts[position])
+    if not present:
+        return []
+    return [
+        f"The column {column.name!r} has {counted(int(counts[present].sum()), 'row')} with a category not met in "
+        f"training: {listed((distinct[position] for position in present), 5)}."
+        + near_match(distinct[present[0]], column.levels)
+    ]

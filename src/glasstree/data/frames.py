@@ -1,0 +1,121 @@
+"""Any table that a user passes, seen as a list of columns."""
+
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import narwhals as nw
+import numpy as np
+import pandas as pd
+
+from glasstree.arrays import Array
+from glasstree.errors import InputError, listed
+
+MAX_SPARSE_CELLS = 250_000_000  # 2 GB once dense
+
+# A 1-D NumPy array or a pandas extension array.
+Values: TypeAlias = Any
+
+
+@dataclass(frozen=True)
+class Frame:
+    source: Any  # a pandas or narwhals data frame, or a 2-D array
+    names: list[str] | None
+    shape: tuple[int, int]
+
+    @property
+    def numbers(self) -> Array | None:
+        """The whole table, if it is an array of floats and so needs no work by column."""
+        return self.source if isinstance(self.source, np.ndarray) and self.source.dtype.kind == "f" else None
+
+    def column(self, position: int) -> Values:
+        if isinstance(self.source, np.ndarray):
+            return self.source[:, position]
+        if isinstance(self.source, pd.DataFrame):
+            series = self.source[self.source.columns[position]]
+            return series.to_numpy() if isinstance(series.dtype, np.dtype) else series.array
+        return _from_narwhals(self.source[:, position])
+
+
+def as_frame(table: Any, role: str = "X") -> Frame:
+    """View a pandas, polars or pyarrow table, an array, or a list of rows or of dicts."""
+    if isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):
+        table = pd.DataFrame(list(table), dtype=object)
+    if not isinstance(table, np.ndarray | pd.DataFrame):
+        table = nw.from_native(table, pass_through=True)
+        if isinstance(table, nw.LazyFrame):
+            raise InputError(f"{role} is a lazy table. Collect it first, with .collect() or .compute().")
+    if isinstance(table, pd.DataFrame | nw.DataFrame):
+        return Frame(table, _distinct_names(table, role), table.shape)
+    array = _as_array(table, role)
+    if array.ndim != 2:
+        raise InputError(
+            f"{role} must be a table whose rows are equally long, but its shape is {array.shape}. Reshape your data: "
+            f"{role}.reshape(-1, 1) for one column, or [row] for one row."
+        )
+    return Frame(array, None, (array.shape[0], array.shape[1]))
+
+
+def as_vectors(values: Any, role: str) -> tuple[list[Values], list[str] | None]:
+    """The columns of something that may be one column or several, such as y, with their names if they have any."""
+    if isinstance(values, pd.Series | pd.Index):
+        vector = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
+        return [vector], None if values.name is None else [str(values.name)]
+    if isinstance(values, pd.api.extensions.ExtensionArray):
+        return [values], None
+    if not isinstance(values, np.ndarray | pd.DataFrame):
+        values = nw.from_native(values, pass_through=True, allow_series=True)
+        if isinstance(values, nw.Series):
+            return [_from_narwhals(values)], [values.name] if values.name else None
+    if not isinstance(values, pd.DataFrame | nw.DataFrame):
+        values = _as_array(values, role)
+        if values.ndim == 1:
+            return [values], None
+    frame = as_frame(values, role)
+    return [frame.column(position) for position in range(frame.shape[1])], frame.names
+
+
+def _distinct_names(table: Any, role: str) -> list[str]:
+    names = [str(name) for name in (table.columns.tolist() if isinstance(table, pd.DataFrame) else table.columns)]
+    if len(set(names)) < len(names):
+        repeated = [name for name, count in Counter(names).items() if count > 1]
+        raise InputError(f"{role} has several columns called {listed(repeated)}. Give each its own name.")
+    return names
+
+
+def _as_array(table: Any, role: str) -> Array:
+    if isinstance(table, list | tuple):
+        return np.array(table, dtype=object)  # so that numbers beside text stay numbers
+    if isinstance(table, np.ma.MaskedArray):
+        return np.where(np.ma.getmaskarray(table), np.array(None), table.data)
+    # Whoever has a sparse matrix has imported SciPy.
+    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(table):
+        if np.prod(table.shape, dtype=float) > MAX_SPARSE_CELLS:
+            raise InputError(
+                f"{role} is a sparse matrix of more than {MAX_SPARSE_CELLS:,} cells, and would have to be made dense. "
+                "Pass categories as they are, without one-hot encoding."
+            )
+        table = table.toarray()
+    return np.asarray(table)
+
+
+def _from_narwhals(series: Any) -> Values:
+    dtype = series.dtype
+    if dtype.is_float() or (dtype.is_integer() and not series.null_count()):
+        return series.to_numpy()
+    if dtype == nw.Datetime:
+        zoned = dtype.time_zone is not None
+        moments = pd.array(
+            (series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zoned else series).to_numpy()
+        )
+        return moments.tz_localize("UTC") if zoned else moments  # type: ignore[attr-defined]
+    if dtype == nw.Duration:
+        return series.to_numpy()
+    cells = np.fromiter(series.to_list(), dtype=object, count=len(series))
+    # A polars Categorical shares its categories with other columns, so only its values count.
+    if dtype == nw.Enum or (dtype == nw.Categorical and not series.implementation.is_polars()):
+        categories = series.cat.get_categories().drop_nulls().to_list()
+        return pd.Categorical(cells, categories, ordered=nw.is_ordered_categorical(series))
+    return cells

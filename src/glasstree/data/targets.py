@@ -1,0 +1,98 @@
+"""Checking and encoding what is to be predicted."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasstree.arrays import Array
+from glasstree.data.cells import distinct_levels, kind_of, recode, to_numbers
+from glasstree.data.frames import Values, as_vectors
+from glasstree.data.schema import Kind, Level, Target, sorted_levels
+from glasstree.errors import InputError, counted
+
+MAX_CLASSES = 10_000
+MAX_TARGET = 1e100  # so that sums of squares stay finite
+UNKNOWN_CLASS = -1
+
+
+def target_columns(y: Any, n_rows: int, role: str = "y") -> dict[str, Values]:
+    """The target columns by name, checked for length and gaps."""
+    if y is None:
+        raise InputError(f"This estimator requires {role} to be passed, but the target {role} is None.")
+    vectors, names = as_vectors(y, role)
+    if not vectors:
+        raise InputError(f"{role} has no columns. Pass the values to be predicted.")
+    if len(vectors[0]) != n_rows:
+        raise InputError(
+            f"Found inconsistent numbers of samples: the table has {counted(n_rows, 'row')}, "
+            f"but {role} has {len(vectors[0]):,}."
+        )
+    gaps = np.logical_or.reduce([pd.isna(values) for values in vectors])
+    if gaps.any():
+        raise InputError(
+            f"Input {role} contains NaN: {int(gaps.sum()):,} of {n_rows:,} labels are missing. Leave those rows out."
+        )
+    names = names or (["y"] if len(vectors) == 1 else [f"y{position}" for position in range(len(vectors))])
+    return dict(zip(names, vectors, strict=True))
+
+
+def learn_targets(columns: dict[str, Values], classify: bool, kept: Array | None) -> tuple[tuple[Target, ...], Array]:
+    """The targets, and their values as a (rows, targets) array of numbers or class codes."""
+    targets, encoded = [], []
+    for name, column in columns.items():
+        values = column if kept is None else column[kept]
+        target, cells = _learn_classes(values, name) if classify else (Target(name), _numbers(values, name))
+        targets.append(target)
+        encoded.append(cells)
+    return tuple(targets), np.column_stack(encoded)
+
+
+def encode_targets(columns: dict[str, Values], targets: tuple[Target, ...]) -> Array:
+    """Held-out targets, in which a class that training lacked is UNKNOWN_CLASS."""
+    if len(columns) != len(targets):
+        raise InputError(f"The model has {counted(len(targets), 'target')}, but was given {len(columns)}.")
+    encoded = []
+    for values, target in zip(columns.values(), targets, strict=True):
+        if not target.classes:
+            encoded.append(_numbers(values, target.name))
+            continue
+        found, distinct = distinct_levels(values, target.name)
+        codes = recode(found, distinct, _codes(target.classes))
+        if np.isnan(codes).all():
+            raise InputError(
+                f"None of the labels given, such as {distinct[0]!r}, is a class of {target.name!r}, such as "
+                f"{target.classes[0]!r}. Spell them as in training."
+            )
+        encoded.append(np.nan_to_num(codes, nan=UNKNOWN_CLASS))
+    return np.column_stack(encoded)
+
+
+def _codes(classes: tuple[Level, ...]) -> dict[Level, int]:
+    return {label: code for code, label in enumerate(classes)}
+
+
+def _learn_classes(values: Values, name: str) -> tuple[Target, Array]:
+    kind = kind_of(values, name)
+    if kind is Kind.NUMBER and values.dtype.kind not in "iu" and (_numbers(values, name) % 1 != 0).any():
+        raise InputError(
+            f"Unknown label type: the target {name!r} is continuous. Use a regressor, or give the classes as text."
+        )
+    if not kind.has_levels and kind is not Kind.NUMBER:
+        raise InputError(f"Unknown label type: the target {name!r} holds {kind} values. Give the classes as text.")
+    found, distinct = distinct_levels(values, name)
+    classes = sorted_levels({distinct[position] for position in np.flatnonzero(np.bincount(found)).tolist()})
+    if len(classes) > MAX_CLASSES:
+        raise InputError(
+            f"The target {name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
+            "If it is a quantity, use a regressor."
+        )
+    return Target(name, classes), recode(found, distinct, _codes(classes))
+
+
+def _numbers(values: Values, name: str) -> Array:
+    kind_of(values, name)
+    numbers = to_numbers(values, name)
+    if not np.abs(numbers).max() <= MAX_TARGET:
+        raise InputError(f"The target {name!r} contains infinity or a value beyond ±{MAX_TARGET:g}. Rescale it.")
+    return numbers

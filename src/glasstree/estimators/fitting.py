@@ -1,0 +1,203 @@
+"""The parameters that all trees share, and `fit`."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import DataConversionWarning
+
+from glasstree.arrays import Array
+from glasstree.checks import amount, one_of, optional_whole_number, switch, whole_number
+from glasstree.data.features import encode_features, learn_features
+from glasstree.data.frames import as_frame
+from glasstree.data.sample import Sample
+from glasstree.data.schema import Schema, Target, column_position
+from glasstree.data.targets import encode_targets, learn_targets, target_columns
+from glasstree.data.weights import sample_weights, weigh_classes
+from glasstree.errors import InputError, warn
+from glasstree.estimators.settings import check_seed, row_limit, thread_count, trends
+from glasstree.estimators.training import Training
+from glasstree.grow.rules import Rules
+from glasstree.pruning.method import Pruning
+from glasstree.pruning.names import METHODS
+from glasstree.tree.layout import LEAF
+from glasstree.tree.model import Model
+from glasstree.tree.objective import Objective
+from glasstree.workers import Workers
+
+MAX_ROWS = 2**30  # slots are int32, with room for shared rows
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Fitting(BaseEstimator):
+    criterion: str = ""
+    max_depth: int | None = None
+    max_leaf_nodes: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_impurity_decrease: float = 0.0
+    min_gain: float = 0.0
+    min_impurity: float = 0.0
+    categorical_features: Any = "auto"
+    missing: str = "auto"
+    max_surrogates: int = 5
+    unseen: str = "warn"
+    threshold: str = "auto"
+    root_feature: str | int | None = None
+    pruning: str | Pruning | None = "auto"
+    n_jobs: int | None = None
+    random_state: Any = 0
+
+    _title: ClassVar[str]
+    _criteria: ClassVar[tuple[str, ...]]
+    _usual_missing: ClassVar[str]
+    _usual_pruning: ClassVar[str | None]
+    _classifies: ClassVar[bool]
+    _several_targets: ClassVar[bool] = False
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
+        """Grow and prune the tree. `X_val` and `y_val` are held-out rows, for the pruning methods that use them."""
+        return self._fit(self._prepare(X, y, sample_weight, X_val, y_val))
+
+    def set_params(self, **params: Any) -> Self:
+        """As in scikit-learn. `pruning__option` also works where `pruning` is a name or "auto"."""
+        if any(name.startswith("pruning__") for name in params):
+            method = self._pruning_method(params.get("pruning", self.pruning))
+            if method is None:
+                raise InputError("An option of pruning is set, but there is no pruning. Choose a method too.")
+            params["pruning"] = method
+        super().set_params(**params)
+        return self
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        inputs = tags.input_tags
+        inputs.allow_nan = inputs.string = inputs.sparse = True
+        tags.target_tags.multi_output = self._several_targets
+        return tags
+
+    def _fit(self, training: Training) -> Self:
+        with Workers(training.n_threads) as workers:
+            model = training.run(workers)
+        root_column, grown = training.rules.root_column, model.pruned.grown
+        if root_column is not None and grown is not None and grown.nodes["kind"][0] == LEAF and grown.nodes["loss"][0]:
+            warn(f"root_feature {model.schema.names[root_column]!r} has no split that the limits allow.")
+        return self._adopt(model)
+
+    def _adopt(self, model: Model) -> Self:
+        self._model = model
+        self.n_features_in_, self.n_outputs_ = len(model.schema.columns), len(model.objective.targets)
+        vars(self).pop("feature_names_in_", None)
+        if model.schema.named:
+            self.feature_names_in_ = np.array(model.schema.names, dtype=object)
+        return self
+
+    def _prepare(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any) -> Training:
+        frame = as_frame(X)
+        n_rows = frame.shape[0]
+        if not 0 < n_rows <= MAX_ROWS:
+            raise InputError(f"Found a table with {n_rows:,} sample(s), but it needs from 1 to {MAX_ROWS:,} rows.")
+        columns, row_weights = target_columns(y, n_rows), sample_weights(sample_weight, n_rows)
+        self._check_shape_of_target(y, len(columns))
+        kept = None if sample_weight is None or row_weights.all() else np.flatnonzero(row_weights)
+        targets, codes = learn_targets(columns, self._classifies, kept)
+        row_weights = row_weights if kept is None else row_weights[kept]
+        factors = self._class_weights(targets, codes, row_weights)
+        weights = weigh_classes(row_weights, codes, factors)
+        if factors is not None and not weights.all():
+            used = np.flatnonzero(weights)
+            if not len(used):
+                raise InputError("class_weight leaves every row with weight zero. Give some class a weight above 0.")
+            kept = used if kept is None else kept[used]
+            codes, weights, row_weights = codes[used], weights[used], row_weights[used]
+        places = None
+        if kept is not None:
+            places = np.full(n_rows, -1)
+            places[kept] = np.arange(len(kept))
+
+        schema, cells = learn_features(frame, self.categorical_features, kept)
+        criterion = one_of("criterion", self.criterion, self._criteria)
+        objective = self._objective(targets, codes, "entropy" if criterion == "log_loss" else criterion)
+        pruning = self._pruning_method(self.pruning)
+        if pruning is not None:
+            pruning._check(objective)
+        one_of("unseen", self.unseen, ("warn", "ignore", "raise"))
+        return Training(
+            sample=Sample(cells, codes, weights),
+            row_weights=row_weights,
+            places=places,
+            validation=self._validation(X_val, y_val, schema, targets, factors, pruning),
+            rules=self._rules(schema, objective, len(weights)),
+            pruning=pruning,
+            merge_leaves=switch("merge_leaves", getattr(self, "merge_leaves", False)),
+            random_state=check_seed(self.random_state),
+            n_threads=thread_count(self.n_jobs),
+        )
+
+    def _check_shape_of_target(self, y: Any, n_targets: int) -> None:
+        if self._several_targets:
+            return
+        if n_targets > 1:
+            raise InputError(f"{type(self).__name__} predicts one target, but y has {n_targets}. CART takes several.")
+        if isinstance(y, np.ndarray) and y.ndim == 2:
+            warn("A column-vector y was passed when a 1d array was expected. Pass y.ravel().", DataConversionWarning)
+
+    def _validation(
+        self, X: Any, y: Any, schema: Schema, targets: tuple[Target, ...], factors: Any, pruning: Pruning | None
+    ) -> Sample | None:
+        if X is None and y is None:
+            return None
+        if X is None or y is None:
+            raise InputError("X_val and y_val go together. Pass both or neither.")
+        if pruning is None or not pruning._uses_validation():
+            warn(
+                'The validation rows are not used. Only "pre", "reduced_error" and "cost_complexity" pruning choose by them.'
+            )
+            return None
+        frame = as_frame(X, "X_val")
+        if frame.shape[0] == 0:
+            raise InputError("X_val has no rows. Pass some, or leave it out.")
+        codes = encode_targets(target_columns(y, frame.shape[0], "y_val"), targets)
+        weights = weigh_classes(np.ones(len(codes)), codes, factors)
+        if not weights.any():
+            raise InputError("class_weight leaves every validation row with weight zero.")
+        return Sample(encode_features(frame, schema, self.unseen, type(self).__name__), codes, weights)
+
+    def _pruning_method(self, pruning: Any) -> Pruning | None:
+        if pruning is None or isinstance(pruning, Pruning):
+            return pruning
+        name = one_of("pruning", pruning, ("auto", "none", *METHODS))
+        chosen = self._usual_pruning if name == "auto" else name
+        return METHODS[chosen]() if chosen in METHODS else None
+
+    def _rules(self, schema: Schema, objective: Objective, n_rows: int) -> Rules:
+        missing = one_of("missing", self.missing, ("auto", "learned", "surrogate", "fractional"))
+        threshold = one_of("threshold", self.threshold, ("auto", "midpoint", "observed"))
+        root = self.root_feature
+        return Rules(
+            schema=schema,
+            objective=objective,
+            missing=self._usual_missing if missing == "auto" else missing,
+            max_surrogates=whole_number("max_surrogates", self.max_surrogates, 0),
+            max_depth=optional_whole_number("max_depth", self.max_depth, 0),
+            max_leaves=optional_whole_number("max_leaf_nodes", self.max_leaf_nodes, 1),
+            min_rows_to_split=row_limit("min_samples_split", self.min_samples_split, 2, n_rows),
+            min_rows_in_leaf=row_limit("min_samples_leaf", self.min_samples_leaf, 1, n_rows),
+            min_gain=amount("min_gain", self.min_gain),
+            min_impurity=amount("min_impurity", self.min_impurity),
+            min_impurity_decrease=amount("min_impurity_decrease", self.min_impurity_decrease),
+            trends=trends(getattr(self, "monotonic_cst", None), schema, objective),
+            root_column=None if root is None else column_position(schema.names, root, "root_feature"),
+            **(self._preset() | ({} if threshold == "auto" else {"threshold": threshold})),
+        )
+
+    def _preset(self) -> dict[str, Any]:
+        """The rules that make this algorithm what it is."""
+        raise NotImplementedError
+
+    def _objective(self, targets: tuple[Target, ...], values: Array, criterion: str) -> Objective:
+        raise NotImplementedError
+
+    def _class_weights(self, targets: tuple[Target, ...], codes: Array, weights: Array) -> list[Array] | None:
+        return None

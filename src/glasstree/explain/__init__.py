@@ -1,0 +1,1 @@
+"""The working behind a model, as data."""

@@ -1,0 +1,112 @@
+"""The model file, version 1: its fields and their bounds. `docs/model-file.md` describes what they mean."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct
+
+FORMAT = "glasstree"
+VERSION = 1
+
+Index = Annotated[int, Meta(ge=0, lt=2**31)]
+Amount = Annotated[float, Meta(ge=0, le=1e308)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Level = bool | int | float | str
+
+
+class Part(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """An unknown field is refused, since passing over it could change predictions in silence."""
+
+
+class Header(Struct):
+    format: str = ""
+    version: int = 0
+
+
+class Column(Part):
+    name: str
+    kind: Literal["number", "category", "ordered", "date", "datetime", "time", "duration"]
+    levels: list[Level] = []
+    has_gaps: bool = False
+    utc: bool = False
+
+
+class Target(Part):
+    name: str
+    classes: list[Level] = []
+    priority: list[Index] = []
+
+
+class ThresholdTest(Part, tag_field="type", tag="threshold"):
+    column: Index
+    threshold: float | Literal["inf", "-inf"]
+
+
+class LevelTest(Part, tag_field="type", tag="levels"):
+    column: Index
+    levels: list[Index]
+    branches: list[Index]
+    other: Index | None = None
+
+
+class Surrogate(Part):
+    test: ThresholdTest | LevelTest
+    agreement: Share
+    adjusted: Share
+    below: Index = 0
+    above: Index = 0
+
+
+class Split(Part):
+    test: ThresholdTest | LevelTest
+    children: Annotated[list[Index], Meta(min_length=2)]
+    fallback: Index | Literal["shared"]
+    surrogates: list[Surrogate] = []
+
+
+class Node(Part):
+    rows: Amount
+    weight: Amount
+    loss: Amount
+    share: Share
+    values: list[float]
+    counts: list[Amount] = []
+    split: Split | None = None
+
+
+class Tree(Part):
+    nodes: Annotated[list[Node], Meta(min_length=1)]
+
+
+class Path(Part):
+    cost: Literal["error", "impurity", "gini", "entropy"]
+    alpha: Annotated[list[Amount], Meta(min_length=1)]
+    n_leaves: list[Index]
+    train_cost: list[float]
+    cv_cost: list[float | None]
+    cv_se: list[float | None]
+    chosen: Index | None
+
+
+class Pruning(Part):
+    method: str | None
+    grown_leaves: Index
+    path: Path | None = None
+
+
+class Estimator(Part):
+    name: str
+    parameters: dict[str, Any]
+
+
+class ModelFile(Part):
+    format: Literal["glasstree"]
+    version: Literal[1]
+    estimator: Estimator
+    columns: Annotated[list[Column], Meta(min_length=1)]
+    named_columns: bool
+    targets: Annotated[list[Target], Meta(min_length=1)]
+    criterion: Literal["gini", "entropy", "gain_ratio", "error", "twoing", "squared_error", "absolute_error", "poisson"]
+    missing: Literal["learned", "surrogate", "fractional"]
+    costs: list[list[Amount]] | None
+    trees: Annotated[list[Tree], Meta(min_length=1, max_length=1)]
+    pruning: Pruning

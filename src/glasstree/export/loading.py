@@ -1,0 +1,164 @@
+"""Reading a model file. It runs no code, and checks every index, because the kernels check none."""
+
+import math
+import os
+from itertools import pairwise
+from pathlib import Path as FilePath
+
+import msgspec
+import numpy as np
+
+from glasstree.data.schema import Column, Kind, Schema, Target
+from glasstree.errors import ModelFileError
+from glasstree.export import format as file
+from glasstree.tree.layout import LEAF, LEVEL, LEVELS, NO_ANSWER, NODE, SHARED, SURROGATE, THRESHOLD
+from glasstree.tree.model import Model, Path, Pruned
+from glasstree.tree.objective import REGRESSION_CRITERIA, Objective
+from glasstree.tree.tree import Tree
+
+MAX_FILE_BYTES = 2**31
+_Test = tuple[float, int, int, int, int, int]  # the first fields of NODE and of SURROGATE
+
+
+class DamageError(Exception):
+    """What is wrong with the file."""
+
+
+def load_model(path: str | os.PathLike[str]) -> tuple[Model, file.Estimator]:
+    source = FilePath(path)
+    if source.stat().st_size > MAX_FILE_BYTES:
+        raise ModelFileError(f"{source} is larger than a model file can be ({MAX_FILE_BYTES:,} bytes).")
+    content = source.read_bytes().removeprefix(b"\xef\xbb\xbf")
+    try:
+        header = msgspec.json.decode(content, type=file.Header)
+        _require(header.format == file.FORMAT, 'it lacks "format": "glasstree"')
+        if header.version > file.VERSION:
+            raise ModelFileError(
+                f"{source} has format version {header.version}, and this glasstree reads up to {file.VERSION}. "
+                "Upgrade glasstree to open it."
+            )
+        document = msgspec.json.decode(content, type=file.ModelFile)
+        return _model(document), document.estimator
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError, DamageError) as error:
+        raise damaged(path, error) from error
+
+
+def damaged(path: str | os.PathLike[str], cause: object) -> ModelFileError:
+    return ModelFileError(f"{path} is damaged or is not a glasstree model: {cause}. Save the model again.")
+
+
+def _require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise DamageError(otherwise)
+
+
+def _model(document: file.ModelFile) -> Model:
+    schema = Schema(tuple(map(_column, document.columns)), document.named_columns)
+    _require(len(set(schema.names)) == len(schema.names), "two columns have the same name")
+    objective, pruning = _objective(document), document.pruning
+    tree = _TreeReader(schema, objective).read(document.trees[0])
+    path = pruning.path and _path(pruning.path, objective)
+    return Model(schema, objective, Pruned(tree, pruning.method, pruning.grown_leaves, path), document.missing)
+
+
+def _column(column: file.Column) -> Column:
+    kind = Kind(column.kind)
+    _require(len(set(column.levels)) == len(column.levels), f"the column {column.name!r} repeats a level")
+    _require(kind.has_levels or not column.levels, f"the {kind} column {column.name!r} has levels")
+    return Column(column.name, kind, tuple(column.levels), column.has_gaps, column.utc)
+
+
+def _objective(document: file.ModelFile) -> Objective:
+    classifies = document.criterion not in REGRESSION_CRITERIA
+    for target in document.targets:
+        _require(bool(target.classes) == classifies, "the criterion does not suit the targets")
+        _require(len(set(target.classes)) == len(target.classes), "a class is repeated")
+        _require(
+            sorted(target.priority) == list(range(len(target.classes))), "a priority does not list each class once"
+        )
+    costs = None
+    if document.costs is not None:
+        size = len(document.targets[0].classes)
+        square = len(document.targets) == 1 and [len(row) for row in document.costs] == [size] * size
+        _require(classifies and square and all(0 < sum(row) < 1e200 for row in document.costs), "the costs do not fit")
+        costs = np.array(document.costs)
+    targets = tuple(Target(target.name, tuple(target.classes)) for target in document.targets)
+    priorities = tuple(tuple(target.priority) for target in document.targets if classifies)
+    return Objective(targets, document.criterion, priorities, costs)
+
+
+def _path(path: file.Path, objective: Objective) -> Path:
+    columns = (path.alpha, path.n_leaves, path.train_cost, path.cv_cost, path.cv_se)
+    _require(all(len(column) == len(path.alpha) for column in columns), "the pruning path is ragged")
+    _require(path.alpha[0] == 0 and all(low < high for low, high in pairwise(path.alpha)), "α does not rise from 0")
+    _require((path.chosen or 0) < len(path.alpha), "the chosen tree is not on the pruning path")
+    _require(objective.classifies or path.cost in ("error", "impurity"), "the pruning cost does not suit the targets")
+    alpha, n_leaves, train_cost, cv_cost, cv_se = (np.array(column, dtype=np.float64) for column in columns)
+    return Path(path.cost, alpha, n_leaves.astype(np.int64), train_cost, cv_cost, cv_se, path.chosen)
+
+
+class _TreeReader:
+    def __init__(self, schema: Schema, objective: Objective) -> None:
+        self._schema, self._objective = schema, objective
+        self._levels: list[tuple[int, int]] = []
+        self._surrogates: list[tuple[float, ...]] = []
+
+    def read(self, tree: file.Tree) -> Tree:
+        n_counts = int(self._objective.class_bounds[-1])
+        n_values = n_counts or len(self._objective.targets)
+        records, next_child = [], 1
+        for index, node in enumerate(tree.nodes):
+            try:
+                _require(index < next_child, "it is no node's child")
+                _require(
+                    (len(node.values), len(node.counts)) == (n_values, n_counts), "its values do not fit the targets"
+                )
+                _require(node.weight > 0 or (index and not node.split), "it has no weight")
+                links = self._split(node.split, next_child, tree.nodes) if node.split else (0.0, 0, LEAF, *[0] * 8)
+            except DamageError as error:
+                raise DamageError(f"in node {index}, {error}") from None
+            next_child += len(node.split.children) if node.split else 0
+            records.append((*links, node.share, node.rows, node.weight, node.loss))
+        counts = np.array([node.counts for node in tree.nodes], dtype=np.float64)
+        values = np.array([node.values for node in tree.nodes], dtype=np.float64)
+        _require(np.abs(values).max() <= (1 + 1e-9 if n_counts else 1e101), "a predicted value is out of range")
+        for shares in self._objective.by_target(values) if n_counts else ():
+            _require(shares.min() >= 0 and np.allclose(shares.sum(axis=1), 1), "some probabilities do not sum to 1")
+        levels, surrogates = np.array(self._levels, LEVEL), np.array(self._surrogates, SURROGATE)
+        return Tree(np.array(records, NODE), counts, values, levels, surrogates)
+
+    def _split(self, split: file.Split, first: int, nodes: list[file.Node]) -> tuple[float, ...]:
+        n_children = len(split.children)
+        in_order = split.children == list(range(first, first + n_children)) and first + n_children <= len(nodes)
+        _require(in_order, "the children are not the next nodes in breadth-first order")
+        _require(n_children == 2 or isinstance(split.test, file.LevelTest), "a threshold has more than two branches")
+        if split.fallback == "shared":
+            _require(math.isclose(sum(nodes[child].share for child in split.children), 1), "the shares do not sum to 1")
+        else:
+            _require(split.fallback < n_children, "the fallback is not a branch")
+        test, start = self._test(split.test, n_children), len(self._surrogates)
+        for surrogate in split.surrogates:
+            _require(max(surrogate.below, surrogate.above) < n_children, "a surrogate leads to no branch")
+            own = self._test(surrogate.test, n_children)
+            self._surrogates.append((*own, surrogate.below, surrogate.above, surrogate.agreement, surrogate.adjusted))
+        fallback = SHARED if split.fallback == "shared" else split.fallback
+        return *test, first, n_children, fallback, start, len(self._surrogates)
+
+    def _test(self, test: file.ThresholdTest | file.LevelTest, n_children: int) -> _Test:
+        _require(test.column < len(self._schema.columns), "the column does not exist")
+        column, start = self._schema.columns[test.column], len(self._levels)
+        _require(
+            isinstance(test, file.LevelTest) == (column.kind is Kind.CATEGORY), "the test does not suit its column"
+        )
+        if isinstance(test, file.ThresholdTest):
+            threshold = float(test.threshold)
+            if column.kind is not Kind.NUMBER and threshold != math.inf:
+                low, high = (0, len(column.levels)) if column.kind is Kind.ORDERED else (-(2.0**62), 2.0**62)
+                _require(low <= threshold < high and threshold.is_integer(), "the threshold is no value of its column")
+            return threshold, test.column, THRESHOLD, start, start, NO_ANSWER
+        rising = all(low < high for low, high in pairwise([*test.levels, len(column.levels)]))
+        _require(rising and len(test.levels) == len(test.branches), "the levels are not the column's, in order")
+        _require(max([test.other or 0, *test.branches]) < n_children, "a level leads to no branch")
+        _require(test.levels or (n_children == 2 and test.other == 0), "a test has no levels")
+        self._levels += zip(test.levels, test.branches, strict=True)
+        return 0.0, test.column, LEVELS, start, len(self._levels), NO_ANSWER if test.other is None else test.other

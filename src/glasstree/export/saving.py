@@ -1,0 +1,82 @@
+"""Writing a model file."""
+
+import math
+import os
+from typing import Any
+
+import msgspec
+
+from glasstree.errors import InputError
+from glasstree.export import format as file
+from glasstree.files import replacing
+from glasstree.tree.layout import LEAF, NO_ANSWER, NODE, SHARED, SURROGATE, THRESHOLD
+from glasstree.tree.model import Model, Path
+from glasstree.tree.tree import Tree
+
+
+def save_model(model: Model, estimator: file.Estimator, path: str | os.PathLike[str]) -> None:
+    objective, pruned = model.objective, model.pruned
+    priorities = objective.priorities or [()] * len(objective.targets)
+    document = file.ModelFile(
+        format="glasstree",
+        version=1,
+        estimator=estimator,
+        columns=[
+            file.Column(column.name, column.kind.value, list(column.levels), column.has_gaps, column.utc)
+            for column in model.schema.columns
+        ],
+        named_columns=model.schema.named,
+        targets=[
+            file.Target(target.name, list(target.classes), list(priority))
+            for target, priority in zip(objective.targets, priorities, strict=True)
+        ],
+        criterion=objective.criterion,  # type: ignore[arg-type]
+        missing=model.missing,  # type: ignore[arg-type]
+        costs=None if objective.costs is None else objective.costs.tolist(),
+        trees=[_tree(model.tree)],
+        pruning=file.Pruning(pruned.method, pruned.grown_leaves, pruned.path and _path(pruned.path)),
+    )
+    try:
+        content = msgspec.json.encode(document)
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"{error.object!r} is not valid text, so the model cannot be saved. Mend it and refit."
+        ) from error
+    with replacing(path) as stream:
+        stream.write(content + b"\n")
+
+
+def _tree(tree: Tree) -> file.Tree:
+    nodes = []
+    for record, values, counts in zip(tree.nodes.tolist(), tree.values.tolist(), tree.counts.tolist(), strict=True):
+        node = dict(zip(NODE.names or (), record, strict=True))
+        split = None if node["kind"] == LEAF else _split(tree, node)
+        nodes.append(file.Node(node["rows"], node["weight"], node["loss"], node["share"], values, counts, split))
+    return file.Tree(nodes)
+
+
+def _split(tree: Tree, node: dict[str, Any]) -> file.Split:
+    surrogates = []
+    for record in tree.surrogates[node["surrogate_start"] : node["surrogate_stop"]].tolist():
+        own = dict(zip(SURROGATE.names or (), record, strict=True))
+        agreement, adjusted = min(own["agreement"], 1.0), min(own["adjusted"], 1.0)
+        surrogates.append(file.Surrogate(_test(tree, own), agreement, adjusted, own["below"], own["above"]))
+    children = list(range(node["first_child"], node["first_child"] + node["n_children"]))
+    return file.Split(
+        _test(tree, node), children, "shared" if node["fallback"] == SHARED else node["fallback"], surrogates
+    )
+
+
+def _test(tree: Tree, test: dict[str, Any]) -> file.ThresholdTest | file.LevelTest:
+    if test["kind"] == THRESHOLD:
+        threshold = test["threshold"]
+        return file.ThresholdTest(
+            test["column"], threshold if math.isfinite(threshold) else "inf" if threshold > 0 else "-inf"
+        )
+    table, other = tree.table(test), None if test["other"] == NO_ANSWER else test["other"]
+    return file.LevelTest(test["column"], table["level"].tolist(), table["branch"].tolist(), other)
+
+
+def _path(path: Path) -> file.Path:
+    figures = (path.alpha, path.n_leaves, path.train_cost, path.cv_cost, path.cv_se)
+    return file.Path(path.cost, *(column.tolist() for column in figures), path.chosen)  # type: ignore[arg-type,call-arg]

@@ -1,0 +1,36 @@
+"""Atomic writing: a reader finds the old file or the whole new one, never a part."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """Open a file that takes the place of `path` once the block has ended without an error."""
+    target = Path(path)
+    if target.exists() and not target.is_file():
+        # A device or a pipe, such as /dev/stdout, must be written to and not replaced.
+        with target.open("wb") as stream:
+            yield stream
+        return
+    target = target.resolve()
+    draft = target.with_name(f".glasstree-{secrets.token_hex(6)}.tmp")
+    try:
+        with draft.open("xb") as stream:
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        if error.filename == str(draft):
+            error.filename = os.fspath(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Growing: the rules that make an algorithm, and the one driver that follows them."""

@@ -1,0 +1,94 @@
+"""Joining the layers that the driver grew into one tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.grow.leaf_budget import best_first_cut
+from glasstree.grow.rules import Rules
+from glasstree.grow.thresholds import Thresholds
+from glasstree.grow.weighing import Weighing
+from glasstree.kernels.layout import SLACK, SUMS, Layer
+from glasstree.traverse.reshaping import cut_tree, in_order, sum_leaves
+from glasstree.tree.objective import Objective
+from glasstree.tree.tree import Tree, class_shares
+
+_COLLAPSE_MARGIN = 0.001  # errors
+
+
+class Step(NamedTuple):
+    """What one step made. Its parents' links and tables count from the start of these arrays."""
+
+    children: Layer
+    levels: Array
+    surrogates: Array
+
+
+def assemble(steps: list[Step], rules: Rules, weighing: Weighing, thresholds: Thresholds) -> Tree:
+    """The first step holds the root. Nodes are renumbered breadth-first, whatever the order of the steps."""
+    nodes, spans, tallies, means = (_join(parts) for parts in zip(*(step.children for step in steps), strict=True))
+    levels, surrogates = _join([step.levels for step in steps]), _join([step.surrogates for step in steps])
+    sizes = np.array([(len(step.children.nodes), len(step.levels), len(step.surrogates)) for step in steps], np.int32)
+    starts = sizes.cumsum(axis=0, dtype=np.int32) - sizes
+    own_starts = starts[spans["step"]]
+    nodes["first_child"] += own_starts[:, 0]
+    if len(levels):
+        for field in ("table_start", "table_stop"):
+            nodes[field] += own_starts[:, 1]
+            surrogates[field] += np.repeat(starts[:, 1], sizes[:, 2])
+    if len(surrogates):
+        for field in ("surrogate_start", "surrogate_stop"):
+            nodes[field] += own_starts[:, 2]
+    thresholds.place(nodes, spans["next_value"])
+
+    nodes, order = in_order(nodes, np.zeros(len(nodes), bool))
+    if rules.max_leaves is not None:
+        nodes, kept = in_order(nodes, best_first_cut(nodes, spans["gain"][order], rules.max_leaves))
+        order = order[kept]
+    nodes["share"][0] = 1.0
+    nodes["weight"] *= weighing.scale
+    nodes["loss"] *= weighing.scale
+    objective = rules.objective
+    if objective.classifies:
+        counts = _true_counts(tallies[order, SUMS:], weighing)
+        nodes["weight"] = objective.by_target(counts)[0].sum(axis=1)
+        values = class_shares(nodes, counts)
+    else:
+        counts, values = np.empty((len(nodes), 0)), means[order]
+    if rules.trends:
+        _keep_within(values, spans["lower"][order], spans["upper"][order], objective, weighing)
+    tree = Tree(nodes, counts, values, levels, surrogates)
+    return _collapse(tree, objective) if rules.min_cases > 0 else tree
+
+
+def _join(parts: list[Array] | tuple[Array, ...]) -> Array:
+    # Joining records as such makes NumPy compare their fields, pair by pair.
+    if parts[0].dtype.names is None:
+        return np.concatenate(parts)
+    return np.frombuffer(bytearray().join([part.view(np.uint8).data for part in parts if len(part)]), parts[0].dtype)
+
+
+def _true_counts(tallies: Array, weighing: Weighing) -> Array:
+    if weighing.stakes is not None:
+        tallies = tallies / weighing.stakes
+        whole = np.rint(tallies)
+        tallies = np.where(np.abs(tallies - whole) <= SLACK * whole, whole, tallies)
+    return tallies * weighing.scale
+
+
+def _keep_within(values: Array, lower: Array, upper: Array, objective: Objective, weighing: Weighing) -> None:
+    if objective.classifies:
+        lower, upper = np.maximum(lower, 0), np.minimum(upper, 1)
+        if weighing.stakes is not None:  # the bounds are on shares of the altered weights
+            ratio = weighing.stakes[1] / weighing.stakes[0]
+            lower, upper = lower / (lower + (1 - lower) * ratio), upper / (upper + (1 - upper) * ratio)
+    values[:, -1] = np.clip(values[:, -1], lower, upper)
+    if objective.classifies:
+        values[:, 0] = 1 - values[:, 1]
+
+
+def _collapse(tree: Tree, objective: Objective) -> Tree:
+    """C4.5 gives up a subtree that makes no fewer training errors than a leaf, even when it does not prune."""
+    errors = objective.cases_and_errors(tree)[1]
+    return cut_tree(tree, sum_leaves(tree, errors) >= errors - _COLLAPSE_MARGIN)

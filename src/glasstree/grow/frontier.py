@@ -1,0 +1,70 @@
+"""The nodes that are grown together in one step, and the arrays that they live in."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.kernels.layout import SPAN, SUMS, Layer, Slots
+from glasstree.tree.layout import NODE
+from glasstree.tree.objective import Objective
+
+
+@dataclass(slots=True)
+class Room:
+    """Everything that is indexed by slot. Nodes own separate ranges of it, so frontiers can share one."""
+
+    lists: Array
+    slots: Slots
+    next_slots: Slots  # where the rows are dealt to; the two change places at each step
+    branches: Array
+    moves: Array
+    sides: Array
+
+    def turned(self) -> "Room":
+        return Room(self.lists, self.next_slots, self.slots, self.branches, self.moves, self.sides)
+
+
+@dataclass(slots=True)
+class Frontier:
+    layer: Layer
+    members: Array  # the layer's nodes that are to be split
+    room: Room
+    depth: int
+    ceilings: Array | None = None  # under a limit on leaves: by node of the layer, the least gain on the way to it
+
+    @property
+    def sizes(self) -> Array:
+        spans = self.layer.spans
+        return np.asarray((spans["stop"] - spans["start"])[self.members])
+
+    def halves(self) -> list["Frontier"]:
+        filled = self.sizes.cumsum()
+        middle = min(max(int(filled.searchsorted(filled[-1] / 2)), 1), len(filled) - 1)
+        return [replace(self, members=self.members[:middle]), replace(self, members=self.members[middle:])]
+
+
+def new_room(lists: Array, n_targets: int, n_categorical: int, unit: bool) -> Room:
+    size = lists.shape[1]
+    counts = np.ones(size)
+    slots = Slots(
+        row=np.empty(size, np.int32),
+        count=counts,
+        weight=counts if unit else np.empty(size),
+        label=np.empty((size, n_targets), np.int32),
+        residual=np.empty((size, n_targets)),
+        unit=unit,
+    )
+    next_slots = slots._replace(row=np.empty(size, np.int32), count=counts if unit else np.ones(size))
+    sides = np.empty((n_categorical, size), np.int8)
+    return Room(lists, slots, next_slots, np.empty(size, np.int32), np.empty(size, np.int32), sides)
+
+
+def tally_length(objective: Objective) -> int:
+    return SUMS + (int(objective.class_bounds[-1]) or len(objective.targets))
+
+
+def new_layer(size: int, tally_length: int, n_targets: int) -> Layer:
+    return Layer(
+        np.zeros(size, NODE), np.zeros(size, SPAN), np.zeros((size, tally_length)), np.zeros((size, n_targets))
+    )

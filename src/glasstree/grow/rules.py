@@ -1,0 +1,92 @@
+"""The rules of growing. ID3, C4.5 and CART are settings of these."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.data.schema import Kind, Schema
+from glasstree.kernels import layout
+from glasstree.kernels.criteria import X_LOG_X
+from glasstree.kernels.layout import COLUMN, SLACK, SUMS, Limits, Scoring
+from glasstree.tree.objective import Objective
+
+_CRITERIA = {
+    "gini": layout.GINI,
+    "entropy": layout.ENTROPY,
+    "gain_ratio": layout.ENTROPY,
+    "error": layout.ERROR,
+    "twoing": layout.TWOING,
+    "squared_error": layout.SQUARED_ERROR,
+    "poisson": layout.POISSON,
+    "absolute_error": layout.ABSOLUTE_ERROR,
+}
+LEVEL_SPLITS = {"multiway": layout.MULTIWAY, "subsets": layout.SUBSETS, "one_vs_rest": layout.ONE_VS_REST}
+_NO_LIMIT = 2**31
+
+
+@dataclass(frozen=True)
+class Rules:
+    schema: Schema
+    objective: Objective
+    level_split: str = "subsets"
+    missing: str = "learned"
+    max_surrogates: int = 5
+    threshold: str = "midpoint"
+    above_average: bool = False
+    min_cases: float = 0.0  # above 0 for C4.5 release 8
+    max_depth: int | None = None
+    max_leaves: int | None = None
+    min_rows_to_split: int = 2
+    min_rows_in_leaf: int = 1
+    min_gain: float = 0.0
+    min_impurity: float = 0.0
+    min_impurity_decrease: float = 0.0
+    trends: tuple[int, ...] = ()  # by column, if any is constrained
+    root_column: int | None = None
+
+    def scoring(self, every_column: bool = False) -> Scoring:
+        objective = self.objective
+        criterion, by_ratio = _CRITERIA[objective.criterion], objective.criterion == "gain_ratio"
+        two_classes = criterion in (layout.GINI, layout.TWOING) and len(objective.targets[0].classes) == 2
+        return Scoring(
+            criterion=layout.GINI if two_classes and len(objective.targets) == 1 else criterion,
+            class_bounds=objective.class_bounds + SUMS,
+            x_log_x=X_LOG_X,
+            by_mean=len(objective.targets) == 1 and (two_classes or criterion == layout.SQUARED_ERROR),
+            learn_gaps=self.missing == "learned",
+            level_split=LEVEL_SPLITS[self.level_split],
+            min_rows=_counting_fractions(self.min_rows_in_leaf),
+            min_cases=float(self.min_cases),
+            by_ratio=by_ratio,
+            every_column=every_column or by_ratio or self.min_cases > 0,
+        )
+
+    def limits(self, total_weight: float) -> Limits:
+        return Limits(
+            min_rows=_counting_fractions(self.min_rows_to_split),
+            max_depth=int(
+                min(_NO_LIMIT if self.max_depth is None else self.max_depth, (self.max_leaves or _NO_LIMIT) - 1)
+            ),
+            min_impurity=float(self.min_impurity),
+            min_gain=float(self.min_gain),
+            min_decrease=float(self.min_impurity_decrease * total_weight),
+            above_average=self.above_average,
+        )
+
+    def columns(self, n_rows: int) -> Array:
+        n_levels = np.array(
+            [len(column.levels) if column.kind is Kind.CATEGORY else 0 for column in self.schema.columns], np.int32
+        )
+        columns = np.zeros(len(n_levels), COLUMN)
+        columns["n_levels"], columns["sides_row"], columns["averaged"] = n_levels, (n_levels > 0).cumsum() - 1, 1
+        if self.trends:
+            columns["trend"] = self.trends
+        if self.min_cases > 0 and (few_valued := n_levels < 0.3 * n_rows - SLACK).any():
+            columns["averaged"] = few_valued
+        return columns
+
+
+def _counting_fractions(rows: int) -> float:
+    """A limit on rows, for sums that include shared ones. They are rounded up, so 1.2 rows count as two."""
+    return 0.0 if rows <= 1 else min(rows, _NO_LIMIT) - 1 + 1000 * SLACK

@@ -1,0 +1,139 @@
+"""Choosing among the columns' candidates, and turning the winner into a test."""
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.kernels.jit import helper, kernel
+from glasstree.kernels.layout import (
+    FIRST_MISSING,
+    LOW_GAIN,
+    MULTIWAY,
+    NO_GAIN,
+    NO_TEST,
+    ONE_VS_REST,
+    PURE_ENOUGH,
+    SLOT,
+    SPLIT,
+    UNDECIDED,
+    WEIGHT,
+    Cells,
+    Layer,
+    Limits,
+    Scoring,
+)
+from glasstree.kernels.levels import ALL_KNOWN
+from glasstree.tree.layout import LEVELS, NO_ANSWER, THRESHOLD, TIE
+
+# A multiway split has a branch for every level. Past this many without rows they share one, or two columns of 5,000
+# levels would make 25 million empty leaves.
+MAX_EMPTY_BRANCHES = 100
+
+
+@helper
+def _least_gain(candidates: Array, columns: Array, weight: float, tolerance: float, scoring: Scoring) -> float:
+    """C4.5's guard against a tiny split information: a column must gain about the average."""
+    total, count = 0.0, 0
+    for column in range(len(candidates)):
+        if candidates[column]["gain"] > NO_GAIN and columns[column]["averaged"]:
+            total += candidates[column]["gain"]
+            count += 1
+    if count == 0:
+        return np.inf
+    if scoring.min_cases > 0:
+        return max(total / count - 0.001 * weight, tolerance)
+    return total / count - tolerance
+
+
+@kernel
+def choose(
+    layer: Layer, members: Array, candidates: Array, columns: Array, scoring: Scoring, limits: Limits, scores: Array
+) -> int:
+    """Settle each member's fate, and the column and gain of those that split. Returns room enough for their tables."""
+    room = 0
+    for member in range(len(members)):
+        node, span, offers = layer.nodes[members[member]], layer.spans[members[member]], candidates[member]
+        weight, tolerance = layer.tallies[members[member], WEIGHT], span["tolerance"]
+        if node["loss"] + tolerance < limits.min_impurity * weight:
+            span["fate"] = PURE_ENOUGH
+            continue
+        least = _least_gain(offers, columns, weight, tolerance, scoring) if limits.above_average else NO_GAIN
+        best = NO_GAIN
+        for column in range(len(offers)):
+            score = offers[column]["gain"]
+            if score > NO_GAIN and score >= least:
+                if scoring.by_ratio:
+                    score = score / max(offers[column]["split_info"], TIE) if score > tolerance else 0.0
+            else:
+                score = NO_GAIN
+            scores[column] = score
+            best = max(best, score)
+        if best == NO_GAIN:
+            span["fate"] = NO_TEST
+            continue
+        column = 0
+        while scores[column] < best - (max(tolerance, 10 * TIE * best) if scoring.by_ratio else tolerance):
+            column += 1
+        gain = max(offers[column]["gain"], 0.0)
+        if max(best, 0.0) + tolerance < limits.min_gain * weight or gain + tolerance < limits.min_decrease:
+            span["fate"] = LOW_GAIN
+            continue
+        span["fate"], span["gain"], node["column"] = SPLIT, gain, column
+        if columns[column]["n_levels"]:
+            room += min(columns[column]["n_levels"], offers[column]["position"] + MAX_EMPTY_BRANCHES)
+    return room
+
+
+@kernel
+def write_tests(
+    layer: Layer, members: Array, candidates: Array, columns: Array, lists: Array, sides: Array, rows: Array,
+    cells: Cells, level_split: int, step: int, levels: Array,
+) -> tuple[int, int]:  # fmt: skip
+    """Returns the number of children and of table entries. A threshold is, for now, the highest value below its cut."""
+    n_children, size = 0, 0
+    for member in range(len(members)):
+        node, span = layer.nodes[members[member]], layer.spans[members[member]]
+        if span["fate"] != SPLIT:
+            continue
+        column = node["column"]
+        winner, entries = candidates[member, column], lists[column, span["start"] : span["stop"]]
+        n_levels, position, offset = columns[column]["n_levels"], winner["position"], column * cells.column_step
+        node["kind"], node["n_children"], node["other"] = LEVELS if n_levels else THRESHOLD, 2, NO_ANSWER
+        node["first_child"], node["fallback"], node["table_start"] = n_children, winner["gap_branch"], size
+        span["step"] = step
+        if n_levels == 0:
+            low = cells.values[offset + rows[entries[position] & SLOT] * cells.row_step]
+            node["threshold"] = np.inf if entries[position + 1] >= FIRST_MISSING else low
+            span["next_value"] = cells.values[offset + rows[entries[position + 1] & SLOT] * cells.row_step]
+        elif winner["gap_branch"] == ALL_KNOWN:
+            node["other"], node["fallback"] = 0, 1
+        else:
+            complete = level_split == MULTIWAY and n_levels - position <= MAX_EMPTY_BRANCHES
+            group, index = 0, 0
+            while group < position:
+                entry = entries[index]
+                index += 1
+                if index > 1 and (entry ^ entries[index - 2]) >> 32 == 0:
+                    continue
+                level = int(cells.values[offset + rows[entry & SLOT] * cells.row_step])
+                if level_split == MULTIWAY:
+                    branch = level if complete else group
+                    if group == winner["gap_branch"] != UNDECIDED:
+                        node["fallback"] = branch
+                else:
+                    branch = sides[columns[column]["sides_row"], span["start"] + group]
+                if not complete and not (level_split == ONE_VS_REST and branch):
+                    levels[size]["level"], levels[size]["branch"] = level, branch
+                    size += 1
+                group += 1
+            if complete:
+                node["n_children"] = n_levels
+                for level in range(n_levels):
+                    levels[size]["level"], levels[size]["branch"] = level, level
+                    size += 1
+            elif level_split == MULTIWAY:
+                node["n_children"], node["other"] = position + 1, position
+            elif level_split == ONE_VS_REST:
+                node["other"] = 1
+        node["table_stop"] = size
+        n_children += node["n_children"]
+    return n_children, size

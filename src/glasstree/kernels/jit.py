@@ -1,0 +1,64 @@
+"""How kernels are compiled and cached."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+from glasstree import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# An index known not to be negative. It spares a hot loop Numba's test for counting from the end.
+at = np.uint64
+
+# Without Numba's runtime there is no reference counting, which would dominate small nodes, and less to compile.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def _fingerprint() -> str:
+    """Numba notices a change only in a kernel's own file, not in what it calls, nor in bounds checking."""
+    folder = Path(__file__).parent
+    digest = hashlib.sha256(str(numba.config.BOUNDSCHECK).encode())
+    for source in [*sorted(folder.glob("*.py")), folder.parent / "tree" / "layout.py"]:
+        digest.update(source.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+_FINGERPRINT = _fingerprint()
+
+
+def kernel(function: Function) -> Function:
+    """A function that Python calls. It is compiled at its first call, and cached on disk."""
+    function.__qualname__ += f"_{_FINGERPRINT}"  # the cache files are named after this
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # no folder for the cache can be written to
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def helper(function: Function) -> Function:
+    """A function that only compiled code calls."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A helper that runs once per row or per cut, where a call would cost more than its work."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+class _CompileReporter(event.Listener):
+    def on_start(self, compiling: Any) -> None:
+        function = compiling.data["dispatcher"].py_func
+        if function.__qualname__.endswith(_FINGERPRINT):
+            progress.report(f"{progress.COMPILING} ({function.__name__.replace('_', ' ')})")
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileReporter())

@@ -1,0 +1,139 @@
+"""What kernels are passed: every dtype and bundle of arrays, each with its reason.
+
+A kernel is compiled again for every new combination of types, so these are built in one place each, always alike.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glasstree.arrays import Array, read_only
+
+# Each column has a list of int64 entries, `rank << 32 | slot`, sorted by rank within every node. The rank stands for
+# the value, so that a scan reads nothing else of the table. A slot is a row's place in its node: slots are renumbered
+# at each split, which keeps a node's data together in memory and lets a shared row have a slot in each branch.
+SLOT = 2**32 - 1
+MISSING_RANK = 2**31 - 1
+FIRST_MISSING = MISSING_RANK << 32
+
+# A tally is one float64 vector: the rows, their weight, and then the weight of each class, or for each numeric target
+# the weighted sum of its distance from the node's mean.
+ROWS, WEIGHT, SUMS = 0, 1, 2
+
+GINI, ENTROPY, ERROR, TWOING, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(7)
+MULTIWAY, SUBSETS, ONE_VS_REST = range(3)
+
+# What became of a node.
+OPEN, SPLIT, PURE, TOO_FEW, TOO_DEEP, PURE_ENOUGH, NO_TEST, LOW_GAIN, NO_ROOM = range(9)
+
+NO_GAIN = -np.inf
+UNDECIDED = -2  # a fallback that is settled once the branches are weighed
+SLACK = 1e-9  # for comparing sums of fractional rows with whole limits
+
+# A node while it is being grown.
+SPAN = np.dtype(
+    [
+        ("start", np.int64),  # its slots, which are also its part of every column's list
+        ("stop", np.int64),
+        ("fate", np.int64),
+        ("step", np.int64),  # the step of the driver that split it
+        ("tolerance", np.float64),  # gains this close are tied
+        ("gain", np.float64),
+        ("next_value", np.float64),  # the lowest value above its cut
+        ("lower", np.float64),  # bounds on its prediction, from monotonic constraints
+        ("upper", np.float64),
+    ],
+    align=True,
+)
+
+# A column's best split of a node.
+CANDIDATE = np.dtype(
+    [
+        ("gain", np.float64),  # the fall in weight × impurity, or NO_GAIN
+        ("split_info", np.float64),  # only under gain ratio
+        ("position", np.int32),  # of the last entry below the cut; for categories, the number of levels present
+        ("gap_branch", np.int32),  # where learned missing values go, or UNDECIDED
+    ],
+    align=True,
+)
+
+COLUMN = np.dtype(
+    [
+        ("n_levels", np.int32),  # 0 for a column that is split by threshold
+        ("sides_row", np.int32),  # its row of `sides`, where a scan notes the branch of each level
+        ("trend", np.int32),  # monotonic constraint: -1, 0 or 1
+        ("averaged", np.int32),  # whether it counts toward C4.5's average gain
+    ],
+    align=True,
+)
+
+
+class Cells(NamedTuple):
+    """A float64 table in either memory order, so that neither needs a copy or its own compiled code."""
+
+    values: Array
+    row_step: int
+    column_step: int
+
+
+def as_cells(table: Array) -> Cells:
+    n_rows, n_columns = table.shape
+    if not table.flags.aligned:
+        table = table.copy()
+    if table.flags.f_contiguous:
+        return Cells(read_only(table.ravel("F")), 1, n_rows)
+    return Cells(read_only(table.ravel()), n_columns, 1)
+
+
+class Routes(NamedTuple):
+    """The arrays that decide where a row goes."""
+
+    nodes: Array
+    levels: Array
+    surrogates: Array
+
+
+class Slots(NamedTuple):
+    """What scans need to know of each slot, copied from its row so that they read memory close together."""
+
+    row: Array  # int32
+    count: Array  # float64: 1, or the fraction of a shared row
+    weight: Array  # float64
+    label: Array  # (slots, targets) int32: the class's place in a tally
+    residual: Array  # (slots, targets) float64: weight × distance from the node's mean
+    unit: bool  # every count and weight is 1
+
+
+class Layer(NamedTuple):
+    """The children that one step of growing made."""
+
+    nodes: Array  # NODE
+    spans: Array  # SPAN
+    tallies: Array  # (nodes, tally)
+    means: Array  # (nodes, targets); for two classes, the share of the second
+
+
+class Scoring(NamedTuple):
+    """How a split is scored, and which splits are allowed."""
+
+    criterion: int
+    class_bounds: Array  # where each target's classes start and stop in a tally
+    x_log_x: Array  # for small whole numbers
+    by_mean: bool  # one numeric target by squared error, or two classes by Gini: a scan needs only a running sum
+    learn_gaps: bool
+    level_split: int
+    min_rows: float  # in each branch
+    min_cases: float  # C4.5 release 8's minimum weight; above 0 it turns on that program's other rules
+    by_ratio: bool
+    every_column: bool  # find each column's best split, even where it cannot beat another column's
+
+
+class Limits(NamedTuple):
+    """When a node stays a leaf."""
+
+    min_rows: float
+    max_depth: int
+    min_impurity: float
+    min_gain: float
+    min_decrease: float  # in weight × impurity
+    above_average: bool  # under gain ratio, only columns of at least average gain compete

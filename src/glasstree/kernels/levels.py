@@ -1,0 +1,282 @@
+"""The best split of each categorical column in each node.
+
+A node's rows are first tallied into one group for each level present. Gaps that are learned make one more, the last.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.kernels.criteria import add_slot, clear, combine, merit_of, split_info, two_way_gain, x_log_x
+from glasstree.kernels.jit import helper, inline, kernel
+from glasstree.kernels.layout import (
+    MISSING_RANK,
+    NO_GAIN,
+    ONE_VS_REST,
+    ROWS,
+    SLACK,
+    SLOT,
+    SQUARED_ERROR,
+    SUMS,
+    UNDECIDED,
+    WEIGHT,
+    Layer,
+    Scoring,
+    Slots,
+)
+from glasstree.kernels.ordering import order_by
+
+MAX_EXHAUSTIVE = 12  # levels; every partition of them is 2,047 trials
+MAX_ORDERS = 16  # beyond that, the levels are ordered by this many classes in turn
+MAX_PASSES = 8  # and then moved singly to the other side, in this many passes at most
+ALL_KNOWN = -1  # as a gap branch: the known levels stay together, against the missing
+
+
+class Groups(NamedTuple):
+    """Scratch space, as long as the most levels that a node can have, plus one."""
+
+    tallies: Array
+    keys: Array
+    order: Array
+    side: Array  # int8: the branch of each group
+    whole: Array
+    left: Array
+    right: Array
+
+
+@helper
+def _tally_groups(entries: Array, slots: Slots, scoring: Scoring, groups: Groups) -> tuple[int, int]:
+    """The number of levels present, and of groups."""
+    size, rank = 0, -1
+    for entry in entries:
+        if entry >> 32 != rank:
+            rank = entry >> 32
+            if rank == MISSING_RANK and not scoring.learn_gaps:
+                break
+            clear(groups.tallies[size])
+            size += 1
+        add_slot(groups.tallies[size - 1], slots, entry & SLOT, scoring.criterion)
+    clear(groups.whole)
+    for group in range(size):
+        combine(groups.whole, groups.whole, 1.0, groups.tallies[group])
+    return size - (rank == MISSING_RANK and scoring.learn_gaps), size
+
+
+@helper
+def _gain_of_left(groups: Groups, base: float, scoring: Scoring, means: Array) -> float:
+    left, whole = groups.left, groups.whole
+    if min(left[ROWS], whole[ROWS] - left[ROWS]) < scoring.min_rows or left[WEIGHT] <= 0:
+        return NO_GAIN
+    if min(left[WEIGHT], whole[WEIGHT] - left[WEIGHT]) < scoring.min_cases - SLACK:
+        return NO_GAIN
+    return two_way_gain(left, groups.right, whole, base, scoring, means)
+
+
+@inline
+def _move(groups: Groups, group: int, direction: float) -> None:
+    combine(groups.left, groups.left, direction, groups.tallies[group])
+
+
+@helper
+def _every_partition(groups: Groups, size: int, base: float, tolerance: float, scoring: Scoring, means: Array) -> float:
+    """In Gray code order, so that each trial moves one group."""
+    best, best_mask, mask = NO_GAIN, 0, 0
+    clear(groups.left)
+    for trial in range(1, 1 << (size - 1)):
+        group = 0
+        while not trial >> group & 1:
+            group += 1
+        mask ^= 1 << group
+        _move(groups, group, 1.0 if mask >> group & 1 else -1.0)
+        gain = _gain_of_left(groups, base, scoring, means)
+        if gain > best + tolerance:
+            best, best_mask = gain, mask
+    for group in range(size):
+        groups.side[group] = 1 - (best_mask >> group & 1)
+    return best
+
+
+@helper
+def _cut_in_order(
+    groups: Groups, size: int, by: int, best: float, base: float, tolerance: float, scoring: Scoring, means: Array
+) -> float:
+    """Order the groups by their mean of one entry of the tally, and take the best cut if it beats `best`."""
+    scale = 1e-300
+    for group in range(size):
+        groups.keys[group] = groups.tallies[group, by] / groups.tallies[group, WEIGHT]
+        scale = max(scale, abs(groups.keys[group]))
+    scale = max(scale, math.sqrt(tolerance / groups.whole[WEIGHT]))
+    for group in range(size):  # so that rounding, and with it the order of rows, cannot order equal means
+        groups.keys[group] = np.rint(groups.keys[group] / scale * 1e9)
+    order_by(groups.keys, size, groups.order)
+    clear(groups.left)
+    cut = -1
+    for place in range(size - 1):
+        _move(groups, groups.order[place], 1.0)
+        gain = _gain_of_left(groups, base, scoring, means)
+        if gain > best + tolerance:
+            best, cut = gain, place
+    for place in range(size if cut >= 0 else 0):
+        groups.side[groups.order[place]] = place > cut
+    return best
+
+
+@helper
+def _improve(
+    groups: Groups, size: int, best: float, base: float, tolerance: float, scoring: Scoring, means: Array
+) -> float:
+    clear(groups.left)
+    n_left = 0
+    for group in range(size):
+        _move(groups, group, 1.0 - groups.side[group])
+        n_left += 1 - np.int64(groups.side[group])
+    for _ in range(MAX_PASSES):
+        before = best
+        for group in range(size):
+            direction = 1 if groups.side[group] else -1
+            if 0 < n_left + direction < size:
+                _move(groups, group, float(direction))
+                gain = _gain_of_left(groups, base, scoring, means)
+                if gain > best + tolerance:
+                    best, n_left, groups.side[group] = gain, n_left + direction, 1 - groups.side[group]
+                else:
+                    _move(groups, group, float(-direction))
+        if best == before:
+            break
+    return best
+
+
+@helper
+def _best_subsets(
+    groups: Groups, n_levels: int, size: int, base: float, tolerance: float, scoring: Scoring, means: Array
+) -> float:
+    """With one numeric target or two classes, the best subsets are a cut in the order of the means (Breiman)."""
+    whole, best = groups.whole, NO_GAIN
+    classifies = scoring.criterion < SQUARED_ERROR
+    ordered = len(whole) - SUMS <= 1 + classifies
+    if not ordered and n_levels <= MAX_EXHAUSTIVE:
+        return _every_partition(groups, size, base, tolerance, scoring, means)
+    tried = 0
+    for by in range(SUMS, SUMS + 1 if ordered else len(whole)):
+        heavier = 0
+        for other in range(SUMS, len(whole)):
+            heavier += whole[other] > whole[by] * (1 + SLACK)
+        if ordered or (tried < MAX_ORDERS and (not classifies or (whole[by] > 0 and heavier < MAX_ORDERS))):
+            best = _cut_in_order(groups, size, by, best, base, tolerance, scoring, means)
+            tried += 1
+    return best if ordered or best == NO_GAIN else _improve(groups, size, best, base, tolerance, scoring, means)
+
+
+@helper
+def _one_against_rest(
+    groups: Groups, n_levels: int, size: int, base: float, tolerance: float, scoring: Scoring, means: Array
+) -> float:
+    best, single, with_gaps = NO_GAIN, 0, 0
+    for group in range(size):
+        for joined in range(2 if 1 < n_levels < size and group < n_levels else 1):
+            combine(groups.left, groups.tallies[group], float(joined), groups.tallies[size - 1])
+            gain = _gain_of_left(groups, base, scoring, means)
+            if gain > best + tolerance:
+                best, single, with_gaps = gain, group, joined
+    for group in range(size):
+        groups.side[group] = not (group == single or (with_gaps and group == size - 1))
+    return best
+
+
+@kernel
+def scan_two_way(
+    layer: Layer, members: Array, lists: Array, slots: Slots, columns: Array, wanted: Array, scoring: Scoring,
+    groups: Groups, sides: Array, candidates: Array,
+) -> None:  # fmt: skip
+    """Fill in the candidates, and note in `sides` the branch of each level present, from the node's first slot on."""
+    for member in range(len(members)):
+        node = members[member]
+        span, means = layer.spans[node], layer.means[node]
+        for column in wanted:
+            candidate = candidates[member, column]
+            candidate["gain"] = NO_GAIN
+            if lists[column, span["start"]] >> 32 == lists[column, span["stop"] - 1] >> 32:
+                continue
+            n_levels, size = _tally_groups(lists[column, span["start"] : span["stop"]], slots, scoring, groups)
+            base = merit_of(groups.whole, scoring, means)
+            if size < 2 or base == NO_GAIN:
+                continue
+            if scoring.level_split == ONE_VS_REST:
+                gain = _one_against_rest(groups, n_levels, size, base, span["tolerance"], scoring, means)
+            else:
+                gain = _best_subsets(groups, n_levels, size, base, span["tolerance"], scoring, means)
+            flip = 0 if scoring.level_split == ONE_VS_REST else groups.side[0]  # the first level goes left
+            n_right, weight = 0, 0.0
+            for group in range(size):
+                side = np.int64(groups.side[group] != flip)
+                sides[columns[column]["sides_row"], span["start"] + group] = side
+                n_right += side * (group < n_levels)
+                weight += side * groups.tallies[group, WEIGHT]
+            gap_branch = UNDECIDED if size == n_levels else np.int64(groups.side[n_levels] != flip)
+            candidate["gain"], candidate["position"] = gain, n_levels
+            candidate["gap_branch"] = ALL_KNOWN if n_right == 0 or n_right == n_levels else gap_branch
+            if scoring.by_ratio:
+                terms = x_log_x(weight, scoring.x_log_x) + x_log_x(groups.whole[WEIGHT] - weight, scoring.x_log_x)
+                candidate["split_info"] = split_info(terms, groups.whole[WEIGHT], layer.tallies[node, WEIGHT], scoring)
+
+
+@inline
+def _faults(tally: Array, scoring: Scoring) -> tuple[int, int]:
+    """Whether a branch has too few rows, and whether it is one of the two substantial ones that are needed."""
+    return int(tally[ROWS] < scoring.min_rows), int(tally[WEIGHT] >= scoring.min_cases - SLACK)
+
+
+@helper
+def _score_multiway(
+    groups: Groups, n_levels: int, size: int, tolerance: float, scoring: Scoring, means: Array, candidate: Any
+) -> float:
+    """Set the candidate's gain and gap branch, and return Σ w log w over its branches."""
+    base = merit_of(groups.whole, scoring, means)
+    gain, terms, n_small, n_large = -base, 0.0, 0, 0
+    for group in range(n_levels):
+        tally = groups.tallies[group]
+        small, large = _faults(tally, scoring)
+        gain, terms = gain + merit_of(tally, scoring, means), terms + x_log_x(tally[WEIGHT], scoring.x_log_x)
+        n_small, n_large = n_small + small, n_large + large
+    if size == n_levels:
+        candidate["gain"], candidate["gap_branch"] = gain if n_small == 0 and n_large >= 2 else NO_GAIN, UNDECIDED
+        return terms
+    best, best_terms, gaps, joined = NO_GAIN, 0.0, groups.tallies[n_levels], groups.left
+    for group in range(n_levels):
+        tally = groups.tallies[group]
+        combine(joined, tally, 1.0, gaps)
+        small, large = _faults(tally, scoring)
+        small_now, large_now = _faults(joined, scoring)
+        trial = gain - merit_of(tally, scoring, means) + merit_of(joined, scoring, means)
+        if n_small - small + small_now == 0 and n_large - large + large_now >= 2 and trial > best + tolerance:
+            best, candidate["gap_branch"] = trial, group
+            best_terms = terms - x_log_x(tally[WEIGHT], scoring.x_log_x) + x_log_x(joined[WEIGHT], scoring.x_log_x)
+    combine(groups.left, groups.whole, -1.0, gaps)
+    trial = _gain_of_left(groups, base, scoring, means)
+    if trial > best + tolerance:
+        best, candidate["gap_branch"] = trial, ALL_KNOWN
+        best_terms = x_log_x(groups.left[WEIGHT], scoring.x_log_x) + x_log_x(gaps[WEIGHT], scoring.x_log_x)
+    candidate["gain"] = best
+    return best_terms
+
+
+@kernel
+def scan_multiway(
+    layer: Layer, members: Array, lists: Array, slots: Slots, columns: Array, wanted: Array, scoring: Scoring,
+    groups: Groups, sides: Array, candidates: Array,
+) -> None:  # fmt: skip
+    """Fill in the candidates. A learned gap branch is given as a position among the levels present."""
+    for member in range(len(members)):
+        node = members[member]
+        span = layer.spans[node]
+        for column in wanted:
+            candidate = candidates[member, column]
+            candidate["gain"] = NO_GAIN
+            if lists[column, span["start"]] >> 32 == lists[column, span["stop"] - 1] >> 32:
+                continue
+            n_levels, size = _tally_groups(lists[column, span["start"] : span["stop"]], slots, scoring, groups)
+            terms = _score_multiway(groups, n_levels, size, span["tolerance"], scoring, layer.means[node], candidate)
+            candidate["position"] = n_levels
+            candidate["split_info"] = split_info(terms, groups.whole[WEIGHT], layer.tallies[node, WEIGHT], scoring)

@@ -1,0 +1,101 @@
+"""Where a row goes. Growing, pruning and prediction all ask here."""
+
+from typing import Any
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.kernels.jit import at, helper, inline, kernel
+from glasstree.kernels.layout import Cells, Routes
+from glasstree.tree.layout import LEAF, NO_ANSWER, SHARED, THRESHOLD
+
+VISIT = np.dtype([("row", np.int32), ("node", np.int32), ("share", np.float64)], align=True)
+
+
+@helper
+def _look_up(levels: Array, start: int, stop: int, level: int, other: int) -> int:
+    if start + level < stop and levels[start + level]["level"] == level:  # as in a table that lacks none
+        return int(levels[start + level]["branch"])
+    while start < stop:
+        middle = (start + stop) >> 1
+        if levels[middle]["level"] == level:
+            return int(levels[middle]["branch"])
+        if levels[middle]["level"] < level:
+            start = middle + 1
+        else:
+            stop = middle
+    return other
+
+
+@inline
+def _answer(test: Any, levels: Array, cells: Cells, row: int) -> int:
+    value = cells.values[at(row * cells.row_step + test["column"] * cells.column_step)]
+    if value != value:
+        return NO_ANSWER
+    if test["kind"] == THRESHOLD:
+        return int(value > test["threshold"])
+    return _look_up(levels, test["table_start"], test["table_stop"], int(value), test["other"])
+
+
+@inline
+def tested_branch(node: Any, routes: Routes, cells: Cells, row: int) -> int:
+    """The branch that the node's test names, or else its first surrogate with an answer, or NO_ANSWER."""
+    branch = _answer(node, routes.levels, cells, row)
+    index = node["surrogate_start"]
+    while branch == NO_ANSWER and index < node["surrogate_stop"]:
+        surrogate = routes.surrogates[index]
+        branch = _answer(surrogate, routes.levels, cells, row)
+        if branch != NO_ANSWER and surrogate["kind"] == THRESHOLD:
+            branch = surrogate["above"] if branch else surrogate["below"]
+        index += 1
+    return branch
+
+
+@inline
+def branch_of(node: Any, routes: Routes, cells: Cells, row: int) -> int:
+    """The row's branch, or SHARED."""
+    branch = tested_branch(node, routes, cells, row)
+    return int(node["fallback"]) if branch == NO_ANSWER else branch
+
+
+@kernel
+def descend(routes: Routes, cells: Cells, first_row: int, ends: Array) -> None:
+    """Follow each row to its leaf, or to the node where it has to be shared."""
+    for index in range(len(ends)):
+        place = 0
+        while routes.nodes[at(place)]["kind"] != LEAF:
+            node = routes.nodes[at(place)]
+            branch = branch_of(node, routes, cells, first_row + index)
+            if branch == SHARED:
+                break
+            place = node["first_child"] + branch
+        ends[index] = place
+
+
+@kernel
+def walk(routes: Routes, cells: Cells, rows: Array, visits: Array) -> tuple[int, int]:
+    """List every node that each row reaches, until `visits` is full. Returns the rows done and the visits made."""
+    size = 0
+    for index in range(len(rows)):
+        row, start = rows[index], size
+        if size == len(visits):
+            return index, start
+        visits[size]["row"], visits[size]["node"], visits[size]["share"] = row, 0, 1.0
+        size += 1
+        current = start  # the row's visits are also its queue of nodes to go on from
+        while current < size:
+            node, share = routes.nodes[visits[current]["node"]], visits[current]["share"]
+            current += 1
+            if node["kind"] == LEAF:
+                continue
+            branch, first = branch_of(node, routes, cells, row), node["first_child"]
+            for child in range(
+                first + max(branch, 0), first + (node["n_children"] if branch == SHARED else branch + 1)
+            ):
+                part = share * routes.nodes[child]["share"] if branch == SHARED else share
+                if part > 0:
+                    if size == len(visits):
+                        return index, start
+                    visits[size]["row"], visits[size]["node"], visits[size]["share"] = row, child, part
+                    size += 1
+    return len(rows), size

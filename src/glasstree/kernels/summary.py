@@ -1,0 +1,115 @@
+"""The statistics of new nodes, and whether they may split."""
+
+import math
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.kernels.criteria import merit_of
+from glasstree.kernels.jit import at, helper, kernel
+from glasstree.kernels.layout import (
+    ENTROPY,
+    OPEN,
+    POISSON,
+    PURE,
+    ROWS,
+    SLACK,
+    SQUARED_ERROR,
+    SUMS,
+    TOO_DEEP,
+    TOO_FEW,
+    WEIGHT,
+    Layer,
+    Limits,
+    Scoring,
+    Slots,
+)
+from glasstree.tree.layout import TIE
+
+
+@helper
+def _count_classes(
+    slots: Slots, start: int, stop: int, targets: Array, scoring: Scoring, tally: Array, means: Array
+) -> bool:
+    """Returns whether the node is pure."""
+    differing = 0
+    for target in range(targets.shape[1]):
+        offset = scoring.class_bounds[target]
+        first = offset + int(targets[slots.row[start], target])
+        for slot in range(start, stop):
+            label = offset + int(targets[at(slots.row[at(slot)]), target])
+            slots.label[at(slot), target] = label
+            tally[at(label)] += slots.weight[at(slot)]
+            differing |= label ^ first
+    if len(tally) == SUMS + 2:
+        share = means[0] = tally[SUMS + 1] / tally[WEIGHT]
+        for slot in range(start, stop if differing and scoring.by_mean else 0):
+            slots.residual[at(slot), 0] = slots.weight[at(slot)] * (slots.label[at(slot), 0] - SUMS - share)
+    return differing == 0
+
+
+@helper
+def _centre(
+    slots: Slots, start: int, stop: int, targets: Array, criterion: int, weight: float, means: Array
+) -> tuple[bool, float]:
+    """Whether the node is pure, and its loss. Distances are from one of its own values, so that 1e8 + y is as y."""
+    pure, loss = True, 0.0
+    for target in range(targets.shape[1]):
+        pivot, total = targets[slots.row[start], target], 0.0
+        for slot in range(start, stop):
+            distance = targets[at(slots.row[at(slot)]), target] - pivot
+            slots.residual[at(slot), target] = distance
+            total += slots.weight[at(slot)] * distance
+            pure &= distance == 0
+        shift = total / weight
+        mean = means[target] = pivot + shift
+        for slot in range(start, stop):
+            distance = slots.residual[at(slot), target] - shift
+            slots.residual[at(slot), target] = slots.weight[at(slot)] * distance
+            if criterion != POISSON:
+                loss += slots.weight[at(slot)] * distance * distance
+            elif mean > 0:
+                term = (mean + distance) * math.log1p(distance / mean) if distance > -mean else 0.0
+                loss += slots.weight[at(slot)] * max(term - distance, 0.0)
+    return pure, loss / targets.shape[1]
+
+
+@kernel
+def summarise(
+    layer: Layer, slots: Slots, targets: Array, weights: Array, scoring: Scoring, limits: Limits, depth: int,
+    members: Array,
+) -> int:  # fmt: skip
+    """Fill in the slots and statistics of a layer whose rows are dealt. Lists the open nodes, and returns how many."""
+    n_open = 0
+    for index in range(len(layer.nodes)):
+        node, span, tally, means = layer.nodes[index], layer.spans[index], layer.tallies[index], layer.means[index]
+        start, stop = span["start"], span["stop"]
+        span["fate"], span["lower"], span["upper"] = TOO_FEW, -np.inf, np.inf
+        if start == stop:
+            continue
+        rows = weight = float(stop - start)
+        if not slots.unit:
+            rows = weight = 0.0
+            for slot in range(start, stop):
+                # The floor keeps a row that was shared a thousand times from vanishing.
+                slots.weight[at(slot)] = max(weights[at(slots.row[at(slot)])] * slots.count[at(slot)], 1e-150)
+                rows += slots.count[at(slot)]
+                weight += slots.weight[at(slot)]
+        tally[ROWS], tally[WEIGHT] = rows, weight
+        if scoring.criterion < SQUARED_ERROR:
+            pure = _count_classes(slots, start, stop, targets, scoring, tally, means)
+            loss = 0.0 if pure else weight * (scoring.criterion != ENTROPY) - merit_of(tally, scoring, means)
+            span["tolerance"] = TIE * max(loss, 0.01 * weight)  # merits are of the size of the weight, and round so
+        else:
+            pure, loss = _centre(slots, start, stop, targets, scoring.criterion, weight, means)
+            span["tolerance"] = TIE * loss
+        node["rows"], node["weight"], node["loss"] = rows, weight, max(loss, 0.0)
+        if pure:
+            span["fate"] = PURE
+        elif depth >= limits.max_depth:
+            span["fate"] = TOO_DEEP
+        elif rows >= limits.min_rows and weight >= 2 * scoring.min_cases - SLACK:
+            span["fate"] = OPEN
+            members[n_open] = index
+            n_open += 1
+    return n_open

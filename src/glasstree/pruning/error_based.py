@@ -1,0 +1,81 @@
+"""C4.5's error-based pruning."""
+
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import numpy as np
+
+from glasstree import progress
+from glasstree.checks import fraction, switch
+from glasstree.kernels.error_based import DONE, ENTER, NEEDS_ROOM, PIECE, PLACE, STATE, Bound, Job, prune_by_bound
+from glasstree.kernels.layout import Routes, as_cells
+from glasstree.pruning.method import Pruning, Study
+from glasstree.traverse.reshaping import in_order
+from glasstree.tree.layout import LEAF
+from glasstree.tree.model import Pruned
+from glasstree.tree.tree import Tree, class_shares
+
+_WORK_A_CALL = 5_000_000  # rows handled between returns to Python
+
+
+@dataclass(eq=False, repr=False)
+class ErrorBased(Pruning):
+    """From the bottom up, compare upper confidence bounds on the training errors (Quinlan's C4.5).
+
+    A lower `confidence` prunes more. With `subtree_raising`, a node's heaviest branch may also take its place.
+    """
+
+    confidence: float = 0.25
+    subtree_raising: bool = True
+    _name = "error_based"
+    _needs_counts = True
+
+    def _fit(self, study: Study) -> Pruned:
+        confidence = fraction("confidence", self.confidence, most=0.5)
+        raising = switch("subtree_raising", self.subtree_raising)
+        grown, objective = study.grow(), study.objective
+        progress.report("Pruning")
+        stakes, costs = objective.in_cases(grown.counts[0])
+        bound = Bound(
+            confidence, -NormalDist().inv_cdf(confidence), stakes, np.empty((0, 0)) if costs is None else costs
+        )
+        # Raising would undo a forced root, or the bounds that keep a tree monotonic.
+        first_raised = int(study.rules.root_column is not None) if raising and not study.rules.trends else len(grown)
+        routes, job = Routes(grown.nodes.copy(), grown.levels, grown.surrogates), _new_job(grown, study)
+        status, depth = None, 1
+        while status != DONE:
+            study.workers.checkpoint()
+            status, depth = prune_by_bound(routes, job, bound, first_raised, depth, _WORK_A_CALL)
+            if status == NEEDS_ROOM:
+                job = job._replace(pieces=np.concatenate([job.pieces, np.empty_like(job.pieces)]))
+
+        cut = routes.nodes["kind"] == LEAF
+        nodes, order = in_order(routes.nodes, cut)
+        counts = job.counts[order] * study.sample.weights.mean()
+        nodes["weight"], nodes["loss"] = counts.sum(axis=1), objective.impurities(counts, objective.criterion)
+        values = grown.values[order] if study.rules.trends else class_shares(nodes, counts)
+        verdicts = {name: job.states[name] for name in ("as_leaf", "as_subtree", "as_branch", "source")}
+        verdicts |= {"judged": ~grown.is_leaf, "cut": cut & ~grown.is_leaf}
+        tree = Tree(nodes, counts, values, grown.levels, grown.surrogates)
+        return Pruned(tree, self._name, grown.n_leaves, grown=grown, verdicts=verdicts)
+
+
+def _new_job(grown: Tree, study: Study) -> Job:
+    sample, n_nodes = study.sample, len(grown)
+    pieces, states, places = np.empty(3 * len(sample), PIECE), np.zeros(n_nodes, STATE), np.zeros(n_nodes, PLACE)
+    pieces["row"][: len(sample)], pieces["count"][: len(sample)] = np.arange(len(sample)), 1.0
+    states["next_child"], states["settled_rows"], states["source"] = ENTER, -1, np.arange(n_nodes)
+    places["stop"][0] = places["free"][0] = len(sample)
+    return Job(
+        cells=as_cells(sample.cells),
+        labels=sample.targets[:, 0].astype(np.int32),
+        weights=sample.weights / sample.weights.mean(),
+        pieces=pieces,
+        counts=np.zeros(grown.counts.shape),
+        states=states,
+        places=places,
+        trial_places=np.zeros(n_nodes, PLACE),
+        stack=np.zeros(n_nodes, np.int64),
+        trial_stack=np.zeros(n_nodes, np.int64),
+        tally=np.zeros(grown.counts.shape[1]),
+    )

@@ -1,0 +1,42 @@
+"""What each node would cost on held-out rows, if it were a leaf."""
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.data.sample import Sample
+from glasstree.traverse.routing import visits
+from glasstree.tree.objective import Objective
+from glasstree.tree.tree import Tree
+
+
+def held_out_losses(
+    tree: Tree, objective: Objective, sample: Sample, rows: Array | None = None, brier: bool = False, unit: float = 1.0
+) -> tuple[Array, Array]:
+    """By node, the weighted sums of loss and of squared loss, in the given unit. A shared row counts in each by share.
+
+    The Brier score is to held-out rows what Gini is to training rows.
+    """
+    sums, squares = np.zeros((2, len(tree)))
+    decisions = objective.decide(tree.values)
+    by_class = _brier_scores(tree, objective) if brier else None
+    for batch in visits(tree, sample.cells, rows):
+        nodes, visitors = batch["node"].astype(np.intp), batch["row"].astype(np.intp)
+        actual = sample.targets.take(visitors, axis=0)
+        if by_class is None:
+            losses = objective.losses(decisions.take(nodes, axis=0), actual) / unit
+        else:
+            losses = by_class[nodes[:, None], actual.astype(np.intp) + objective.class_bounds[:-1]]
+            losses = np.where(actual < 0, 2.0, losses).mean(axis=1) / unit
+        weighted = losses * batch["share"] * sample.weights.take(visitors)
+        sums += np.bincount(nodes, weighted, len(tree))
+        squares += np.bincount(nodes, weighted * losses, len(tree))
+    return sums, squares
+
+
+def _brier_scores(tree: Tree, objective: Objective) -> Array:
+    """(nodes, classes): the score of a row of each class, with the classes weighed as in growing."""
+    stakes, scores = objective.stakes(tree.counts[0]), []
+    for part in objective.by_target(tree.values * stakes):
+        shares = part / part.sum(axis=1, keepdims=True)
+        scores.append(1 - 2 * shares + (shares**2).sum(axis=1, keepdims=True))
+    return np.asarray(np.hstack(scores) * stakes)

@@ -1,0 +1,85 @@
+"""What every pruning method is, and what it is given."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator
+
+from glasstree.arrays import Array
+from glasstree.data.sample import Sample
+from glasstree.errors import InputError
+from glasstree.grow.driver import Grower
+from glasstree.grow.lists import lists_of, sort_columns
+from glasstree.grow.rules import Rules
+from glasstree.traverse.reshaping import cut_tree, still_reached
+from glasstree.tree.model import Pruned
+from glasstree.tree.objective import Objective
+from glasstree.tree.tree import Tree
+from glasstree.workers import Workers
+
+
+@dataclass
+class Study:
+    """The rows of one fit, and the means to grow trees on them."""
+
+    sample: Sample
+    rules: Rules
+    workers: Workers
+    random_state: Any = 0
+    validation: Sample | None = None
+    places: Array | None = None  # by row of the user's table, its row in the sample or -1, if any were left out
+    _lists: Array | None = field(default=None, repr=False)
+
+    @property
+    def objective(self) -> Objective:
+        return self.rules.objective
+
+    def keep_sorted(self) -> None:
+        """Sort once for many trees. For a single tree the lists are made and used up, which needs half the memory."""
+        if self._lists is None:
+            self._lists = sort_columns(self.sample.cells, self.workers)
+
+    def grow(self, rows: Array | None = None) -> Tree:
+        lists = sort_columns(self.sample.cells, self.workers) if self._lists is None else self._lists
+        if rows is not None:
+            lists = lists_of(lists, rows)
+        elif self._lists is not None:
+            lists = lists.copy()
+        grower = Grower(
+            self.sample, np.arange(len(self.sample)) if rows is None else rows, lists, self.rules, self.workers
+        )
+        del lists
+        return grower.grow()
+
+    def on_one_thread(self) -> "Study":
+        return replace(self, workers=self.workers.alone())
+
+
+class Pruning(BaseEstimator):
+    """A pruning method. Its options are reached as `pruning__name` in a grid search."""
+
+    _name: ClassVar[str]
+    _needs_counts: ClassVar[bool] = False  # its statistics are about the classes of one target
+
+    def _check(self, objective: Objective) -> None:
+        if self._needs_counts and not (objective.classifies and len(objective.targets) == 1):
+            raise InputError(
+                f'"{self._name}" pruning is defined only for classifying a single target. '
+                'Use "cost_complexity", "reduced_error" or "pre".'
+            )
+
+    def _uses_validation(self) -> bool:
+        return False
+
+    def _fit(self, study: Study) -> Pruned:
+        """Grow a tree and prune it."""
+        raise NotImplementedError
+
+    def _record(self, grown: Tree, cut: Array, top_down: bool, **figures: Array) -> Pruned:
+        """Cut a tree and keep the reasons. Going top-down, nodes below a cut are never judged."""
+        judged = ~grown.is_leaf
+        if top_down:
+            judged = judged & np.isin(np.arange(len(grown)), still_reached(grown, cut))
+        verdicts = {"judged": judged, "cut": cut & judged, **figures}
+        return Pruned(cut_tree(grown, cut), self._name, grown.n_leaves, grown=grown, verdicts=verdicts)

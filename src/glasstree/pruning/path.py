@@ -1,0 +1,71 @@
+"""The weakest-link sequence of a tree: the subtrees that are cheapest as the price of a leaf rises."""
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.checks import one_of
+from glasstree.kernels.weakest_link import LINK, find_links
+from glasstree.traverse.reshaping import cut_tree
+from glasstree.tree.layout import TIE
+from glasstree.tree.model import Path
+from glasstree.tree.objective import Objective
+from glasstree.tree.tree import Tree
+
+_TIED_LINKS = 10 * TIE
+
+
+def check_cost(cost: object, objective: Objective) -> str:
+    return one_of("cost", cost, ("error", "impurity", *(("gini", "entropy") if objective.classifies else ())))
+
+
+def node_costs(tree: Tree, objective: Objective, cost: str) -> Array:
+    """R(t): what each node costs as a leaf, per unit of total weight. A regression tree's error is its impurity."""
+    if cost == "impurity" or not objective.classifies:
+        costs = tree.nodes["loss"]
+    elif cost == "error":
+        costs = objective.mistakes(tree.counts, objective.decide(tree.values))
+    else:
+        costs = objective.impurities(tree.counts, cost)
+    return np.asarray(costs / tree.total_weight)
+
+
+class Links:
+    """The α from which each node is a leaf or gone."""
+
+    def __init__(self, tree: Tree, objective: Objective, cost: str) -> None:
+        self._tree, self._cost, self._costs = tree, cost, node_costs(tree, objective, cost)
+        links = np.empty(len(tree), LINK)
+        find_links(tree.nodes, self._costs, links)
+        self.alphas = np.maximum(links["alpha"], 0.0)
+
+    def cut(self, alpha: float) -> Array:
+        return self.alphas <= alpha * (1 + _TIED_LINKS)
+
+    def subtree(self, alpha: float) -> Tree:
+        return cut_tree(self._tree, self.cut(alpha))
+
+    def path(self) -> Path:
+        tree = self._tree
+        inner = np.flatnonzero(~tree.is_leaf)
+        inner = inner[np.argsort(self.alphas[inner])]
+        alphas = np.append(0.0, self.alphas[inner])
+        # Each tree of the path ends a run of tied links.
+        ends = np.flatnonzero(np.append(alphas[1:] > alphas[:-1] * (1 + _TIED_LINKS), True))
+        savings = (self._costs - tree.sum_children(self._costs))[inner]
+        leaves_lost = np.append(0, np.cumsum(tree.nodes["n_children"][inner] - 1))
+        train_cost = self._costs[tree.is_leaf].sum() + np.append(0.0, np.cumsum(savings))
+        unknown = np.full(len(ends), np.nan)
+        return Path(self._cost, alphas[ends], tree.n_leaves - leaves_lost[ends], train_cost[ends], unknown, unknown)
+
+    def sum_over_leaves(self, alphas: Array, by_node: Array) -> Array:
+        """For each of some rising α, the sum over the leaves of its subtree. A node is a leaf for one range of them."""
+        first = (alphas * (1 + _TIED_LINKS)).searchsorted(self.alphas)
+        stop = np.append(len(alphas), first[self._tree.parents[1:]])
+        used = np.flatnonzero(first < stop)
+        changes = np.bincount(first[used], by_node[used], len(alphas) + 1)
+        changes -= np.bincount(stop[used], by_node[used], len(alphas) + 1)
+        return np.maximum(changes[:-1].cumsum(), 0.0)
+
+
+def place_on_path(path: Path, alpha: float) -> int:
+    return int(path.alpha.searchsorted(alpha * (1 + _TIED_LINKS), side="right")) - 1

@@ -1,0 +1,106 @@
+"""Cuts that the user asks for: at an α, at a number of leaves, at given nodes, or where decisions are alike."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.errors import InputError
+from glasstree.pruning.path import Links, node_costs, place_on_path
+from glasstree.traverse.reshaping import cut_tree, sum_leaves
+from glasstree.tree.layout import TIE
+from glasstree.tree.model import Model, Path, Pruned
+from glasstree.tree.objective import Objective
+from glasstree.tree.tree import Tree
+
+
+def path_of(model: Model) -> Path:
+    """The path that the tree was chosen from, or else the one that starts at it."""
+    if model.pruned.path is not None:
+        return model.pruned.path
+    path = Links(model.tree, model.objective, "error").path()
+    return replace(path, chosen=0 if path.n_leaves[0] == model.tree.n_leaves else None)
+
+
+def cut_at_alpha(model: Model, alpha: float) -> Pruned:
+    path = path_of(model)
+    chosen = place_on_path(path, alpha)
+    tree = Links(_largest_tree(model), model.objective, path.cost).subtree(path.alpha[chosen])
+    if tree.n_leaves != path.n_leaves[chosen]:
+        raise InputError(
+            f"alpha={alpha:g} asks for {path.n_leaves[chosen]:,} leaves, but a model file holds only the tree that "
+            f"runs, with {model.tree.n_leaves:,}. Prune before saving, or fit again with CostComplexity(alpha={alpha:g})."
+        )
+    return _steered(model, tree, chosen)
+
+
+def cut_to_size(model: Model, n_leaves: int) -> Pruned:
+    """The cheapest subtree of at most this size, which need not be on the path. Impurity settles equal costs."""
+    tree, path = _largest_tree(model), path_of(model)
+    costs, impurities = (node_costs(tree, model.objective, cost) for cost in (path.cost, "impurity"))
+    costs = costs / (costs[0] or 1.0) + 100 * TIE * impurities / (impurities[0] or 1.0)
+    smaller = tree if tree.n_leaves <= n_leaves else cut_tree(tree, _cheapest_of_size(tree, costs, n_leaves))
+    on_path = np.flatnonzero(path.n_leaves == smaller.n_leaves)
+    return _steered(model, smaller, int(on_path[0]) if len(on_path) else None)
+
+
+def cut_at_nodes(model: Model, nodes: list[int]) -> Pruned:
+    cut = np.zeros(len(model.tree), bool)
+    cut[nodes] = True
+    return Pruned(cut_tree(model.tree, cut), "manual", model.pruned.grown_leaves)
+
+
+def merge_alike(pruned: Pruned, objective: Objective) -> Pruned:
+    """Make a leaf of every subtree whose leaves all decide as its top does."""
+    tree = pruned.tree
+    n_leaves, alike = sum_leaves(tree, np.ones(len(tree))), np.ones(len(tree), bool)
+    for codes in objective.decide(tree.values).T:
+        # Numbers are all equal to c exactly if their sum and their sum of squares are as if they were.
+        alike &= (sum_leaves(tree, codes) == n_leaves * codes) & (sum_leaves(tree, codes**2) == n_leaves * codes**2)
+    return replace(pruned, tree=cut_tree(tree, alike))
+
+
+def _largest_tree(model: Model) -> Tree:
+    pruned = model.pruned
+    return pruned.grown if pruned.path is not None and pruned.grown is not None else pruned.tree
+
+
+def _steered(model: Model, tree: Tree, chosen: int | None) -> Pruned:
+    pruned = model.pruned
+    path = replace(path_of(model), chosen=chosen)
+    return Pruned(tree, "manual", pruned.grown_leaves, path, _largest_tree(model))
+
+
+def _cheapest_of_size(tree: Tree, costs: Array, most: int) -> Array:
+    """A knapsack over subtrees: `best[node][k - 1]` is the least cost of its subtree with exactly k leaves."""
+    best: dict[int, Array] = {}
+    shares: dict[int, list[Array]] = {}  # for each child, by the leaves of it and those before it, its own
+    for node in np.flatnonzero(tree.depths < most)[::-1].tolist():
+        joint, shares[node] = np.zeros(1), []
+        for child in tree.children(node) if tree.depths[node] < most - 1 else ():
+            joint, own = _add_child(joint, best.pop(child), most)
+            shares[node].append(own)
+        best[node] = np.append(costs[node], joint[2:])
+    cut, due = np.ones(len(tree), bool), [(0, int(best[0].argmin()) + 1)]
+    while due:
+        node, n_leaves = due.pop()
+        if n_leaves > 1:
+            cut[node] = False
+            for child, own in zip(reversed(tree.children(node)), reversed(shares[node]), strict=True):
+                due.append((child, int(own[n_leaves])))
+                n_leaves -= int(own[n_leaves])
+    return cut
+
+
+def _add_child(joint: Array, child: Array, most: int) -> tuple[Array, Array]:
+    """`joint` is indexed by leaves, and `child` by leaves less one."""
+    size = min(len(joint) + len(child), most + 1)
+    combined, own = np.full(size, np.inf), np.zeros(size, np.intp)
+    by_child = len(child) <= len(joint)
+    short, long = (child, joint) if by_child else (joint, child)
+    for index, cost in enumerate(short[: size - 1].tolist()):
+        trial = long[: size - index - 1] + cost
+        better = np.flatnonzero(trial < combined[index + 1 : index + 1 + len(trial)])
+        combined[index + 1 + better] = trial[better]
+        own[index + 1 + better] = index + 1 if by_child else better + 1
+    return combined, own

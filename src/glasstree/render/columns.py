@@ -1,0 +1,23 @@
+"""Lining up text in a terminal, where a Chinese character takes two cells."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+
+_WIDEST = 72  # a longer cell pushes its own row aside, not the whole table
+
+
+def align(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
+    """`alignments` has a < or > for each column. A row of one cell is a line of its own."""
+    widths = [0] * len(alignments)
+    for row in rows:
+        for position, width in enumerate(map(cell_len, row) if len(row) > 1 else ()):
+            widths[position] = max(widths[position], min(width, _WIDEST))
+    lines = []
+    for row in rows:
+        cells = []
+        for cell, width, alignment in zip(row, widths, alignments, strict=False):
+            padding = " " * (width - cell_len(cell))
+            cells.append(cell + padding if alignment == "<" else padding + cell)
+        lines.append("   ".join(cells).rstrip(" "))
+    return lines

@@ -1,0 +1,35 @@
+"""Rounded figures for people. Thresholds are never rounded, so they are not written here."""
+
+import math
+
+_BAR = 10
+
+
+def count_text(count: float) -> str:
+    """Rows or weight: whole if it is, and otherwise to about three digits."""
+    if abs(count - round(count)) <= 1e-9 * count or count >= 100:
+        return f"{count:,.0f}"
+    return f"{count:.1f}" if count >= 10 else f"{count:.3g}" if count >= 1 else f"{count:.2g}"
+
+
+def percent_text(share: float) -> str:
+    """0% and 100% are kept for none and all."""
+    if 1e-12 < share < 0.005:
+        return "<1%"
+    return ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
+
+
+def bar_text(share: float) -> str:
+    filled = min(max(round(share * _BAR), 0), _BAR)
+    return "█" * filled + "░" * (_BAR - filled)
+
+
+def number_text(value: float, spread: float, digits: int = 3) -> str:
+    """A number with the decimals that show `digits` digits of `spread`."""
+    spread = spread or abs(value) or 1.0
+    if not math.isfinite(value + spread):
+        return str(value)
+    decimals = digits - 1 - math.floor(math.log10(spread))
+    if decimals > 8 or abs(value) >= 1e15:
+        return f"{value:.{min(max(decimals + math.floor(math.log10(abs(value) or spread)) + 1, 1), 17)}g}"
+    return f"{value:z,.{max(decimals, 0)}f}"

@@ -1,0 +1,61 @@
+"""What is shown of a node: its decision, its size, and how sure or spread out it is."""
+
+import numpy as np
+
+from glasstree.render.figures import bar_text, count_text, number_text, percent_text
+from glasstree.tree.model import Model
+from glasstree.tree.wording import level_text
+
+_SPREAD_HEADINGS = {"squared_error": "sd", "absolute_error": "mean error", "poisson": "deviance"}
+
+
+class LeafColumns:
+    """The columns to the right of a printed tree."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, nodes, objective = model, model.tree.nodes, model.objective
+        self._weighted = not np.allclose(nodes["weight"], nodes["rows"], rtol=1e-9, atol=0)
+        self._single = len(objective.targets) == 1
+        # Of two classes the rarer is the one that people ask about.
+        two_classes = self._single and len(objective.targets[0].classes) == 2
+        self._focus = 1 - int(model.tree.counts[0].argmax()) if two_classes else None
+        if not objective.classifies:
+            self._scales = np.ptp(model.tree.values, axis=0).tolist()
+
+    @property
+    def headings(self) -> list[str]:
+        objective = self._model.objective
+        headings = [
+            "predict" if self._single else f"predict {', '.join(level_text(t.name) for t in objective.targets)}"
+        ]
+        headings += ["rows", "weight"] if self._weighted else ["rows"]
+        if not self._single:
+            return headings
+        if not objective.classifies:
+            return [*headings, _SPREAD_HEADINGS[objective.criterion]]
+        return [*headings, "right" if self._focus is None else level_text(objective.targets[0].classes[self._focus])]
+
+    def cells(self, index: int) -> list[str]:
+        model = self._model
+        node, objective = model.tree.nodes[index], model.objective
+        cells = [self.decision(index), count_text(node["rows"])]
+        cells += [count_text(node["weight"])] if self._weighted else []
+        if not self._single or not node["weight"]:
+            return cells
+        if objective.classifies:
+            share = float(model.tree.values[index, model.decisions[index, 0] if self._focus is None else self._focus])
+            return [*cells, percent_text(share), bar_text(share)]
+        spread, root_spread = self._spread(index), self._spread(0)
+        return [*cells, number_text(spread, root_spread)]
+
+    def decision(self, index: int) -> str:
+        targets, decisions = self._model.objective.targets, self._model.decisions[index].tolist()
+        if self._model.objective.classifies:
+            return ", ".join(level_text(target.classes[code]) for target, code in zip(targets, decisions, strict=True))
+        pairs = zip(decisions, self._scales, strict=True)
+        return "; ".join(number_text(value, min(scale, abs(value)) or scale, 4) for value, scale in pairs)
+
+    def _spread(self, index: int) -> float:
+        node, criterion = self._model.tree.nodes[index], self._model.objective.criterion
+        mean = float(node["loss"]) / float(node["weight"])
+        return float(mean**0.5) if criterion == "squared_error" else 2 * mean if criterion == "poisson" else mean

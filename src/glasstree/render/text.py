@@ -1,0 +1,105 @@
+"""A tree as text."""
+
+from collections import deque
+
+import numpy as np
+
+from glasstree.errors import counted
+from glasstree.render.columns import align
+from glasstree.render.figures import percent_text
+from glasstree.render.leaves import LeafColumns
+from glasstree.traverse.reshaping import sum_leaves
+from glasstree.tree.conditions import Condition, Relation, branch_conditions, surrogate_conditions
+from glasstree.tree.model import Model
+from glasstree.tree.wording import condition_text
+
+_MAX_INDENT = 30  # deeper subtrees are continued below, so that the text grows with the nodes and not their square
+
+_MISSING_NOTES = {
+    "learned": "Unless a branch is marked, a missing value or new category takes the one with the most rows.",
+    "surrogate": "A missing value or unlisted category is settled by surrogates, then by the default or largest branch.",
+    "fractional": "A missing value or unlisted category goes down every branch, and the leaves are blended by weight.",
+}
+
+
+def tree_text(
+    model: Model, title: str, max_depth: int | None = None, surrogates: bool = False, ids: bool = False
+) -> str:
+    tree, columns = model.tree, LeafColumns(model)
+    n_leaves = sum_leaves(tree, np.ones(len(tree)))
+    rows = [[f"{title}, {counted(tree.n_leaves, 'leaf', 'leaves')}", *columns.headings]]
+    if len(tree) == 1 or max_depth == 0:
+        rows.append(["└─ all rows", *columns.cells(0)])
+    tops = deque([] if len(rows) > 1 else [0])
+    while tops:
+        top = tops.popleft()
+        rows += [[""], [f"Node {top}, continued"]] if top else []
+        rows += _surrogate_rows(model, top, "") if surrogates else []
+        due = _branches(model, top, "")
+        while due:
+            node, label, indent = due.pop()
+            label += f" [{node}]" if ids else ""
+            if tree.is_leaf[node]:
+                rows.append([label, *columns.cells(node)])
+            elif max_depth is not None and tree.depths[node] >= max_depth:
+                rows.append([f"{label} … {n_leaves[node]:,.0f} leaves", *columns.cells(node)])
+            elif len(indent) >= 3 * _MAX_INDENT:
+                rows.append([f"{label} … see node {node} below"])
+                tops.append(node)
+            else:
+                rows.append([label])
+                rows += _surrogate_rows(model, node, indent) if surrogates else []
+                due += _branches(model, node, indent)
+    alignments = "<<" + ">" * (len(columns.headings) - 1) + "<" if model.objective.classifies else "<>>>>"
+    return "\n".join([*align(rows, alignments), *(f"\n{note}" for note in _notes(model))])
+
+
+def _branches(model: Model, node: int, indent: str) -> list[tuple[int, str, str]]:
+    """Each child with its line and the indent of what is below it, last first."""
+    children = model.tree.children(node)
+    sizes = np.rint(model.tree.nodes["rows"][children.start : children.stop])
+    branches = []
+    for child, condition in zip(children, branch_conditions(model.tree, model.schema, node), strict=True):
+        stem, below = ("└─ ", "   ") if child == children[-1] else ("├─ ", "│  ")
+        largest = condition.is_fallback and np.count_nonzero(sizes >= sizes[child - children.start]) == 1
+        mark = _fallback_mark(model, condition, bool(largest))
+        branches.append((child, indent + stem + condition_text(condition) + mark, indent + below))
+    return branches[::-1]
+
+
+def _fallback_mark(model: Model, condition: Condition, is_largest: bool) -> str:
+    """A fallback is marked where training met gaps, and wherever the note below the tree would not lead to it."""
+    if not condition.is_fallback or condition.relation is Relation.MISSING:
+        return ""
+    if model.missing == "surrogate":
+        return "" if is_largest else " (default)"
+    return "" if is_largest and not condition.column.has_gaps else " (or missing)"
+
+
+def _surrogate_rows(model: Model, node: int, indent: str) -> list[list[str]]:
+    rows = []
+    for surrogate in model.tree.surrogates_of(node):
+        ways = surrogate_conditions(model.tree, model.schema, surrogate)
+        text = "; ".join(f"{condition_text(condition)} → branch {branch + 1}" for condition, branch in ways)
+        rows.append([f"{indent}┆  surrogate: {text} (agrees {percent_text(surrogate['agreement'])})"])
+    return rows
+
+
+def _notes(model: Model) -> list[str]:
+    if len(model.tree) > 1:
+        return [_MISSING_NOTES[model.missing]]
+    if not model.tree.nodes["loss"][0]:
+        return ["All training rows have the same target, so there is nothing to split."]
+    if model.pruned.method == "manual":
+        return []
+    cause = (
+        f"Pruning removed all {model.pruned.grown_leaves:,} leaves, since they did no better than one answer for all."
+        if model.pruned.grown_leaves > 1
+        else "No split was found that the limits allow and that does better than one answer for all."
+    )
+    if not model.objective.classifies:
+        return [cause]
+    return [
+        f"{cause}\nIf a rare class matters, say so with costs or class_weight, or prune by "
+        'CostComplexity(cost="impurity").'
+    ]

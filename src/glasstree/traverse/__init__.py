@@ -1,0 +1,1 @@
+"""Going through a finished tree: rows down it, sums up it, and cuts across it."""

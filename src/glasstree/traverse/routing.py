@@ -1,0 +1,76 @@
+"""Sending rows through a tree."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.kernels.layout import Routes, as_cells
+from glasstree.kernels.router import VISIT, descend, walk
+from glasstree.tree.layout import TIE
+from glasstree.tree.model import Model
+from glasstree.tree.tree import Tree
+
+_BATCH = 1 << 18  # rows or visits between returns to Python, which bounds memory and lets Ctrl-C through
+
+
+def routes_of(tree: Tree) -> Routes:
+    return Routes(tree.nodes, tree.levels, tree.surrogates)
+
+
+def find_ends(tree: Tree, cells: Array) -> Array:
+    """Each row's leaf, or the inner node where it is first shared among branches."""
+    ends = np.empty(len(cells), np.intp)
+    routes, table = routes_of(tree), as_cells(cells)
+    for first in range(0, len(cells), _BATCH):
+        descend(routes, table, first, ends[first : first + _BATCH])
+    return ends
+
+
+def visits(tree: Tree, cells: Array, rows: Array | None = None) -> Iterator[Array]:
+    """Batches of (row, node, share) for every node that a row reaches, in order of rows. No row spans two batches."""
+    rows = np.arange(len(cells)) if rows is None else np.array(rows, dtype=np.intp)
+    routes, table = routes_of(tree), as_cells(cells)
+    room = max(len(tree), min(_BATCH, len(rows) * len(tree)))
+    while len(rows):
+        batch = np.empty(room, VISIT)
+        done, size = walk(routes, table, rows, batch)
+        rows = rows[done:]
+        yield batch[:size]
+
+
+def predict_values(tree: Tree, cells: Array, ends: Array) -> Array:
+    """The probabilities or numbers for each row: its leaf's, or the sum over its leaves by share."""
+    values = tree.values.take(ends, axis=0)
+    for reached, starts in _shared_rows(tree, cells, ends):
+        for column in range(values.shape[1]):
+            parts = tree.values[reached["node"], column] * reached["share"]
+            values[reached["row"][starts], column] = np.add.reduceat(parts, starts)
+    return values
+
+
+def predict_decisions(model: Model, cells: Array) -> Array:
+    """(rows, targets): class codes or numbers."""
+    tree = model.tree
+    ends = find_ends(tree, cells)
+    if tree.shares_rows and not tree.is_leaf[ends].all():
+        return model.objective.decide(predict_values(tree, cells, ends))
+    return model.decisions.take(ends, axis=0)
+
+
+def main_leaves(tree: Tree, cells: Array) -> Array:
+    """Each row's leaf. For a shared row it is the first of those with the largest share."""
+    ends = find_ends(tree, cells)
+    for reached, starts in _shared_rows(tree, cells, ends):
+        largest = np.repeat(np.maximum.reduceat(reached["share"], starts), np.diff(starts, append=len(reached)))
+        contenders = np.where(reached["share"] >= largest * (1 - TIE), reached["node"], len(tree))
+        ends[reached["row"][starts]] = np.minimum.reduceat(contenders, starts)
+    return ends
+
+
+def _shared_rows(tree: Tree, cells: Array, ends: Array) -> Iterator[tuple[Array, Array]]:
+    """Batches of the visits that shared rows make to leaves, with where each row's begin."""
+    if tree.shares_rows and len(shared := np.flatnonzero(~tree.is_leaf[ends])):
+        for batch in visits(tree, cells, shared):
+            reached = batch.compress(tree.is_leaf[batch["node"]])
+            yield reached, np.flatnonzero(np.diff(reached["row"], prepend=-1))

@@ -1,0 +1,50 @@
+"""A fitted model: its schema, its aim, its tree, and what pruning did."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from glasstree.arrays import Array
+from glasstree.data.schema import Schema
+from glasstree.tree.objective import Objective
+from glasstree.tree.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """The nested subtrees of cost-complexity pruning, from the largest to the root alone."""
+
+    cost: str
+    alpha: Array
+    n_leaves: Array
+    train_cost: Array
+    cv_cost: Array  # NaN where no rows were held out
+    cv_se: Array
+    chosen: int | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Pruned:
+    tree: Tree
+    method: str | None = None
+    grown_leaves: int = 0
+    path: Path | None = None
+    grown: Tree | None = None  # not in a model file
+    # By node of the grown tree: "judged", "cut", and the figures that the method compared.
+    verdicts: dict[str, Array] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    schema: Schema
+    objective: Objective
+    pruned: Pruned
+    missing: str
+
+    @property
+    def tree(self) -> Tree:
+        return self.pruned.tree
+
+    @cached_property
+    def decisions(self) -> Array:
+        """(nodes, targets): the class code or number that each node predicts."""
+        return self.objective.decide(self.tree.values)

@@ -1,0 +1,93 @@
+"""The one representation of a tree: immutable flat arrays."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from glasstree.arrays import Array, read_only
+from glasstree.tree.layout import SHARED
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    """Nodes are in breadth-first order, so siblings are adjacent and a backward loop is bottom-up.
+
+    Inner nodes keep their statistics, so that any of them can become a leaf.
+    """
+
+    nodes: Array  # NODE
+    counts: Array  # (nodes, classes): true training weight by class, targets side by side; no columns for regression
+    values: Array  # (nodes, classes or targets): the probabilities or numbers that a node predicts
+    levels: Array  # LEVEL
+    surrogates: Array  # SURROGATE
+
+    def __post_init__(self) -> None:
+        for name in _ARRAYS:
+            object.__setattr__(self, name, read_only(np.ascontiguousarray(getattr(self, name))))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tree, tuple(getattr(self, name) for name in _ARRAYS)
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def is_leaf(self) -> Array:
+        return np.asarray(self.nodes["n_children"] == 0)
+
+    @cached_property
+    def n_leaves(self) -> int:
+        return int(np.count_nonzero(self.is_leaf))
+
+    @cached_property
+    def shares_rows(self) -> bool:
+        """Whether any node sends a row without an answer down all its branches."""
+        return bool((self.nodes["fallback"] == SHARED).any())
+
+    @cached_property
+    def parents(self) -> Array:
+        """Each node's parent; -1 for the root."""
+        return _parents(self.nodes)
+
+    @cached_property
+    def depths(self) -> Array:
+        children_so_far = np.cumsum(self.nodes["n_children"])
+        level_stops = [1]
+        while level_stops[-1] < len(self):
+            level_stops.append(1 + int(children_so_far[level_stops[-1] - 1]))
+        return np.repeat(np.arange(len(level_stops)), np.diff(level_stops, prepend=0))
+
+    @property
+    def total_weight(self) -> float:
+        return float(self.nodes["weight"][0])
+
+    def children(self, node: int) -> range:
+        first = int(self.nodes["first_child"][node])
+        return range(first, first + int(self.nodes["n_children"][node]))
+
+    def sum_children(self, by_node: Array) -> Array:
+        return np.bincount(self.parents[1:], by_node[1:], len(self))
+
+    def table(self, test: Any) -> Array:
+        """The level table of a node or a surrogate."""
+        return self.levels[test["table_start"] : test["table_stop"]]
+
+    def surrogates_of(self, node: int) -> Array:
+        return self.surrogates[self.nodes["surrogate_start"][node] : self.nodes["surrogate_stop"][node]]
+
+
+_ARRAYS = tuple(field.name for field in fields(Tree))
+
+
+def class_shares(nodes: Array, counts: Array) -> Array:
+    """The probabilities of breadth-first nodes. An empty leaf has its parent's."""
+    sources = np.arange(len(nodes))
+    if not nodes["weight"].all():
+        sources = np.where(nodes["weight"] > 0, sources, _parents(nodes))
+    return np.asarray(counts[sources] / nodes["weight"][sources, None])
+
+
+def _parents(nodes: Array) -> Array:
+    return np.append(-1, np.repeat(np.arange(len(nodes)), nodes["n_children"]))

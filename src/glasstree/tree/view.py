@@ -1,0 +1,111 @@
+"""A read-only view of one node."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from glasstree.data.schema import Level
+from glasstree.tree.conditions import Condition, Relation, branch_conditions, cell_value, parts_known_from_missing
+from glasstree.tree.layout import THRESHOLD
+from glasstree.tree.model import Model
+from glasstree.tree.wording import condition_text
+
+
+@dataclass(frozen=True, repr=False)
+class Node:
+    """A node of a fitted tree. `id` is its number in `apply`, `decision_path` and `prune`; the root's is 0."""
+
+    _model: Model
+    id: int = 0
+    _condition: Condition | None = None
+
+    def __repr__(self) -> str:
+        test = "leaf" if self.is_leaf else f"tests {self.feature!r}"
+        return f"<Node {self.id}: {self.condition or 'root'}, {test}, predicts {self.prediction!r}>"
+
+    @property
+    def _record(self) -> Any:
+        return self._model.tree.nodes[self.id]
+
+    @property
+    def is_leaf(self) -> bool:
+        return bool(self._model.tree.is_leaf[self.id])
+
+    @property
+    def depth(self) -> int:
+        return int(self._model.tree.depths[self.id])
+
+    @property
+    def feature(self) -> str | None:
+        """The name of the column that it tests."""
+        return None if self.is_leaf else self._model.schema.names[int(self._record["column"])]
+
+    @property
+    def threshold(self) -> Any:
+        """The highest value that goes to the first child, in the column's own type; None for other tests."""
+        record = self._record
+        if record["kind"] != THRESHOLD or parts_known_from_missing(record):
+            return None
+        return cell_value(self._model.schema.columns[record["column"]], float(record["threshold"]))
+
+    @cached_property
+    def children(self) -> tuple["Node", ...]:
+        if self.is_leaf:
+            return ()
+        model = self._model
+        conditions = branch_conditions(model.tree, model.schema, self.id)
+        return tuple(Node(model, *child) for child in zip(model.tree.children(self.id), conditions, strict=True))
+
+    @property
+    def condition(self) -> str | None:
+        """What leads here from its parent, such as `age ≤ 30`; None for the root."""
+        return self._condition and condition_text(self._condition)
+
+    @property
+    def categories(self) -> tuple[Level, ...] | None:
+        """The categories that lead here, if its parent tests for categories."""
+        condition = self._condition
+        if condition is None or condition.relation not in (Relation.IN, Relation.NOT_IN):
+            return None
+        if condition.relation is Relation.IN:
+            return condition.levels
+        others = set(condition.levels)
+        return tuple(level for level in condition.column.levels if level not in others)
+
+    @property
+    def takes_missing(self) -> bool:
+        """Whether a row comes here, whole, when its parent's test and surrogates have no answer."""
+        return self._condition is not None and self._condition.is_fallback
+
+    @property
+    def rows(self) -> float:
+        """Its training rows; fractional where rows with gaps were shared."""
+        return float(self._record["rows"])
+
+    @property
+    def weight(self) -> float:
+        return float(self._record["weight"])
+
+    @property
+    def impurity(self) -> float:
+        """By the criterion that grew the tree."""
+        return float(self._record["loss"]) / self.weight if self.weight else 0.0
+
+    @property
+    def counts(self) -> Any:
+        """Its training weight by class, as a dict; a tuple of them for several targets; None for regression."""
+        objective = self._model.objective
+        if not objective.classifies:
+            return None
+        parts = zip(objective.targets, objective.by_target(self._model.tree.counts[[self.id]]), strict=True)
+        return _one_or_all([dict(zip(target.classes, part[0].tolist(), strict=True)) for target, part in parts])
+
+    @property
+    def prediction(self) -> Any:
+        """Its class or number; a tuple for several targets."""
+        pairs = zip(self._model.objective.targets, self._model.decisions[self.id].tolist(), strict=True)
+        return _one_or_all([target.classes[value] if target.classes else value for target, value in pairs])
+
+
+def _one_or_all(by_target: list[Any]) -> Any:
+    return by_target[0] if len(by_target) == 1 else tuple(by_target)

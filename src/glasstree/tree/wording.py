@@ -1,0 +1,42 @@
+"""Values and conditions in words. They read the same in every output."""
+
+import datetime as dt
+import re
+
+from glasstree.text import printable
+from glasstree.tree.conditions import Condition, Relation, cell_value
+
+_NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]")
+
+
+def value_text(value: object) -> str:
+    """A value in full: a number reads back as the same float."""
+    if isinstance(value, float):
+        return repr(float(value)).removesuffix(".0")
+    if isinstance(value, dt.timedelta) and value < dt.timedelta():
+        return f"-({-value})"
+    if isinstance(value, dt.datetime) and value.tzinfo is not None:
+        return f"{value.replace(tzinfo=None)} UTC"
+    return printable(value)
+
+
+def level_text(level: object) -> str:
+    """A category, quoted if it could be taken for several or none."""
+    text = value_text(level)
+    return f"“{text}”" if isinstance(level, str) and _NEEDS_QUOTES.search(text) else text
+
+
+def answer_text(condition: Condition) -> str:
+    """A condition without its column, such as `≤ 5` or `in {a, b}`."""
+    relation, levels = condition.relation, condition.levels
+    if condition.threshold is not None:
+        return f"{relation} {level_text(cell_value(condition.column, condition.threshold))}"
+    if relation in (Relation.MISSING, Relation.KNOWN):
+        return str(relation)
+    if len(levels) == 1:
+        return f"{'=' if relation is Relation.IN else '≠'} {level_text(levels[0])}"
+    return f"{relation} {{{', '.join(map(level_text, levels))}}}"
+
+
+def condition_text(condition: Condition) -> str:
+    return f"{printable(condition.column.name)} {answer_text(condition)}"
