@@ -1,6 +1,6 @@
 """Checks of parameters, whose errors say what was given and what would do."""
 
-import math
+import sys
 from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any
@@ -26,13 +26,11 @@ def optional_whole_number(name: str, value: Any, least: int) -> int | None:
     return None if value is None else whole_number(name, value, least)
 
 
-def amount(name: str, value: Any) -> float:
-    if (
-        (type(value) is not float
-        and (isinstance(value, bool) or not isinstance(value, Real)))
-        or not 0 <= value < math.inf
-    ):
-        raise InputError(f"{name} must be a finite number of at least 0, not {value!r}.")
+def amount(name: str, value: Any, most: float = sys.float_info.max) -> float:
+    is_number = type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
+    if not is_number or not 0 <= value <= most:
+        limit = "" if most == sys.float_info.max else f" and at most {most:g}"
+        raise InputError(f"{name} must be a finite number of at least 0{limit}, not {value!r}.")
     return float(value)
 
 

@@ -46,7 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", GlasstreeWarning)
-            warnings.showwarning = lambda message, *_: warning(str(message))  # type: ignore[assignment]
+            warnings.showwarning = lambda message, *_: warning(str(message))
             app(arguments, prog_name="glasstree")
     except InputError as error:
         _fail(str(error))

@@ -9,7 +9,7 @@ import typer
 from glasstree.cli.console import note, print_json, showing_progress
 from glasstree.cli.options import AsJson, Data, Weight
 
-_SCREEN_NODES = 40
+_SCREEN_LINES = 42
 _QUICK_CELLS = 250_000  # rows × columns up to which an estimate costs only seconds
 
 
@@ -55,7 +55,7 @@ def fit(
         typer.Option(
             "--set",
             metavar="PARAMETER=VALUE",
-            help="Any parameter of the estimator, such as min_samples_leaf=5 or pruning__standard_errors=1. Repeatable.",
+            help="Any parameter, such as min_samples_leaf=5 or pruning__standard_errors=1. Repeatable.",
         ),
     ] = None,
     estimate: Annotated[
@@ -68,7 +68,7 @@ def fit(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Grow and prune a tree, and print it with an estimate of how well it will do."""
+    """Grow, prune and print a tree, with an estimate of its score."""
     from glasstree.cli import building, inputs, reports
     from glasstree.estimators.scoring import cross_validate
 
@@ -90,7 +90,7 @@ def fit(
         print_json(reports.training_json(estimator, training, score))
     else:
         print(reports.data_line(data.name, training), end="\n\n")
-        print(reports.screen_tree(estimator, _SCREEN_NODES))
+        print(reports.screen_tree(estimator, _SCREEN_LINES))
         if score is not None:
             print(f"\n{reports.estimate_line(score, training)}")
         elif estimate is None and not wanted:

@@ -76,7 +76,7 @@ def read_for_model(path: Path, model: Model, target: str | None = None) -> tuple
     table = type_cells(cells, as_text=[name for name, own in levels.items() if own])
     for name in table.columns:
         if own := {str(level): level for level in levels.get(name, ())}:
-            table[name] = table[name].map(lambda cell, own=own: own.get(cell, cell))  # type: ignore[misc]
+            table[name] = table[name].map(lambda cell, own=own: own.get(cell, cell))
     return cells, table
 
 

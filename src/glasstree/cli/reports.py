@@ -44,13 +44,15 @@ def data_line(name: str, training: Training) -> str:
     return printable(f"{name}: {size}. Target {target.name}: {summary}")
 
 
-def screen_tree(estimator: TreeEstimator, most_nodes: int) -> str:
+def screen_tree(estimator: TreeEstimator, most_lines: int) -> str:
     """The tree, folded at the greatest depth that fits."""
     depths = estimator._fitted.tree.depths
-    if len(depths) <= most_nodes + 1 or depths[-1] == 1:
-        return estimator.to_text()
-    depth = max(int(depths[most_nodes + 1]) - 1, 1)
-    return f"{estimator.to_text(max_depth=depth)}\nThe tree is folded at depth {depth}. To see it whole, save it with -o and use glasstree show."
+    depth = int(depths[min(most_lines, len(depths) - 1)])
+    while (text := estimator.to_text(max_depth=depth)).count("\n") > most_lines and depth > 1:
+        depth -= 1
+    if depth == depths[-1]:
+        return text
+    return f"{text}\nThe tree is folded at depth {depth}. To see it whole, save it with -o and use glasstree show."
 
 
 def estimate_line(score: Score, training: Training) -> str:

@@ -109,7 +109,7 @@ def _convert(values: Values, kind: Kind, found: Kind) -> Array:
     if kind is Kind.TIME:
         return np.array([_since_midnight(time) for time in values])
     if kind is Kind.DURATION:
-        return pd.to_timedelta(values).to_numpy().astype("timedelta64[us]").astype(np.int64)
+        return np.asarray(pd.to_timedelta(values).to_numpy().astype("timedelta64[us]"), dtype=np.int64)
     moments = pd.to_datetime(values, utc=True, format="ISO8601").tz_localize(None).to_numpy()
     return np.asarray(moments.astype("datetime64[D]" if kind is Kind.DATE else "datetime64[us]").astype(np.int64))
 

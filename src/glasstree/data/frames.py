@@ -110,7 +110,7 @@ def _from_narwhals(series: Any) -> Values:
         moments = pd.array(
             (series.dt.convert_time_zone("UTC").dt.replace_time_zone(None) if zoned else series).to_numpy()
         )
-        return moments.tz_localize("UTC") if zoned else moments  # type: ignore[attr-defined]
+        return moments.tz_localize("UTC") if zoned else moments
     if dtype == nw.Duration:
         return series.to_numpy()
     cells = np.fromiter(series.to_list(), dtype=object, count=len(series))

@@ -36,6 +36,7 @@ class Fitting(BaseEstimator):
     max_leaf_nodes: int | None = None
     min_samples_split: float = 2
     min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
     min_impurity_decrease: float = 0.0
     min_gain: float = 0.0
     min_impurity: float = 0.0
@@ -88,9 +89,10 @@ class Fitting(BaseEstimator):
     def _adopt(self, model: Model) -> Self:
         self._model = model
         self.n_features_in_, self.n_outputs_ = len(model.schema.columns), len(model.objective.targets)
-        vars(self).pop("feature_names_in_", None)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return self
 
     def _prepare(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any) -> Training:
@@ -151,9 +153,7 @@ class Fitting(BaseEstimator):
         if X is None or y is None:
             raise InputError("X_val and y_val go together. Pass both or neither.")
         if pruning is None or not pruning._uses_validation():
-            warn(
-                'The validation rows are not used. Only "pre", "reduced_error" and "cost_complexity" pruning choose by them.'
-            )
+            warn('The validation rows are not used. Only "pre", "reduced_error" and "cost_complexity" choose by them.')
             return None
         frame = as_frame(X, "X_val")
         if frame.shape[0] == 0:
@@ -174,7 +174,9 @@ class Fitting(BaseEstimator):
     def _rules(self, schema: Schema, objective: Objective, n_rows: int) -> Rules:
         missing = one_of("missing", self.missing, ("auto", "learned", "surrogate", "fractional"))
         threshold = one_of("threshold", self.threshold, ("auto", "midpoint", "observed"))
-        root = self.root_feature
+        root, preset = self.root_feature, self._preset()
+        if threshold != "auto":
+            preset["threshold"] = threshold
         return Rules(
             schema=schema,
             objective=objective,
@@ -184,12 +186,13 @@ class Fitting(BaseEstimator):
             max_leaves=optional_whole_number("max_leaf_nodes", self.max_leaf_nodes, 1),
             min_rows_to_split=row_limit("min_samples_split", self.min_samples_split, 2, n_rows),
             min_rows_in_leaf=row_limit("min_samples_leaf", self.min_samples_leaf, 1, n_rows),
+            min_share_in_leaf=amount("min_weight_fraction_leaf", self.min_weight_fraction_leaf, most=0.5),
             min_gain=amount("min_gain", self.min_gain),
             min_impurity=amount("min_impurity", self.min_impurity),
             min_impurity_decrease=amount("min_impurity_decrease", self.min_impurity_decrease),
             trends=trends(getattr(self, "monotonic_cst", None), schema, objective),
             root_column=None if root is None else column_position(schema.names, root, "root_feature"),
-            **(self._preset() | ({} if threshold == "auto" else {"threshold": threshold})),
+            **preset,
         )
 
     def _preset(self) -> dict[str, Any]:

@@ -34,9 +34,11 @@ def thread_count(n_jobs: Any) -> int:
 
 
 def check_seed(random_state: Any) -> Any:
-    if random_state is not None and not isinstance(random_state, np.random.RandomState):
-        if whole_number("random_state", random_state, 0) >= 2**32:
-            raise InputError(f"random_state must be below 2**32, not {random_state!r}.")
+    if (
+        not isinstance(random_state, np.random.RandomState | None)
+        and whole_number("random_state", random_state, 0) >> 32
+    ):
+        raise InputError(f"random_state must be below 2**32, not {random_state!r}.")
     return random_state
 
 

@@ -57,7 +57,7 @@ def _model(document: file.ModelFile) -> Model:
     _require(len(set(schema.names)) == len(schema.names), "two columns have the same name")
     objective, pruning = _objective(document), document.pruning
     tree = _TreeReader(schema, objective).read(document.trees[0])
-    path = pruning.path and _path(pruning.path, objective)
+    path = _path(pruning.path, objective) if pruning.path else None
     return Model(schema, objective, Pruned(tree, pruning.method, pruning.grown_leaves, path), document.missing)
 
 

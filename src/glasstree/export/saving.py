@@ -34,7 +34,7 @@ def save_model(model: Model, estimator: file.Estimator, path: str | os.PathLike[
         missing=model.missing,  # type: ignore[arg-type]
         costs=None if objective.costs is None else objective.costs.tolist(),
         trees=[_tree(model.tree)],
-        pruning=file.Pruning(pruned.method, pruned.grown_leaves, pruned.path and _path(pruned.path)),
+        pruning=file.Pruning(pruned.method, pruned.grown_leaves, _path(pruned.path) if pruned.path else None),
     )
     try:
         content = msgspec.json.encode(document)

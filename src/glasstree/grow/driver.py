@@ -34,7 +34,7 @@ class Grower:
         self._cells = as_cells(sample.cells)
         self._weighing = weigh(sample, rows, rules.objective, mean_of_one=rules.min_cases > 0)
         self._thresholds = Thresholds(rules.schema, rules.threshold == "observed", sample.cells, rows)
-        self._scoring, self._limits = rules.scoring(), rules.limits(self._weighing.total)
+        self._scoring, self._limits = rules.scoring(self._weighing.total), rules.limits(self._weighing.total)
         self._columns = rules.columns(len(rows))
         self._n_categorical = int(np.count_nonzero(self._columns["n_levels"]))
         self._tally_length = tally_length(rules.objective)

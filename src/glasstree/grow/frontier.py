@@ -46,16 +46,16 @@ class Frontier:
 
 def new_room(lists: Array, n_targets: int, n_categorical: int, unit: bool) -> Room:
     size = lists.shape[1]
-    counts = np.ones(size)
+    ones = np.ones(size)
     slots = Slots(
         row=np.empty(size, np.int32),
-        count=counts,
-        weight=counts if unit else np.empty(size),
+        fraction=ones,
+        weight=ones if unit else np.empty(size),
         label=np.empty((size, n_targets), np.int32),
         residual=np.empty((size, n_targets)),
         unit=unit,
     )
-    next_slots = slots._replace(row=np.empty(size, np.int32), count=counts if unit else np.ones(size))
+    next_slots = slots._replace(row=np.empty(size, np.int32), fraction=ones if unit else np.ones(size))
     sides = np.empty((n_categorical, size), np.int8)
     return Room(lists, slots, next_slots, np.empty(size, np.int32), np.empty(size, np.int32), sides)
 

@@ -7,7 +7,7 @@ from glasstree.kernels.layout import Layer
 
 
 def pass_bounds_down(layer: Layer, members: Array, columns: Array, children: Layer) -> None:
-    """Children inherit their parent's bounds. A cut on a constrained column also parts them, half way between the two."""
+    """Children inherit their parent's bounds. A cut on a constrained column also parts them, half way between."""
     nodes, spans = layer.nodes[members], layer.spans[members]
     lower, upper = children.spans["lower"], children.spans["upper"]
     lower[:], upper[:] = np.repeat(spans["lower"], nodes["n_children"]), np.repeat(spans["upper"], nodes["n_children"])

@@ -39,13 +39,14 @@ class Rules:
     max_leaves: int | None = None
     min_rows_to_split: int = 2
     min_rows_in_leaf: int = 1
+    min_share_in_leaf: float = 0.0  # of all the weight
     min_gain: float = 0.0
     min_impurity: float = 0.0
     min_impurity_decrease: float = 0.0
     trends: tuple[int, ...] = ()  # by column, if any is constrained
     root_column: int | None = None
 
-    def scoring(self, every_column: bool = False) -> Scoring:
+    def scoring(self, total_weight: float, every_column: bool = False) -> Scoring:
         objective = self.objective
         criterion, by_ratio = _CRITERIA[objective.criterion], objective.criterion == "gain_ratio"
         two_classes = criterion in (layout.GINI, layout.TWOING) and len(objective.targets[0].classes) == 2
@@ -57,6 +58,7 @@ class Rules:
             learn_gaps=self.missing == "learned",
             level_split=LEVEL_SPLITS[self.level_split],
             min_rows=_counting_fractions(self.min_rows_in_leaf),
+            min_weight=self.min_share_in_leaf * total_weight,
             min_cases=float(self.min_cases),
             by_ratio=by_ratio,
             every_column=every_column or by_ratio or self.min_cases > 0,

@@ -40,7 +40,7 @@ def x_log_x(x: float, table: Array) -> float:
 @inline
 def add_slot(tally: Array, slots: Slots, slot: int, criterion: int) -> None:
     weight = slots.weight[slot]
-    tally[ROWS] += slots.count[slot]
+    tally[ROWS] += slots.fraction[slot]
     tally[WEIGHT] += weight
     for target in range(slots.label.shape[1]):
         if criterion < SQUARED_ERROR:

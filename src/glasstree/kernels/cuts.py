@@ -11,7 +11,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.kernels.criteria import TRACE, add_slot, clear, combine, merit_of, split_info, two_way_gain, x_log_x
-from glasstree.kernels.jit import at, helper, inline, kernel
+from glasstree.kernels.jit import at, helper, inline, kernel, wide
 from glasstree.kernels.layout import (
     FIRST_MISSING,
     NO_GAIN,
@@ -111,7 +111,7 @@ def _entries_needed(run: Array, index: int, step: int, rows: float, weight: floa
     needed = 0
     while needed < len(run) and (needed == 0 or rows > 0 or weight > SLACK):
         slot = run[index + step * needed] & SLOT
-        rows -= slots.count[slot]
+        rows -= slots.fraction[slot]
         weight -= slots.weight[slot]
         needed += 1
     return needed
@@ -121,9 +121,9 @@ def _entries_needed(run: Array, index: int, step: int, rows: float, weight: floa
 def _min_weight(whole: Array, scoring: Scoring) -> float:
     """Release 8 asks more of a numeric cut in a larger node: a tenth of the weight per class, up to 25."""
     if scoring.min_cases == 0:
-        return 0.0
+        return scoring.min_weight
     wanted = 0.1 * whole[WEIGHT] / (len(whole) - SUMS)
-    return scoring.min_cases if wanted <= scoring.min_cases else min(25.0, float(wanted))
+    return max(scoring.min_cases if wanted <= scoring.min_cases else min(25.0, float(wanted)), scoring.min_weight)
 
 
 @kernel
@@ -138,7 +138,7 @@ def scan_cuts(
         span, tally, means = layer.spans[node], layer.tallies[node], layer.means[node]
         tolerance, rival = span["tolerance"], NO_GAIN
         for column in wanted:
-            entries, trend = lists[column, span["start"] : span["stop"]], np.int64(columns[column]["trend"])
+            entries, trend = lists[column, span["start"] : span["stop"]], wide(columns[column]["trend"])
             known = len(entries)
             clear(gaps)
             while known > 0 and entries[known - 1] >= FIRST_MISSING:
@@ -154,8 +154,8 @@ def scan_cuts(
             for attempt in range(0 if known == 0 else 2 if learned else 1):
                 run = entries[: len(entries) if learned and attempt == 0 else known]
                 rows_due, weight_due = scoring.min_rows - attempt * gaps[ROWS], min_weight - attempt * gaps[WEIGHT]
-                first = _entries_needed(run, np.int64(0), np.int64(1), rows_due, weight_due, slots) - 1
-                stop = len(run) - _entries_needed(run, len(run) - 1, np.int64(-1), scoring.min_rows, min_weight, slots)
+                first = _entries_needed(run, wide(0), wide(1), rows_due, weight_due, slots) - 1
+                stop = len(run) - _entries_needed(run, len(run) - 1, wide(-1), scoring.min_rows, min_weight, slots)
                 stop = min(stop, known)
                 if first >= stop or (run[first] ^ run[stop]) >> 32 == 0:
                     continue

@@ -4,10 +4,8 @@ Without shared rows the children take their parent's place in every array. With 
 new arrays, where each child has its own rows first and then every shared row, in the same order.
 """
 
-import numpy as np
-
 from glasstree.arrays import Array
-from glasstree.kernels.jit import at, helper, kernel
+from glasstree.kernels.jit import at, helper, kernel, wide
 from glasstree.kernels.layout import OPEN, SLOT, UNDECIDED, Cells, Layer, Routes, Slots
 from glasstree.kernels.router import tested_branch
 from glasstree.tree.layout import NO_ANSWER, SHARED, TIE
@@ -31,7 +29,7 @@ def assign(
             nodes[child]["share"], spans[child]["stop"] = 0.0, 0
         unanswered = 0
         for slot in range(span["start"], span["stop"]):
-            branch = tested_branch(node, routes, cells, np.int64(slots.row[at(slot)]))
+            branch = tested_branch(node, routes, cells, wide(slots.row[at(slot)]))
             branches[at(slot)] = branch
             if branch == NO_ANSWER:
                 unanswered += 1
@@ -81,7 +79,7 @@ def deal_slots(
             place = spans[at(branch)]["stop"]
             spans[at(branch)]["stop"] = place + 1
             moves[at(slot)] = place
-            new_slots.row[at(place)], new_slots.count[at(place)] = slots.row[at(slot)], slots.count[at(slot)]
+            new_slots.row[at(place)], new_slots.fraction[at(place)] = slots.row[at(slot)], slots.fraction[at(slot)]
         for slot in range(span["start"], span["stop"] if n_shared else 0):
             if branches[slot] == SHARED:
                 moves[slot] = -n_shared
@@ -90,7 +88,7 @@ def deal_slots(
                     place = spans[child]["stop"]
                     if place > spans[child]["start"]:
                         new_slots.row[place] = slots.row[slot]
-                        new_slots.count[place] = slots.count[slot] * nodes[child]["share"]
+                        new_slots.fraction[place] = slots.fraction[slot] * nodes[child]["share"]
                         spans[child]["stop"] = place + 1
 
 
@@ -100,7 +98,7 @@ def _part_in_two(entries: Array, moves: Array, middle: int, spare: Array) -> Non
     n_left, n_right = 0, 0
     for index in range(len(entries)):
         entry = entries[index]
-        slot = np.int64(moves[entry & SLOT])
+        slot = wide(moves[entry & SLOT])
         entry = (entry & ~SLOT) | slot
         entries[at(n_left)] = entry
         spare[at(n_right)] = entry

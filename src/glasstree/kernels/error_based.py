@@ -12,7 +12,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.kernels.criteria import clear
-from glasstree.kernels.jit import helper, kernel
+from glasstree.kernels.jit import helper, kernel, wide
 from glasstree.kernels.layout import SLACK, Cells, Routes
 from glasstree.kernels.router import branch_of
 from glasstree.tree.layout import LEAF, SHARED
@@ -110,7 +110,7 @@ def _deal(routes: Routes, job: Job, parent: int, places: Array) -> int:
     n_shared, known = 0, 0.0
     for index in range(place["start"], place["stop"]):
         piece = pieces[index]
-        branch = piece["branch"] = branch_of(node, routes, job.cells, np.int64(piece["row"]))
+        branch = piece["branch"] = branch_of(node, routes, job.cells, wide(piece["row"]))
         if branch == SHARED:
             n_shared += 1
         else:
@@ -213,7 +213,7 @@ def prune_by_bound(
             continue
 
         as_leaf, as_subtree, as_branch = _estimate(job.counts[current], bound), 0.0, np.inf
-        heaviest, most = np.int64(first), 0.0
+        heaviest, most = wide(first), 0.0
         for child in range(first, first + node["n_children"]):
             as_subtree += job.states[child]["estimate"]
             state["shares_rows"] |= job.states[child]["shares_rows"]

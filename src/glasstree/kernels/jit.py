@@ -15,6 +15,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # An index known not to be negative. It spares a hot loop Numba's test for counting from the end.
 at = np.uint64
+# Numba compiles a function again for each width of integer, and for each constant, that it is passed.
+wide = cast(Callable[[Any], int], np.int64)
 
 # Without Numba's runtime there is no reference counting, which would dominate small nodes, and less to compile.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}

@@ -97,11 +97,11 @@ class Slots(NamedTuple):
     """What scans need to know of each slot, copied from its row so that they read memory close together."""
 
     row: Array  # int32
-    count: Array  # float64: 1, or the fraction of a shared row
+    fraction: Array  # float64: 1, or the fraction of a shared row
     weight: Array  # float64
     label: Array  # (slots, targets) int32: the class's place in a tally
     residual: Array  # (slots, targets) float64: weight × distance from the node's mean
-    unit: bool  # every count and weight is 1
+    unit: bool  # every fraction and weight is 1
 
 
 class Layer(NamedTuple):
@@ -123,6 +123,7 @@ class Scoring(NamedTuple):
     learn_gaps: bool
     level_split: int
     min_rows: float  # in each branch
+    min_weight: float
     min_cases: float  # C4.5 release 8's minimum weight; above 0 it turns on that program's other rules
     by_ratio: bool
     every_column: bool  # find each column's best split, even where it cannot beat another column's

@@ -10,7 +10,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.kernels.criteria import add_slot, clear, combine, merit_of, split_info, two_way_gain, x_log_x
-from glasstree.kernels.jit import helper, inline, kernel
+from glasstree.kernels.jit import helper, inline, kernel, wide
 from glasstree.kernels.layout import (
     MISSING_RANK,
     NO_GAIN,
@@ -69,7 +69,7 @@ def _gain_of_left(groups: Groups, base: float, scoring: Scoring, means: Array) -
     left, whole = groups.left, groups.whole
     if min(left[ROWS], whole[ROWS] - left[ROWS]) < scoring.min_rows or left[WEIGHT] <= 0:
         return NO_GAIN
-    if min(left[WEIGHT], whole[WEIGHT] - left[WEIGHT]) < scoring.min_cases - SLACK:
+    if min(left[WEIGHT], whole[WEIGHT] - left[WEIGHT]) < max(scoring.min_cases, scoring.min_weight) - SLACK:
         return NO_GAIN
     return two_way_gain(left, groups.right, whole, base, scoring, means)
 
@@ -131,7 +131,7 @@ def _improve(
     n_left = 0
     for group in range(size):
         _move(groups, group, 1.0 - groups.side[group])
-        n_left += 1 - np.int64(groups.side[group])
+        n_left += 1 - wide(groups.side[group])
     for _ in range(MAX_PASSES):
         before = best
         for group in range(size):
@@ -210,11 +210,11 @@ def scan_two_way(
             flip = 0 if scoring.level_split == ONE_VS_REST else groups.side[0]  # the first level goes left
             n_right, weight = 0, 0.0
             for group in range(size):
-                side = np.int64(groups.side[group] != flip)
+                side = wide(groups.side[group] != flip)
                 sides[columns[column]["sides_row"], span["start"] + group] = side
                 n_right += side * (group < n_levels)
                 weight += side * groups.tallies[group, WEIGHT]
-            gap_branch = UNDECIDED if size == n_levels else np.int64(groups.side[n_levels] != flip)
+            gap_branch = UNDECIDED if size == n_levels else wide(groups.side[n_levels] != flip)
             candidate["gain"], candidate["position"] = gain, n_levels
             candidate["gap_branch"] = ALL_KNOWN if n_right == 0 or n_right == n_levels else gap_branch
             if scoring.by_ratio:
@@ -224,8 +224,9 @@ def scan_two_way(
 
 @inline
 def _faults(tally: Array, scoring: Scoring) -> tuple[int, int]:
-    """Whether a branch has too few rows, and whether it is one of the two substantial ones that are needed."""
-    return int(tally[ROWS] < scoring.min_rows), int(tally[WEIGHT] >= scoring.min_cases - SLACK)
+    """Whether a branch is too small, and whether it is one of the two substantial ones that are needed."""
+    small = tally[ROWS] < scoring.min_rows or tally[WEIGHT] < scoring.min_weight - SLACK
+    return int(small), int(tally[WEIGHT] >= scoring.min_cases - SLACK)
 
 
 @helper

@@ -6,14 +6,13 @@ Fenwick tree, so moving a row and finding either side's median both take log n s
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from glasstree.arrays import Array
-from glasstree.kernels.jit import helper, kernel
+from glasstree.kernels.jit import helper, kernel, wide
 from glasstree.kernels.layout import (
     FIRST_MISSING,
     NO_GAIN,
     ONE_VS_REST,
+    SLACK,
     SLOT,
     UNDECIDED,
     Layer,
@@ -83,7 +82,7 @@ def _reset(ranked: Ranked, side: int, size: int) -> None:
 @helper
 def _add(ranked: Ranked, side: int, entries: Array, sign: float, slots: Slots, span: Any) -> None:
     for entry in entries:
-        ranked.rows[side] += sign * slots.count[entry & SLOT]
+        ranked.rows[side] += sign * slots.fraction[entry & SLOT]
         for target in range(len(ranked.values)):
             sums, rank = ranked.sums[side, target], ranked.ranks[target, (entry & SLOT) - span["start"]]
             weight = sign * slots.weight[entry & SLOT]
@@ -123,15 +122,13 @@ def _loss(ranked: Ranked, size: int, of_left: float, of_whole: float) -> tuple[f
 def _gain(ranked: Ranked, base: float, trend: int, span: Any, scoring: Scoring, centre: float) -> float:
     if min(ranked.rows[LEFT], ranked.rows[WHOLE] - ranked.rows[LEFT]) < scoring.min_rows:
         return NO_GAIN
+    weight = ranked.sums[LEFT, 0, 0, 0]
+    if min(weight, ranked.sums[WHOLE, 0, 0, 0] - weight) < scoring.min_weight - SLACK:
+        return NO_GAIN
     left_loss, low = _loss(ranked, span["stop"] - span["start"], 1.0, 0.0)
     right_loss, high = _loss(ranked, span["stop"] - span["start"], -1.0, 1.0)
     within = span["lower"] <= centre + min(low, high) and centre + max(low, high) <= span["upper"]
     return NO_GAIN if trend and not (within and (high - low) * trend >= 0) else base - left_loss - right_loss
-
-
-@helper
-def _group(ranked: Ranked, entries: Array, group: int) -> Array:
-    return entries[ranked.bounds[group] : ranked.bounds[group + 1]]
 
 
 @kernel
@@ -140,7 +137,7 @@ def scan_medians(
     ranked: Ranked, sides: Array, candidates: Array,
 ) -> None:  # fmt: skip
     """Fill in the candidates of columns of either kind. Subsets are cuts in the order of the levels' medians."""
-    left, whole = np.int64(LEFT), np.int64(WHOLE)
+    left, whole = wide(LEFT), wide(WHOLE)
     for member in range(len(members)):
         span, medians = layer.spans[members[member]], layer.means[members[member]]
         size, tolerance = span["stop"] - span["start"], span["tolerance"]
@@ -154,19 +151,20 @@ def scan_medians(
                 known += 1
             learned = scoring.learn_gaps and known < size
             n_groups, ranked.bounds[n_values], ranked.bounds[n_values + 1] = n_values + learned, known, size
+            _reset(ranked, left, size)
             _reset(ranked, whole, size)
             _add(ranked, whole, entries[: size if learned else known], 1.0, slots, span)
             base, _ = _loss(ranked, size, 0.0, 1.0)
             categorical = columns[column]["n_levels"] > 0
             singly = categorical and scoring.level_split == ONE_VS_REST
             by_median = categorical and not singly
-            _reset(ranked, left, size)
             for group in range(n_groups):
                 ranked.keys[group] = group
                 if by_median:
-                    _add(ranked, left, _group(ranked, entries, group), 1.0, slots, span)
+                    moved = entries[ranked.bounds[group] : ranked.bounds[group + 1]]
+                    _add(ranked, left, moved, 1.0, slots, span)
                     _, ranked.keys[group] = _loss(ranked, size, 1.0, 0.0)
-                    _add(ranked, left, _group(ranked, entries, group), -1.0, slots, span)
+                    _add(ranked, left, moved, -1.0, slots, span)
             order_by(ranked.keys, n_groups, ranked.order)
 
             best, cut, gaps_left = NO_GAIN, 0, 0
@@ -174,7 +172,7 @@ def scan_medians(
                 _reset(ranked, left, size)
                 _add(ranked, left, entries[known : size if joined else known], 1.0, slots, span)
                 for place in range(n_groups - joined - (not singly)):
-                    moved = _group(ranked, entries, ranked.order[place])
+                    moved = entries[ranked.bounds[ranked.order[place]] : ranked.bounds[ranked.order[place] + 1]]
                     _add(ranked, left, moved, 1.0, slots, span)
                     trend = columns[column]["trend"] * (place + 1 < n_values)
                     gain = _gain(ranked, base, trend, span, scoring, medians[0])

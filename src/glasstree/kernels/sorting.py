@@ -4,10 +4,8 @@ NumPy sorts plain integers several times faster than it finds a sorting order. S
 bits of each value, and the few values that differ only in those bits are put right afterwards.
 """
 
-import numpy as np
-
 from glasstree.arrays import Array
-from glasstree.kernels.jit import at, inline, kernel
+from glasstree.kernels.jit import at, inline, kernel, wide
 from glasstree.kernels.layout import FIRST_MISSING, SLOT, Cells
 
 _LARGEST = 2**63 - 1
@@ -78,7 +76,7 @@ def keep_rows(entries: Array, slot_of_row: Array, kept: Array) -> None:
     size, index = 0, 0
     while size < len(kept):
         entry = entries[at(index)]
-        slot = np.int64(slot_of_row[entry & SLOT])
+        slot = wide(slot_of_row[entry & SLOT])
         kept[at(size)] = (entry & ~SLOT) | slot
         size += slot >= 0
         index += 1

@@ -92,8 +92,8 @@ def summarise(
             rows = weight = 0.0
             for slot in range(start, stop):
                 # The floor keeps a row that was shared a thousand times from vanishing.
-                slots.weight[at(slot)] = max(weights[at(slots.row[at(slot)])] * slots.count[at(slot)], 1e-150)
-                rows += slots.count[at(slot)]
+                slots.weight[at(slot)] = max(weights[at(slots.row[at(slot)])] * slots.fraction[at(slot)], 1e-150)
+                rows += slots.fraction[at(slot)]
                 weight += slots.weight[at(slot)]
         tally[ROWS], tally[WEIGHT] = rows, weight
         if scoring.criterion < SQUARED_ERROR:

@@ -6,7 +6,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.kernels.criteria import clear
-from glasstree.kernels.jit import helper, kernel
+from glasstree.kernels.jit import helper, kernel, wide
 from glasstree.kernels.layout import FIRST_MISSING, SLOT, Cells, Layer, Slots
 from glasstree.tree.layout import LEVELS, NO_ANSWER, THRESHOLD, TIE
 
@@ -19,7 +19,7 @@ OFFER = np.dtype(
 
 @helper
 def _best_cut(entries: Array, branches: Array, slots: Slots, tolerance: float, sums: Array, offer: Any) -> None:
-    """`low` and `high` become the slots on either side of the cut. Rows that the node's test cannot answer are passed."""
+    """`low` and `high` become the slots on either side of the cut. Rows without a branch are passed."""
     below, above = sums[0], sums[1]
     clear(below)
     clear(above)
@@ -30,7 +30,7 @@ def _best_cut(entries: Array, branches: Array, slots: Slots, tolerance: float, s
         if branches[slot] != NO_ANSWER:
             above[branches[slot]] += slots.weight[slot]
             n_above += 1
-    n_below, last, left, right = 0, np.int64(0), 0, 0
+    n_below, last, left, right = 0, wide(0), 0, 0
     for entry in entries[:known]:
         branch = branches[entry & SLOT]
         if branch == NO_ANSWER:
@@ -96,7 +96,7 @@ def find_surrogates(
         node, span = layer.nodes[member], layer.spans[member]
         by_branch = sums[:, : node["n_children"]]
         clear(by_branch[0])
-        total, fallback = 0.0, np.int64(node["fallback"])
+        total, fallback = 0.0, wide(node["fallback"])
         for slot in range(span["start"], span["stop"]):
             if branches[slot] != NO_ANSWER:
                 by_branch[0, branches[slot]] += slots.weight[slot]

@@ -7,7 +7,7 @@ fall when it does, so they are merged into it, strongest first, from a skew heap
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.kernels.jit import helper, kernel
+from glasstree.kernels.jit import helper, kernel, wide
 from glasstree.tree.layout import TIE
 
 LINK = np.dtype(
@@ -41,11 +41,11 @@ def find_links(nodes: Array, costs: Array, links: Array) -> None:
         link["alpha"], link["left"], link["right"] = -np.inf, _NONE, _NONE
         if n_children == 0:
             continue
-        saving, leaves, heap = costs[node], n_children - 1.0, np.int64(_NONE)
+        saving, leaves, heap = costs[node], n_children - 1.0, wide(_NONE)
         for child in range(first, first + n_children):
             saving -= costs[child]
             if nodes[child]["n_children"]:
-                heap = _merge(links, heap, np.int64(child))
+                heap = _merge(links, heap, wide(child))
         while heap != _NONE and links[heap]["alpha"] > saving / leaves:
             saving += links[heap]["saving"]
             leaves += links[heap]["leaves"]

@@ -63,6 +63,6 @@ def _places_in_shuffle(study: Study) -> Array:
     order = check_random_state(study.random_state).permutation(len(study.sample))
     if study.objective.classifies:
         order = order[np.argsort(study.sample.targets[order, 0].astype(np.int16), kind="stable")]
-    places = np.empty_like(order)
+    places = np.empty(len(order), np.intp)
     places[order] = np.arange(len(order))
     return places

@@ -39,7 +39,7 @@ class Links:
         self.alphas = np.maximum(links["alpha"], 0.0)
 
     def cut(self, alpha: float) -> Array:
-        return self.alphas <= alpha * (1 + _TIED_LINKS)
+        return np.asarray(self.alphas <= alpha * (1 + _TIED_LINKS))
 
     def subtree(self, alpha: float) -> Tree:
         return cut_tree(self._tree, self.cut(alpha))

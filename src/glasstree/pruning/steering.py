@@ -29,7 +29,7 @@ def cut_at_alpha(model: Model, alpha: float) -> Pruned:
     if tree.n_leaves != path.n_leaves[chosen]:
         raise InputError(
             f"alpha={alpha:g} asks for {path.n_leaves[chosen]:,} leaves, but a model file holds only the tree that "
-            f"runs, with {model.tree.n_leaves:,}. Prune before saving, or fit again with CostComplexity(alpha={alpha:g})."
+            f"runs, with {model.tree.n_leaves:,}. Prune before saving, or fit again with that alpha."
         )
     return _steered(model, tree, chosen)
 

@@ -4,7 +4,18 @@ from collections.abc import Sequence
 
 from rich.cells import cell_len
 
-_WIDEST = 72  # a longer cell pushes its own row aside, not the whole table
+WIDEST = 72  # a longer cell pushes its own row aside, not the whole table
+
+
+def wrap(pieces: Sequence[str], width: int) -> list[str]:
+    """Join pieces with spaces into lines. No piece is broken."""
+    lines = [pieces[0]]
+    for piece in pieces[1:]:
+        if cell_len(lines[-1]) + 1 + cell_len(piece) > width:
+            lines.append(piece)
+        else:
+            lines[-1] += f" {piece}"
+    return lines
 
 
 def align(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
@@ -12,7 +23,7 @@ def align(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
     widths = [0] * len(alignments)
     for row in rows:
         for position, width in enumerate(map(cell_len, row) if len(row) > 1 else ()):
-            widths[position] = max(widths[position], min(width, _WIDEST))
+            widths[position] = max(widths[position], min(width, WIDEST))
     lines = []
     for row in rows:
         cells = []

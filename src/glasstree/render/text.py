@@ -5,19 +5,20 @@ from collections import deque
 import numpy as np
 
 from glasstree.errors import counted
-from glasstree.render.columns import align
+from glasstree.render.columns import WIDEST, align, wrap
 from glasstree.render.figures import percent_text
 from glasstree.render.leaves import LeafColumns
+from glasstree.text import printable
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.conditions import Condition, Relation, branch_conditions, surrogate_conditions
 from glasstree.tree.model import Model
-from glasstree.tree.wording import condition_text
+from glasstree.tree.wording import answer_pieces, condition_text
 
 _MAX_INDENT = 30  # deeper subtrees are continued below, so that the text grows with the nodes and not their square
 
 _MISSING_NOTES = {
     "learned": "Unless a branch is marked, a missing value or new category takes the one with the most rows.",
-    "surrogate": "A missing value or unlisted category is settled by surrogates, then by the default or largest branch.",
+    "surrogate": "A missing value or unlisted category goes by surrogates, then to the default or largest branch.",
     "fractional": "A missing value or unlisted category goes down every branch, and the leaves are blended by weight.",
 }
 
@@ -37,7 +38,8 @@ def tree_text(
         rows += _surrogate_rows(model, top, "") if surrogates else []
         due = _branches(model, top, "")
         while due:
-            node, label, indent = due.pop()
+            node, (*wrapped, label), indent = due.pop()
+            rows += [[line] for line in wrapped]
             label += f" [{node}]" if ids else ""
             if tree.is_leaf[node]:
                 rows.append([label, *columns.cells(node)])
@@ -54,17 +56,32 @@ def tree_text(
     return "\n".join([*align(rows, alignments), *(f"\n{note}" for note in _notes(model))])
 
 
-def _branches(model: Model, node: int, indent: str) -> list[tuple[int, str, str]]:
-    """Each child with its line and the indent of what is below it, last first."""
+def _branches(model: Model, node: int, indent: str) -> list[tuple[int, list[str], str]]:
+    """Each child with its lines and the indent of what is below it, last first."""
     children = model.tree.children(node)
     sizes = np.rint(model.tree.nodes["rows"][children.start : children.stop])
-    branches = []
-    for child, condition in zip(children, branch_conditions(model.tree, model.schema, node), strict=True):
-        stem, below = ("└─ ", "   ") if child == children[-1] else ("├─ ", "│  ")
+    branches, conditions = [], branch_conditions(model.tree, model.schema, node)
+    ways = list(zip(children, conditions, strict=True))
+    if _is_long_remainder(conditions[0], conditions) and model.missing != "surrogate":  # those number the branches
+        ways.reverse()
+    # "Not in" seems to take new categories, so a fallback beside it is always marked.
+    negated = any(condition.relation is Relation.NOT_IN and not condition.is_fallback for condition in conditions)
+    for child, condition in ways:
+        stem, below = ("└─ ", "   ") if child == ways[-1][0] else ("├─ ", "│  ")
         largest = condition.is_fallback and np.count_nonzero(sizes >= sizes[child - children.start]) == 1
-        mark = _fallback_mark(model, condition, bool(largest))
-        branches.append((child, indent + stem + condition_text(condition) + mark, indent + below))
+        pieces = ["is any other"] if _is_long_remainder(condition, conditions) else answer_pieces(condition)
+        pieces[0] = f"{printable(condition.column.name)} {pieces[0]}"
+        pieces[-1] += _fallback_mark(model, condition, bool(largest) and not negated)
+        first, *rest = wrap(pieces, max(WIDEST - len(indent) - 6, WIDEST // 2))
+        lines = [indent + stem + first, *(f"{indent}{below}   {line}" for line in rest)]
+        branches.append((child, lines, indent + below))
     return branches[::-1]
+
+
+def _is_long_remainder(condition: Condition, conditions: list[Condition]) -> bool:
+    """Whether it would only repeat its sibling's long list, with "not" in front."""
+    repeats = len(conditions) == 2 and conditions[0].levels == conditions[1].levels
+    return repeats and condition.relation is Relation.NOT_IN and len(condition.levels) > 3
 
 
 def _fallback_mark(model: Model, condition: Condition, is_largest: bool) -> str:

@@ -24,7 +24,9 @@ def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
         table = pd.read_csv(io.StringIO(text), sep=separator, dtype=object, na_filter=False, index_col=False)
     except UnicodeDecodeError as error:
         raise InputError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from error
-    except (pd.errors.EmptyDataError, pd.errors.ParserError) as error:
+    except pd.errors.EmptyDataError as error:
+        raise InputError(f"{path} is empty. It needs a header row and data rows.") from error
+    except pd.errors.ParserError as error:
         raise InputError(
             f"{path} is not a table: {str(error).strip()}. It needs a header row and data rows."
         ) from error
@@ -39,7 +41,7 @@ def type_cells(cells: pd.DataFrame, as_text: Collection[str] = ()) -> pd.DataFra
         columns[name] = column = column.where(column != "", None)
         for dtype in () if name in as_text else ("int64", "float64"):
             try:
-                columns[name] = column.astype(dtype)  # type: ignore[call-overload]
+                columns[name] = column.astype(dtype)
                 break
             except (ValueError, TypeError, OverflowError):
                 continue

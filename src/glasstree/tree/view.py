@@ -59,7 +59,7 @@ class Node:
     @property
     def condition(self) -> str | None:
         """What leads here from its parent, such as `age ≤ 30`; None for the root."""
-        return self._condition and condition_text(self._condition)
+        return condition_text(self._condition) if self._condition else None
 
     @property
     def categories(self) -> tuple[Level, ...] | None:

@@ -26,17 +26,20 @@ def level_text(level: object) -> str:
     return f"“{text}”" if isinstance(level, str) and _NEEDS_QUOTES.search(text) else text
 
 
-def answer_text(condition: Condition) -> str:
-    """A condition without its column, such as `≤ 5` or `in {a, b}`."""
+def answer_pieces(condition: Condition) -> list[str]:
+    """A condition without its column, such as `≤ 5` or `in {a, b}`, in pieces between which a line may break."""
     relation, levels = condition.relation, condition.levels
     if condition.threshold is not None:
-        return f"{relation} {level_text(cell_value(condition.column, condition.threshold))}"
+        return [f"{relation} {level_text(cell_value(condition.column, condition.threshold))}"]
     if relation in (Relation.MISSING, Relation.KNOWN):
-        return str(relation)
+        return [str(relation)]
     if len(levels) == 1:
-        return f"{'=' if relation is Relation.IN else '≠'} {level_text(levels[0])}"
-    return f"{relation} {{{', '.join(map(level_text, levels))}}}"
+        return [f"{'=' if relation is Relation.IN else '≠'} {level_text(levels[0])}"]
+    pieces = [f"{level_text(level)}," for level in levels] or [","]
+    pieces[0] = f"{relation} {{{pieces[0]}"
+    pieces[-1] = f"{pieces[-1][:-1]}}}"
+    return pieces
 
 
 def condition_text(condition: Condition) -> str:
-    return f"{printable(condition.column.name)} {answer_text(condition)}"
+    return " ".join([printable(condition.column.name), *answer_pieces(condition)])

@@ -1,0 +1,50 @@
+import os
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from glasstree.cli.app import main
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """The folder of reference tables, with the predictions of J48, rpart, C5.0 and scikit-learn."""
+    if "GLASSTREE_REFERENCE" not in os.environ:
+        pytest.skip("GLASSTREE_REFERENCE does not name the folder of reference tables")
+    return Path(os.environ["GLASSTREE_REFERENCE"])
+
+
+@pytest.fixture(autouse=True)
+def dirty_memory(monkeypatch):
+    """Our new arrays start as NaN or -1, so that a kernel which reads before it writes fails every time."""
+
+    def empty(*arguments, **options):
+        array = clean(*arguments, **options)
+        if sys._getframe(1).f_globals["__name__"].startswith("glasstree.") and not array.dtype.hasobject:
+            array.ravel("K").view(np.uint8)[:] = 0xFF
+        return array
+
+    clean = np.empty
+    monkeypatch.setattr(np, "empty", empty)
+
+
+class Outcome:
+    def __init__(self, status, out, err):
+        self.status, self.out, self.err = status, out, err
+
+
+@pytest.fixture
+def cli(capfd, tmp_path, monkeypatch):
+    """Runs the command line in an empty folder, and checks its exit status."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, status=0):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        outcome = Outcome(stopped.value.code, *capfd.readouterr())
+        assert outcome.status == status, outcome.err
+        return outcome
+
+    return run

@@ -1,0 +1,63 @@
+"""Compiled code is made once, never goes stale, and does what its Python source says."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support.examples import PENGUINS, penguins
+
+import glasstree as gt
+
+
+def python(script, **environment):
+    run = subprocess.run([sys.executable, "-c", script], env=os.environ | environment, capture_output=True, text=True)
+    assert run.returncode == 0, run.stderr
+    return run.stdout.strip()
+
+
+@pytest.mark.parametrize("missing", ["learned", "surrogate", "fractional"])
+def test_no_form_of_input_makes_a_kernel_compile_again(missing):
+    random = np.random.default_rng(0)
+    X, y = np.where(random.random((60, 4)) < 0.1, np.nan, random.random((60, 4))), random.integers(0, 3, 60)
+    frozen = X.copy()
+    frozen.flags.writeable = False
+    for table in (X, np.asfortranarray(X), X[:, ::2], X[:, :1], X.astype(np.float32), frozen, penguins()[0][:60]):
+        for kind in (gt.ID3Classifier, gt.C45Classifier, gt.CARTClassifier, gt.CARTRegressor):
+            for weights in (None, random.integers(0, 3, 60)):
+                kind(missing=missing, max_depth=np.int32(4)).fit(table, y, weights).predict(table[:1])
+    modules = [module for name, module in sys.modules.items() if name.startswith("glasstree.kernels.")]
+    found = {name: item for module in modules for name, item in vars(module).items() if hasattr(item, "py_func")}
+    compiled = {name: len(item.signatures) for name, item in found.items() if item.stats.cache_path}
+    assert max(compiled.values()) == 1, compiled
+
+
+def test_a_change_to_a_helper_in_another_file_is_not_hidden_by_the_cache(tmp_path):
+    kernels = (
+        shutil.copytree(Path(gt.__file__).parent, tmp_path / "glasstree", ignore=shutil.ignore_patterns("__pycache__"))
+        / "kernels"
+    )
+    (kernels / "caller.py").write_text(
+        "from glasstree.kernels.jit import kernel\nfrom glasstree.kernels.callee import answer\n"
+        "@kernel\ndef ask():\n    return answer()\n"
+    )
+    script = "from glasstree.kernels.caller import ask; print(ask(), sum(ask.stats.cache_hits.values()))"
+    for answer, expected in (("1", "1 0"), ("1", "1 1"), ("20", "20 0")):
+        source = f"from glasstree.kernels.jit import helper\n@helper\ndef answer():\n    return {answer}\n"
+        (kernels / "callee.py").write_text(source)
+        assert python(script, PYTHONPATH=str(tmp_path)) == expected
+
+
+def test_the_kernels_give_the_same_trees_without_compiling():
+    script = f"""
+import glasstree as gt
+table = gt.read_table({str(PENGUINS)!r})[:120]
+X, y = table.drop(columns="species"), table["species"]
+by_surrogates = gt.CARTClassifier(missing="surrogate", pruning="reduced_error")
+for model in (gt.C45Classifier(), gt.CARTClassifier(pruning=None), by_surrogates):
+    print(model.fit(X, y).to_text(surrogates=True), model.predict_proba(X).round(9).tolist())
+"""
+    assert python(script, NUMBA_DISABLE_JIT="1") == python(script)

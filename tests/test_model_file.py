@@ -1,0 +1,133 @@
+"""Saving and loading, and files that are damaged."""
+
+import json
+import random
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.model_selection import KFold
+from support.notation import outline
+from support.random_tables import random_table
+
+import glasstree as gt
+from glasstree.pruning import CostComplexity, ErrorBased
+
+MODELS = {
+    "id3": (gt.ID3Classifier(class_priority=[1, 0], max_depth=3), {}),
+    "c45": (gt.C45Classifier(pruning=ErrorBased(0.4), costs={(0, 1): 2.5}, max_depth=3), {"n_classes": 3}),
+    "cv": (gt.CARTClassifier(max_depth=3), {}),
+    "surrogates": (gt.CARTClassifier(missing="surrogate", pruning=None, max_depth=3, class_weight={0: 2}), {}),
+    "targets": (gt.CARTClassifier(pruning=None, max_depth=3, categorical_split="one_vs_rest"), {"n_targets": 2}),
+    "regression": (gt.CARTRegressor(pruning=CostComplexity(0.001, cv=KFold(3)), max_depth=3), {"n_classes": 0}),
+}
+
+
+@pytest.fixture(params=MODELS)
+def saved(request, tmp_path):
+    model, options = MODELS[request.param]
+    X, y, weights = random_table(1, n_rows=120, **options)
+    X["coarse"] = pd.to_datetime(X["coarse"], unit="D")
+    model = clone(model).fit(X, y, weights)
+    model.save(tmp_path / "model.json")
+    return model, tmp_path / "model.json", (X, y, weights)
+
+
+def test_a_loaded_model_is_the_saved_one(saved):
+    model, path, table = saved
+    loaded, X = gt.load(path), table[0]
+    assert (type(loaded), repr(loaded)) == (type(model), repr(model))
+    assert loaded.to_text(surrogates=True, ids=True) == model.to_text(surrogates=True, ids=True)
+    assert np.array_equal(loaded.predict(X), model.predict(X))
+    assert (loaded.decision_path(X) != model.decision_path(X)).nnz == 0
+    assert loaded.pruning_path_.equals(model.pruning_path_)
+    assert np.array_equal(loaded.feature_importances_, model.feature_importances_)
+    assert outline(clone(loaded).fit(*table)) == outline(model)
+    loaded.save(path.with_name("again.json"))
+    assert path.with_name("again.json").read_bytes() == path.read_bytes()
+
+
+def places(value):
+    """Every (container, key) of a JSON document."""
+    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    return [place for key in keys for place in [(value, key), *places(value[key])]]
+
+
+def damage(text, chance):
+    if chance.random() < 0.15:
+        start = chance.randrange(len(text))
+        return text[:start] + text[start + chance.choice([1, 5, len(text)]) :]
+    document = json.loads(text)
+    for _ in range(chance.randint(1, 2)):
+        everywhere = places(document)
+        container, key = chance.choice(everywhere)
+        if chance.random() < 0.15:
+            del container[key]
+            continue
+        other, other_key = chance.choice(everywhere)
+        strangers = [-1, 0, 1, 2, 3, 7, 2**31 - 1, 2**63, 10**400, 0.5, 1e308, -1e308, None, "shared", "inf", [], {}]
+        container[key] = chance.choice([*strangers, json.loads(json.dumps(other[other_key]))])
+    return json.dumps(document)
+
+
+@pytest.mark.filterwarnings("ignore::glasstree.UnseenCategoryWarning")
+def test_a_damaged_file_is_refused_or_works(saved):
+    """Run with NUMBA_BOUNDSCHECK=1, this also shows that no index of a file that loads is out of range."""
+    _, path, (X, *_) = saved
+    text, chance, outcomes = path.read_text(), random.Random(0), set()
+    for _ in range(400):
+        path.write_text(damage(text, chance))
+        try:
+            model = gt.load(path)
+            assert len(model.predict(X)) == len(model.apply(X)) == len(X)
+            assert model.to_text(surrogates=True)
+            outcomes.add("works")
+        except gt.InputError:
+            outcomes.add("refused")
+    assert outcomes == {"works", "refused"}
+
+
+def first_split(document):
+    return document["trees"][0]["nodes"][0]["split"]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        (lambda document: document.update(version=99), "format version 99.*Upgrade glasstree"),
+        (lambda document: document.pop("format"), "not a glasstree model"),
+        (lambda document: first_split(document).update(children=[0, 1]), "node 0, the children"),
+        (lambda document: first_split(document).update(children=[1, 10**6]), "node 0, the children"),
+        (lambda document: first_split(document)["test"].update(column=99), "the column does not exist"),
+        (lambda document: first_split(document).update(fallback=99), "the fallback is not a branch"),
+    ],
+)
+def test_the_damage_is_named(saved, change, message):
+    path = saved[1]
+    document = json.loads(path.read_text())
+    change(document)
+    path.write_text(json.dumps(document))
+    with pytest.raises(gt.ModelFileError, match=message):
+        gt.load(path)
+
+
+@pytest.mark.parametrize("content", [b"", b'{"format": "glasstree", "version": 1, "est', b"\xff\xfe", b"[" * 100_000])
+def test_a_file_that_is_not_json(content, tmp_path):
+    (tmp_path / "model.json").write_bytes(content)
+    with pytest.raises(gt.ModelFileError, match=r"model\.json is damaged"):
+        gt.load(tmp_path / "model.json")
+
+
+def test_a_failed_save_keeps_the_old_file(saved, monkeypatch):
+    model, path, _ = saved
+    before = path.read_bytes()
+
+    def disk_full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        model.prune(n_leaves=1).save(path)
+    assert (path.read_bytes(), list(Path(path).parent.iterdir())) == (before, [path])
