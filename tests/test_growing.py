@@ -147,12 +147,13 @@ def test_stop_rules(limit, for_entropy, for_gini, missing, seed):
         assert model.get_n_leaves() < free
 
 
-@cases(4)
+@cases(6)
 @pytest.mark.parametrize(
     ("kind", "criterion", "n_classes"),
     [
         (gt.CARTClassifier, "gini", 2),
         (gt.CARTClassifier, "gini", 5),
+        (gt.CARTClassifier, "twoing", 5),
         (gt.CARTClassifier, "entropy", 2),
         (gt.CARTClassifier, "entropy", 5),
         (gt.CARTRegressor, "squared_error", 0),
@@ -160,7 +161,8 @@ def test_stop_rules(limit, for_entropy, for_gini, missing, seed):
 )
 def test_nodes_large_enough_for_the_scans_to_skip_cuts(kind, criterion, n_classes, seed):
     table = random_table(seed, n_classes, n_rows=300, gaps=0.1 * (seed > 1), categories=False)
-    check_tree(kind(criterion=criterion, missing="learned", pruning=None, max_depth=2), *table)
+    missing = "fractional" if seed > 3 else "learned"
+    check_tree(kind(criterion=criterion, missing=missing, pruning=None, max_depth=2), *table)
 
 
 @cases(6)

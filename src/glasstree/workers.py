@@ -10,12 +10,13 @@ Result = TypeVar("Result")
 
 
 class Workers:
-    """Threads that live as long as a `with` block. Leaving the block, by Ctrl-C too, stops them."""
+    """The calling thread and `count - 1` more, which live as long as a `with` block."""
 
     def __init__(self, count: int = 1, parent: "Workers | None" = None) -> None:
         self.count = count
         self.is_part = parent is not None
-        self._stopped: threading.Event = parent._stopped if parent else threading.Event()
+        self.n_idle = 0  # of the threads in `drain`
+        self._stopped: list[BaseException] = parent._stopped if parent else []
         self._pool: ThreadPoolExecutor | None = None
 
     def __enter__(self) -> Self:
@@ -23,7 +24,7 @@ class Workers:
 
     def __exit__(self, *_: object) -> None:
         if self._pool is not None:
-            self._stopped.set()
+            self._stopped.append(CancelledError())
             self._pool.shutdown(cancel_futures=True)
 
     def alone(self) -> "Workers":
@@ -31,13 +32,54 @@ class Workers:
         return Workers(1, self)
 
     def checkpoint(self) -> None:
-        """Called between steps of long work, since only the main thread receives Ctrl-C."""
-        if self._stopped.is_set():
-            raise CancelledError
+        """Called between steps of long work, so that Ctrl-C or an error in one thread stops them all."""
+        if self._stopped:
+            raise self._stopped[0]
 
     def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        if self.count == 1 or len(items) < 2:
-            return [job(item) for item in items]
-        if self._pool is None:
-            self._pool = ThreadPoolExecutor(self.count, thread_name_prefix="glasstree")
-        return list(self._pool.map(job, items))
+        results: dict[int, Result] = {}
+
+        def run(index: int) -> list[int]:
+            results[index] = job(items[index])
+            return []
+
+        self.drain(run, list(range(len(items)))[::-1], min(self.count, len(items)))
+        return [results[index] for index in range(len(items))]
+
+    def drain(self, job: Callable[[Item], list[Item]], waiting: list[Item], count: int | None = None) -> None:
+        """Run a job on each item, from the last, and on each that a job returns."""
+        count = count or self.count
+        if count == 1:
+            while waiting:
+                self.checkpoint()
+                waiting += job(waiting.pop())
+            return
+        turn, self.n_idle = threading.Condition(), count
+
+        def work() -> None:
+            try:
+                while True:
+                    with turn:
+                        turn.wait_for(lambda: waiting or self.n_idle == count or self._stopped)
+                        self.checkpoint()
+                        if not waiting:
+                            return
+                        item, self.n_idle = waiting.pop(), self.n_idle - 1
+                    more = job(item)
+                    with turn:
+                        waiting.extend(more)
+                        self.n_idle += 1
+                        if len(waiting) > 1 or (not waiting and self.n_idle == count):
+                            turn.notify_all()
+            except BaseException as error:
+                with turn:
+                    self._stopped.append(error)
+                    turn.notify_all()
+                raise
+
+        self._pool = self._pool or ThreadPoolExecutor(self.count - 1, thread_name_prefix="glasstree")
+        others = [self._pool.submit(work) for _ in range(count - 1)]
+        work()
+        for other in others:
+            other.result()
+        self.n_idle = 0

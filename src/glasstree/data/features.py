@@ -1,7 +1,7 @@
 """Learning a schema from a training table, and encoding later tables by it."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,12 @@ import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.data.cells import distinct_levels, has_zone, kind_of, recode, to_cells
-from glasstree.data.frames import Frame, Values
+from glasstree.data.frames import EXACT_INTEGERS, Frame, Values
 from glasstree.data.schema import Column, Kind, Level, Schema, column_position, sorted_levels
 from glasstree.errors import DataWarning, InputError, UnseenCategoryWarning, counted, listed, near_match, warn
 
 # In fewer rows than this, a column of categories may well be different in each.
 MIN_IDENTIFIER_ROWS = 10
-_EXACT_INTEGERS = 2.0**53
 
 
 def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[Schema, Array]:
@@ -25,10 +24,10 @@ def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[
         raise InputError(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required. Add a column.")
     names = frame.names or [f"x{position}" for position in range(n_columns)]
     forced = _forced_categories(categorical, names)
-    if frame.numbers is not None and not forced:
-        cells = np.asarray(frame.numbers if kept is None else frame.numbers[kept], dtype=np.float64)
+    if not forced and frame.numbers is not None:
+        cells = frame.numbers if kept is None else frame.numbers[kept]
         gaps = np.isnan(cells).any(axis=0).tolist() if np.isnan(cells.min()) else [False] * n_columns
-        return Schema(tuple(map(_number_column, names, gaps)), named=False), cells
+        return Schema(tuple(map(_number_column, names, gaps)), named=frame.names is not None), cells
     cells = np.empty((n_rows if kept is None else len(kept), n_columns), order="F")
     columns = []
     for position, name in enumerate(names):
@@ -41,8 +40,8 @@ def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[
 def encode_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> Array:
     """The cells of a table for a fitted model, with its columns in the schema's order."""
     positions = _match_columns(frame, schema, owner)
-    if frame.numbers is not None and schema.all_numbers:
-        return np.asarray(frame.numbers, dtype=np.float64)
+    if schema.all_numbers and frame.shape[1] == len(positions) and frame.numbers is not None:
+        return frame.numbers if positions == sorted(positions) else frame.numbers[:, positions]
     cells = np.empty((frame.shape[0], len(positions)), order="F")
     complaints = []
     for index, (position, column) in enumerate(zip(positions, schema.columns, strict=True)):
@@ -65,7 +64,7 @@ def is_identifier(n_distinct: int, n_rows: int) -> bool:
     return n_distinct == n_rows >= MIN_IDENTIFIER_ROWS
 
 
-@cache
+@lru_cache(maxsize=4096)
 def _number_column(name: str, has_gaps: bool) -> Column:
     return Column(name, Kind.NUMBER, has_gaps=has_gaps)
 
@@ -104,7 +103,7 @@ def _learn_column(values: Values, name: str, force_category: bool) -> tuple[Colu
 
 
 def _check_precision(values: Values, cells: Array, name: str, kind: Kind) -> None:
-    if values.dtype.kind == "f" or (values.dtype.kind in "iu" and not (np.abs(cells) >= _EXACT_INTEGERS).any()):
+    if values.dtype.kind == "f" or (values.dtype.kind in "iu" and not (np.abs(cells) >= EXACT_INTEGERS).any()):
         return
     known = ~np.isnan(cells)
     if len(pd.unique(cells[known])) < len(pd.unique(values[known])):

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import narwhals as nw
@@ -14,6 +15,7 @@ from glasstree.arrays import Array
 from glasstree.errors import InputError, listed
 
 MAX_SPARSE_CELLS = 250_000_000  # 2 GB once dense
+EXACT_INTEGERS = 2.0**53
 
 # A 1-D NumPy array or a pandas extension array.
 Values: TypeAlias = Any
@@ -25,10 +27,22 @@ class Frame:
     names: list[str] | None
     shape: tuple[int, int]
 
-    @property
+    @cached_property
     def numbers(self) -> Array | None:
-        """The whole table, if it is an array of floats and so needs no work by column."""
-        return self.source if isinstance(self.source, np.ndarray) and self.source.dtype.kind == "f" else None
+        """The whole table as float64, if that holds it exactly, which spares all work by column."""
+        if isinstance(self.source, nw.DataFrame):
+            return None
+        dtypes = {self.source.dtype} if isinstance(self.source, np.ndarray) else set(self.source.dtypes.tolist())
+        if not all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
+            return None
+        array = self.source if isinstance(self.source, np.ndarray) else self.source.to_numpy(np.float64)
+        numbers = np.asarray(array, dtype=np.float64)
+        if (
+            any(dtype.kind != "f" for dtype in dtypes)
+            and ((numbers >= EXACT_INTEGERS) | (numbers <= -EXACT_INTEGERS)).any()
+        ):
+            return None
+        return numbers
 
     def column(self, position: int) -> Values:
         if isinstance(self.source, np.ndarray):

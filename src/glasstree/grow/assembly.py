@@ -25,13 +25,16 @@ class Step(NamedTuple):
     surrogates: Array
 
 
-def assemble(steps: list[Step], rules: Rules, weighing: Weighing, thresholds: Thresholds) -> Tree:
+def assemble(by_number: dict[int, Step], rules: Rules, weighing: Weighing, thresholds: Thresholds) -> Tree:
     """The first step holds the root. Nodes are renumbered breadth-first, whatever the order of the steps."""
+    steps = list(by_number.values())
     nodes, spans, tallies, means = (_join(parts) for parts in zip(*(step.children for step in steps), strict=True))
     levels, surrogates = _join([step.levels for step in steps]), _join([step.surrogates for step in steps])
     sizes = np.array([(len(step.children.nodes), len(step.levels), len(step.surrogates)) for step in steps], np.int32)
     starts = sizes.cumsum(axis=0, dtype=np.int32) - sizes
-    own_starts = starts[spans["step"]]
+    starts_by_number = np.zeros((max(by_number) + 1, 3), np.int32)
+    starts_by_number[list(by_number)] = starts
+    own_starts = starts_by_number.take(spans["step"], axis=0)
     nodes["first_child"] += own_starts[:, 0]
     if len(levels):
         for field in ("table_start", "table_stop"):

@@ -31,6 +31,7 @@ class Frontier:
     members: Array  # the layer's nodes that are to be split
     room: Room
     depth: int
+    n_slots: int  # of the members
     ceilings: Array | None = None  # under a limit on leaves: by node of the layer, the least gain on the way to it
 
     @property
@@ -40,8 +41,12 @@ class Frontier:
 
     def halves(self) -> list["Frontier"]:
         filled = self.sizes.cumsum()
-        middle = min(max(int(filled.searchsorted(filled[-1] / 2)), 1), len(filled) - 1)
-        return [replace(self, members=self.members[:middle]), replace(self, members=self.members[middle:])]
+        middle = int(np.abs(filled[:-1] - self.n_slots / 2).argmin()) + 1
+        n_first = int(filled[middle - 1])
+        return [
+            replace(self, members=self.members[:middle], n_slots=n_first),
+            replace(self, members=self.members[middle:], n_slots=self.n_slots - n_first),
+        ]
 
 
 def new_room(lists: Array, n_targets: int, n_categorical: int, unit: bool) -> Room:
@@ -51,13 +56,14 @@ def new_room(lists: Array, n_targets: int, n_categorical: int, unit: bool) -> Ro
         row=np.empty(size, np.int32),
         fraction=ones,
         weight=ones if unit else np.empty(size),
-        label=np.empty((size, n_targets), np.int32),
-        residual=np.empty((size, n_targets)),
+        label=np.empty((n_targets, size), np.int32),
+        residual=np.empty((n_targets, size)),
         unit=unit,
     )
     next_slots = slots._replace(row=np.empty(size, np.int32), fraction=ones if unit else np.ones(size))
     sides = np.empty((n_categorical, size), np.int8)
-    return Room(lists, slots, next_slots, np.empty(size, np.int32), np.empty(size, np.int32), sides)
+    branches, moves = np.empty((2, size), np.int32)
+    return Room(lists, slots, next_slots, branches, moves, sides)
 
 
 def tally_length(objective: Objective) -> int:

@@ -31,12 +31,13 @@ def sort_columns(table: Array, workers: Workers) -> Array:
     return lists
 
 
-def lists_of(lists: Array, rows: Array) -> Array:
+def lists_of(lists: Array, rows: Array, workers: Workers) -> Array:
     """The lists of some distinct rows, whose slots are their places in `rows`."""
     slot_of_row = np.full(lists.shape[1], -1, np.int32)
     slot_of_row[rows] = np.arange(len(rows))
     kept = np.empty((len(lists), len(rows)), np.int64)
     for entries, kept_entries in zip(lists, kept, strict=True):
+        workers.checkpoint()
         keep_rows(entries, slot_of_row, kept_entries)
     return kept
 

@@ -1,44 +1,65 @@
 """One candidate for each column in each node of a frontier, from the kernel that suits the column."""
 
+import threading
+
 import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.grow.frontier import Frontier
-from glasstree.kernels.cuts import N_SCRATCH, scan_cuts
-from glasstree.kernels.layout import ABSOLUTE_ERROR, CANDIDATE, MULTIWAY, NO_GAIN, Scoring
+from glasstree.kernels.cuts import scan_cuts
+from glasstree.kernels.layout import ABSOLUTE_ERROR, CANDIDATE, ENTROPY, MULTIWAY, NO_GAIN, Scoring
 from glasstree.kernels.levels import Groups, scan_multiway, scan_two_way
 from glasstree.kernels.medians import Ranked, scan_medians
+from glasstree.kernels.sweeps import N_SCRATCH, entropy_steps
+
+_NO_CANDIDATE = np.array((NO_GAIN, 0.0, 0, 0), CANDIDATE).tobytes()
+
+
+class ColumnGroup:
+    """Columns that are scanned, and whose lists are dealt, in one call."""
+
+    def __init__(self, wanted: Array, columns: Array) -> None:
+        categorical = columns["n_levels"][wanted] > 0
+        self.wanted, self.numeric, self.categorical = wanted, wanted[~categorical], wanted[categorical]
+
+
+class _Scratch(threading.local):
+    """Each thread that touches this gets arrays of its own."""
+
+    def __init__(self, n_groups: int, tally_length: int) -> None:
+        self.tallies, self.counts = np.zeros((N_SCRATCH, tally_length)), np.zeros((2, tally_length), np.int64)
+        if n_groups > 1:
+            by_group = np.empty((n_groups, tally_length)), np.empty(n_groups), np.empty(n_groups, np.int64)
+            self.groups = Groups(*by_group, np.zeros(n_groups, np.int8), *self.tallies[:3])
 
 
 class Search:
-    """Scans some of the columns. It owns scratch space, so each thread needs its own."""
+    def __init__(self, columns: Array, scoring: Scoring, tally_length: int, targets: Array, unit: bool) -> None:
+        self._columns, self._scoring, self._targets = columns, scoring, targets
+        self._scratch = _Scratch(min(int(columns["n_levels"].max()), len(targets)) + 1, tally_length)
+        free = not columns["trend"].any()
+        self._by_mean = scoring.by_mean and free
+        countable = unit and free and scoring.criterion == ENTROPY and targets.shape[1] == 1
+        self._steps = entropy_steps(len(targets)) if countable else None
 
-    def __init__(self, wanted: Array, columns: Array, scoring: Scoring, tally_length: int, targets: Array) -> None:
-        self.wanted, self._columns, self._scoring, self._targets = wanted, columns, scoring, targets
-        n_levels = columns["n_levels"][wanted]
-        self._numeric, self._categorical = wanted[n_levels == 0], wanted[n_levels > 0]
-        self._scratch = np.zeros((N_SCRATCH, tally_length))
-        if len(self._categorical):
-            self._groups = _new_groups(min(int(n_levels.max()), len(targets)) + 1, tally_length)
-
-    def fill(self, frontier: Frontier, candidates: Array) -> None:
-        room, scoring = frontier.room, self._scoring
+    def fill(self, frontier: Frontier, group: ColumnGroup, candidates: Array) -> None:
+        room, scoring, scratch = frontier.room, self._scoring, self._scratch
         nodes = (frontier.layer, frontier.members, room.lists, room.slots, self._columns)
         if scoring.criterion == ABSOLUTE_ERROR:
             ranked = new_ranked(self._targets, int(frontier.sizes.max()))
-            scan_medians(*nodes, self.wanted, scoring, ranked, room.sides, candidates)
+            scan_medians(*nodes, group.wanted, scoring, ranked, room.sides, candidates)
             return
-        if len(self._numeric):
-            scan_cuts(*nodes, self._numeric, scoring, self._scratch, candidates)
-        if len(self._categorical):
+        if len(group.numeric):
+            by_counts = (self._steps, scratch.counts) if self._steps is not None and room.slots.unit else None
+            by_mean, by_tally = self._by_mean or None, not (self._by_mean or by_counts) or None
+            scan_cuts(*nodes, group.numeric, scoring, scratch.tallies, by_mean, by_counts, by_tally, candidates)
+        if len(group.categorical):
             scan = scan_multiway if scoring.level_split == MULTIWAY else scan_two_way
-            scan(*nodes, self._categorical, scoring, self._groups, room.sides, candidates)
+            scan(*nodes, group.categorical, scoring, scratch.groups, room.sides, candidates)
 
 
 def no_candidates(n_nodes: int, n_columns: int) -> Array:
-    candidates = np.zeros((n_nodes, n_columns), CANDIDATE)
-    candidates["gain"] = NO_GAIN
-    return candidates
+    return np.ndarray((n_nodes, n_columns), CANDIDATE, bytearray(_NO_CANDIDATE) * (n_nodes * n_columns))
 
 
 def new_ranked(targets: Array, size: int) -> Ranked:
@@ -52,17 +73,4 @@ def new_ranked(targets: Array, size: int) -> Ranked:
         keys=np.empty(size + 1),
         order=np.empty(size + 1, np.int64),
         bounds=np.empty(size + 2, np.int64),
-    )
-
-
-def _new_groups(size: int, tally_length: int) -> Groups:
-    whole, left, right = np.zeros((3, tally_length))
-    return Groups(
-        np.empty((size, tally_length)),
-        np.empty(size),
-        np.empty(size, np.int64),
-        np.zeros(size, np.int8),
-        whole,
-        left,
-        right,
     )

@@ -26,7 +26,7 @@ class Thresholds:
         np.floor(thresholds, out=thresholds, where=self._whole[columns])
         for column in np.unique(columns).tolist() if self._observed else ():
             if column not in self._sorted:
-                self._sorted[column] = np.sort(self._cells[self._rows, column])
+                self._sorted[column] = np.sort(self._cells[:, column].take(self._rows))
             values, chosen = self._sorted[column], columns == column
             thresholds[chosen] = values[values.searchsorted(thresholds[chosen], side="right") - 1]
         tests["threshold"][cuts] = thresholds + 0.0  # never -0

@@ -87,19 +87,23 @@ def choose(
 def write_tests(
     layer: Layer, members: Array, candidates: Array, columns: Array, lists: Array, sides: Array, rows: Array,
     cells: Cells, level_split: int, step: int, levels: Array,
-) -> tuple[int, int]:  # fmt: skip
-    """Returns the number of children and of table entries. A threshold is, for now, the highest value below its cut."""
-    n_children, size = 0, 0
+) -> tuple[int, int, int]:  # fmt: skip
+    """Moves the members that split to the front, and returns their number, their children's and their table entries'.
+
+    A threshold is, for now, the highest value below its cut.
+    """
+    n_split, n_children, size = 0, 0, 0
     for member in range(len(members)):
         node, span = layer.nodes[members[member]], layer.spans[members[member]]
         if span["fate"] != SPLIT:
             continue
-        column = node["column"]
+        column, members[n_split] = node["column"], members[member]
+        n_split += 1
         winner, entries = candidates[member, column], lists[column, span["start"] : span["stop"]]
         n_levels, position, offset = columns[column]["n_levels"], winner["position"], column * cells.column_step
         node["kind"], node["n_children"], node["other"] = LEVELS if n_levels else THRESHOLD, 2, NO_ANSWER
         node["first_child"], node["fallback"], node["table_start"] = n_children, winner["gap_branch"], size
-        span["step"] = step
+        span["step"], span["position"] = step, position
         if n_levels == 0:
             low = cells.values[offset + rows[entries[position] & SLOT] * cells.row_step]
             node["threshold"] = np.inf if entries[position + 1] >= FIRST_MISSING else low
@@ -136,4 +140,4 @@ def write_tests(
                 node["other"] = 1
         node["table_stop"] = size
         n_children += node["n_children"]
-    return n_children, size
+    return n_split, n_children, size

@@ -42,11 +42,11 @@ def add_slot(tally: Array, slots: Slots, slot: int, criterion: int) -> None:
     weight = slots.weight[slot]
     tally[ROWS] += slots.fraction[slot]
     tally[WEIGHT] += weight
-    for target in range(slots.label.shape[1]):
+    for target in range(len(slots.label)):
         if criterion < SQUARED_ERROR:
-            tally[at(slots.label[slot, target])] += weight
+            tally[at(slots.label[target, slot])] += weight
         else:
-            tally[SUMS + target] += slots.residual[slot, target]
+            tally[SUMS + target] += slots.residual[target, slot]
 
 
 @inline

@@ -5,12 +5,11 @@ a scan may skip whatever falls short of a column already seen, and threads may s
 """
 
 import math
-from typing import Any
 
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.kernels.criteria import TRACE, add_slot, clear, combine, merit_of, split_info, two_way_gain, x_log_x
+from glasstree.kernels.criteria import TRACE, add_slot, merit_of, split_info, two_way_gain, x_log_x
 from glasstree.kernels.jit import at, helper, inline, kernel, wide
 from glasstree.kernels.layout import (
     FIRST_MISSING,
@@ -20,99 +19,24 @@ from glasstree.kernels.layout import (
     SLOT,
     SQUARED_ERROR,
     SUMS,
+    TWOING,
     UNDECIDED,
     WEIGHT,
     Layer,
     Scoring,
     Slots,
 )
-
-N_SCRATCH = 4  # tallies
-_LEFT, _RIGHT, _WHOLE, _GAPS = range(N_SCRATCH)
-
-# The highest gain, its position, the weight up to there, and the highest gain before it.
-Sweep = tuple[float, int, float, float]
-
-
-@inline
-def _is_cut(run: Array, index: int) -> bool:
-    return bool((run[at(index)] ^ run[at(index + 1)]) >> 32)
+from glasstree.kernels.sweeps import GAPS, LEFT, RIGHT, WHOLE, is_cut, sweep_counts, sweep_mean, sweep_tally
 
 
 @helper
-def _sweep_mean(
-    run: Array, first: int, stop: int, bar: float, enough: float, slots: Slots, scratch: Array, scoring: Scoring,
-    means: Array,
-) -> Sweep:  # fmt: skip
-    """With s the sum of residuals on the left, a cut gains s² · W / (W_left · W_right), or twice that under Gini."""
-    left, whole = scratch[_LEFT], scratch[_WHOLE]
-    weight, total_weight = left[WEIGHT], whole[WEIGHT]
-    if scoring.criterion == SQUARED_ERROR:
-        running, total, scale = left[SUMS], whole[SUMS], total_weight
-    else:
-        running, total = left[SUMS + 1] - weight * means[0], whole[SUMS + 1] - total_weight * means[0]
-        scale = 2 * total_weight
-    drift, floor = total / total_weight, TRACE * total_weight
-    best, position, best_weight, before = NO_GAIN, -1, 0.0, NO_GAIN
-    bar /= scale
-    for index in range(stop):
-        slot = run[index] & SLOT
-        running += slots.residual[slot, 0]
-        weight += slots.weight[slot]
-        excess = running - drift * weight
-        spread = weight * max(total_weight - weight, floor)
-        if excess * excess > bar * spread and index >= first and _is_cut(run, index):
-            bar = excess * excess / spread
-            best, position, best_weight, before = bar * scale, index, weight, best
-            if best >= enough:
-                break
-    return best, position, best_weight, before
-
-
-@inline
-def _keeps_trend(left: Array, right: Array, trend: int, span: Any, scoring: Scoring, means: Array) -> bool:
-    if scoring.criterion < SQUARED_ERROR:
-        low, high, slack = left[SUMS + 1] / left[WEIGHT], right[SUMS + 1] / right[WEIGHT], TRACE
-    else:
-        low, high = means[0] + left[SUMS] / left[WEIGHT], means[0] + right[SUMS] / right[WEIGHT]
-        slack = TRACE * max(abs(low), abs(high))
-    within = span["lower"] - slack <= min(low, high) and max(low, high) <= span["upper"] + slack
-    return bool(within and (high - low) * trend >= -slack)
-
-
-@helper
-def _sweep_tally(
-    run: Array, first: int, stop: int, bar: float, enough: float, slots: Slots, scratch: Array, scoring: Scoring,
-    means: Array, trend: int, span: Any,
-) -> Sweep:  # fmt: skip
-    left, right, whole = scratch[_LEFT], scratch[_RIGHT], scratch[_WHOLE]
-    base = merit_of(whole, scoring, means)
-    best, position, best_weight, before = NO_GAIN, -1, 0.0, NO_GAIN
-    if base == NO_GAIN:
-        return best, position, best_weight, before
-    for index in range(stop):
-        add_slot(left, slots, run[index] & SLOT, scoring.criterion)
-        if index < first or not _is_cut(run, index):
-            continue
-        gain = two_way_gain(left, right, whole, base, scoring, means)
-        if gain > bar and (
-            trend == 0 or run[index + 1] >= FIRST_MISSING or _keeps_trend(left, right, trend, span, scoring, means)
-        ):
-            bar = gain
-            best, position, best_weight, before = gain, index, left[WEIGHT], best
-            if best >= enough:
-                break
-    return best, position, best_weight, before
-
-
-@helper
-def _entries_needed(run: Array, index: int, step: int, rows: float, weight: float, slots: Slots) -> int:
+def _entries_needed(run: Array, step: int, rows: float, weight: float, fractions: Array, weights: Array) -> int:
     """How many entries from one end of a run make up these rows and this weight; at least one."""
-    needed = 0
+    needed, index = 0, 0 if step > 0 else len(run) - 1
     while needed < len(run) and (needed == 0 or rows > 0 or weight > SLACK):
-        slot = run[index + step * needed] & SLOT
-        rows -= slots.fraction[slot]
-        weight -= slots.weight[slot]
+        slot = run[at(index + step * needed)] & SLOT
+        rows -= fractions[slot]
+        weight -= weights[slot]
         needed += 1
     return needed
 
@@ -126,52 +50,83 @@ def _min_weight(whole: Array, scoring: Scoring) -> float:
     return max(scoring.min_cases if wanted <= scoring.min_cases else min(25.0, float(wanted)), scoring.min_weight)
 
 
+@helper
+def _tally_gaps(entries: Array, tally: Array, slots: Slots, scoring: Scoring, scratch: Array) -> int:
+    """Set the tallies of the gaps and of the rows to be split, and return the number of known entries."""
+    gaps, whole, known = scratch[GAPS], scratch[WHOLE], len(entries)
+    for index in range(len(gaps)):
+        gaps[index] = 0.0
+    while known > 0 and entries[at(known - 1)] >= FIRST_MISSING:
+        known -= 1
+        add_slot(gaps, slots, entries[at(known)] & SLOT, scoring.criterion)
+    for index in range(len(gaps)):
+        whole[index] = tally[index] - (0.0 if scoring.learn_gaps else gaps[index])
+    whole[WEIGHT] = max(whole[WEIGHT], TRACE * tally[WEIGHT])
+    return known
+
+
 @kernel
 def scan_cuts(
     layer: Layer, members: Array, lists: Array, slots: Slots, columns: Array, wanted: Array, scoring: Scoring,
-    scratch: Array, candidates: Array,
+    scratch: Array, by_mean: bool | None, by_counts: tuple[Array, Array] | None, by_tally: bool | None,
+    candidates: Array,
 ) -> None:  # fmt: skip
-    """Fill in `candidates[member, column]` for the `wanted` columns."""
-    left, whole, gaps = scratch[_LEFT], scratch[_WHOLE], scratch[_GAPS]
+    """Fill in `candidates[member, column]` for the `wanted` columns.
+
+    Two of the `by_` arguments are None. Numba leaves their sweeps out, which keeps the first compile short.
+    """
+    left, whole, gaps = scratch[LEFT], scratch[WHOLE], scratch[GAPS]
     for member in range(len(members)):
         node = members[member]
         span, tally, means = layer.spans[node], layer.tallies[node], layer.means[node]
-        tolerance, rival = span["tolerance"], NO_GAIN
+        tolerance, rival, stale = span["tolerance"], NO_GAIN, True
+        perfect = np.inf if scoring.criterion == TWOING else layer.nodes[node]["loss"] - tolerance / 100
         for column in wanted:
-            entries, trend = lists[column, span["start"] : span["stop"]], wide(columns[column]["trend"])
-            known = len(entries)
-            clear(gaps)
-            while known > 0 and entries[known - 1] >= FIRST_MISSING:
-                known -= 1
-                add_slot(gaps, slots, entries[known] & SLOT, scoring.criterion)
-            learned = scoring.learn_gaps and known < len(entries)
-            combine(whole, tally, 0.0 if learned else -1.0, gaps)
-            whole[WEIGHT] = max(whole[WEIGHT], TRACE * tally[WEIGHT])
-            min_weight = _min_weight(whole, scoring)
+            entries = lists[column, span["start"] : span["stop"]]
+            known = size = len(entries)
+            if (entries[0] ^ entries[at(size - 1)]) >> 32 == 0:
+                continue
+            if stale or entries[at(size - 1)] >= FIRST_MISSING:
+                known = _tally_gaps(entries, tally, slots, scoring, scratch)
+                stale = known < size
+            learned, min_weight = scoring.learn_gaps and known < size, _min_weight(whole, scoring)
             best, position, weight, gap_branch, n_cuts = NO_GAIN, -1, 0.0, UNDECIDED, 0
 
             # Learned gaps are tried on the right, where they already lie, and then on the left.
-            for attempt in range(0 if known == 0 else 2 if learned else 1):
-                run = entries[: len(entries) if learned and attempt == 0 else known]
-                rows_due, weight_due = scoring.min_rows - attempt * gaps[ROWS], min_weight - attempt * gaps[WEIGHT]
-                first = _entries_needed(run, wide(0), wide(1), rows_due, weight_due, slots) - 1
-                stop = len(run) - _entries_needed(run, len(run) - 1, wide(-1), scoring.min_rows, min_weight, slots)
+            for attempt in range(2 if learned else 1):
+                run = entries[: size if learned and attempt == 0 else known]
+                first, stop = 0, len(run) - 1
+                if scoring.min_rows > 0 or min_weight > 0:
+                    rows_due, weight_due = scoring.min_rows - attempt * gaps[ROWS], min_weight - attempt * gaps[WEIGHT]
+                    fractions, weights = slots.fraction, slots.weight
+                    first = _entries_needed(run, wide(1), rows_due, weight_due, fractions, weights) - 1
+                    stop = len(run) - _entries_needed(run, wide(-1), scoring.min_rows, min_weight, fractions, weights)
                 stop = min(stop, known)
-                if first >= stop or (run[first] ^ run[stop]) >> 32 == 0:
+                if first >= stop or (run[at(first)] ^ run[at(stop)]) >> 32 == 0:
                     continue
+                bar, enough, highest = max(max(rival, best) - 3 * tolerance, -tally[WEIGHT]), np.inf, NO_GAIN
                 if scoring.min_cases > 0:
                     count = 0
                     for index in range(first, stop):
-                        count += _is_cut(run, index)
+                        count += is_cut(run, index)
                     n_cuts = max(n_cuts, count)
-                bar, enough, highest = max(max(rival, best) - 3 * tolerance, -tally[WEIGHT]), np.inf, NO_GAIN
+                    bar = max(bar, math.log2(n_cuts) - 3 * tolerance)
                 while True:
-                    clear(left)
-                    combine(left, left, float(attempt), gaps)
-                    if scoring.by_mean and trend == 0:
-                        found = _sweep_mean(run, first, stop, bar, enough, slots, scratch, scoring, means)
-                    else:
-                        found = _sweep_tally(run, first, stop, bar, enough, slots, scratch, scoring, means, trend, span)
+                    for index in range(len(left)):
+                        left[index] = attempt * gaps[index]
+                    if by_mean is not None:
+                        classifies = scoring.criterion < SQUARED_ERROR
+                        found = sweep_mean(run, first, stop, bar, enough, slots, left, whole, means[0], classifies)
+                    if by_counts is not None:
+                        gain, (steps, counts) = 0.0, by_counts
+                        if attempt:
+                            base = merit_of(whole, scoring, means)
+                            gain = two_way_gain(left, scratch[RIGHT], whole, base, scoring, means)
+                        labels = slots.label[0]
+                        found = sweep_counts(run, first, stop, bar, enough, labels, scratch, gain, steps, counts)
+                    if by_tally is not None:
+                        trend = wide(columns[column]["trend"])
+                        found = sweep_tally(run, first, stop, bar, enough, slots, scratch, scoring, means, trend, span)
                     highest = max(highest, found[0])
                     if enough < np.inf or found[1] < 0 or found[3] < highest - tolerance:
                         break
@@ -182,7 +137,9 @@ def scan_cuts(
                     position, weight, gap_branch = found[1], found[2], 1 - attempt if learned else UNDECIDED
                 best = max(best, highest)
 
-            if scoring.min_cases > 0 and position >= 0:
+            if position < 0:
+                continue
+            if scoring.min_cases > 0:
                 best -= math.log2(n_cuts)  # the cost of saying which cut was taken
                 best = best if best > tolerance else NO_GAIN
             candidate = candidates[member, column]
@@ -192,3 +149,5 @@ def scan_cuts(
                 candidate["split_info"] = split_info(terms, whole[WEIGHT], tally[WEIGHT], scoring)
             if not scoring.every_column:
                 rival = max(rival, best)
+                if rival >= perfect:
+                    break

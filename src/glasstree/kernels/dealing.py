@@ -6,18 +6,19 @@ new arrays, where each child has its own rows first and then every shared row, i
 
 from glasstree.arrays import Array
 from glasstree.kernels.jit import at, helper, kernel, wide
-from glasstree.kernels.layout import OPEN, SLOT, UNDECIDED, Cells, Layer, Routes, Slots
+from glasstree.kernels.layout import FIRST_MISSING, OPEN, SLOT, UNDECIDED, Cells, Layer, Routes, Slots
 from glasstree.kernels.router import tested_branch
-from glasstree.tree.layout import NO_ANSWER, SHARED, TIE
+from glasstree.tree.layout import NO_ANSWER, SHARED, THRESHOLD, TIE
 
 
 @kernel
 def assign(
-    layer: Layer, members: Array, routes: Routes, cells: Cells, slots: Slots, share_gaps: bool, branches: Array,
-    children: Layer,
+    layer: Layer, members: Array, lists: Array, routes: Routes, cells: Cells, slots: Slots, share_gaps: bool,
+    branches: Array, children: Layer,
 ) -> tuple[int, bool]:  # fmt: skip
     """Note each slot's answer, each child's share and size (in `stop`), and any fallback not yet decided.
 
+    In the tested column's list, rows with the same answer lie together, so the router is asked once for each stretch.
     Returns the number of slots that the children need, and whether any row is shared.
     """
     needed, any_shared = 0, False
@@ -27,15 +28,24 @@ def assign(
         nodes, spans = children.nodes[first : first + n_children], children.spans[first : first + n_children]
         for child in range(n_children):
             nodes[child]["share"], spans[child]["stop"] = 0.0, 0
-        unanswered = 0
-        for slot in range(span["start"], span["stop"]):
-            branch = tested_branch(node, routes, cells, wide(slots.row[at(slot)]))
-            branches[at(slot)] = branch
+        entries, index, unanswered = lists[node["column"], span["start"] : span["stop"]], 0, 0
+        while index < len(entries):
+            start, end, last, weight = index, len(entries), entries[index] | SLOT, 0.0
+            if last >= FIRST_MISSING:
+                end = index + 1 if node["surrogate_stop"] > node["surrogate_start"] else end
+            elif node["kind"] == THRESHOLD:
+                last = entries[span["position"]] | SLOT if index == 0 else FIRST_MISSING - 1
+            branch = tested_branch(node, routes, cells, wide(slots.row[entries[index] & SLOT]))
+            while index < end and entries[at(index)] <= last:
+                slot = entries[at(index)] & SLOT
+                branches[slot] = branch
+                weight += 1.0 if slots.unit else slots.weight[slot]
+                index += 1
             if branch == NO_ANSWER:
-                unanswered += 1
+                unanswered += index - start
             else:
-                nodes[at(branch)]["share"] += slots.weight[at(slot)]
-                spans[at(branch)]["stop"] += 1
+                nodes[branch]["share"] += weight
+                spans[branch]["stop"] += index - start
         known, heaviest = 0.0, 0
         for child in range(n_children):
             known += nodes[child]["share"]

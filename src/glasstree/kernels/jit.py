@@ -14,7 +14,7 @@ from glasstree import progress
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # An index known not to be negative. It spares a hot loop Numba's test for counting from the end.
-at = np.uint64
+at = cast(Callable[[Any], int], np.uint64)
 # Numba compiles a function again for each width of integer, and for each constant, that it is passed.
 wide = cast(Callable[[Any], int], np.int64)
 

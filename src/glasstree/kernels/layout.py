@@ -37,6 +37,7 @@ SPAN = np.dtype(
         ("stop", np.int64),
         ("fate", np.int64),
         ("step", np.int64),  # the step of the driver that split it
+        ("position", np.int64),  # in its column's list, of the last entry below its cut
         ("tolerance", np.float64),  # gains this close are tied
         ("gain", np.float64),
         ("next_value", np.float64),  # the lowest value above its cut
@@ -99,8 +100,8 @@ class Slots(NamedTuple):
     row: Array  # int32
     fraction: Array  # float64: 1, or the fraction of a shared row
     weight: Array  # float64
-    label: Array  # (slots, targets) int32: the class's place in a tally
-    residual: Array  # (slots, targets) float64: weight × distance from the node's mean
+    label: Array  # (targets, slots) int32: the class's place in a tally
+    residual: Array  # (targets, slots) float64: weight × distance from the node's mean
     unit: bool  # every fraction and weight is 1
 
 

@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.kernels.jit import at, helper, inline, kernel
+from glasstree.kernels.jit import at, helper, inline, kernel, wide
 from glasstree.kernels.layout import Cells, Routes
 from glasstree.tree.layout import LEAF, NO_ANSWER, SHARED, THRESHOLD
 
 VISIT = np.dtype([("row", np.int32), ("node", np.int32), ("share", np.float64)], align=True)
+_HOPS_A_TURN = 3
 
 
 @helper
@@ -58,18 +59,45 @@ def branch_of(node: Any, routes: Routes, cells: Cells, row: int) -> int:
     return int(node["fallback"]) if branch == NO_ANSWER else branch
 
 
+@helper
+def _hop(hops: Array, cells: Cells, first_row: int, ends: Array, moving: Array) -> None:
+    """Move rows as far as hops take them. They take turns, so that none waits for memory while another could move."""
+    size = len(moving)
+    while size:
+        kept = 0
+        for turn in range(size):
+            index = moving[turn]
+            place = last = wide(ends[at(index)])
+            offset = (first_row + index) * cells.row_step
+            for _ in range(_HOPS_A_TURN):
+                hop, last = hops[at(place)], place
+                value = cells.values[at(offset + hop["column"] * cells.column_step)]
+                child = hop["below"] + (value > hop["threshold"])
+                place = child if value == value else place
+            ends[at(index)], moving[at(kept)] = place, index
+            kept += place != last
+        size = kept
+
+
 @kernel
-def descend(routes: Routes, cells: Cells, first_row: int, ends: Array) -> None:
+def descend(routes: Routes, hops: Array, cells: Cells, first_row: int, ends: Array, scratch: Array) -> None:
     """Follow each row to its leaf, or to the node where it has to be shared."""
-    for index in range(len(ends)):
-        place = 0
-        while routes.nodes[at(place)]["kind"] != LEAF:
-            node = routes.nodes[at(place)]
-            branch = branch_of(node, routes, cells, first_row + index)
-            if branch == SHARED:
-                break
-            place = node["first_child"] + branch
-        ends[index] = place
+    unsettled, moving = scratch[0], scratch[1]
+    for start in range(0, len(ends), len(moving)):
+        size = min(len(moving), len(ends) - start)
+        for turn in range(size):
+            unsettled[turn], moving[turn], ends[start + turn] = start + turn, start + turn, 0
+        while size:
+            _hop(hops, cells, first_row, ends, moving[:size])
+            kept = 0
+            for turn in range(size):
+                index = unsettled[turn]
+                node = routes.nodes[at(ends[at(index)])]
+                branch = SHARED if node["kind"] == LEAF else branch_of(node, routes, cells, first_row + index)
+                if branch != SHARED:
+                    ends[at(index)], unsettled[kept], moving[kept] = node["first_child"] + branch, index, index
+                    kept += 1
+            size = kept
 
 
 @kernel

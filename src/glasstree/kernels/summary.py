@@ -38,13 +38,13 @@ def _count_classes(
         first = offset + int(targets[slots.row[start], target])
         for slot in range(start, stop):
             label = offset + int(targets[at(slots.row[at(slot)]), target])
-            slots.label[at(slot), target] = label
+            slots.label[target, at(slot)] = label
             tally[at(label)] += slots.weight[at(slot)]
             differing |= label ^ first
     if len(tally) == SUMS + 2:
         share = means[0] = tally[SUMS + 1] / tally[WEIGHT]
         for slot in range(start, stop if differing and scoring.by_mean else 0):
-            slots.residual[at(slot), 0] = slots.weight[at(slot)] * (slots.label[at(slot), 0] - SUMS - share)
+            slots.residual[0, at(slot)] = slots.weight[at(slot)] * (slots.label[0, at(slot)] - SUMS - share)
     return differing == 0
 
 
@@ -58,14 +58,14 @@ def _centre(
         pivot, total = targets[slots.row[start], target], 0.0
         for slot in range(start, stop):
             distance = targets[at(slots.row[at(slot)]), target] - pivot
-            slots.residual[at(slot), target] = distance
+            slots.residual[target, at(slot)] = distance
             total += slots.weight[at(slot)] * distance
             pure &= distance == 0
         shift = total / weight
         mean = means[target] = pivot + shift
         for slot in range(start, stop):
-            distance = slots.residual[at(slot), target] - shift
-            slots.residual[at(slot), target] = slots.weight[at(slot)] * distance
+            distance = slots.residual[target, at(slot)] - shift
+            slots.residual[target, at(slot)] = slots.weight[at(slot)] * distance
             if criterion != POISSON:
                 loss += slots.weight[at(slot)] * distance * distance
             elif mean > 0:
@@ -78,9 +78,12 @@ def _centre(
 def summarise(
     layer: Layer, slots: Slots, targets: Array, weights: Array, scoring: Scoring, limits: Limits, depth: int,
     members: Array,
-) -> int:  # fmt: skip
-    """Fill in the slots and statistics of a layer whose rows are dealt. Lists the open nodes, and returns how many."""
-    n_open = 0
+) -> tuple[int, int]:  # fmt: skip
+    """Fill in the slots and statistics of a layer whose rows are dealt.
+
+    Lists the open nodes in `members`, and returns how many they are and how many slots they have.
+    """
+    n_open, n_slots = 0, 0
     for index in range(len(layer.nodes)):
         node, span, tally, means = layer.nodes[index], layer.spans[index], layer.tallies[index], layer.means[index]
         start, stop = span["start"], span["stop"]
@@ -111,5 +114,5 @@ def summarise(
         elif rows >= limits.min_rows and weight >= 2 * scoring.min_cases - SLACK:
             span["fate"] = OPEN
             members[n_open] = index
-            n_open += 1
-    return n_open
+            n_open, n_slots = n_open + 1, n_slots + stop - start
+    return n_open, n_slots

@@ -42,13 +42,10 @@ class Study:
 
     def grow(self, rows: Array | None = None) -> Tree:
         lists = sort_columns(self.sample.cells, self.workers) if self._lists is None else self._lists
-        if rows is not None:
-            lists = lists_of(lists, rows)
-        elif self._lists is not None:
-            lists = lists.copy()
-        grower = Grower(
-            self.sample, np.arange(len(self.sample)) if rows is None else rows, lists, self.rules, self.workers
-        )
+        used = np.arange(len(self.sample)) if rows is None else rows
+        if rows is not None or lists is self._lists:
+            lists = lists_of(lists, used, self.workers)
+        grower = Grower(self.sample, used, lists, self.rules, self.workers)
         del lists
         return grower.grow()
 

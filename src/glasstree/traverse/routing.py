@@ -12,6 +12,7 @@ from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 
 _BATCH = 1 << 18  # rows or visits between returns to Python, which bounds memory and lets Ctrl-C through
+_ABREAST = 512  # rows, whose cells stay in the cache
 
 
 def routes_of(tree: Tree) -> Routes:
@@ -23,7 +24,7 @@ def find_ends(tree: Tree, cells: Array) -> Array:
     ends = np.empty(len(cells), np.intp)
     routes, table = routes_of(tree), as_cells(cells)
     for first in range(0, len(cells), _BATCH):
-        descend(routes, table, first, ends[first : first + _BATCH])
+        descend(routes, tree.hops, table, first, ends[first : first + _BATCH], np.empty((2, _ABREAST), np.intp))
     return ends
 
 

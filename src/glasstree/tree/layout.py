@@ -58,5 +58,9 @@ SURROGATE = np.dtype(
 # node nothing.
 LEVEL = np.dtype([("level", np.int32), ("branch", np.int32)], align=True)
 
+# The part of a node that a known value needs at a threshold, so that prediction reads a fifth of the memory. Any other
+# node has a hop that leads back to itself.
+HOP = np.dtype([("threshold", np.float64), ("column", np.int32), ("below", np.int32)], align=True)
+
 NO_LEVELS = np.empty(0, LEVEL)
 NO_SURROGATES = np.empty(0, SURROGATE)

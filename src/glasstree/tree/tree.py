@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from glasstree.arrays import Array, read_only
-from glasstree.tree.layout import SHARED
+from glasstree.tree.layout import HOP, SHARED, THRESHOLD
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +45,14 @@ class Tree:
     def shares_rows(self) -> bool:
         """Whether any node sends a row without an answer down all its branches."""
         return bool((self.nodes["fallback"] == SHARED).any())
+
+    @cached_property
+    def hops(self) -> Array:
+        nodes, hops = self.nodes, np.empty(len(self), HOP)
+        by_threshold = nodes["kind"] == THRESHOLD
+        hops["threshold"], hops["column"] = np.where(by_threshold, nodes["threshold"], np.inf), nodes["column"]
+        hops["below"] = np.where(by_threshold, nodes["first_child"], np.arange(len(self)))
+        return hops
 
     @cached_property
     def parents(self) -> Array:

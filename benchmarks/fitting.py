@@ -1,0 +1,75 @@
+"""The time of a whole fit, beside the peers'."""
+
+from functools import partial
+
+import numpy as np
+
+from benchmarks import learners, tables
+from benchmarks.learners import Absent, Work
+
+_PATIENCE = 10  # seconds after which a learner sits out the remaining rounds
+
+
+def cases(c50_rscript):
+    """By name: a function that makes the work, and the learners, with ours first."""
+    names = ("scikit-learn", "YDF", "XGBoost", "rpart", "LightGBM")
+    every = {"glasstree": learners.cart} | {name: getattr(learners, name.lower().replace("-", "_")) for name in names}
+
+    def without(*left_out):
+        return {name: learner for name, learner in every.items() if name not in left_out}
+
+    def on(table, **options):
+        return lambda: Work(*table(), **options)
+
+    c45 = {"glasstree": learners.c45, "J48": learners.j48, "C5.0": partial(learners.c50, rscript=c50_rscript)}
+    weights = np.random.default_rng(0).uniform(0.5, 2, 100_000)
+    return {
+        "S, full tree": (on(tables.synthetic), every),
+        "S, depth 8": (on(tables.synthetic, depth=8), every),
+        "S, full tree, 2 threads": (on(tables.synthetic, threads=2), without("rpart")),
+        "S, depth 8, 2 threads": (on(tables.synthetic, depth=8, threads=2), without("rpart")),
+        "S, pruned by 10-fold CV, 2 threads": (
+            on(tables.synthetic, pruned=True, threads=2),
+            without("YDF", "XGBoost", "LightGBM"),
+        ),
+        "S, C4.5 with pruning": (on(tables.synthetic), c45),
+        "S, entropy": (on(tables.synthetic, entropy=True), without("LightGBM")),
+        "S, sample weights": (on(tables.synthetic, weights=weights), without("LightGBM")),
+        "Regression, 100,000 × 20": (on(tables.regression), without("LightGBM")),
+        "10 classes, 100,000 × 20": (on(partial(tables.synthetic, n_classes=10)), without("XGBoost", "LightGBM")),
+        "500 columns, 20,000 rows": (on(partial(tables.synthetic, 20_000, 500)), without("LightGBM")),
+        "Flights, depth 12": (on(tables.flights, depth=12), every),
+    }
+
+
+def run(options):
+    print("| Work | Learner | Seconds | × ours | Leaves | Training score |\n|---|---|--:|--:|--:|--:|")
+    notes = set()
+    for case, (make_work, racers) in cases(options.c50_rscript).items():
+        if options.only.lower() not in case.lower():
+            continue
+        fits = {name: [] for name in racers}
+        try:
+            work = make_work()
+        except ImportError as error:
+            notes.add(f"{case} was skipped: {error}.")
+            continue
+        # Rounds, and not one learner after another, so that a slow spell of the machine hits them all.
+        for _ in range(options.rounds):
+            for name, learner in racers.items():
+                try:
+                    if name == "glasstree":
+                        work.leaves = learner(work).leaves  # the first fit may compile
+                    if sum(fit.seconds for fit in fits[name]) < _PATIENCE:
+                        fits[name].append(learner(work))
+                except (Absent, ImportError) as error:
+                    notes.add(f"{name} was skipped in “{case}”: {error}.")
+                    racers = {other: racers[other] for other in racers if other != name}
+        best = {name: min(own, key=lambda fit: fit.seconds) for name, own in fits.items() if own}
+        for name, fit in best.items():
+            ratio, heading = fit.seconds / best["glasstree"].seconds, case if name == "glasstree" else ""
+            print(
+                f"| {heading} | {name} | {fit.seconds:.3f} | {ratio:.1f} | {fit.leaves:,} | {fit.score:.4f} |",
+                flush=True,
+            )
+    print("", *sorted(notes), sep="\n")
