@@ -5,9 +5,9 @@ import os
 import platform
 from importlib.metadata import PackageNotFoundError, version
 
-from benchmarks import fitting, growth, small, waiting
+from benchmarks import fitting, growth, reading, small, waiting
 
-PARTS = {"fitting": fitting, "small": small, "growth": growth, "waiting": waiting}
+PARTS = {"fitting": fitting, "small": small, "growth": growth, "waiting": waiting, "reading": reading}
 PACKAGES = ("glasstree", "numba", "numpy", "pandas", "scikit-learn", "ydf", "xgboost-cpu", "lightgbm")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

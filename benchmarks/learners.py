@@ -141,7 +141,7 @@ def _boosted(work, seconds, leaves, predictions):
     return Fit(seconds, leaves, work.score(predictions if work.regression else predictions > 0.5))
 
 
-def _outside(work, command, absent):
+def _outside(work, command, absent, script=""):
     """Run a program on the table as a file. The program times its own fit, without the reading."""
     if not shutil.which(command[0]):
         raise Absent(absent)
@@ -149,6 +149,7 @@ def _outside(work, command, absent):
         labels = work.y if work.regression else np.char.add("c", work.y.astype(str))
         work.frame.assign(y=labels).to_csv(Path(folder, "table.csv"), index=False)
         np.savetxt(Path(folder, "weights.txt"), np.ones(len(work.y)) if work.weights is None else work.weights)
+        Path(folder, "script.R").write_text(script)
         try:
             run = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=_LONGEST)
         except subprocess.TimeoutExpired:
@@ -159,7 +160,7 @@ def _outside(work, command, absent):
     return run.stdout
 
 
-def _in_r(work, rscript, package, fit, leaves):
+def _in_r(work, rscript, package, fit, leaves, seconds="seconds"):
     script = f"""
         library({package})
         table <- read.csv("table.csv", stringsAsFactors = TRUE)
@@ -167,10 +168,10 @@ def _in_r(work, rscript, package, fit, leaves):
         seconds <- system.time({{ {fit} }})[["elapsed"]]
         score <- if (is.factor(table$y)) mean(predict(model, table, type = "class") == table$y) else
             1 - var(predict(model, table) - table$y) / var(table$y)
-        cat(seconds, {leaves}, score)
+        cat({seconds}, {leaves}, score)
     """
-    seconds, n_leaves, score = _outside(work, [rscript, "-e", script], f"R's package {package} is needed").split()
-    return Fit(float(seconds), int(float(n_leaves)), float(score))
+    took, n_leaves, score = _outside(work, [rscript, "script.R"], f"R's package {package} is needed", script).split()
+    return Fit(float(took), int(float(n_leaves)), float(score))
 
 
 def rpart(work):
@@ -184,7 +185,9 @@ def rpart(work):
 
 
 def c50(work, rscript):
-    return _in_r(work, rscript, "C50", "model <- C5.0(table[-ncol(table)], table$y)", "model$size")
+    """The time is the one that C5.0 prints, which leaves out R's slow hand-over of the table."""
+    own_time = 'sub(".*Time: ([0-9.]+) secs.*", "\\\\1", model$output)'
+    return _in_r(work, rscript, "C50", "model <- C5.0(table[-ncol(table)], table$y)", "model$size", own_time)
 
 
 def j48(work):

@@ -15,8 +15,10 @@ from benchmarks import tables
 from benchmarks.learners import timed
 
 LONG_FIT = """
+import signal
 import glasstree as gt
 from benchmarks.tables import synthetic
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
 model, table = gt.CARTClassifier(n_jobs={}), synthetic(2_000_000)
 model.fit(*synthetic(100))
 print(flush=True)

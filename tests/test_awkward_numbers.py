@@ -100,7 +100,7 @@ def test_thresholds_are_in_the_columns_own_terms(values, threshold, shown, tmp_p
 
 
 def test_a_time_zone_must_not_come_or_go():
-    moments = pd.to_datetime(["2024-03-01", "2024-03-02"])
+    moments = pd.to_datetime(["2024-03-01 08:00", "2024-03-02 09:00"])
     model = gt.ID3Classifier().fit(column(moments), [0, 1])
     with pytest.raises(gt.InputError, match="'x' had no time zone"):
         model.predict(column(moments.tz_localize("Asia/Tokyo")))

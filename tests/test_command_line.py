@@ -101,7 +101,7 @@ def test_identifiers_are_left_out_and_row_numbers_flagged(cli):
         ((*FIT, "--set", "min_samples_leaf=-1"), "min_samples_leaf must be"),
         ((*FIT, "--max-leaves", "0"), "--max-leaves"),
         ((*FIT, "--cost", "Adelie=3"), "ACTUAL:PREDICTED=NUMBER"),
-        ((*FIT, "--task", "regression"), "must hold number values"),
+        ((*FIT, "--task", "regression"), "must hold numbers"),
         ((*FIT, "-o", "nowhere/model.json"), "folder that exists"),
         (("fit", "header.csv", "--target", "y", "-o", "header.csv"), "also an input"),
         (("show", "header.csv"), "not a glasstree model"),

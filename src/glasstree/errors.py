@@ -2,7 +2,7 @@
 
 import difflib
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from inspect import currentframe
 
 
@@ -38,8 +38,8 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
-def listed(values: Iterable[object], most: int = 12) -> str:
-    shown = [repr(value) for value in values]
+def listed(values: Iterable[object], most: int = 12, show: Callable[[object], str] = repr) -> str:
+    shown = [show(value) for value in values]
     rest = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(shown[:most]) + rest
 

@@ -10,6 +10,7 @@ import typer
 import glasstree
 from glasstree.cli import evaluate, fit, predict, show
 from glasstree.cli.console import note, warning
+from glasstree.cli.options import with_groups
 from glasstree.errors import GlasstreeWarning, InputError
 
 app = typer.Typer(
@@ -21,7 +22,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (fit.fit, predict.predict, show.show, evaluate.evaluate):
-    app.command()(command)
+    app.command()(with_groups(command))
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,36 +1,55 @@
 """From the options of a command to an estimator."""
 
 import ast
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from glasstree.cli.inputs import TrainingRows
+import pandas as pd
+
+from glasstree.cli import inputs, reports
+from glasstree.cli.console import note
+from glasstree.cli.options import Learner, Problem, Reading
 from glasstree.data.schema import as_level
 from glasstree.errors import InputError, listed, near_match
 from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.training import Training
 
 _CLASSIFIERS: dict[str, type[TreeEstimator]] = {"cart": CARTClassifier, "c45": C45Classifier, "id3": ID3Classifier}
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
-def build_estimator(
-    algorithm: str,
-    rows: TrainingRows,
-    pruning: str,
-    max_leaves: int | None,
-    max_depth: int | None,
-    costs: list[str],
-    settings: list[str],
-) -> TreeEstimator:
-    if not rows.classify and (algorithm != "cart" or costs):
-        cause = "--cost" if algorithm == "cart" else f"--algorithm {algorithm}"
+def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[TreeEstimator, Training]:
+    """Read the files and check everything, up to the point where work would start."""
+    rows = inputs.read_training(data, problem, reading, learner.algorithm != "cart" or bool(problem.cost))
+    estimator = build_estimator(learner, rows, problem.cost or [])
+    training = estimator._prepare(rows.X, rows.y, rows.weights, None, None)
+    schema = replace(training.rules.schema, conventions=rows.conventions)
+    note(reports.types_line(schema))
+    if learner.validation is not None:
+        typist = inputs.open_file(learner.validation, reading, rows.conventions)
+        X_val, y_val, _ = inputs.read_labelled(typist, schema, training.rules.objective.targets[0])
+        training = estimator._prepare(rows.X, rows.y, rows.weights, X_val, y_val)
+    return estimator, replace(training, rules=replace(training.rules, schema=schema))
+
+
+def build_estimator(learner: Learner, rows: inputs.TrainingRows, costs: list[str]) -> TreeEstimator:
+    if not rows.classify and (learner.algorithm != "cart" or costs):
+        cause = "--cost" if learner.algorithm == "cart" else f"--algorithm {learner.algorithm}"
         raise InputError(f"{cause} is for classification. Leave it out, or use --task classification.")
-    kind = _CLASSIFIERS[algorithm] if rows.classify else CARTRegressor
-    estimator = kind(pruning=pruning.replace("-", "_"), max_leaf_nodes=max_leaves, max_depth=max_depth, n_jobs=-1)
+    estimator = (_CLASSIFIERS[learner.algorithm] if rows.classify else CARTRegressor)(
+        pruning=learner.pruning.replace("-", "_"),
+        max_leaf_nodes=learner.max_leaves,
+        max_depth=learner.max_depth,
+        n_jobs=-1,
+    )
+    if isinstance(rows.y.dtype, pd.CategoricalDtype):  # as in Weka and C4.5, the class declared first wins a tie
+        estimator.set_params(class_priority=rows.y.cat.categories.tolist())
     if costs:
         classes = {str(label): as_level(label) for label in rows.y.unique().tolist()}
         estimator.set_params(costs=dict(_parse_cost(cost, classes) for cost in costs))
-    parameters = dict(map(_parse_setting, settings))
+    parameters = dict(map(_parse_setting, learner.settings or ()))
     for name in sorted(parameters, key=lambda name: "__" in name):  # a method before its options
         method = estimator._pruning_method(estimator.pruning)
         known = [

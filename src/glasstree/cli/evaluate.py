@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from glasstree.cli.console import print_json, showing_progress, warning
-from glasstree.cli.options import AsJson, Data, ModelPath, Weight
+from glasstree.cli.options import AsJson, Data, ModelPath, Reading, Weight
 from glasstree.errors import InputError, counted
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ _MAX_SHOWN_CLASSES = 20
 
 
 def evaluate(
+    *,
     model: ModelPath,
     data: Data,
     target: Annotated[
@@ -24,6 +25,7 @@ def evaluate(
     ] = None,
     weight: Weight = None,
     as_json: AsJson = False,
+    reading: Reading,
 ) -> None:
     """Score a saved tree on a table that has the true values."""
     import numpy as np
@@ -42,18 +44,14 @@ def evaluate(
         raise InputError(
             "evaluate scores a single target, and this model has several. Use predict, or score in Python."
         )
-    _, table = inputs.read_for_model(data, fitted, target)
-    if target is None and own.name not in table.columns:
-        raise InputError(f"{data} has no column {own.name!r} with the true values. Name it with --target.")
-    target = inputs.find_column(table, target or own.name, "--target")
-    table = inputs.with_labels(table, target, data)
-    weights = sample_weights(table.pop(inputs.find_column(table, weight, "--weight")) if weight else None, len(table))
-    actual = encode_targets(target_columns(table.pop(target), len(table)), objective.targets)
+    typist = inputs.open_file(data, reading, fitted.schema.conventions)
+    X, y, row_weights = inputs.read_labelled(typist, fitted.schema, own, target, weight)
+    weights, actual = sample_weights(row_weights, len(X)), encode_targets(target_columns(y, len(X)), objective.targets)
     with showing_progress():
-        decisions = predict_decisions(fitted, estimator._cells(inputs.features_of(table, fitted)))
+        decisions = predict_decisions(fitted, estimator._cells(X))
     score = score_decisions(objective, decisions, actual, weights)
-    result = {"rows": len(table), **asdict(score)}
-    lines = [reports.score_line(score, f" on {counted(len(table), 'row')}")]
+    result = {"rows": len(X), **asdict(score)}
+    lines = [reports.score_line(score, f" on {counted(len(X), 'row')}")]
     if own.classes:
         known, size = actual[:, 0] >= 0, len(own.classes)
         if not known.all():

@@ -1,18 +1,27 @@
 """From a command's files to the rows that it works on."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from glasstree.cli.console import warning
+from glasstree.cli.console import note, warning
+from glasstree.cli.options import Problem, Reading, Task
+from glasstree.data.cells import kind_of
 from glasstree.data.features import is_identifier
-from glasstree.data.schema import Level, column_position
+from glasstree.data.frames import as_frame
+from glasstree.data.schema import Column, Conventions, Kind, Schema, Target, column_position
 from glasstree.errors import InputError, counted
-from glasstree.tables.reading import read_cells, type_cells
-from glasstree.tree.model import Model
+from glasstree.tables.columns import Typist
+from glasstree.tables.matching import find_name, typed_like
+from glasstree.tables.opening import open_table
+from glasstree.tables.raw import Options, RawTable
+from glasstree.tables.reading import checked, to_frame
+
+_MOST_CLASSES = 10  # whole numbers with no more values than this may well be classes
 
 
 @dataclass(frozen=True)
@@ -21,6 +30,7 @@ class TrainingRows:
     y: "pd.Series[Any]"
     weights: "pd.Series[Any] | None"
     classify: bool
+    conventions: Conventions
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
@@ -29,75 +39,125 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         return
     if output.is_dir() or not output.absolute().parent.is_dir():
         raise InputError(f"{output} cannot be written: -o needs the name of a file in a folder that exists.")
-    if output.exists() and any(source and source.exists() and output.samefile(source) for source in inputs):
+    sources = [source for source in inputs if source]
+    pairs = [source for source in sources if source.suffix in (".names", ".data", ".test", ".cases")]
+    sources += [source.with_suffix(suffix) for source in pairs for suffix in (".names", ".data")]
+    if output.exists() and any(source.exists() and output.samefile(source) for source in sources):
         raise InputError(f"{output} is also an input, and would be lost. Give -o another name.")
 
 
-def find_column(table: pd.DataFrame, name: str, option: str) -> str:
-    names = list(table.columns)
-    return names[column_position(names, name, option)]
+def open_file(path: Path, reading: Reading, learned: Conventions | None = None) -> Typist:
+    options = checked(replace(Options(**asdict(reading)), na=tuple(reading.na) if reading.na else None))
+    return Typist(open_table(path, options), options, learned)
 
 
-def read_training(
-    path: Path, target: str, weight: str | None, ignore: list[str], categorical: list[str], classify: bool | None
-) -> TrainingRows:
-    cells = read_cells(path)
-    target, weight = find_column(cells, target, "--target"), weight and find_column(cells, weight, "--weight")
-    ignore = [find_column(cells, name, "--ignore") for name in ignore]
-    categorical = [find_column(cells, name, "--categorical") for name in categorical]
+def tell_what_was_read(raw: RawTable) -> None:
+    if raw.source.notes:
+        note(f"{raw.source.name}: {'. '.join(raw.source.notes)}.")
+    raw.source.notes.clear()
+
+
+def find_column(raw: RawTable, name: str, option: str) -> str:
+    names = list(raw.columns)
+    return find_name(raw, name) or names[column_position(names, name, option)]
+
+
+def read_training(path: Path, problem: Problem, reading: Reading, needs_classes: bool) -> TrainingRows:
+    typist = open_file(path, reading)
+    raw = typist.raw
+    target = find_column(raw, problem.target, "--target")
+    weight = problem.weight and find_column(raw, problem.weight, "--weight")
+    ignore = [find_column(raw, name, "--ignore") for name in problem.ignore or ()]
+    kinds = {find_column(raw, name, "--categorical"): Kind.CATEGORY for name in problem.categorical or ()}
     if target in (weight, *ignore):
         raise InputError(f"{target!r} is the target, so it cannot also be ignored or give the weights.")
-    table = with_labels(type_cells(cells, as_text=categorical), target, path)
-    y = table[target]
+    if target in raw.repeated and f"{target}_2" not in ignore:
+        raise InputError(f"Several columns are called {target!r}. Rename the others, or add --ignore {target}_2.")
+    classify = needs_classes or None if problem.task is None else problem.task is Task.CLASSIFICATION
+    if classify is not None:
+        kinds[target] = Kind.CATEGORY if classify else Kind.NUMBER
+    if weight:
+        kinds[weight] = Kind.NUMBER
+    table = with_labels(
+        to_frame(typist.table([name for name in raw.columns if name not in ignore], kinds)), target, raw
+    )
+    y, weights = table.pop(target), table.pop(weight) if weight else None
     if classify is None:
         classify = y.dtype.kind not in "iuf"
-    if classify and y.dtype.kind == "f":
-        y = y.astype("int64") if (y % 1 == 0).all() else cells[target][y.index]
-    X = table.drop(columns=[target, *ignore, *([weight] if weight else [])])
-    X = X.drop(columns=[name for name in X.columns if name not in categorical and _leave_out(name, X[name])])
+        if not classify and (y % 1 == 0).all() and y.nunique() <= min(_MOST_CLASSES, len(y) / 2):
+            warning(
+                f"{target} is taken as a quantity, but has only {counted(y.nunique(), 'whole value')}. If they are "
+                "classes, add --task classification"
+            )
+    if classify:
+        y = _as_classes(
+            y if y.dtype.kind == "O" else to_frame({target: typist.column(target, Kind.CATEGORY)})[target][y.index]
+        )
+    X = table.drop(columns=[name for name in table.columns if name not in kinds and _leave_out(table[name], raw)])
     if X.shape[1] == 0:
         raise InputError(f"{path} has no column left to predict {target!r} from. It needs at least one feature.")
-    return TrainingRows(X, y, table[weight] if weight else None, classify)
+    tell_what_was_read(raw)
+    return TrainingRows(X, y, weights, classify, typist.conventions)
 
 
-def read_validation(path: Path, rows: TrainingRows) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
-    cells, target = read_cells(path), str(rows.y.name)
-    find_column(cells, target, f"For {path}, --target")
-    texts = [name for name, column in [*rows.X.items(), (target, rows.y)] if column.dtype.kind not in "iuf"]
-    table = with_labels(type_cells(cells, as_text=[str(name) for name in texts]), target, path)
-    return table, table[target]
+def read_features(typist: Typist, schema: Schema, others: Iterable[Column] = ()) -> pd.DataFrame:
+    """The model's columns and some others. A file without names, or for a model without them, goes by position."""
+    raw, others = typist.raw, list(others)
+    spare = [name for name in raw.columns if name not in {column.name for column in others}]
+    nameless = len(raw.unnamed) == len(raw.columns) or not schema.named
+    if nameless and len(spare) == len(schema.names) and not all(find_name(raw, name) for name in schema.names):
+        raw.source.notes.append("Columns were matched by position")
+        columns = [Column(name, column.kind, column.levels) for name, column in zip(spare, schema.columns, strict=True)]
+        table = typed_like(typist, [*columns, *others]).rename(columns=dict(zip(spare, schema.names, strict=True)))
+    else:
+        table = typed_like(typist, [*schema.columns, *others])
+    if absent := [name for name in schema.names if name not in table.columns]:
+        raise schema.lacking(absent, list(raw.columns))
+    tell_what_was_read(raw)
+    return table
 
 
-def read_for_model(path: Path, model: Model, target: str | None = None) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A file's cells as they are, and typed as the model's columns were."""
-    cells = read_cells(path)
-    levels: dict[str, tuple[Level, ...]] = {column.name: column.levels for column in model.schema.columns}
-    levels[target or model.objective.targets[0].name] = model.objective.targets[0].classes
-    table = type_cells(cells, as_text=[name for name, own in levels.items() if own])
-    for name in table.columns:
-        if own := {str(level): level for level in levels.get(name, ())}:
-            table[name] = table[name].map(lambda cell, own=own: own.get(cell, cell))
-    return cells, table
+def read_labelled(
+    typist: Typist, schema: Schema, target: Target, name: str | None = None, weight: str | None = None
+) -> tuple[pd.DataFrame, "pd.Series[Any]", "pd.Series[Any] | None"]:
+    """X, y and weights."""
+    raw = typist.raw
+    if name is None and find_name(raw, target.name) is None:
+        raise InputError(f"{raw.source.name} has no column {target.name!r} with the true values.")
+    name, weight = find_column(raw, name or target.name, "--target"), weight and find_column(raw, weight, "--weight")
+    labels = Column(name, Kind.CATEGORY if target.classes else Kind.NUMBER, target.classes)
+    table = with_labels(read_features(typist, schema, [labels, *([Column(weight)] if weight else [])]), name, raw)
+    return table[schema.names], table[name], table[weight] if weight else None
 
 
-def features_of(table: pd.DataFrame, model: Model) -> pd.DataFrame:
-    """A model fitted on an array takes columns called x0, x1, … if the file has them, and else goes by position."""
-    return table[model.schema.names] if set(model.schema.names) <= set(table.columns) else table
-
-
-def with_labels(table: pd.DataFrame, target: str, path: Path) -> pd.DataFrame:
+def with_labels(table: pd.DataFrame, target: str, raw: RawTable) -> pd.DataFrame:
     unlabelled = table[target].isna()
     if unlabelled.all():
-        raise InputError(f"The column {target!r} of {path} is empty. It needs the values to be predicted.")
+        raise InputError(f"The column {target!r} of {raw.source.name} is empty. It needs the values to be predicted.")
     if unlabelled.any():
-        warning(f"{counted(int(unlabelled.sum()), 'row')} without a value for {target} left out")
+        first = raw.source.place(raw.places[unlabelled.argmax()])
+        warning(f"{counted(int(unlabelled.sum()), 'row')} without a value for {target} left out, first at {first}")
     return table[~unlabelled]
 
 
-def _leave_out(name: str, column: "pd.Series[Any]") -> bool:
-    if column.dtype.kind == "O" and is_identifier(column.nunique(), len(column)):
+def _as_classes(labels: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Labels stay as they are written, except that whole numbers are numbers, and sort as such."""
+    words = pd.Series(labels.unique()).astype(str)
+    if not isinstance(labels.dtype, pd.CategoricalDtype) and words.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.0*)?").all():
+        return labels.astype(float).astype("int64")
+    return labels
+
+
+def _leave_out(column: "pd.Series[Any]", raw: RawTable) -> bool:
+    name, whole = str(column.name), column.dtype.kind in "iu"
+    is_text = column.dtype.kind == "O" and kind_of(as_frame(column.to_frame()).column(0), name).has_levels
+    if is_text and is_identifier(column.nunique(), len(column)):
         warning(f"{name} is different in every row, so it was left out")
         return True
-    if column.dtype.kind in "iu" and len(column) >= 5 and (np.diff(column) == 1).all():
-        warning(f"{name} counts up like a row number. If it is one, leave it out with --ignore {name}")
+    if whole and raw.unnamed == (name,) == tuple(raw.columns)[:1] and column.is_unique:
+        warning("The first column has no name and numbers the rows, so it was left out")
+        return True
+    if whole and len(column) >= 5 and column.is_unique and np.ptp(column.to_numpy(float)) < 1.1 * len(column):
+        how = "counts up like a row number" if column.is_monotonic_increasing else "looks like a row number"
+        warning(f"{name} {how}. If it is one, leave it out with --ignore {name}")
     return False

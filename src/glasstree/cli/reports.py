@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from glasstree.data.schema import Kind
-from glasstree.errors import counted
+from glasstree.data.schema import Kind, Schema
+from glasstree.errors import counted, listed
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.scoring import Score
 from glasstree.estimators.training import Training
@@ -23,6 +23,13 @@ _MEASURES = {
     "mean_deviance": "Mean Poisson deviance",
 }
 _KINDS = {Kind.NUMBER: "numeric", Kind.CATEGORY: "categorical", Kind.ORDERED: "ordered"}
+
+
+def types_line(schema: Schema) -> str:
+    by_kind = {kind: [column.name for column in schema.columns if column.kind is kind] for kind in Kind}
+    return " ".join(
+        f"{_KINDS.get(kind, kind).capitalize()}: {listed(names, show=str)}." for kind, names in by_kind.items() if names
+    )
 
 
 def data_line(name: str, training: Training) -> str:

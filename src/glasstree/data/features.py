@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from glasstree.arrays import Array
-from glasstree.data.cells import distinct_levels, has_zone, kind_of, recode, to_cells
+from glasstree.data.cells import MICROSECONDS_A_DAY, distinct_levels, has_zone, kind_of, recode, to_cells
 from glasstree.data.frames import EXACT_INTEGERS, Frame, Values
 from glasstree.data.schema import Column, Kind, Level, Schema, column_position, sorted_levels
 from glasstree.errors import DataWarning, InputError, UnseenCategoryWarning, counted, listed, near_match, warn
@@ -88,6 +88,8 @@ def _learn_column(values: Values, name: str, force_category: bool) -> tuple[Colu
         cells = to_cells(values, name, kind)
         _check_precision(values, cells, name, kind)
         utc = kind is Kind.DATETIME and bool(has_zone(values))
+        if kind is Kind.DATETIME and not utc and not np.nan_to_num(cells % MICROSECONDS_A_DAY).any():
+            kind, cells = Kind.DATE, cells // MICROSECONDS_A_DAY  # pandas holds dates as midnights
         return Column(name, kind, has_gaps=bool(np.isnan(cells.min())), utc=utc), cells
     found, distinct = distinct_levels(values, name)
     declared = isinstance(values.dtype, pd.CategoricalDtype)
@@ -131,11 +133,7 @@ def _match_columns(frame: Frame, schema: Schema, owner: str) -> list[int]:
         return list(range(frame.shape[1]))
     positions = {name: position for position, name in enumerate(frame.names)}
     if absent := [name for name in schema.names if name not in positions]:
-        spare = sorted(set(frame.names) - set(schema.names))
-        raise InputError(
-            f"The table lacks {counted(len(absent), 'column')} that the model was fitted with: {listed(absent)}."
-            f"{near_match(absent[0], spare)} Add or rename them; an empty column counts as missing values."
-        )
+        raise schema.lacking(absent, frame.names)
     return [positions[name] for name in schema.names]
 
 

@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.errors import InputError, listed, near_match
+from glasstree.errors import InputError, counted, listed, near_match
 
 Level: TypeAlias = bool | int | float | str
 
@@ -44,9 +44,21 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Conventions:
+    """How the training file was written, so that the command line reads later files in the same way."""
+
+    separator: str = ""
+    na: tuple[str, ...] | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    merge_spellings: bool = False
+
+
+@dataclass(frozen=True)
 class Schema:
     columns: tuple[Column, ...]
     named: bool  # false for arrays, whose columns are called x0, x1, … and matched by position
+    conventions: Conventions | None = None
 
     @cached_property
     def names(self) -> list[str]:
@@ -55,6 +67,13 @@ class Schema:
     @cached_property
     def all_numbers(self) -> bool:
         return all(column.kind is Kind.NUMBER for column in self.columns)
+
+    def lacking(self, absent: list[str], present: list[str]) -> InputError:
+        spare = sorted(set(present) - set(self.names))
+        return InputError(
+            f"The table lacks {counted(len(absent), 'column')} that the model was fitted with: {listed(absent)}."
+            f"{near_match(absent[0], spare)} Add or rename them; an empty column counts as missing values."
+        )
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,14 @@ class Column(Part):
     utc: bool = False
 
 
+class Conventions(Part):
+    separator: str = ""
+    na: tuple[str, ...] | None = None
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    merge_spellings: bool = False
+
+
 class Target(Part):
     name: str
     classes: list[Level] = []
@@ -110,3 +118,4 @@ class ModelFile(Part):
     costs: list[list[Amount]] | None
     trees: Annotated[list[Tree], Meta(min_length=1, max_length=1)]
     pruning: Pruning
+    conventions: Conventions | None = None

@@ -8,7 +8,7 @@ from pathlib import Path as FilePath
 import msgspec
 import numpy as np
 
-from glasstree.data.schema import Column, Kind, Schema, Target
+from glasstree.data.schema import Column, Conventions, Kind, Schema, Target
 from glasstree.errors import ModelFileError
 from glasstree.export import format as file
 from glasstree.tree.layout import LEAF, LEVEL, LEVELS, NO_ANSWER, NODE, SHARED, SURROGATE, THRESHOLD
@@ -53,7 +53,8 @@ def _require(holds: object, otherwise: str) -> None:
 
 
 def _model(document: file.ModelFile) -> Model:
-    schema = Schema(tuple(map(_column, document.columns)), document.named_columns)
+    conventions = Conventions(**msgspec.structs.asdict(document.conventions)) if document.conventions else None
+    schema = Schema(tuple(map(_column, document.columns)), document.named_columns, conventions)
     _require(len(set(schema.names)) == len(schema.names), "two columns have the same name")
     objective, pruning = _objective(document), document.pruning
     tree = _TreeReader(schema, objective).read(document.trees[0])

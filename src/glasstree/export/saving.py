@@ -35,6 +35,7 @@ def save_model(model: Model, estimator: file.Estimator, path: str | os.PathLike[
         costs=None if objective.costs is None else objective.costs.tolist(),
         trees=[_tree(model.tree)],
         pruning=file.Pruning(pruned.method, pruned.grown_leaves, _path(pruned.path) if pruned.path else None),
+        conventions=file.Conventions(**vars(model.schema.conventions)) if model.schema.conventions else None,
     )
     try:
         content = msgspec.json.encode(document)

@@ -1,48 +1,83 @@
-"""Reading a table from a file."""
+"""Reading a table from a file, for the library's users."""
 
-import io
 import os
-from collections.abc import Collection
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import pandas as pd
-import webencodings
+import pyarrow as pa
 
-from glasstree.errors import InputError
-
-
-def read_table(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """Read a CSV or TSV file with one header row. An empty cell is missing."""
-    return type_cells(read_cells(path))
-
-
-def read_cells(path: str | os.PathLike[str]) -> pd.DataFrame:
-    """The table as text."""
-    try:
-        text, _ = webencodings.decode(Path(path).read_bytes(), "utf-8", errors="strict")
-        separator = "\t" if "\t" in text.partition("\n")[0] else ","
-        table = pd.read_csv(io.StringIO(text), sep=separator, dtype=object, na_filter=False, index_col=False)
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV in UTF-8.") from error
-    except pd.errors.EmptyDataError as error:
-        raise InputError(f"{path} is empty. It needs a header row and data rows.") from error
-    except pd.errors.ParserError as error:
-        raise InputError(
-            f"{path} is not a table: {str(error).strip()}. It needs a header row and data rows."
-        ) from error
-    if table.empty:
-        raise InputError(f"{path} has a header but no rows. Add data rows below it.")
-    return table
+from glasstree import progress
+from glasstree.checks import one_of, switch
+from glasstree.data.schema import Kind, column_position
+from glasstree.tables.columns import Typist
+from glasstree.tables.dates import ORDERS
+from glasstree.tables.opening import open_table
+from glasstree.tables.raw import Cells, Options
 
 
-def type_cells(cells: pd.DataFrame, as_text: Collection[str] = ()) -> pd.DataFrame:
-    columns = {}
-    for name, column in cells.items():
-        columns[name] = column = column.where(column != "", None)
-        for dtype in () if name in as_text else ("int64", "float64"):
-            try:
-                columns[name] = column.astype(dtype)
-                break
-            except (ValueError, TypeError, OverflowError):
-                continue
-    return pd.DataFrame(columns)
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool | None = None,
+    na: str | Iterable[str] | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    merge_spellings: bool = False,
+    categorical: str | Iterable[str] = (),
+) -> pd.DataFrame:
+    """Read delimited text (gzipped or not), an xlsx, xls or ods workbook, Parquet, ARFF, or C4.5's .names and .data.
+
+    Titles, totals and padding are left out, and each column gets its type. What is ambiguous raises `InputError`,
+    which names the option that settles it; `--date-order` in a message is `date_order` here. What was understood is
+    logged to the `glasstree` logger.
+
+    sheet: its name, or its number from 1. By default the first with any cells.
+    encoding: by default UTF-8, or what a byte-order mark says.
+    separator: one character, or "tab" or "space".
+    header: False if there is no row of names. The columns are then column1, column2, …
+    na: the words that mean missing, in place of ?, NA, N/A, n/a, #N/A, NaN and NULL. An empty cell always does.
+    decimal: "." or ",".
+    date_order: "dmy" or "mdy".
+    merge_spellings: join categories that differ only by letter case, spacing or stray punctuation.
+    categorical: columns to keep as text, though they look like numbers or dates.
+    """
+    words = None if na is None else _several(na)
+    options = checked(Options(sheet, encoding, separator, header, words, decimal, date_order, merge_spellings))
+    raw = open_table(path, options)
+    names = list(raw.columns)
+    kinds = {names[column_position(names, name, "categorical")]: Kind.CATEGORY for name in _several(categorical)}
+    frame = to_frame(Typist(raw, options).table(names, kinds))
+    for note in raw.source.notes:
+        progress.report(f"{raw.source.name}: {note}")
+    return frame
+
+
+def checked(options: Options) -> Options:
+    for name, allowed in (("decimal", (".", ",")), ("date_order", tuple(ORDERS))):
+        if getattr(options, name) is not None:
+            one_of(name, getattr(options, name), allowed)
+    switch("header", options.header is None or options.header)
+    return options
+
+
+def to_frame(columns: Mapping[str, Cells]) -> pd.DataFrame:
+    return pd.DataFrame({name: _to_series(cells) for name, cells in columns.items()}, copy=False)
+
+
+def _to_series(cells: Cells) -> "pd.Series[Any]":
+    if cells.null_count == len(cells) and not pa.types.is_dictionary(cells.type):
+        cells = pa.nulls(len(cells), pa.float64())
+    # With gaps, pandas would make floats of integers, which merges long ones, and objects of booleans.
+    nullable = {pa.bool_(): pd.BooleanDtype(), pa.int64(): pd.Int64Dtype()} if cells.null_count else {}
+    series = cells.to_pandas(types_mapper=nullable.get, date_as_object=False, zero_copy_only=False)
+    if series.dtype == "Int64" and series.abs().max() < 2**53:
+        return series.astype("float64")  # type: ignore[no-any-return]
+    return series.copy()  # type: ignore[no-any-return]
+
+
+def _several(values: str | Iterable[object]) -> tuple[str, ...]:
+    return tuple(map(str, values)) if isinstance(values, Iterable) and not isinstance(values, str) else (str(values),)

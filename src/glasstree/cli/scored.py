@@ -1,0 +1,94 @@
+"""A table with its predictions added."""
+
+import sys
+import warnings
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pandas as pd
+import pyarrow as pa
+
+from glasstree.cli.console import note, showing_progress, warning
+from glasstree.data.schema import Schema
+from glasstree.errors import GlasstreeWarning, InputError, counted
+from glasstree.files import replacing
+from glasstree.tables.columns import Typist
+from glasstree.tables.matching import find_name
+from glasstree.tables.raw import Cells, is_number, texts
+from glasstree.tables.writing import TYPED_SUFFIXES, delimited, write_typed
+
+
+def predictions(estimator: Any, X: pd.DataFrame, proba: bool) -> dict[str, Cells]:
+    objective = estimator._fitted.objective
+    if proba and not objective.classifies:
+        raise InputError("--proba is for classification, and this is a regression tree. Leave it out.")
+    suffixes = [""] if len(objective.targets) == 1 else [f"_{target.name}" for target in objective.targets]
+    with showing_progress():
+        decisions = estimator.predict(X).reshape(len(X), -1).T
+    added = {
+        f"prediction{suffix}": _as_cells(column.tolist()) for suffix, column in zip(suffixes, decisions, strict=True)
+    }
+    if proba:
+        with warnings.catch_warnings(action="ignore"):  # predict has given them
+            shares = estimator.predict_proba(X)
+        for suffix, target, own in zip(suffixes, objective.targets, shares if suffixes[0] else [shares], strict=True):
+            for label, column in zip(target.classes, own.T, strict=True):
+                added[f"probability{suffix}_{label}"] = pa.array(column)
+    return added
+
+
+def write(
+    typist: Typist, schema: Schema, added: dict[str, Cells], output: Path | None, guard: bool, as_json: bool
+) -> None:
+    """Text formats get the input's cells as they were written, and the others get them with their types."""
+    raw = typist.raw
+    with_types = output is not None and output.suffix.lower() in TYPED_SUFFIXES
+    columns = _typed(typist, schema) if with_types or as_json else dict(raw.columns)
+    if typist.conventions.decimal == ",":  # between commas, and beside our own numbers, 1.200 would change its meaning
+        numbers = {name: cells for name, cells in _typed(typist, schema).items() if is_number(cells)}
+        columns |= {name: cells for name, cells in numbers.items() if typist.has_decimal_comma(name)}
+    for name, cells in added.items():
+        columns[_free_name(name, columns)] = cells
+    if output is not None and with_types:
+        write_typed(columns, output)
+    else:
+        if as_json:
+            content = msgspec.json.encode(pa.table(columns).to_pylist(), enc_hook=str) + b"\n"
+        else:
+            content, n_guarded = delimited(columns, output, guard)
+            if n_guarded:
+                note(f"Put ' before {counted(n_guarded, 'cell')} that a spreadsheet would run. See --no-guard.")
+        if output is None:
+            sys.stdout.buffer.write(content)
+            return
+        with replacing(output) as stream:
+            stream.write(content)
+    note(f"Wrote {counted(len(raw.places), 'row')} to {output}")
+
+
+def _as_cells(values: list[Any]) -> Cells:
+    return pa.array(values) if len(set(map(type, values))) == 1 else texts([str(value) for value in values])
+
+
+def _typed(typist: Typist, schema: Schema) -> dict[str, Cells]:
+    """A column that could not be typed without a doubt is passed on as it was."""
+    kinds = {find_name(typist.raw, column.name): column.kind for column in schema.columns}
+    columns = dict(typist.raw.columns)
+    for name in () if typist.raw.typed else columns:
+        with warnings.catch_warnings(action="error", category=GlasstreeWarning):
+            try:
+                columns[name] = typist.column(name, kinds.get(name))
+            except (InputError, GlasstreeWarning):
+                continue
+    return columns
+
+
+def _free_name(name: str, taken: dict[str, Cells]) -> str:
+    free, number = name, 1
+    while free in taken:
+        number += 1
+        free = f"{name}_{number}"
+    if free != name:
+        warning(f"The table already has a column {name}, so the new one is {free}")
+    return free

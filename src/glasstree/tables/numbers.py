@@ -1,0 +1,90 @@
+"""Numbers as people write them: with decimal commas, thousands separators, per cent and currency signs."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glasstree.tables.raw import Cells, matches
+
+_CURRENCY = "[$€£¥₹₩￥]"
+_SPACES = " \xa0\u2009\u202f"
+_SPACE = f"[{_SPACES}]"
+LOOKS_NUMERIC = (
+    rf"[-+−(]?{_CURRENCY}?{_SPACE}?[-−(]?[.,]?\d[\d.,'’{_SPACES}]*(?:[eE][-+]?\d+)?{_SPACE}?(?:%|{_CURRENCY})?[-)]?"
+)
+_GROUPED = r"[-+]?[1-9]\d{0,2}\.\d{3}"  # 1.234, which could be 1234
+_WHOLE = r"[-+]?\d+"
+
+
+def read_numbers(cells: Cells, decimal: str | None) -> dict[str, Cells]:
+    """The column as read with each decimal mark that suits it best, with a null for any cell that is no number.
+
+    If the mark makes no difference there is a single reading, under "".
+    """
+    if decimal != "," and (plain := as_plain_numbers(cells)) is not None:
+        if pa.types.is_integer(plain.type):
+            return {"": plain}
+        short = (pc.max(pc.binary_length(cells)).as_py() or 0) <= 8
+        if decimal or not (short and pc.all(matches(cells, rf"{_GROUPED}|[-+]?\d{{1,3}}")).as_py()):
+            return {"." if pc.any(pc.match_substring(cells[:1000], ".")).as_py() else "": plain}
+    encoded = cells.dictionary_encode()
+    bare = _without_signs(encoded.dictionary, encoded.indices)
+    ways = {mark: _with_mark(bare, mark).take(encoded.indices) for mark in decimal or ".,"}
+    fewest = min(way.null_count for way in ways.values())
+    ways = {mark: way for mark, way in ways.items() if way.null_count == fewest}
+    return {"": ways["."]} if len(ways) == 2 and ways["."].equals(ways[","]) else ways
+
+
+def as_plain_numbers(cells: Cells) -> Cells | None:
+    """Integers if all are written as such, or floats, or None if a cell is not a number as programs write them."""
+    try:
+        pc.cast(cells[:100], pa.float64())  # most text fails here, quickly
+        numbers = pc.cast(cells, pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    if pc.all(pc.equal(numbers, pc.floor(numbers))).as_py() and pc.all(matches(cells, _WHOLE)).as_py():
+        try:
+            return pc.cast(pc.utf8_ltrim(cells, "+"), pa.int64())
+        except pa.ArrowInvalid:
+            pass
+    return pc.if_else(pc.is_nan(numbers), None, numbers)
+
+
+def are_codes(cells: Cells) -> bool:
+    """Digits alone, with a leading zero or too many of them to be an amount."""
+    if (
+        not pc.all(matches(cells[:100], r"\d+"), min_count=0).as_py()
+        or not pc.any(matches(cells, r"0\d+|\d{20,}")).as_py()
+    ):
+        return False
+    return not pc.any(matches(cells, r"-\d+|\d*[.,]\d+")).as_py()
+
+
+def _without_signs(distinct: Cells, uses: Cells) -> Cells:
+    """Per cent becomes an exponent, so that 12.3% is exactly the float 0.123. Cells in a rarer unit become null."""
+    units = pc.replace_substring_regex(distinct, "[^%$€£¥₹₩￥]", "")
+    units = pc.if_else(pc.and_(matches(distinct, LOOKS_NUMERIC), pc.invert(matches(distinct, "[0.,]+"))), units, None)
+    if pc.count_distinct(units).as_py() > 1:
+        counts = pc.value_counts(units.take(uses).drop_null())
+        usual = counts.field("values")[pc.index(counts.field("counts"), pc.max(counts.field("counts"))).as_py()]
+        # A bare number among prices is a price. Among percentages it could be either of two numbers.
+        alike = pc.or_(pc.equal(units, usual), pc.and_(pc.equal(units, ""), "%" not in usual.as_py()))
+        distinct = pc.if_else(alike.fill_null(True), distinct, None)
+    for pattern, replacement in (
+        ("−", "-"),
+        (rf"^([-+(]?){_CURRENCY}{_SPACE}?", r"\1"),
+        (rf"{_SPACE}?{_CURRENCY}(\)?)$", r"\1"),
+        (r"^\((.*[.,%].*)\)$|^(.*\d[.,]\d+)-$", r"-\1\2"),  # as accountants write a loss
+        (rf"{_SPACE}?%$", "e-2"),
+        (rf"{_SPACE}|’", "'"),
+    ):
+        distinct = pc.replace_substring_regex(distinct, pattern, replacement)
+    return distinct
+
+
+def _with_mark(bare: Cells, mark: str) -> Cells:
+    group = "[,']" if mark == "." else "[.']"
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"  # the last is Indian: 1,00,000
+    pattern = rf"[-+]?(?:(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
+    plain = pc.replace_substring_regex(pc.if_else(matches(bare, pattern), bare, None), group, "")
+    plain = pc.if_else(matches(plain, "[^,]*,?[^,]*"), pc.replace_substring(plain, mark, "."), None)
+    return as_plain_numbers(plain)

@@ -1,0 +1,113 @@
+"""A table as its file holds it, how the user asks for it to be read, and the limits on both."""
+
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from glasstree.arrays import Array
+from glasstree.errors import InputError
+
+MAX_BYTES = 4 * 2**30  # of a file, and of what it unpacks to
+MAX_COLUMNS = 100_000
+MAX_CELLS = 1_000_000_000
+MAX_CELL_LENGTH = 131_072  # characters; it is also the limit of Python's csv module
+
+Cells: TypeAlias = pa.Array  # one column
+
+
+@dataclass(frozen=True)
+class Options:
+    """`read_table` describes these."""
+
+    sheet: str | int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header: bool | None = None
+    na: tuple[str, ...] | None = None
+    decimal: str | None = None
+    date_order: str | None = None
+    merge_spellings: bool = False
+
+
+@dataclass
+class Source:
+    """A file, for naming places in it and for saying what was understood."""
+
+    name: str
+    unit: str = "line"
+    separator: str = ""  # of delimited text
+    notes: list[str] = field(default_factory=list)
+
+    def place(self, number: int) -> str:
+        return f"{self.unit} {number}"
+
+    def error(self, number: int, fault: str) -> InputError:
+        return InputError(f"{self.name}, {self.place(number)}: {fault}")
+
+
+@dataclass
+class Grid:
+    """Text in rows and columns, before anything is known to be a header."""
+
+    columns: list[Cells]
+    places: Array  # each row's line or row number in the file
+    widths: Array | None = None  # how many cells each row had, where rows can differ
+
+
+@dataclass
+class RawTable:
+    source: Source
+    columns: dict[str, Cells]
+    places: Array
+    typed: bool = False  # the format declares types, so text is text
+    unnamed: tuple[str, ...] = ()  # columns whose names were made up
+    repeated: tuple[str, ...] = ()  # names that several columns had
+
+    def examples(self, name: str, marked: Cells, most: int = 5) -> str:
+        """The marked cells of a column, with their places."""
+        rows = pc.indices_nonzero(marked.fill_null(False))
+        shown = [
+            f"{str(self.columns[name][row].as_py())[:60]!r} ({self.source.place(self.places[row])})"
+            for row in rows[:most].to_pylist()
+        ]
+        return ", ".join(shown) + (f" and {len(rows) - most:,} more" if len(rows) > most else "")
+
+
+def check_size(source: Source, n_rows: int, n_columns: int, most_cells: int = MAX_CELLS) -> None:
+    if n_columns > MAX_COLUMNS:
+        raise InputError(f"{source.name} has more than {MAX_COLUMNS:,} columns, which is the limit. Remove some.")
+    if n_rows * n_columns > most_cells:
+        raise InputError(
+            f"{source.name} spans {n_rows:,} rows and {n_columns:,} columns, and the limit is {most_cells:,} cells. "
+            "Remove stray cells far from the table, or use part of it."
+        )
+
+
+def unpacking_limit(packed: int) -> int:
+    """Real tables pack to a thirtieth at best."""
+    return min(MAX_BYTES, 256 * 2**20 + 100 * packed)
+
+
+def too_large(source: Source, limit: int) -> InputError:
+    return InputError(
+        f"{source.name} holds more than {limit / 2**20:,.0f} MB, which is the limit for a file of its size. "
+        "Unpack it, or use part of it."
+    )
+
+
+def texts(values: list[str] | list[str | None]) -> Cells:
+    return pa.array(values, pa.large_string())
+
+
+def is_number(cells: Cells) -> bool:
+    return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
+
+
+def matches(cells: Cells, pattern: str) -> Cells:
+    return pc.match_substring_regex(cells, f"^(?:{pattern})$")
+
+
+def marks(flags: Cells) -> Array:
+    return flags.fill_null(False).to_numpy(zero_copy_only=False)  # type: ignore[no-any-return]
