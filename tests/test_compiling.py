@@ -33,6 +33,7 @@ def test_no_form_of_input_makes_a_kernel_compile_again(missing):
     found = {name: item for module in modules for name, item in vars(module).items() if hasattr(item, "py_func")}
     compiled = {name: len(item.signatures) for name, item in found.items() if item.stats.cache_path}
     assert compiled.pop("scan_cuts") == 3  # one for each sweep
+    assert compiled.pop("scan_two_way") <= 3
     assert max(compiled.values()) == 1, compiled
 
 

@@ -99,4 +99,4 @@ def test_every_table_goes_through_the_command_line(reference, name, cli):
     model = (gt.CARTRegressor if name in REFERENCE_REGRESSION else gt.CARTClassifier)().fit(X, y)
     assert cli("show", "model.json").out == model.to_text() + "\n"
     scored = pd.read_csv("scored.csv", keep_default_na=False, dtype=str)
-    assert scored["prediction"].tolist() == list(map(str, model.predict(X)))
+    assert list(map(float if name in REFERENCE_REGRESSION else str, scored["prediction"])) == model.predict(X).tolist()

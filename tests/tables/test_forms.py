@@ -44,6 +44,8 @@ FORMS = {
     "UTF-8 mark": TEXT.encode("utf-8-sig"),
     "Excel's UTF-16": as_csv(delimiter="\t", lineterminator="\r\n").encode("utf-16"),
     "big-endian UTF-16": ("\ufeff" + TEXT).encode("utf-16-be"),
+    "accents as macOS stores them": TEXT.replace("ö", "o\u0308", 1),
+    "full-width digits": TEXT.replace("1234.5", "１２３４．５"),
     "gzip": gzip.compress(TEXT.encode()),
     "decimal commas": as_csv(as_text(income=german, share=german, visits=german), delimiter=";"),
     "quoted decimal commas": as_csv(as_text(income=german, share=german)),
@@ -176,6 +178,21 @@ def test_the_first_column_reads_as(read, content, expected):
 def test_a_broken_file_names_its_place(read, content, message):
     with pytest.raises(gt.InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "form", ["clean", "all quoted", "CR", "decimal commas", "gaps as NA", "padded cells", "percentages"]
+)
+def test_a_long_file_reads_as_a_short_one(read, form):
+    """Long files are split by another library, typed on several threads, and judged first from a sample."""
+    header, *lines = FORMS[form].splitlines(keepends=True)
+    assert_frame_equal(read(header + "".join(lines) * 4000), pd.concat([CLEAN] * 4000, ignore_index=True))
+
+
+@pytest.mark.parametrize(("late", "first"), [("007", "1"), ("2.5", 1.0), ("NA", 1.0), ('"1,000.5"', 1.0)])
+def test_one_late_cell_counts_in_a_long_file(read, late, first):
+    column = read("x,y\n" + "1,a\n" * 30_000 + f"{late},b\n")["x"]
+    assert (column[0], isinstance(column[0], type(first))) == (first, True)
 
 
 def test_a_zip_of_something_else(read):

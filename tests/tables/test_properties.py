@@ -77,7 +77,7 @@ def test_any_text_survives(read, seed):
 def test_the_fast_splitter_agrees_with_the_slow_one(monkeypatch):
     def cells(text):
         try:
-            grid = delimited.split_text(text, Source("table"), ",")
+            grid = delimited.split_text(text.encode(), Source("table"), ",")
         except gt.InputError as error:
             return str(error)
         rows = zip(grid.places, grid.widths, *(column.to_pylist() for column in grid.columns), strict=True)

@@ -27,6 +27,7 @@ from glasstree.tree.objective import Objective
 from glasstree.workers import Workers
 
 MAX_ROWS = 2**30  # slots are int32, with room for shared rows
+_CELLS_A_THREAD = 25_000  # with fewer, the work is mostly Python's, and threads only wait for one another
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -134,7 +135,7 @@ class Fitting(BaseEstimator):
             pruning=pruning,
             merge_leaves=switch("merge_leaves", getattr(self, "merge_leaves", False)),
             random_state=check_seed(self.random_state),
-            n_threads=thread_count(self.n_jobs),
+            n_threads=min(thread_count(self.n_jobs), 1 + cells.size // _CELLS_A_THREAD),
         )
 
     def _check_shape_of_target(self, y: Any, n_targets: int) -> None:

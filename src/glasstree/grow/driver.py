@@ -31,6 +31,7 @@ from glasstree.workers import Workers
 
 MAX_NODES = 50_000_000
 _WORTH_A_THREAD = 100_000  # entries
+_CACHED_ENTRIES = 400_000  # a frontier this small stays in the cache from one step to the next
 _ENTRIES_A_CALL = 10_000_000  # so that Ctrl-C gets through
 _WORTH_REPORTING = 5_000_000  # cells
 
@@ -84,7 +85,8 @@ class Grower:
         # Shared rows multiply with depth. Taking a half at a time keeps memory in proportion to the table.
         outgrown = frontier.n_slots > max(self._n_rows, 1 << 14)
         wanted_by_others = self._workers.n_idle > len(self._waiting) and n_entries >= _WORTH_A_THREAD
-        if len(frontier.members) > 1 and (outgrown or wanted_by_others):
+        uncached = n_entries > _CACHED_ENTRIES and workers.count == 1 and not self._budget
+        if len(frontier.members) > 1 and (outgrown or uncached or wanted_by_others):
             return frontier.halves()
         if self._n_rows * len(self._columns) > _WORTH_REPORTING and not self._workers.is_part:
             progress.report(f"Growing: {self._n_nodes:,} nodes")

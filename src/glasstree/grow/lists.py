@@ -21,10 +21,11 @@ def sort_columns(table: Array, workers: Workers) -> Array:
 
     def sort_block(first: int) -> None:
         block = lists[first : first + width]
-        pack_keys(bits, first, row_mask, block)
+        lost = np.zeros(len(block), np.int64)
+        pack_keys(bits, first, row_mask, block, lost)
         block.sort(axis=1)
         for column, entries in enumerate(block, first):
-            if not rank_keys(bits, column, row_mask, entries, 8 * n_rows):
+            if not rank_keys(bits, column, row_mask, entries, lost[column - first], 8 * n_rows):
                 entries[:] = _sort_plainly(table[:, column])
 
     workers.map(sort_block, range(0, n_columns, width))

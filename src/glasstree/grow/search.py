@@ -7,7 +7,17 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.grow.frontier import Frontier
 from glasstree.kernels.cuts import scan_cuts
-from glasstree.kernels.layout import ABSOLUTE_ERROR, CANDIDATE, ENTROPY, MULTIWAY, NO_GAIN, Scoring
+from glasstree.kernels.layout import (
+    ABSOLUTE_ERROR,
+    CANDIDATE,
+    ENTROPY,
+    MULTIWAY,
+    NO_GAIN,
+    ONE_VS_REST,
+    SQUARED_ERROR,
+    SUMS,
+    Scoring,
+)
 from glasstree.kernels.levels import Groups, scan_multiway, scan_two_way
 from glasstree.kernels.medians import Ranked, scan_medians
 from glasstree.kernels.sweeps import N_SCRATCH, entropy_steps
@@ -40,6 +50,11 @@ class Search:
         free = not columns["trend"].any()
         self._by_mean = scoring.by_mean and free
         countable = unit and free and scoring.criterion == ENTROPY and targets.shape[1] == 1
+        singly, ordered = (
+            scoring.level_split == ONE_VS_REST,
+            tally_length - SUMS <= 1 + (scoring.criterion < SQUARED_ERROR),
+        )
+        self._way = singly or None, (ordered and not singly) or None, not (ordered or singly) or None
         self._steps = entropy_steps(len(targets)) if countable else None
 
     def fill(self, frontier: Frontier, group: ColumnGroup, candidates: Array) -> None:
@@ -53,9 +68,10 @@ class Search:
             by_counts = (self._steps, scratch.counts) if self._steps is not None and room.slots.unit else None
             by_mean, by_tally = self._by_mean or None, not (self._by_mean or by_counts) or None
             scan_cuts(*nodes, group.numeric, scoring, scratch.tallies, by_mean, by_counts, by_tally, candidates)
-        if len(group.categorical):
-            scan = scan_multiway if scoring.level_split == MULTIWAY else scan_two_way
-            scan(*nodes, group.categorical, scoring, scratch.groups, room.sides, candidates)
+        if len(group.categorical) and scoring.level_split == MULTIWAY:
+            scan_multiway(*nodes, group.categorical, scoring, scratch.groups, candidates)
+        elif len(group.categorical):
+            scan_two_way(*nodes, group.categorical, scoring, scratch.groups, room.sides, *self._way, candidates)
 
 
 def no_candidates(n_nodes: int, n_columns: int) -> Array:

@@ -13,6 +13,7 @@ from glasstree.kernels.layout import (
     POISSON,
     ROWS,
     SLACK,
+    SLOT,
     SQUARED_ERROR,
     SUMS,
     TWOING,
@@ -47,6 +48,27 @@ def add_slot(tally: Array, slots: Slots, slot: int, criterion: int) -> None:
             tally[at(slots.label[target, slot])] += weight
         else:
             tally[SUMS + target] += slots.residual[target, slot]
+
+
+@helper
+def add_stretch(tally: Array, slots: Slots, entries: Array, start: int, criterion: int) -> int:
+    """Add the entries from `start` on that have its rank, and return where they stop."""
+    last, stop = entries[start] | SLOT, start
+    for target in range(len(slots.label)):
+        labels, residuals = slots.label[target], slots.residual[target]
+        stop, rows, weight, total = start, 0.0, 0.0, 0.0
+        while stop < len(entries) and entries[at(stop)] <= last:
+            slot = entries[at(stop)] & SLOT
+            own = 1.0 if slots.unit else slots.weight[slot]
+            rows, weight, stop = rows + (1.0 if slots.unit else slots.fraction[slot]), weight + own, stop + 1
+            if criterion < SQUARED_ERROR:
+                tally[at(labels[slot])] += own
+            else:
+                total += residuals[slot]
+        tally[SUMS + target] += total
+        if target == 0:
+            tally[ROWS], tally[WEIGHT] = tally[ROWS] + rows, tally[WEIGHT] + weight
+    return stop
 
 
 @inline

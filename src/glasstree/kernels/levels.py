@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.kernels.criteria import add_slot, clear, combine, merit_of, split_info, two_way_gain, x_log_x
+from glasstree.kernels.criteria import add_stretch, clear, combine, merit_of, split_info, two_way_gain, x_log_x
 from glasstree.kernels.jit import helper, inline, kernel, wide
 from glasstree.kernels.layout import (
     MISSING_RANK,
@@ -17,7 +17,6 @@ from glasstree.kernels.layout import (
     ONE_VS_REST,
     ROWS,
     SLACK,
-    SLOT,
     SQUARED_ERROR,
     SUMS,
     UNDECIDED,
@@ -49,18 +48,16 @@ class Groups(NamedTuple):
 @helper
 def _tally_groups(entries: Array, slots: Slots, scoring: Scoring, groups: Groups) -> tuple[int, int]:
     """The number of levels present, and of groups."""
-    size, rank = 0, -1
-    for entry in entries:
-        if entry >> 32 != rank:
-            rank = entry >> 32
-            if rank == MISSING_RANK and not scoring.learn_gaps:
-                break
-            clear(groups.tallies[size])
-            size += 1
-        add_slot(groups.tallies[size - 1], slots, entry & SLOT, scoring.criterion)
+    size, rank, start = 0, -1, 0
     clear(groups.whole)
-    for group in range(size):
-        combine(groups.whole, groups.whole, 1.0, groups.tallies[group])
+    while start < len(entries):
+        rank = entries[start] >> 32
+        if rank == MISSING_RANK and not scoring.learn_gaps:
+            break
+        clear(groups.tallies[size])
+        start = add_stretch(groups.tallies[size], slots, entries, start, scoring.criterion)
+        combine(groups.whole, groups.whole, 1.0, groups.tallies[size])
+        size += 1
     return size - (rank == MISSING_RANK and scoring.learn_gaps), size
 
 
@@ -148,25 +145,12 @@ def _improve(
     return best
 
 
-@helper
-def _best_subsets(
-    groups: Groups, n_levels: int, size: int, base: float, tolerance: float, scoring: Scoring, means: Array
-) -> float:
-    """With one numeric target or two classes, the best subsets are a cut in the order of the means (Breiman)."""
-    whole, best = groups.whole, NO_GAIN
-    classifies = scoring.criterion < SQUARED_ERROR
-    ordered = len(whole) - SUMS <= 1 + classifies
-    if not ordered and n_levels <= MAX_EXHAUSTIVE:
-        return _every_partition(groups, size, base, tolerance, scoring, means)
-    tried = 0
-    for by in range(SUMS, SUMS + 1 if ordered else len(whole)):
-        heavier = 0
-        for other in range(SUMS, len(whole)):
-            heavier += whole[other] > whole[by] * (1 + SLACK)
-        if ordered or (tried < MAX_ORDERS and (not classifies or (whole[by] > 0 and heavier < MAX_ORDERS))):
-            best = _cut_in_order(groups, size, by, best, base, tolerance, scoring, means)
-            tried += 1
-    return best if ordered or best == NO_GAIN else _improve(groups, size, best, base, tolerance, scoring, means)
+@inline
+def _is_worth_ordering_by(by: int, whole: Array, classifies: bool) -> bool:
+    heavier = 0
+    for other in range(SUMS, len(whole)):
+        heavier += whole[other] > whole[by] * (1 + SLACK)
+    return not classifies or (whole[by] > 0 and heavier < MAX_ORDERS)
 
 
 @helper
@@ -188,9 +172,14 @@ def _one_against_rest(
 @kernel
 def scan_two_way(
     layer: Layer, members: Array, lists: Array, slots: Slots, columns: Array, wanted: Array, scoring: Scoring,
-    groups: Groups, sides: Array, candidates: Array,
+    groups: Groups, sides: Array, singly: bool | None, in_order: bool | None, by_search: bool | None, candidates: Array,
 ) -> None:  # fmt: skip
-    """Fill in the candidates, and note in `sides` the branch of each level present, from the node's first slot on."""
+    """Fill in the candidates, and note in `sides` the branch of each level present, from the node's first slot on.
+
+    With one numeric target or two classes, the best subsets are a cut `in_order` of the means (Breiman). Two of the
+    three ways are None, and are not compiled.
+    """
+    classifies = scoring.criterion < SQUARED_ERROR
     for member in range(len(members)):
         node = members[member]
         span, means = layer.spans[node], layer.means[node]
@@ -203,10 +192,22 @@ def scan_two_way(
             base = merit_of(groups.whole, scoring, means)
             if size < 2 or base == NO_GAIN:
                 continue
-            if scoring.level_split == ONE_VS_REST:
-                gain = _one_against_rest(groups, n_levels, size, base, span["tolerance"], scoring, means)
-            else:
-                gain = _best_subsets(groups, n_levels, size, base, span["tolerance"], scoring, means)
+            gain, tolerance = NO_GAIN, span["tolerance"]
+            if singly is not None:
+                gain = _one_against_rest(groups, n_levels, size, base, tolerance, scoring, means)
+            if in_order is not None:
+                gain = _cut_in_order(groups, size, wide(SUMS), gain, base, tolerance, scoring, means)
+            if by_search is not None:
+                if n_levels <= MAX_EXHAUSTIVE:
+                    gain = _every_partition(groups, size, base, tolerance, scoring, means)
+                else:
+                    tried = 0
+                    for by in range(SUMS, len(groups.whole)):
+                        if tried < MAX_ORDERS and _is_worth_ordering_by(by, groups.whole, classifies):
+                            gain = _cut_in_order(groups, size, by, gain, base, tolerance, scoring, means)
+                            tried += 1
+                    if gain > NO_GAIN:
+                        gain = _improve(groups, size, gain, base, tolerance, scoring, means)
             flip = 0 if scoring.level_split == ONE_VS_REST else groups.side[0]  # the first level goes left
             n_right, weight = 0, 0.0
             for group in range(size):
@@ -266,7 +267,7 @@ def _score_multiway(
 @kernel
 def scan_multiway(
     layer: Layer, members: Array, lists: Array, slots: Slots, columns: Array, wanted: Array, scoring: Scoring,
-    groups: Groups, sides: Array, candidates: Array,
+    groups: Groups, candidates: Array,
 ) -> None:  # fmt: skip
     """Fill in the candidates. A learned gap branch is given as a position among the levels present."""
     for member in range(len(members)):

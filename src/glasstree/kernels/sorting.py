@@ -22,19 +22,24 @@ def _ordinal(bits: int) -> int:
 
 
 @kernel
-def pack_keys(bits: Cells, first_column: int, row_mask: int, lists: Array) -> None:
-    """`bits` is the table seen as int64. It is read in blocks of rows that stay in the cache, in either order."""
+def pack_keys(bits: Cells, first_column: int, row_mask: int, lists: Array, lost: Array) -> None:
+    """`bits` is the table seen as int64. It is read in blocks of rows that stay in the cache, in either order.
+
+    `lost` gets the bits that any known value of a column gave up. Whole numbers and categories give up none.
+    """
     n_columns, n_rows = lists.shape
     for block in range(0, n_rows, 256):
         for column in range(n_columns):
-            offset = (first_column + column) * bits.column_step
+            offset, used = (first_column + column) * bits.column_step, 0
             for row in range(block, min(block + 256, n_rows)):
                 key = _ordinal(bits.values[at(offset + row * bits.row_step)])
                 lists[column, at(row)] = (key & ~row_mask) | row
+                used |= 0 if key == _LARGEST else key
+            lost[column] |= used & row_mask
 
 
 @kernel
-def rank_keys(bits: Cells, column: int, row_mask: int, keys: Array, patience: int) -> bool:
+def rank_keys(bits: Cells, column: int, row_mask: int, keys: Array, lost: int, patience: int) -> bool:
     """Turn one column's sorted keys into entries. Gives up if more than `patience` moves are needed to order them."""
     offset = column * bits.column_step
     start, rank = 0, 0
@@ -43,7 +48,7 @@ def rank_keys(bits: Cells, column: int, row_mask: int, keys: Array, patience: in
         head = keys[at(start)] | row_mask
         while stop < len(keys) and keys[at(stop)] | row_mask == head:
             stop += 1
-        if head == _LARGEST or stop == start + 1:
+        if head == _LARGEST or stop == start + 1 or not lost:
             for index in range(start, stop):
                 keys[at(index)] = (FIRST_MISSING if head == _LARGEST else rank << 32) | (keys[at(index)] & row_mask)
         else:

@@ -11,8 +11,8 @@ from glasstree.data.schema import Conventions, Kind
 from glasstree.errors import DataWarning, InputError, counted, listed, warn
 from glasstree.tables.dates import read_dates
 from glasstree.tables.numbers import are_codes, as_plain_numbers, read_numbers
-from glasstree.tables.raw import Cells, Options, RawTable, is_number, matches, texts
-from glasstree.tables.spellings import merge_spellings
+from glasstree.tables.raw import Cells, Options, RawTable, characters, each_column, is_number, matches, sample_of, texts
+from glasstree.tables.spellings import have_variants, merge_spellings
 
 MISSING_WORDS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "NULL")
 # Among numbers or dates these can mean nothing else.
@@ -40,12 +40,17 @@ class Typist:
         self._learned = learned = learned or Conventions()
         na = learned.na if options.na is None else options.na
         self._words = texts([word.strip() for word in ((() if raw.typed else MISSING_WORDS) if na is None else na)])
+        # No word can be in a column whose highest byte is below this, and a column of numbers seldom reaches it.
+        self._least_word = min((max(word.encode(), default=256) for word in self._words.to_pylist()), default=256)
+        numbers = (as_plain_numbers(self._words[at : at + 1]) for at in range(len(self._words)))
+        self._sentinels = pa.array([own[0].as_py() for own in numbers if own and not own.null_count], pa.float64())
         merge = options.merge_spellings or learned.merge_spellings
         self.conventions = Conventions(raw.source.separator, na, options.decimal, options.date_order, merge)
         self._columns: dict[str, _Column] = {}
 
     def table(self, names: Collection[str], kinds: Mapping[str, Kind] | None = None) -> dict[str, Cells]:
         """`kinds` gives the columns that are not to be guessed."""
+        each_column(self._survey, list(names), len(self.raw.places))
         typed = {name: self.column(name, (kinds or {}).get(name)) for name in names}
         words = sum((self._columns[name].gap_words for name in names), Counter[str]())
         if words:
@@ -59,14 +64,20 @@ class Typist:
         if not _is_text(cells):
             return cells.cast(pa.large_string()) if kind and kind.has_levels and is_number(cells) else cells
         if kind is not None and not kind.has_levels:
-            return self._convert(name, column, self._ways(cells, kind is Kind.NUMBER), kind)
+            surveyed = column.ways and is_number(next(iter(column.ways.values()))) == (kind is Kind.NUMBER)
+            return self._convert(
+                name, column, column.ways if surveyed else self._ways(cells, kind is Kind.NUMBER), kind
+            )
         if kind is None and column.ways and _mostly_read(cells, next(iter(column.ways.values()))):
             return self._convert(name, column, column.ways, None)
         if kind is None and column.ways:
             self._doubt(name, cells, next(iter(column.ways.values())))
-        if kind is None and not self.raw.typed and pc.all(matches(cells.unique(), "(?i:true|false)")).as_py():
+        words = cells.unique().drop_null()
+        if kind is None and not self.raw.typed and pc.all(matches(words, "(?i:true|false)")).as_py():
             return pc.equal(pc.utf8_lower(cells), "true")
-        return self._categories(name, cells)
+        if not self.raw.typed and not pc.utf8_normalize(words, "NFC").equals(words):  # é as one character, or as two
+            cells = pc.utf8_normalize(cells, "NFC")
+        return self._categories(name, cells) if have_variants(words) else cells
 
     def has_decimal_comma(self, name: str) -> bool:
         return "," in self._survey(name).ways
@@ -76,22 +87,31 @@ class Typist:
             return self._columns[name]
         cells = self.raw.columns[name]
         column = self._columns[name] = _Column(cells.cast(pa.large_string()) if _is_text(cells) else cells)
-        numbers = [number for word in self._words if (number := as_plain_numbers(texts([word.as_py()]))) is not None]
-        sentinels = pa.array([number[0].as_py() for number in numbers if not number.null_count], pa.float64())
         if _is_text(cells):
-            self._blank(column, pc.is_in(column.cells, pa.concat_arrays([self._words, texts([""][self.raw.typed :])])))
+            if not self.raw.typed:
+                _blank_empty(column)
+            if characters(column.cells).max(initial=0) >= self._least_word:
+                self._blank(column, pc.is_in(column.cells, self._words))
             if not self.raw.typed and column.cells.null_count < len(cells):
                 column.cells = _unguarded(column.cells)
-                if not are_codes(column.cells):
-                    column.ways = self._ways(column.cells, True)
-                    if not _mostly_read(column.cells, next(iter(column.ways.values()))):
-                        column.ways = self._ways(column.cells, False) or column.ways
+                column.ways = {} if are_codes(column.cells) else self._guess(column.cells)
         elif len(self._words) and pa.types.is_dictionary(cells.type):
             self._blank(column, pc.is_in(cells.cast(pa.large_string()), self._words))
-        for way in [column.cells, *column.ways.values()][: 2 if len(sentinels) else 0]:  # -999.0 is also -999
+        for way in [column.cells, *column.ways.values()][: 2 if len(self._sentinels) else 0]:  # -999.0 is also -999
             if is_number(way):
-                self._blank(column, pc.is_in(way.cast(pa.float64(), safe=False), sentinels))
+                self._blank(column, pc.is_in(way.cast(pa.float64(), safe=False), self._sentinels))
         return column
+
+    def _guess(self, cells: Cells) -> dict[str, Cells]:
+        """The readings as numbers or else as dates. A column of plain words is known from a sample."""
+        sample, found = sample_of(cells), dict[str, Cells]()
+        for numbers in (True, False):
+            tried = self._ways(sample, numbers)
+            if sample.null_count == len(sample) or any(way.null_count < len(sample) for way in tried.values()):
+                found = (tried if sample is cells else self._ways(cells, numbers)) or found
+                if found and _mostly_read(cells, next(iter(found.values()))):
+                    break
+        return found
 
     def _blank(self, column: _Column, gaps: Cells) -> None:
         if gaps.true_count:
@@ -171,9 +191,9 @@ class Typist:
 
     def _categories(self, name: str, cells: Cells) -> Cells:
         merged = merge_spellings(cells)
-        if merged is cells:
-            return cells
         changed = pc.not_equal(merged, cells)
+        if not changed.true_count:
+            return cells
         variants = f"{self.raw.examples(name, changed, 8)} for {listed(merged.filter(changed).unique().to_pylist(), 8)}"
         if self.conventions.merge_spellings:
             self.raw.source.notes.append(f"Merged in {name}: {variants}")
@@ -187,6 +207,17 @@ class Typist:
 
 def _is_text(cells: Cells) -> bool:
     return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+
+
+def _blank_empty(column: _Column) -> None:
+    cells = column.cells
+    filled = pc.greater(pc.binary_length(cells), 0)
+    if filled.false_count:
+        column.gap_words[""] = filled.false_count
+        _, offsets, data = cells.buffers()  # shared with the new array, which a copy would be slow to match
+        column.cells = pa.Array.from_buffers(
+            cells.type, len(cells), [filled.buffers()[1], offsets[8 * cells.offset :], data]
+        )
 
 
 def _unguarded(cells: Cells) -> Cells:

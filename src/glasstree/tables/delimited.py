@@ -1,5 +1,6 @@
 """Splitting delimited text into cells."""
 
+import codecs
 import csv
 import io
 import re
@@ -13,18 +14,29 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from glasstree.errors import InputError
-from glasstree.tables.raw import MAX_CELL_LENGTH, MAX_COLUMNS, Grid, Source, check_size, texts
+from glasstree.tables.raw import (
+    MAX_CELL_LENGTH,
+    MAX_COLUMNS,
+    Cells,
+    Grid,
+    Source,
+    characters,
+    check_size,
+    each_column,
+    texts,
+)
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}  # the first wins a tie
-_EXCELS_HINT = re.compile(r'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_EXCELS_HINT = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _HEAD = 200  # records, which show the separator and hold any titles
 _Record = tuple[int, list[str]]  # its first line, and its cells
 
 
-def split_text(text: str, source: Source, separator: str | None) -> Grid:
-    if hint := _EXCELS_HINT.match(text):
-        separator, text = separator or hint[1], text[hint.end() :]
-    content = text.rstrip("\r\n\x1a").encode()
+def split_text(content: bytes, source: Source, separator: str | None) -> Grid:
+    """`content` is UTF-8."""
+    if hint := _EXCELS_HINT.match(content):
+        separator, content = separator or hint[1].decode(), content[hint.end() :]
+    content = content.removesuffix(b"\x1a")  # DOS's mark for the end of a file
     separator = _sniff(content, source) if separator is None else SEPARATORS.get(separator, separator)
     separator = source.separator = "\t" if separator == r"\t" else separator
     if len(separator.encode()) != 1 or separator in '"\r\n':
@@ -34,7 +46,7 @@ def split_text(text: str, source: Source, separator: str | None) -> Grid:
 
     reader = _Reader(content, separator, source)
     head = _grid(islice(reader.records(), _HEAD), source)
-    rest = _plain_rest(memoryview(content)[reader.offset :], separator, head, reader.line + 1)
+    rest = _plain_rest(content, reader.offset, separator, head, reader.line + 1)
     if rest is None and reader.offset < len(content):
         return _grid(_Reader(content, separator, source).records(), source)
     return rest or head
@@ -118,26 +130,36 @@ def _grid(records: Iterable[_Record], source: Source) -> Grid:
     return Grid(columns, np.array(places, dtype=np.int64), sizes)
 
 
-def _plain_rest(rest: memoryview, separator: str, head: Grid, first_line: int) -> Grid | None:
+def _plain_rest(content: bytes, start: int, separator: str, head: Grid, first_line: int) -> Grid | None:
     """The whole grid, ten times as fast, if every line after the head is one full row without any odd quote."""
-    if not len(rest) or head.widths is None or separator == " " or bytes(rest[:3]) == b"\xef\xbb\xbf":
+    rest = memoryview(content)[start:]
+    if not len(rest) or head.widths is None or separator == " " or content.startswith(codecs.BOM_UTF8, start):
         return None
     names = [str(column) for column in range(len(head.columns))]
     try:
         table = arrow_csv.read_csv(
             pa.BufferReader(rest),
-            arrow_csv.ReadOptions(column_names=names, block_size=1 << 24),
+            arrow_csv.ReadOptions(column_names=names, block_size=1 << 20),
             arrow_csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
         )
     except pa.ArrowInvalid:
         return None
-    if bytes(rest[-MAX_CELL_LENGTH:]).splitlines()[-1].count(b'"') % 2:
+    if bytes(rest[-2 * MAX_CELL_LENGTH :]).splitlines()[-1].count(b'"') % 2:
         return None
-    for chunk in (chunk for column in table.columns for chunk in column.chunks if len(chunk)):
-        characters = chunk.buffers()[2].to_pybytes()
-        if any(mark in characters for mark in b'"\r\n') or pc.max(pc.binary_length(chunk)).as_py() > MAX_CELL_LENGTH:
-            return None
-    columns = [pa.concat_arrays([top, *below.chunks]) for top, below in zip(head.columns, table.columns, strict=True)]
-    places = np.append(head.places, first_line + np.arange(table.num_rows))
-    return Grid(columns, places, np.append(head.widths, np.full(table.num_rows, len(names))))
+    n_rows, pieces = table.num_rows, [column.chunks for column in table.columns]
+    del table  # so that each column's pieces make room for the next
+    has_quotes = content.find(b'"', start) >= 0
+
+    def joined(position: int) -> Cells | None:
+        column = pa.concat_arrays([head.columns[position], *pieces[position]])
+        pieces[position].clear()
+        below = column[len(head.places) :]
+        odd = has_quotes and any((characters(below) == mark).any() for mark in b'"\r\n')
+        return None if odd or pc.max(pc.binary_length(below)).as_py() > MAX_CELL_LENGTH else column
+
+    columns = each_column(joined, range(len(names)), n_rows)
+    if any(column is None for column in columns):
+        return None
+    places = np.append(head.places, first_line + np.arange(n_rows))
+    return Grid(columns, places, np.append(head.widths, np.full(n_rows, len(names))))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -47,7 +48,9 @@ def _as_levels(cells: Cells, levels: tuple[Level, ...], merge: bool) -> "pd.Seri
     """Text stands for the level that is written so, or else for the number or boolean that it means."""
     encoded = cells.cast(pa.large_string()).dictionary_encode()
     words = encoded.dictionary
-    by_word: dict[object, Level] = {str(level): level for level in levels}
+    by_word: dict[object, Level] = {
+        own: level for level in levels for own in (normalize("NFC", str(level)), str(level))
+    }
     numbers = next(iter(read_numbers(words, ".").values())).to_pylist()
     by_number = {level: level for level in levels if not isinstance(level, str | bool)}
     own_keys = spelling_keys(texts([str(level) for level in levels])).to_pylist()
@@ -61,4 +64,4 @@ def _as_levels(cells: Cells, levels: tuple[Level, ...], merge: bool) -> "pd.Seri
 
 
 def _folded(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(normalize("NFC", name).casefold().split())

@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glasstree.tables.raw import Cells, matches
+from glasstree.tables.raw import Cells, characters, matches, sample_of
 
 _CURRENCY = "[$€£¥₹₩￥]"
 _SPACES = " \xa0\u2009\u202f"
@@ -11,8 +11,7 @@ _SPACE = f"[{_SPACES}]"
 LOOKS_NUMERIC = (
     rf"[-+−(]?{_CURRENCY}?{_SPACE}?[-−(]?[.,]?\d[\d.,'’{_SPACES}]*(?:[eE][-+]?\d+)?{_SPACE}?(?:%|{_CURRENCY})?[-)]?"
 )
-_GROUPED = r"[-+]?[1-9]\d{0,2}\.\d{3}"  # 1.234, which could be 1234
-_WHOLE = r"[-+]?\d+"
+_GROUPED = r"[-+]?(?:\d{1,3}|[1-9]\d{0,2}\.\d{3})"  # 1.234, which could be 1234
 
 
 def read_numbers(cells: Cells, decimal: str | None) -> dict[str, Cells]:
@@ -23,11 +22,10 @@ def read_numbers(cells: Cells, decimal: str | None) -> dict[str, Cells]:
     if decimal != "," and (plain := as_plain_numbers(cells)) is not None:
         if pa.types.is_integer(plain.type):
             return {"": plain}
-        short = (pc.max(pc.binary_length(cells)).as_py() or 0) <= 8
-        if decimal or not (short and pc.all(matches(cells, rf"{_GROUPED}|[-+]?\d{{1,3}}")).as_py()):
-            return {"." if pc.any(pc.match_substring(cells[:1000], ".")).as_py() else "": plain}
+        if decimal or not all(pc.all(matches(part, _GROUPED)).as_py() for part in (sample_of(cells), cells)):
+            return {"." if (characters(cells) == ord(".")).any() else "": plain}
     encoded = cells.dictionary_encode()
-    bare = _without_signs(encoded.dictionary, encoded.indices)
+    bare = _without_signs(pc.utf8_normalize(encoded.dictionary, "NFKC"), encoded.indices)
     ways = {mark: _with_mark(bare, mark).take(encoded.indices) for mark in decimal or ".,"}
     fewest = min(way.null_count for way in ways.values())
     ways = {mark: way for mark, way in ways.items() if way.null_count == fewest}
@@ -36,27 +34,26 @@ def read_numbers(cells: Cells, decimal: str | None) -> dict[str, Cells]:
 
 def as_plain_numbers(cells: Cells) -> Cells | None:
     """Integers if all are written as such, or floats, or None if a cell is not a number as programs write them."""
-    try:
-        pc.cast(cells[:100], pa.float64())  # most text fails here, quickly
-        numbers = pc.cast(cells, pa.float64())
-    except pa.ArrowInvalid:
-        return None
-    if pc.all(pc.equal(numbers, pc.floor(numbers))).as_py() and pc.all(matches(cells, _WHOLE)).as_py():
+    for kind in (pa.int64(), pa.float64()):
         try:
-            return pc.cast(pc.utf8_ltrim(cells, "+"), pa.int64())
+            pc.cast(sample_of(cells), kind)  # a cast is slow to fail
+            numbers = pc.cast(cells, kind)
         except pa.ArrowInvalid:
-            pass
-    return pc.if_else(pc.is_nan(numbers), None, numbers)
+            continue
+        if kind == pa.float64():
+            return pc.if_else(gaps, None, numbers) if (gaps := pc.is_nan(numbers)).true_count else numbers
+        if not (characters(cells) | 0x20 == ord("x")).any():  # Arrow reads 0x1F as 31
+            return numbers
+    return None
 
 
 def are_codes(cells: Cells) -> bool:
     """Digits alone, with a leading zero or too many of them to be an amount."""
-    if (
-        not pc.all(matches(cells[:100], r"\d+"), min_count=0).as_py()
-        or not pc.any(matches(cells, r"0\d+|\d{20,}")).as_py()
-    ):
+    if not pc.all(matches(sample_of(cells), r"\d+"), min_count=0).as_py():
         return False
-    return not pc.any(matches(cells, r"-\d+|\d*[.,]\d+")).as_py()
+    lengths = pc.binary_length(cells)
+    odd = pc.or_(pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1)), pc.greater(lengths, 19))
+    return bool(matches(cells.filter(odd), r"\d+").true_count and not matches(cells, r"-\d+|\d*[.,]\d+").true_count)
 
 
 def _without_signs(distinct: Cells, uses: Cells) -> Cells:
@@ -86,5 +83,6 @@ def _with_mark(bare: Cells, mark: str) -> Cells:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+|[1-9]\d?(?:,\d\d)+,\d{{3}}"  # the last is Indian: 1,00,000
     pattern = rf"[-+]?(?:(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
     plain = pc.replace_substring_regex(pc.if_else(matches(bare, pattern), bare, None), group, "")
-    plain = pc.if_else(matches(plain, "[^,]*,?[^,]*"), pc.replace_substring(plain, mark, "."), None)
+    plain = pc.if_else(matches(plain, "[^,]*,?[^,]*"), plain, None)
+    plain = pc.utf8_ltrim(pc.replace_substring(plain, mark, "."), "+")
     return as_plain_numbers(plain)

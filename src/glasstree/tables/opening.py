@@ -1,5 +1,6 @@
 """From a path to a raw table, whatever its format. Formats are known by their content, not by their names."""
 
+import codecs
 import gzip
 import io
 import os
@@ -20,7 +21,8 @@ from glasstree.tables.raw import MAX_BYTES, Options, RawTable, Source, check_siz
 from glasstree.tables.tidying import tidy
 from glasstree.tables.workbook import read_sheet
 
-_ARFF = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
+_ARFF = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)
+_BLOCK = 1 << 16
 _C45_DATA = (".data", ".test", ".cases")
 
 
@@ -37,14 +39,14 @@ def open_table(path: str | os.PathLike[str], options: Options) -> RawTable:
         raise InputError(f"{source.name} is not a workbook, so it has no sheets. Leave out --sheet.")
     if content.startswith(b"PAR1") and (content.endswith(b"PAR1") or path.suffix == ".parquet"):
         return _read_parquet(content, source)
-    text = _decoded(content, source, options.encoding)
-    del content
-    if _ARFF.match(text):
-        return read_arff(text, source)
+    content = _as_utf8(content, source, options.encoding)
+    if _ARFF.match(content):
+        return read_arff(content.decode(), source)
     if names is not None and names.exists() and options.header is None:
         described = Source(str(names))
-        return read_c45(_decoded(_unpacked(names, described), described, options.encoding), described, text, source)
-    return tidy(split_text(text, source, options.separator), source, options.header)
+        declarations = _as_utf8(_unpacked(names, described), described, options.encoding)
+        return read_c45(declarations.decode(), described, content.decode(), source)
+    return tidy(split_text(content, source, options.separator), source, options.header)
 
 
 def _unpacked(path: Path, source: Source) -> bytes:
@@ -63,20 +65,27 @@ def _unpacked(path: Path, source: Source) -> bytes:
         raise InputError(f"{source.name} is a damaged gzip file ({error}). Copy or pack it again.") from error
 
 
-def _decoded(content: bytes, source: Source, encoding: str | None) -> str:
+def _as_utf8(content: bytes, source: Source, encoding: str | None) -> bytes:
+    """It is decoded in pieces, so that a large file which is UTF-8 already is checked but not copied."""
+    blocks = (content[start : start + _BLOCK] for start in range(0, len(content), _BLOCK))
     try:
-        text: str = webencodings.decode(content, encoding or "utf-8", errors="strict")[0]
+        pieces, found = webencodings.iter_decode(blocks, encoding or "utf-8", errors="strict")
+        converted = [b"" if found.name == "utf-8" else piece.encode() for piece in pieces]
     except LookupError as error:
         raise InputError(f"--encoding {encoding} is not known. Try utf-8, cp1252, gbk, shift_jis or utf-16.") from error
     except UnicodeDecodeError as error:
         raise source.error(
-            content.count(b"\n", 0, error.start) + 1,
+            content.count(b"\n", 0, content.find(error.object) + error.start) + 1,
             f"this is not {encoding or 'UTF-8'} text. Name its encoding, such as --encoding cp1252 (Western European) "
             "or --encoding gbk (Chinese), or save it as CSV UTF-8.",
         ) from error
-    if "\0" in text:
-        raise InputError(f"{source.name} is not text, or is UTF-16 without its mark. For that, add --encoding utf-16.")
-    return text
+    content = b"".join(converted) or content.removeprefix(codecs.BOM_UTF8)
+    if b"\0" in content:
+        raise source.error(
+            content.count(b"\n", 0, content.find(b"\0")) + 1,
+            "this has a NUL character, which text does not. Remove it, or if the file is UTF-16 add --encoding utf-16.",
+        )
+    return content
 
 
 def _read_parquet(content: bytes, source: Source) -> RawTable:

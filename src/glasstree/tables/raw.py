@@ -1,18 +1,22 @@
 """A table as its file holds it, how the user asks for it to be read, and the limits on both."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from glasstree.arrays import Array
 from glasstree.errors import InputError
+from glasstree.workers import Item, Result, Workers
 
 MAX_BYTES = 4 * 2**30  # of a file, and of what it unpacks to
 MAX_COLUMNS = 100_000
 MAX_CELLS = 1_000_000_000
 MAX_CELL_LENGTH = 131_072  # characters; it is also the limit of Python's csv module
+_WORTH_THREADS = 20_000  # rows
 
 Cells: TypeAlias = pa.Array  # one column
 
@@ -99,6 +103,23 @@ def too_large(source: Source, limit: int) -> InputError:
 
 def texts(values: list[str] | list[str | None]) -> Cells:
     return pa.array(values, pa.large_string())
+
+
+def characters(cells: Cells) -> Array:
+    """The bytes of all the cells in a row, which can be searched far faster than each cell can."""
+    _, offsets, data = cells.buffers()
+    bounds = np.frombuffer(offsets, np.int64)[cells.offset :] if len(cells) else [0]
+    return np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[len(cells)]]
+
+
+def sample_of(cells: Cells) -> Cells:
+    """A few hundred cells from all along a column. A prime step keeps clear of patterns in the rows."""
+    return cells if len(cells) < 20_000 else cells.take(np.arange(500) * 1_000_003 % len(cells))
+
+
+def each_column(job: Callable[[Item], Result], items: Sequence[Item], n_rows: int) -> list[Result]:
+    with Workers(pa.cpu_count() if n_rows > _WORTH_THREADS else 1) as workers:
+        return workers.map(job, items)
 
 
 def is_number(cells: Cells) -> bool:

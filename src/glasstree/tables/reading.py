@@ -6,14 +6,18 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from glasstree import progress
 from glasstree.checks import one_of, switch
+from glasstree.data.frames import EXACT_INTEGERS
 from glasstree.data.schema import Kind, column_position
 from glasstree.tables.columns import Typist
 from glasstree.tables.dates import ORDERS
 from glasstree.tables.opening import open_table
-from glasstree.tables.raw import Cells, Options
+from glasstree.tables.raw import Cells, Options, each_column
+
+_TEXT = pd.Series([""]).dtype
 
 
 def read_table(
@@ -65,18 +69,21 @@ def checked(options: Options) -> Options:
 
 
 def to_frame(columns: Mapping[str, Cells]) -> pd.DataFrame:
-    return pd.DataFrame({name: _to_series(cells) for name, cells in columns.items()}, copy=False)
+    series = each_column(_to_series, list(columns.values()), max(map(len, columns.values()), default=0))
+    return pd.DataFrame(dict(zip(columns, series, strict=True)), copy=False)
 
 
 def _to_series(cells: Cells) -> "pd.Series[Any]":
     if cells.null_count == len(cells) and not pa.types.is_dictionary(cells.type):
         cells = pa.nulls(len(cells), pa.float64())
     # With gaps, pandas would make floats of integers, which merges long ones, and objects of booleans.
-    nullable = {pa.bool_(): pd.BooleanDtype(), pa.int64(): pd.Int64Dtype()} if cells.null_count else {}
-    series = cells.to_pandas(types_mapper=nullable.get, date_as_object=False, zero_copy_only=False)
-    if series.dtype == "Int64" and series.abs().max() < 2**53:
-        return series.astype("float64")  # type: ignore[no-any-return]
-    return series.copy()  # type: ignore[no-any-return]
+    dtypes: dict[object, object] = {pa.bool_(): pd.BooleanDtype()} if cells.null_count else {}
+    if cells.null_count and cells.type == pa.int64() and pc.max(pc.abs(cells)).as_py() >= EXACT_INTEGERS:
+        dtypes[pa.int64()] = pd.Int64Dtype()
+    if cells.type == pa.large_string() and isinstance(_TEXT, pd.StringDtype):
+        dtypes[cells.type] = _TEXT  # without a detour through Python's strings
+    series: pd.Series[Any] = cells.to_pandas(types_mapper=dtypes.get, date_as_object=False)
+    return series.copy()  # Arrow's own memory cannot be written to
 
 
 def _several(values: str | Iterable[object]) -> tuple[str, ...]:

@@ -16,13 +16,15 @@ def spelling_keys(cells: Cells) -> Cells:
     return pc.if_else(pc.equal(keys, ""), folded, keys)
 
 
+def have_variants(words: Cells) -> bool:
+    return bool(pc.count_distinct(spelling_keys(words)).as_py() < len(words))
+
+
 def merge_spellings(cells: Cells) -> Cells:
     """Each word in its best spelling: without stray marks, and then the most common."""
     counted = pc.value_counts(cells.drop_null())
     words = counted.field("values")
     keys = spelling_keys(words)
-    if pc.count_distinct(keys).as_py() == len(words):
-        return cells
     table = pa.table({"word": words, "key": keys, "count": counted.field("counts")})
     table = table.append_column("stray", pc.subtract(pc.utf8_length(words), pc.utf8_length(keys)))
     ranked = table.sort_by([("stray", "ascending"), ("count", "descending"), ("word", "ascending")])

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from glasstree.arrays import Array
 from glasstree.errors import DataWarning, InputError, counted, listed, warn
 from glasstree.tables.numbers import LOOKS_NUMERIC, read_numbers
-from glasstree.tables.raw import Cells, Grid, RawTable, Source, marks, matches
+from glasstree.tables.raw import Cells, Grid, RawTable, Source, characters, each_column, marks, matches
 
 _PADDING = " \t\r\n\xa0\u2007\u2009\u202f\u200b\u3000\ufeff"
 _MOST_TITLE_ROWS = 100
@@ -17,21 +17,23 @@ _SAMPLE = 1000  # rows that show whether the header is like them
 _TOTAL = re.compile(
     r"(grand )?totals?|sum|average|mean|gesamt(summe|ergebnis)?|summe|totale|totaal|合计|总计|総計|合計"
 )
-_FOOTNOTE = re.compile(r"[#(*].*\w.*|\w[\w ]*[:：] ?\D.*|\d+ rows?\b.*")
+_FOOTNOTE = re.compile(r"[#(*].*\w.*|\w[\w ]*[:：] ?\D.*|\d+ rows?\b.*|`{3}")
 
 
 def tidy(grid: Grid, source: Source, header: bool | None) -> RawTable:
-    columns = [pc.utf8_trim(column, _PADDING) for column in grid.columns]
-    filled = np.array([marks(pc.not_equal(column, "")) for column in columns]).reshape(len(columns), len(grid.places))
-    counts = filled.sum(axis=0)
+    trimmed = each_column(_trimmed, grid.columns, len(grid.places))
+    columns = [column for column, _ in trimmed]
+    filled = np.array([own for _, own in trimmed]).reshape(len(columns), len(grid.places))
+    counts = filled.sum(axis=0, dtype=np.int32)
     rows = np.flatnonzero(counts)
     if not len(rows):
         raise InputError(f"{source.name} is empty. It needs a header row and data rows.")
     sheet = _Sheet(columns, counts, grid.places, source)
     rows = sheet.without_footnotes(sheet.without_titles(rows, header is False))
+    filled = filled[:, rows] if len(rows) < len(counts) else filled
     if grid.widths is not None:
-        _check_widths(grid.widths[rows], filled[:, rows], grid.places[rows], source)
-    sheet.columns = [column for column, used in zip(columns, filled, strict=True) if used[rows].any()]
+        _check_widths(grid.widths[rows], filled, grid.places[rows], source)
+    sheet.columns = [column for column, used in zip(columns, filled, strict=True) if used.any()]
     if header is False:
         titles = [""] * len(sheet.columns)
     else:
@@ -50,6 +52,13 @@ def tidy(grid: Grid, source: Source, header: bool | None) -> RawTable:
     whole = rows[-1] - rows[0] + 1 == len(rows)
     kept = [column.slice(rows[0], len(rows)) if whole else column.take(rows) for column in sheet.columns]
     return RawTable(source, dict(zip(names, kept, strict=True)), grid.places[rows], False, unnamed, repeated)
+
+
+def _trimmed(cells: Cells) -> tuple[Cells, Array]:
+    """The cells without padding, and which of them are not empty."""
+    if characters(cells).view(np.int8).min(initial=127) <= ord(" "):  # or beyond ASCII
+        cells = pc.utf8_trim(cells, _PADDING)
+    return cells, pc.binary_length(cells).to_numpy() > 0
 
 
 class _Sheet:
