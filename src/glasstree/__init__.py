@@ -1,6 +1,6 @@
 """Decision trees that you can read, check and ship.
 
-The public names are those in `__all__` here, in `glasstree.pruning` and in `glasstree.measures`.
+The public names are those in `__all__` here and in `glasstree.pruning`, `glasstree.measures` and `glasstree.plots`.
 """
 
 from importlib import import_module
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from glasstree.errors import DataWarning, GlasstreeWarning, InputError, ModelFileError, UnseenCategoryWarning
 
 if TYPE_CHECKING:
-    from glasstree import measures, pruning
+    from glasstree import measures, plots, pruning
     from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from glasstree.estimators.loading import load
     from glasstree.tables.reading import read_table
@@ -28,6 +28,7 @@ __all__ = [
     "UnseenCategoryWarning",
     "load",
     "measures",
+    "plots",
     "pruning",
     "read_table",
 ]

@@ -2,7 +2,9 @@
 
 import difflib
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from inspect import currentframe
 
 
@@ -12,6 +14,10 @@ class InputError(ValueError):
 
 class ModelFileError(InputError):
     """A model file is damaged, or was written by a later version."""
+
+
+class MissingExtraError(InputError, ImportError):
+    """An optional library is not installed."""
 
 
 class GlasstreeWarning(UserWarning):
@@ -26,12 +32,38 @@ class UnseenCategoryWarning(DataWarning):
     """A category that was not met in training is treated as missing."""
 
 
+_noted = ContextVar[list[str]]("noted")
+
+
+@contextmanager
+def noting_warnings() -> Iterator[list[str]]:
+    """Keep the text of our warnings, for a report. They are still given."""
+    token = _noted.set(messages := list[str]())
+    try:
+        yield messages
+    finally:
+        _noted.reset(token)
+
+
 def warn(message: str, category: type[Warning] = GlasstreeWarning) -> None:
     """Warn at the user's own line, however deep in the library the cause was found."""
+    _noted.get([]).append(message)
     frame, level = currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("glasstree."):
         frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def needs_extra(extra: str) -> Iterator[None]:
+    """Around the import of a library that only an extra installs."""
+    try:
+        yield
+    except ImportError as error:
+        raise MissingExtraError(
+            f"This needs {error.name}, which is not installed. It comes with glasstree's extra {extra!r}: in "
+            f'glasstree\'s folder, run pip install ".[{extra}]".'
+        ) from error
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -7,26 +7,27 @@ from typing import Any
 
 import pandas as pd
 
-from glasstree.cli import inputs, reports
+from glasstree.cli import inputs
 from glasstree.cli.console import note
 from glasstree.cli.options import Learner, Problem, Reading
 from glasstree.data.schema import as_level
 from glasstree.errors import InputError, listed, near_match
 from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
-from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.showing import ShowingEstimator
 from glasstree.estimators.training import Training
+from glasstree.render.summary import types_line
 
-_CLASSIFIERS: dict[str, type[TreeEstimator]] = {"cart": CARTClassifier, "c45": C45Classifier, "id3": ID3Classifier}
+_CLASSIFIERS: dict[str, type[ShowingEstimator]] = {"cart": CARTClassifier, "c45": C45Classifier, "id3": ID3Classifier}
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
-def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[TreeEstimator, Training]:
+def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[ShowingEstimator, Training]:
     """Read the files and check everything, up to the point where work would start."""
     rows = inputs.read_training(data, problem, reading, learner.algorithm != "cart" or bool(problem.cost))
     estimator = build_estimator(learner, rows, problem.cost or [])
     training = estimator._prepare(rows.X, rows.y, rows.weights, None, None)
     schema = replace(training.rules.schema, conventions=rows.conventions)
-    note(reports.types_line(schema))
+    note(types_line(schema))
     if learner.validation is not None:
         typist = inputs.open_file(learner.validation, reading, rows.conventions)
         X_val, y_val, _ = inputs.read_labelled(typist, schema, training.rules.objective.targets[0])
@@ -34,7 +35,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
     return estimator, replace(training, rules=replace(training.rules, schema=schema))
 
 
-def build_estimator(learner: Learner, rows: inputs.TrainingRows, costs: list[str]) -> TreeEstimator:
+def build_estimator(learner: Learner, rows: inputs.TrainingRows, costs: list[str]) -> ShowingEstimator:
     if not rows.classify and (learner.algorithm != "cart" or costs):
         cause = "--cost" if learner.algorithm == "cart" else f"--algorithm {learner.algorithm}"
         raise InputError(f"{cause} is for classification. Leave it out, or use --task classification.")

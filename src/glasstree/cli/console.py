@@ -6,8 +6,11 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from glasstree import progress
+from glasstree.errors import InputError
+from glasstree.files import replacing
 from glasstree.text import printable
 
 _PLAIN_INTERVAL = 5.0  # seconds between lines of progress, where they cannot replace one another
@@ -19,6 +22,19 @@ def note(message: str) -> None:
 
 def warning(message: str) -> None:
     note(f"! {message}")
+
+
+def deliver(content: str | bytes, output: Path | None) -> None:
+    """Write a result to a file, or else to standard output."""
+    if output is None and isinstance(content, bytes) and sys.stdout.isatty():
+        raise InputError("This is not text, so it would garble the screen. Name a file with -o.")
+    content = content if isinstance(content, bytes) else (content.rstrip("\n") + "\n").encode(errors="backslashreplace")
+    if output is None:
+        sys.stdout.buffer.write(content)
+        return
+    with replacing(output) as stream:
+        stream.write(content)
+    note(f"Wrote {output}")
 
 
 def print_json(result: object) -> None:

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from glasstree.cli.console import note, print_json, showing_progress
+from glasstree.cli.console import deliver, note, print_json, showing_progress
 from glasstree.cli.options import AsJson, Data, Learner, Problem, Reading
+from glasstree.errors import noting_warnings
 
 _SCREEN_LINES = 42
 _QUICK_CELLS = 250_000  # rows × columns up to which an estimate costs only seconds
@@ -25,29 +26,37 @@ def fit(
         ),
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page about the tree.")] = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
     """Grow, prune and print a tree, with an estimate of its score."""
     from glasstree.cli import building, inputs, reports
     from glasstree.estimators.scoring import cross_validate
+    from glasstree.render.summary import data_line, estimate_line
 
     inputs.check_output(output, data, learner.validation)
-    estimator, training = building.prepare(data, problem, learner, reading)
+    inputs.check_output(report, data, learner.validation, output)
+    with noting_warnings() as warnings:
+        estimator, training = building.prepare(data, problem, learner, reading)
     wanted = training.sample.cells.size <= _QUICK_CELLS if estimate is None else estimate
+    name, rules = "standard input" if str(data) == "-" else data.name, training.rules
     with showing_progress():
         estimator._fit(training)
         if output is not None:
             estimator.save(output)
-        score = cross_validate(training, 10 if len(training.sample) < 500 else 5) if wanted else None
+        found = cross_validate(training) if wanted else None
+        page = estimator._report(training, found, name, warnings) if report else ""
     if as_json:
-        print_json(reports.training_json(estimator, training, score))
+        print_json(reports.training_json(estimator, training, found))
     else:
-        print(reports.data_line("standard input" if str(data) == "-" else data.name, training), end="\n\n")
-        print(reports.screen_tree(estimator, _SCREEN_LINES))
-        if score is not None:
-            print(f"\n{reports.estimate_line(score, training)}")
+        print(data_line(name, rules.schema, rules.objective, training.sample.targets, training.row_weights), end="\n\n")
+        print(reports.screen_tree(estimator, _SCREEN_LINES), flush=True)
+        if found is not None:
+            print(f"\n{estimate_line(found.score, found.nested)}", flush=True)
         elif estimate is None and not wanted:
             note("The table is large, so its score on unseen rows was not estimated. Add --estimate for that.")
     if output is not None:
         note(f"Saved {output}")
+    if report is not None:
+        deliver(page, report)

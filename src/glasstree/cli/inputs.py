@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasstree.cli.console import note, warning
+from glasstree.cli.console import note
 from glasstree.cli.options import Problem, Reading, Task
 from glasstree.data.cells import kind_of
 from glasstree.data.features import is_identifier
 from glasstree.data.frames import as_frame
 from glasstree.data.schema import Column, Conventions, Kind, Schema, Target, column_position
-from glasstree.errors import InputError, counted
+from glasstree.errors import InputError, counted, warn
 from glasstree.tables.columns import Typist
 from glasstree.tables.matching import find_name, typed_like
 from glasstree.tables.opening import open_table
@@ -42,7 +42,10 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
     sources = [source for source in inputs if source]
     pairs = [source for source in sources if source.suffix in (".names", ".data", ".test", ".cases")]
     sources += [source.with_suffix(suffix) for source in pairs for suffix in (".names", ".data")]
-    if output.exists() and any(source.exists() and output.samefile(source) for source in sources):
+    if any(
+        output.samefile(own) if output.exists() and own.exists() else output.resolve() == own.resolve()
+        for own in sources
+    ):
         raise InputError(f"{output} is also an input, and would be lost. Give -o another name.")
 
 
@@ -85,7 +88,7 @@ def read_training(path: Path, problem: Problem, reading: Reading, needs_classes:
     if classify is None:
         classify = y.dtype.kind not in "iuf"
         if not classify and (y % 1 == 0).all() and y.nunique() <= min(_MOST_CLASSES, len(y) / 2):
-            warning(
+            warn(
                 f"{target} is taken as a quantity, but has only {counted(y.nunique(), 'whole value')}. If they are "
                 "classes, add --task classification"
             )
@@ -117,6 +120,15 @@ def read_features(typist: Typist, schema: Schema, others: Iterable[Column] = ())
     return table
 
 
+def read_rows(path: Path, reading: Reading, schema: Schema, numbers: list[int]) -> tuple[pd.DataFrame, list[str]]:
+    """Some rows, counted from 1, and their places in the file."""
+    typist = open_file(path, reading, schema.conventions)
+    raw, rows = typist.raw, [number - 1 for number in numbers]
+    if not all(0 <= row < len(raw.places) for row in rows):
+        raise InputError(f"--row must be from 1 to {len(raw.places):,}, the number of rows in {raw.source.name}.")
+    return read_features(typist, schema).iloc[rows], [raw.source.place(raw.places[row]) for row in rows]
+
+
 def read_labelled(
     typist: Typist, schema: Schema, target: Target, name: str | None = None, weight: str | None = None
 ) -> tuple[pd.DataFrame, "pd.Series[Any]", "pd.Series[Any] | None"]:
@@ -136,7 +148,7 @@ def with_labels(table: pd.DataFrame, target: str, raw: RawTable) -> pd.DataFrame
         raise InputError(f"The column {target!r} of {raw.source.name} is empty. It needs the values to be predicted.")
     if unlabelled.any():
         first = raw.source.place(raw.places[unlabelled.argmax()])
-        warning(f"{counted(int(unlabelled.sum()), 'row')} without a value for {target} left out, first at {first}")
+        warn(f"{counted(int(unlabelled.sum()), 'row')} without a value for {target} left out, first at {first}")
     return table[~unlabelled]
 
 
@@ -152,12 +164,12 @@ def _leave_out(column: "pd.Series[Any]", raw: RawTable) -> bool:
     name, whole = str(column.name), column.dtype.kind in "iu"
     is_text = column.dtype.kind == "O" and kind_of(as_frame(column.to_frame()).column(0), name).has_levels
     if is_text and is_identifier(column.nunique(), len(column)):
-        warning(f"{name} is different in every row, so it was left out")
+        warn(f"{name} is different in every row, so it was left out")
         return True
     if whole and raw.unnamed == (name,) == tuple(raw.columns)[:1] and column.is_unique:
-        warning("The first column has no name and numbers the rows, so it was left out")
+        warn("The first column has no name and numbers the rows, so it was left out")
         return True
     if whole and len(column) >= 5 and column.is_unique and np.ptp(column.to_numpy(float)) < 1.1 * len(column):
         how = "counts up like a row number" if column.is_monotonic_increasing else "looks like a row number"
-        warning(f"{name} {how}. If it is one, leave it out with --ignore {name}")
+        warn(f"{name} {how}. If it is one, leave it out with --ignore {name}")
     return False

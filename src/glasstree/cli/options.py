@@ -20,6 +20,7 @@ Data = Annotated[
 ]
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that fit -o wrote.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Give the result as JSON, for programs.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
 Weight = Annotated[str | None, typer.Option("--weight", metavar="COLUMN", help="A column of row weights.")]
 
 

@@ -1,16 +1,18 @@
 """One column's values as float64 cells: what kind they are, and the conversion of each kind."""
 
 import datetime as dt
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.data.frames import Values
-from glasstree.data.schema import Kind, Level, as_level
+from glasstree.data.schema import Column, Kind, Level, as_level
 from glasstree.errors import InputError
 
 MICROSECONDS_A_DAY = 86_400_000_000
+_EPOCH = dt.datetime(1970, 1, 1)
 
 _KIND_OF_DTYPE = {"i": Kind.NUMBER, "u": Kind.NUMBER, "f": Kind.NUMBER, "m": Kind.DURATION}
 _KIND_OF_OBJECTS = {
@@ -76,6 +78,23 @@ def to_numbers(values: Values, name: str) -> Array:
 def to_cells(values: Values, name: str, kind: Kind) -> Array:
     """The cells of a column that has no levels."""
     return to_numbers(values, name) if kind is Kind.NUMBER else _convert_known(values, name, kind)
+
+
+def cell_value(column: Column, cell: float) -> Any:
+    """A cell or threshold in the column's own type."""
+    try:
+        if column.kind.has_levels:
+            return column.levels[int(cell)]
+        if column.kind is Kind.DATE:
+            return _EPOCH.date() + dt.timedelta(days=int(cell))
+        if column.kind is Kind.NUMBER:
+            return cell
+        span = dt.timedelta(microseconds=int(cell))
+        if column.kind is Kind.DATETIME:
+            return (_EPOCH + span).replace(tzinfo=dt.UTC if column.utc else None)
+        return (_EPOCH + span).time() if column.kind is Kind.TIME else span
+    except OverflowError:  # Python's own dates end at the years 1 and 9999
+        return np.datetime64(int(cell), "D" if column.kind is Kind.DATE else "us")
 
 
 def has_zone(values: Values) -> bool | None:

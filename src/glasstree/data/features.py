@@ -1,14 +1,14 @@
 """Learning a schema from a training table, and encoding later tables by it."""
 
-from collections.abc import Iterable
-from functools import lru_cache
+from collections.abc import Callable, Iterable
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from glasstree.arrays import Array
-from glasstree.data.cells import MICROSECONDS_A_DAY, distinct_levels, has_zone, kind_of, recode, to_cells
+from glasstree.data.cells import MICROSECONDS_A_DAY, cell_value, distinct_levels, has_zone, kind_of, recode, to_cells
 from glasstree.data.frames import EXACT_INTEGERS, Frame, Values
 from glasstree.data.schema import Column, Kind, Level, Schema, column_position, sorted_levels
 from glasstree.errors import DataWarning, InputError, UnseenCategoryWarning, counted, listed, near_match, warn
@@ -58,6 +58,22 @@ def encode_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> Ar
     if complaints:
         warn(" ".join(complaints) + " They are treated as missing.", UnseenCategoryWarning)
     return cells
+
+
+def own_values(frame: Frame, schema: Schema, cells: Array) -> Callable[[int, int], Any]:
+    """A function from row and column to the value in its own type, or None. A new category is kept as it was given."""
+    positions = _match_columns(frame, schema, "")
+    given = cache(lambda column: distinct_levels(frame.column(positions[column]), schema.names[column]))
+
+    def own_value(row: int, column: int) -> Any:
+        if not np.isnan(cells[row, column]):
+            return cell_value(schema.columns[column], float(cells[row, column]))
+        if not schema.columns[column].kind.has_levels:
+            return None
+        found, distinct = given(column)
+        return None if found[row] < 0 else distinct[found[row]]
+
+    return own_value
 
 
 def is_identifier(n_distinct: int, n_rows: int) -> bool:

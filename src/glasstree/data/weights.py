@@ -51,11 +51,11 @@ def class_weights(
     for position, (target, given) in enumerate(zip(targets, settings, strict=True)):
         shares = np.bincount(codes[:, position].astype(np.intp), weights, len(target.classes)) / weights.sum()
         if isinstance(given, str) and given == "balanced":
-            factors.append(1 / (len(shares) * shares))
+            factors.append(1 / (len(shares) * np.where(shares > 0, shares, 1.0)))
         elif priors is None:
             factors.append(_by_class(given, target, parameter, default=1.0))
         else:
-            factors.append(_priors(given, target) / shares)
+            factors.append(_priors(given, target) / np.where(shares > 0, shares, 1.0))
     return factors
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from glasstree.checks import amount, one_of
 from glasstree.errors import InputError
-from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.showing import ShowingEstimator
 from glasstree.estimators.tasks import TreeClassifier, TreeRegressor
 from glasstree.tree.objective import REGRESSION_CRITERIA
 
@@ -59,7 +59,7 @@ class C45Classifier(TreeClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _CART(TreeEstimator):
+class _CART(ShowingEstimator):
     categorical_split: str = "subsets"
     monotonic_cst: Any = None
 

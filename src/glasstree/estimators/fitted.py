@@ -17,6 +17,7 @@ from glasstree.data.features import encode_features
 from glasstree.data.frames import as_frame
 from glasstree.errors import InputError
 from glasstree.estimators.fitting import Fitting
+from glasstree.estimators.training import Training
 from glasstree.explain.importances import importances
 from glasstree.export import format as file
 from glasstree.export.parameters import encode_parameters
@@ -39,6 +40,17 @@ class TreeEstimator(Fitting):
     def _cells(self, X: Any) -> Array:
         schema = self._fitted.schema
         return encode_features(as_frame(X), schema, self.unseen, type(self).__name__)
+
+    def _prepare_again(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        """Rows that are encoded as the fitted model's were."""
+        return self._prepare(X, y, sample_weight, None, None, self._fitted)
+
+    def _node_id(self, node: Any) -> int:
+        if whole_number("A node's id", node, 0) >= len(self._fitted.tree):
+            raise InputError(
+                f"There is no node {node}: the ids end at {len(self._fitted.tree) - 1}. See to_text(ids=True)."
+            )
+        return int(node)
 
     def apply(self, X: Any) -> Array:
         """The id of each row's leaf. A row that is shared among leaves gets the one with its largest share."""
@@ -98,12 +110,7 @@ class TreeEstimator(Fitting):
         elif n_leaves is not None:
             pruned = cut_to_size(model, whole_number("n_leaves", n_leaves, 1))
         else:
-            ids = [whole_number("A node's id", node, 0) for node in (nodes if isinstance(nodes, Iterable) else [nodes])]
-            if max(ids, default=0) >= len(model.tree):
-                raise InputError(
-                    f"There is no node {max(ids)}: the ids end at {len(model.tree) - 1}. See to_text(ids=True)."
-                )
-            pruned = cut_at_nodes(model, ids)
+            pruned = cut_at_nodes(model, list(map(self._node_id, nodes if isinstance(nodes, Iterable) else [nodes])))
         return copy.copy(self)._adopt(replace(model, pruned=pruned))
 
     def to_text(self, *, max_depth: int | None = None, surrogates: bool = False, ids: bool = False) -> str:

@@ -15,7 +15,7 @@ from glasstree.data.sample import Sample
 from glasstree.data.schema import Schema, Target, column_position
 from glasstree.data.targets import encode_targets, learn_targets, target_columns
 from glasstree.data.weights import sample_weights, weigh_classes
-from glasstree.errors import InputError, warn
+from glasstree.errors import InputError, noting_warnings, warn
 from glasstree.estimators.settings import check_seed, row_limit, thread_count, trends
 from glasstree.estimators.training import Training
 from glasstree.grow.rules import Rules
@@ -57,10 +57,14 @@ class Fitting(BaseEstimator):
     _usual_pruning: ClassVar[str | None]
     _classifies: ClassVar[bool]
     _several_targets: ClassVar[bool] = False
+    _warnings = tuple[str, ...]()  # of the last fit
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
         """Grow and prune the tree. `X_val` and `y_val` are held-out rows, for the pruning methods that use them."""
-        return self._fit(self._prepare(X, y, sample_weight, X_val, y_val))
+        with noting_warnings() as noted:
+            self._fit(self._prepare(X, y, sample_weight, X_val, y_val))
+        self._warnings = tuple(noted)
+        return self
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn. `pruning__option` also works where `pruning` is a name or "auto"."""
@@ -96,7 +100,9 @@ class Fitting(BaseEstimator):
             del self.feature_names_in_
         return self
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any) -> Training:
+    def _prepare(
+        self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, like: Model | None = None
+    ) -> Training:
         frame = as_frame(X)
         n_rows = frame.shape[0]
         if not 0 < n_rows <= MAX_ROWS:
@@ -104,7 +110,13 @@ class Fitting(BaseEstimator):
         columns, row_weights = target_columns(y, n_rows), sample_weights(sample_weight, n_rows)
         self._check_shape_of_target(y, len(columns))
         kept = None if sample_weight is None or row_weights.all() else np.flatnonzero(row_weights)
-        targets, codes = learn_targets(columns, self._classifies, kept)
+        if like is None:
+            targets, codes = learn_targets(columns, self._classifies, kept)
+        else:
+            targets = like.objective.targets
+            codes = encode_targets(columns, targets)[slice(None) if kept is None else kept]
+            if self._classifies and codes.min() < 0:
+                raise InputError("y has a class that the model was not fitted with. Leave those rows out.")
         row_weights = row_weights if kept is None else row_weights[kept]
         factors = self._class_weights(targets, codes, row_weights)
         weights = weigh_classes(row_weights, codes, factors)
@@ -119,7 +131,11 @@ class Fitting(BaseEstimator):
             places = np.full(n_rows, -1)
             places[kept] = np.arange(len(kept))
 
-        schema, cells = learn_features(frame, self.categorical_features, kept)
+        if like is None:
+            schema, cells = learn_features(frame, self.categorical_features, kept)
+        else:
+            schema = like.schema
+            cells = encode_features(frame, schema, "ignore", type(self).__name__)[slice(None) if kept is None else kept]
         criterion = one_of("criterion", self.criterion, self._criteria)
         objective = self._objective(targets, codes, "entropy" if criterion == "log_loss" else criterion)
         pruning = self._pruning_method(self.pruning)

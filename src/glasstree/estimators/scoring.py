@@ -1,4 +1,4 @@
-"""How well predictions do, beside the best single answer, and an honest estimate of that for unseen rows."""
+"""An honest estimate of how well a fit does on unseen rows."""
 
 from dataclasses import dataclass, replace
 
@@ -6,54 +6,31 @@ import numpy as np
 
 from glasstree import progress
 from glasstree.arrays import Array
-from glasstree.data.schema import Level
 from glasstree.estimators.training import Training
+from glasstree.explain.scores import Score, score_decisions
 from glasstree.pruning.folds import make_folds
 from glasstree.traverse.routing import predict_decisions
-from glasstree.tree.objective import Objective
 from glasstree.workers import Workers
-
-_MEASURES = {"squared_error": "rmse", "absolute_error": "mean_absolute_error", "poisson": "mean_deviance"}
 
 
 @dataclass(frozen=True)
-class Score:
-    measure: str  # accuracy, cost, rmse, mean_absolute_error or mean_deviance
-    value: float
-    standard_error: float
-    baseline: float  # the same measure for always giving `baseline_answer`
-    baseline_answer: Level
-    r2: float | None = None
+class Estimate:
+    score: Score
+    decisions: Array  # for each row, by the model that was fitted without it
+    nested: bool  # each of those models made its own choice by held-out rows
 
 
-def score_decisions(objective: Objective, decisions: Array, actual: Array, weights: Array) -> Score:
-    """For a single target. The arrays are (rows, 1), and encoded."""
-    shares, losses = weights / weights.sum(), objective.losses(decisions, actual)
-    mean = float(shares @ losses)
-    unit = mean or 1.0
-    error = unit * float(np.sqrt((shares @ (losses / unit - mean / unit) ** 2) * (shares @ shares)))
-    constant = _best_constant(objective, actual[:, 0], shares)
-    baseline = float(shares @ objective.losses(np.full(actual.shape, constant), actual))
-    if objective.classifies:
-        answer = objective.targets[0].classes[int(constant)]
-        if objective.costs is None:
-            return Score("accuracy", 1 - mean, error, 1 - baseline, answer)
-        return Score("cost", mean, error, baseline, answer)
-    variance = float(shares @ (actual[:, 0] - shares @ actual[:, 0]) ** 2)
-    r2 = 1 - float(shares @ (decisions - actual)[:, 0] ** 2) / variance if np.ptp(actual) else None
-    if objective.criterion == "squared_error":
-        mean, error, baseline = mean**0.5, error / (2 * unit**0.5), baseline**0.5
-    elif objective.criterion == "poisson":
-        mean, error, baseline = 2 * mean, 2 * error, 2 * baseline
-    return Score(_MEASURES[objective.criterion], mean, error, baseline, constant, r2)
+def cross_validate(training: Training) -> Estimate | None:
+    """Each row is predicted by a model that was grown, pruned and chosen without it.
 
-
-def cross_validate(training: Training, n_folds: int) -> Score | None:
-    """Each row is predicted by a model that was grown, pruned and chosen without it. None for a single row."""
+    There is none for a single row, or for several targets.
+    """
     sample, objective = training.sample, training.rules.objective
     decisions = np.empty(sample.targets.shape, np.intp if objective.classifies else np.float64)
     with Workers(training.n_threads) as workers:
-        folds = make_folds(training.study(workers), n_folds)
+        folds = (
+            make_folds(training.study(workers), 10 if len(sample) < 500 else 5) if len(objective.targets) == 1 else []
+        )
 
         def predict_fold(index: int) -> None:
             progress.report("Estimating the score on unseen rows", index / len(folds))
@@ -62,20 +39,13 @@ def cross_validate(training: Training, n_folds: int) -> Score | None:
             decisions[held] = predict_decisions(part.run(workers.alone()), sample.cells[held])
 
         workers.map(predict_fold, range(len(folds)))
-    return score_decisions(objective, decisions, sample.targets, training.row_weights) if folds else None
+    if not folds:
+        return None
+    nested = training.pruning is not None and training.pruning._uses_validation() and training.validation is None
+    return Estimate(score_decisions(objective, decisions, sample.targets, training.row_weights), decisions, nested)
 
 
 def _places_of(training: Training, rows: Array) -> Array:
     places = np.full(len(training.sample) + 1, -1)
     places[rows] = np.arange(len(rows))
     return places[:-1] if training.places is None else places[training.places]
-
-
-def _best_constant(objective: Objective, actual: Array, shares: Array) -> float:
-    if objective.classifies:
-        known = actual >= 0
-        counts = np.bincount(actual[known].astype(np.intp), shares[known], len(objective.targets[0].classes))
-        return int(objective.decide(counts[None])[0, 0])
-    if objective.criterion == "absolute_error":
-        return float(np.quantile(actual, 0.5, weights=shares, method="inverted_cdf"))
-    return float(shares @ actual)

@@ -10,15 +10,15 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Target
 from glasstree.data.weights import class_weights
 from glasstree.errors import InputError
-from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.settings import cost_matrix, priorities
+from glasstree.estimators.showing import ShowingEstimator
 from glasstree.traverse.routing import find_ends, predict_decisions, predict_values
 from glasstree.tree.model import Model
 from glasstree.tree.objective import Objective
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TreeClassifier(ClassifierMixin, TreeEstimator):
+class TreeClassifier(ClassifierMixin, ShowingEstimator):
     class_weight: Any = None
     priors: Any = None
     costs: Any = None
@@ -61,7 +61,7 @@ class TreeClassifier(ClassifierMixin, TreeEstimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TreeRegressor(RegressorMixin, TreeEstimator):
+class TreeRegressor(RegressorMixin, ShowingEstimator):
     _classifies = False
 
     def predict(self, X: Any) -> Array:

@@ -24,6 +24,10 @@ class Training:
     random_state: Any
     n_threads: int
 
+    @property
+    def growing_rules(self) -> Rules:
+        return self.rules if self.pruning is None else self.pruning._growing_rules(self.rules)
+
     def study(self, workers: Workers) -> Study:
         return Study(self.sample, self.rules, workers, self.random_state, self.validation, self.places)
 

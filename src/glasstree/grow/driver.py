@@ -12,18 +12,15 @@ from glasstree.arrays import Array
 from glasstree.data.sample import Sample
 from glasstree.errors import InputError
 from glasstree.grow.assembly import Step, assemble
-from glasstree.grow.frontier import Frontier, Room, new_layer, new_room, tally_length
+from glasstree.grow.engine import Engine
+from glasstree.grow.frontier import Frontier
 from glasstree.grow.leaf_budget import LeafBudget
 from glasstree.grow.monotone import pass_bounds_down
 from glasstree.grow.rules import Rules
-from glasstree.grow.search import ColumnGroup, Search, new_ranked, no_candidates
-from glasstree.grow.thresholds import Thresholds
-from glasstree.grow.weighing import weigh
+from glasstree.grow.search import ColumnGroup, no_candidates
 from glasstree.kernels.choice import choose, write_tests
 from glasstree.kernels.dealing import assign, deal_lists, deal_slots
-from glasstree.kernels.layout import ABSOLUTE_ERROR, MULTIWAY, Layer, Routes, as_cells
-from glasstree.kernels.medians import summarise_medians
-from glasstree.kernels.summary import summarise
+from glasstree.kernels.layout import MULTIWAY, Routes
 from glasstree.kernels.surrogates import OFFER, find_surrogates
 from glasstree.tree.layout import LEVEL, NO_LEVELS, NO_SURROGATES, SURROGATE
 from glasstree.tree.tree import Tree
@@ -41,28 +38,21 @@ class _Spare(threading.local):
         self.entries = np.empty(n_rows, np.int64)
 
 
-class Grower:
+class Grower(Engine):
     """Grows one tree on some rows of a sample. It uses up `lists`, the sorted lists of those rows.
 
     Near the root, threads share the columns of each step. Below, each takes part of the frontier for its own.
     """
 
     def __init__(self, sample: Sample, rows: Array, lists: Array, rules: Rules, workers: Workers) -> None:
-        self._rules, self._workers, self._targets = rules, workers, sample.targets
-        self._cells = as_cells(sample.cells)
-        weighing = self._weighing = weigh(sample, rows, rules.objective, mean_of_one=rules.min_cases > 0)
-        self._thresholds = Thresholds(rules.schema, rules.threshold == "observed", sample.cells, rows)
-        self._scoring, self._limits = rules.scoring(weighing.total), rules.limits(weighing.total)
-        columns = self._columns = rules.columns(len(rows))
-        self._n_categorical = int(np.count_nonzero(columns["n_levels"]))
-        self._tally_length = tally_length(rules.objective)
+        super().__init__(sample, rows, rules)
+        self._workers, columns = workers, self._columns
         binary = self._scoring.level_split != MULTIWAY or not self._n_categorical
         self._budget = LeafBudget(rules.max_leaves) if rules.max_leaves and binary else None
-        self._search = Search(columns, self._scoring, self._tally_length, self._targets, weighing.unit)
         self._all_columns, self._spare = [ColumnGroup(np.arange(len(columns)), columns)], _Spare(len(rows))
         self._step_numbers, self._n_rows, self._n_nodes = itertools.count(1), len(rows), 0
 
-        room, root = self._new_room(lists, weighing.unit), self._new_layer(1)
+        room, root = self._new_room(lists, self._weighing.unit), self._new_layer(1)
         room.slots.row[:], root.spans["stop"] = rows, len(rows)
         self._steps = {0: Step(root, NO_LEVELS, NO_SURROGATES)}
         self._waiting = [self._frontier(root, room, 0, None)]
@@ -110,7 +100,9 @@ class Grower:
             limits = limits._replace(above_average=False)
         else:
             by_columns(lambda group: self._search.fill(frontier, group, candidates))
-        levels = np.empty(choose(layer, members, candidates, columns, scoring, limits, np.empty(len(columns))), LEVEL)
+        levels = np.empty(
+            choose(layer, members, candidates, columns, scoring, limits, np.empty((1, len(columns)))), LEVEL
+        )
         ceilings, number = None, next(self._step_numbers)
         if self._budget:
             ceilings = self._budget.admit(layer, members, frontier.ceilings, self._steps[0].children.nodes["loss"][0])
@@ -148,17 +140,6 @@ class Grower:
         )  # fmt: skip
         return [below]
 
-    def _frontier(self, layer: Layer, room: Room, depth: int, ceilings: Array | None) -> Frontier:
-        """Fill in a new layer's statistics, and find its nodes that may split."""
-        members, weights = np.empty(len(layer.nodes), np.int64), self._weighing.weights
-        n_open, n_slots = summarise(
-            layer, room.slots, self._targets, weights, self._scoring, self._limits, depth, members
-        )
-        if self._scoring.criterion == ABSOLUTE_ERROR:
-            largest = int((layer.spans["stop"] - layer.spans["start"]).max())
-            summarise_medians(layer, room.slots, new_ranked(self._targets, largest))
-        return Frontier(layer, members[:n_open], room, depth, n_slots, ceilings)
-
     def _add_surrogates(self, frontier: Frontier, members: Array, routes: Routes) -> Routes:
         room, columns = frontier.room, self._columns
         most = min(self._rules.max_surrogates, len(columns))
@@ -174,9 +155,3 @@ class Grower:
         surrogates = surrogates[:n_surrogates]
         self._thresholds.place(surrogates, next_values)
         return Routes(routes.nodes, levels[:n_levels].copy(), surrogates)
-
-    def _new_layer(self, size: int) -> Layer:
-        return new_layer(size, self._tally_length, self._targets.shape[1])
-
-    def _new_room(self, lists: Array, unit: bool) -> Room:
-        return new_room(lists, self._targets.shape[1], self._n_categorical, unit)

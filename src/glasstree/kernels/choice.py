@@ -46,16 +46,17 @@ def _least_gain(candidates: Array, columns: Array, weight: float, tolerance: flo
 
 @kernel
 def choose(
-    layer: Layer, members: Array, candidates: Array, columns: Array, scoring: Scoring, limits: Limits, scores: Array
+    layer: Layer, members: Array, candidates: Array, columns: Array, scoring: Scoring, limits: Limits, all_scores: Array
 ) -> int:
-    """Settle each member's fate, and the column and gain of those that split. Returns room enough for their tables."""
+    """Settle each member's fate, and the column and gain of those that split. Returns room enough for their tables.
+
+    `all_scores` has a row for each member, or just one if the scores are not wanted afterwards.
+    """
     room = 0
     for member in range(len(members)):
         node, span, offers = layer.nodes[members[member]], layer.spans[members[member]], candidates[member]
         weight, tolerance = layer.tallies[members[member], WEIGHT], span["tolerance"]
-        if node["loss"] + tolerance < limits.min_impurity * weight:
-            span["fate"] = PURE_ENOUGH
-            continue
+        scores = all_scores[member % len(all_scores)]
         least = _least_gain(offers, columns, weight, tolerance, scoring) if limits.above_average else NO_GAIN
         best = NO_GAIN
         for column in range(len(offers)):
@@ -67,11 +68,13 @@ def choose(
                 score = NO_GAIN
             scores[column] = score
             best = max(best, score)
-        if best == NO_GAIN:
-            span["fate"] = NO_TEST
+        span["tied_from"] = best - (max(tolerance, 10 * TIE * best) if scoring.by_ratio else tolerance)
+        pure_enough = node["loss"] + tolerance < limits.min_impurity * weight
+        if pure_enough or best == NO_GAIN:
+            span["fate"] = PURE_ENOUGH if pure_enough else NO_TEST
             continue
         column = 0
-        while scores[column] < best - (max(tolerance, 10 * TIE * best) if scoring.by_ratio else tolerance):
+        while scores[column] < span["tied_from"]:
             column += 1
         gain = max(offers[column]["gain"], 0.0)
         if max(best, 0.0) + tolerance < limits.min_gain * weight or gain + tolerance < limits.min_decrease:

@@ -7,7 +7,7 @@ new arrays, where each child has its own rows first and then every shared row, i
 from glasstree.arrays import Array
 from glasstree.kernels.jit import at, helper, kernel, wide
 from glasstree.kernels.layout import FIRST_MISSING, OPEN, SLOT, UNDECIDED, Cells, Layer, Routes, Slots
-from glasstree.kernels.router import tested_branch
+from glasstree.kernels.router import first_answer
 from glasstree.tree.layout import NO_ANSWER, SHARED, THRESHOLD, TIE
 
 
@@ -35,7 +35,7 @@ def assign(
                 end = index + 1 if node["surrogate_stop"] > node["surrogate_start"] else end
             elif node["kind"] == THRESHOLD:
                 last = entries[span["position"]] | SLOT if index == 0 else FIRST_MISSING - 1
-            branch = tested_branch(node, routes, cells, wide(slots.row[entries[index] & SLOT]))
+            branch, _ = first_answer(node, routes, cells, wide(slots.row[entries[index] & SLOT]))
             while index < end and entries[at(index)] <= last:
                 slot = entries[at(index)] & SLOT
                 branches[slot] = branch

@@ -26,13 +26,14 @@ STATE = np.dtype(
         ("shares_rows", np.int64),  # whether it or a node below it shares any
         ("source", np.int64),  # the node of the grown tree whose test it now has
         ("estimate", np.float64),  # errors, as pruned
-        ("as_leaf", np.float64),
-        ("as_subtree", np.float64),
-        ("as_branch", np.float64),
     ]
 )
+VERDICT = np.dtype(
+    [("node", np.int64), ("outcome", np.int64), *((f"as_{way}", np.float64) for way in ("leaf", "subtree", "branch"))]
+)
+KEPT, CUT, RAISED = range(3)
 ENTER = -1
-DONE, PAUSED, NEEDS_ROOM = range(3)
+DONE, PAUSED, NEEDS_ROOM, LOG_FULL = range(4)
 _MARGIN = 0.1  # errors by which the simpler tree may be worse
 _NO_ROOM, _MET_SHARING = -1.0, -2.0
 
@@ -56,6 +57,8 @@ class Job(NamedTuple):
     stack: Array
     trial_stack: Array
     tally: Array
+    log: Array  # VERDICT
+    n_logged: Array  # one number
 
 
 @helper
@@ -187,8 +190,8 @@ def prune_by_bound(
     """Prune `routes.nodes` in place, raising only from node `first_raised` on. Returns a status and the new depth."""
     nodes = routes.nodes
     while depth:
-        if budget < 0:
-            return PAUSED, depth
+        if budget < 0 or job.n_logged[0] == len(job.log):
+            return PAUSED if budget < 0 else LOG_FULL, depth
         current = job.stack[depth - 1]
         node, state, place = nodes[current], job.states[current], job.places[current]
         size, first = place["stop"] - place["start"], node["first_child"]
@@ -231,11 +234,14 @@ def prune_by_bound(
                 if as_branch == _NO_ROOM:
                     return NEEDS_ROOM, depth
                 budget -= 8 * size
-            state["as_leaf"], state["as_subtree"], state["as_branch"] = as_leaf, as_subtree, as_branch
+            verdict = job.log[job.n_logged[0]]
+            job.n_logged[0] += 1
+            verdict["node"], verdict["outcome"] = state["source"], KEPT
+            verdict["as_leaf"], verdict["as_subtree"], verdict["as_branch"] = as_leaf, as_subtree, as_branch
             if as_leaf <= min(as_subtree, as_branch) + _MARGIN + SLACK:
-                node["kind"], node["n_children"], state["shares_rows"] = LEAF, 0, 0
+                node["kind"], node["n_children"], state["shares_rows"], verdict["outcome"] = LEAF, 0, 0, CUT
             elif as_branch <= as_subtree + _MARGIN + SLACK:
-                share = node["share"]
+                share, verdict["outcome"] = node["share"], RAISED
                 nodes[current] = nodes[heaviest]
                 node["share"], state["source"] = share, job.states[heaviest]["source"]
                 state["next_child"], state["settled_rows"] = ENTER, -1

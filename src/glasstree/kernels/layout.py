@@ -39,6 +39,7 @@ SPAN = np.dtype(
         ("step", np.int64),  # the step of the driver that split it
         ("position", np.int64),  # in its column's list, of the last entry below its cut
         ("tolerance", np.float64),  # gains this close are tied
+        ("tied_from", np.float64),  # the least score that is tied with its best
         ("gain", np.float64),
         ("next_value", np.float64),  # the lowest value above its cut
         ("lower", np.float64),  # bounds on its prediction, from monotonic constraints

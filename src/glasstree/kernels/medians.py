@@ -67,6 +67,8 @@ def _rank(ranked: Ranked, slots: Slots, start: int, size: int, medians: Array) -
 def summarise_medians(layer: Layer, slots: Slots, ranked: Ranked) -> None:
     for index in range(len(layer.nodes)):
         span = layer.spans[index]
+        if span["start"] == span["stop"]:
+            continue
         loss = _rank(ranked, slots, span["start"], span["stop"] - span["start"], layer.means[index])
         layer.nodes[index]["loss"], span["tolerance"] = loss, TIE * loss
 

@@ -10,6 +10,7 @@ from glasstree.kernels.layout import Cells, Routes
 from glasstree.tree.layout import LEAF, NO_ANSWER, SHARED, THRESHOLD
 
 VISIT = np.dtype([("row", np.int32), ("node", np.int32), ("share", np.float64)], align=True)
+BY_TEST, UNANSWERED = -1, -2  # as the one who answered, beside the numbers of surrogates
 _HOPS_A_TURN = 3
 
 
@@ -39,23 +40,23 @@ def _answer(test: Any, levels: Array, cells: Cells, row: int) -> int:
 
 
 @inline
-def tested_branch(node: Any, routes: Routes, cells: Cells, row: int) -> int:
-    """The branch that the node's test names, or else its first surrogate with an answer, or NO_ANSWER."""
-    branch = _answer(node, routes.levels, cells, row)
+def first_answer(node: Any, routes: Routes, cells: Cells, row: int) -> tuple[int, int]:
+    """The branch that the node's test names, or else its first surrogate with an answer; and which of them that was."""
+    branch, answerer = _answer(node, routes.levels, cells, row), BY_TEST
     index = node["surrogate_start"]
     while branch == NO_ANSWER and index < node["surrogate_stop"]:
         surrogate = routes.surrogates[index]
-        branch = _answer(surrogate, routes.levels, cells, row)
+        branch, answerer = _answer(surrogate, routes.levels, cells, row), index
         if branch != NO_ANSWER and surrogate["kind"] == THRESHOLD:
             branch = surrogate["above"] if branch else surrogate["below"]
         index += 1
-    return branch
+    return branch, UNANSWERED if branch == NO_ANSWER else answerer
 
 
 @inline
 def branch_of(node: Any, routes: Routes, cells: Cells, row: int) -> int:
     """The row's branch, or SHARED."""
-    branch = tested_branch(node, routes, cells, row)
+    branch, _ = first_answer(node, routes, cells, row)
     return int(node["fallback"]) if branch == NO_ANSWER else branch
 
 
@@ -98,6 +99,14 @@ def descend(routes: Routes, hops: Array, cells: Cells, first_row: int, ends: Arr
                     ends[at(index)], unsettled[kept], moving[kept] = node["first_child"] + branch, index, index
                     kept += 1
             size = kept
+
+
+@kernel
+def find_answerers(routes: Routes, cells: Cells, visits: Array, answerers: Array) -> None:
+    for index in range(len(visits)):
+        node = routes.nodes[visits[index]["node"]]
+        if node["kind"] != LEAF:
+            _, answerers[index] = first_answer(node, routes, cells, wide(visits[index]["row"]))
 
 
 @kernel

@@ -9,6 +9,7 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.checks import amount
 from glasstree.data.sample import Sample
+from glasstree.grow.rules import Rules
 from glasstree.pruning.folds import make_folds
 from glasstree.pruning.judging import held_out_losses
 from glasstree.pruning.method import Pruning, Study
@@ -46,12 +47,14 @@ class CostComplexity(Pruning):
     def _uses_validation(self) -> bool:
         return self.alpha is None
 
+    def _growing_rules(self, rules: Rules) -> Rules:
+        """Where held-out rows choose, a limit on leaves is a ceiling on their choice, and does not stop growth."""
+        return replace(rules, max_leaves=None) if self.alpha is None else rules
+
     def _fit(self, study: Study) -> Pruned:
-        ceiling = study.rules.max_leaves
-        if self.alpha is None:
-            study = replace(study, rules=replace(study.rules, max_leaves=None))
-            if study.validation is None:
-                study.keep_sorted()
+        ceiling, study = study.rules.max_leaves, replace(study, rules=self._growing_rules(study.rules))
+        if self.alpha is None and study.validation is None:
+            study.keep_sorted()
         grown = study.grow()
         links = Links(grown, study.objective, self.cost)
         path = links.path()

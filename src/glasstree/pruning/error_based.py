@@ -7,7 +7,19 @@ import numpy as np
 
 from glasstree import progress
 from glasstree.checks import fraction, switch
-from glasstree.kernels.error_based import DONE, ENTER, NEEDS_ROOM, PIECE, PLACE, STATE, Bound, Job, prune_by_bound
+from glasstree.kernels.error_based import (
+    DONE,
+    ENTER,
+    LOG_FULL,
+    NEEDS_ROOM,
+    PIECE,
+    PLACE,
+    STATE,
+    VERDICT,
+    Bound,
+    Job,
+    prune_by_bound,
+)
 from glasstree.kernels.layout import Routes, as_cells
 from glasstree.pruning.method import Pruning, Study
 from glasstree.traverse.reshaping import in_order
@@ -48,14 +60,17 @@ class ErrorBased(Pruning):
             status, depth = prune_by_bound(routes, job, bound, first_raised, depth, _WORK_A_CALL)
             if status == NEEDS_ROOM:
                 job = job._replace(pieces=np.concatenate([job.pieces, np.empty_like(job.pieces)]))
+            elif status == LOG_FULL:
+                job = job._replace(log=np.concatenate([job.log, np.empty_like(job.log)]))
 
         cut = routes.nodes["kind"] == LEAF
         nodes, order = in_order(routes.nodes, cut)
         counts = job.counts[order] * study.sample.weights.mean()
         nodes["weight"], nodes["loss"] = counts.sum(axis=1), objective.impurities(counts, objective.criterion)
         values = grown.values[order] if study.rules.trends else class_shares(nodes, counts)
-        verdicts = {name: job.states[name] for name in ("as_leaf", "as_subtree", "as_branch", "source")}
-        verdicts |= {"judged": ~grown.is_leaf, "cut": cut & ~grown.is_leaf}
+        log = job.log[: job.n_logged[0]]
+        verdicts = {name: log[name] for name in ("node", "as_leaf", "as_subtree", "as_branch")}
+        verdicts["outcome"] = np.array(["kept", "cut", "raised"])[log["outcome"]]
         tree = Tree(nodes, counts, values, grown.levels, grown.surrogates)
         return Pruned(tree, self._name, grown.n_leaves, grown=grown, verdicts=verdicts)
 
@@ -78,4 +93,6 @@ def _new_job(grown: Tree, study: Study) -> Job:
         stack=np.zeros(n_nodes, np.int64),
         trial_stack=np.zeros(n_nodes, np.int64),
         tally=np.zeros(grown.counts.shape[1]),
+        log=np.empty(n_nodes, VERDICT),
+        n_logged=np.zeros(1, np.int64),
     )

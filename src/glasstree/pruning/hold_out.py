@@ -1,6 +1,6 @@
 """Pruning by a validation set: before a split is kept, or after the tree is grown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glasstree.arrays import Array
 from glasstree.checks import fraction, switch
@@ -26,13 +26,14 @@ class _HoldOut(Pruning):
 
     def _fit(self, study: Study) -> Pruned:
         if study.validation is not None:
-            grown = study.grow()
-            return self._judge(grown, held_out_losses(grown, study.objective, study.validation)[0])
-        growing, held = hold_out(study, self.validation_fraction)
-        grown = study.grow(growing)
-        if not len(held):
+            grown, held, weight = study.grow(), None, study.validation.weights.sum()
+        else:
+            growing, held = hold_out(study, self.validation_fraction)
+            grown, weight = study.grow(growing), study.sample.weights[held].sum()
+        if not weight:
             return Pruned(grown, self._name, grown.n_leaves, grown=grown)
-        return self._judge(grown, held_out_losses(grown, study.objective, study.sample, held)[0])
+        losses, _ = held_out_losses(grown, study.objective, study.validation or study.sample, held)
+        return replace(self._judge(grown, losses), held_rows=held, held_weight=float(weight))
 
     def _judge(self, grown: Tree, as_leaf: Array) -> Pruned:
         raise NotImplementedError

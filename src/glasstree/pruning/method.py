@@ -69,6 +69,9 @@ class Pruning(BaseEstimator):
     def _uses_validation(self) -> bool:
         return False
 
+    def _growing_rules(self, rules: Rules) -> Rules:
+        return rules
+
     def _fit(self, study: Study) -> Pruned:
         """Grow a tree and prune it."""
         raise NotImplementedError

@@ -57,9 +57,13 @@ class Links:
         unknown = np.full(len(ends), np.nan)
         return Path(self._cost, alphas[ends], tree.n_leaves - leaves_lost[ends], train_cost[ends], unknown, unknown)
 
+    def first_cut(self, alphas: Array) -> Array:
+        """By node, the first of some rising α at which it is a leaf or gone."""
+        return np.asarray((alphas * (1 + _TIED_LINKS)).searchsorted(self.alphas))
+
     def sum_over_leaves(self, alphas: Array, by_node: Array) -> Array:
         """For each of some rising α, the sum over the leaves of its subtree. A node is a leaf for one range of them."""
-        first = (alphas * (1 + _TIED_LINKS)).searchsorted(self.alphas)
+        first = self.first_cut(alphas)
         stop = np.append(len(alphas), first[self._tree.parents[1:]])
         used = np.flatnonzero(first < stop)
         changes = np.bincount(first[used], by_node[used], len(alphas) + 1)

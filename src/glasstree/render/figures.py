@@ -33,3 +33,18 @@ def number_text(value: float, spread: float, digits: int = 3) -> str:
     if decimals > 8 or abs(value) >= 1e15:
         return f"{value:.{min(max(decimals + math.floor(math.log10(abs(value) or spread)) + 1, 1), 17)}g}"
     return f"{value:z,.{max(decimals, 0)}f}"
+
+
+def figure_text(figure: float) -> str:
+    """Four decimals, as the books give gains, unless that would hide it or show too much."""
+    if not math.isfinite(figure):
+        return "–"
+    if abs(figure) >= 1000:
+        return f"{figure:,.1f}" if abs(figure) < 1e12 else f"{figure:.5g}"
+    return f"{figure:z.4f}" if not 1e-14 < abs(figure) < 0.001 else f"{figure:.3g}"
+
+
+def shortened(text: str, most: int = 56, keep_end: bool = False) -> str:
+    if len(text) <= most:
+        return text
+    return f"… {text[2 - most :].partition(' and ')[2] or text[2 - most :]}" if keep_end else f"{text[: most - 2]} …"

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glasstree.arrays import Array
 from glasstree.render.figures import bar_text, count_text, number_text, percent_text
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
@@ -48,8 +49,23 @@ class LeafColumns:
         spread, root_spread = self._spread(index), self._spread(0)
         return [*cells, number_text(spread, root_spread)]
 
+    def detail(self, index: int, brief: bool = False) -> str:
+        """How sure or spread out it is, in a phrase. In `brief`, the class that it predicts is not named again."""
+        model, objective = self._model, self._model.objective
+        if not self._single or not model.tree.nodes["weight"][index]:
+            return ""
+        if not objective.classifies:
+            return f"{_SPREAD_HEADINGS[objective.criterion]} {number_text(self._spread(index), self._spread(0))}"
+        code = model.decisions[index, 0] if self._focus is None or objective.costs is None else self._focus
+        share = percent_text(model.tree.values[index, code])
+        plain = brief and objective.costs is None
+        return f"{share} right" if plain else f"{share} {level_text(objective.targets[0].classes[code])}"
+
     def decision(self, index: int) -> str:
-        targets, decisions = self._model.objective.targets, self._model.decisions[index].tolist()
+        return self.decisions_text(self._model.decisions[index])
+
+    def decisions_text(self, by_target: Array) -> str:
+        targets, decisions = self._model.objective.targets, by_target.tolist()
         if self._model.objective.classifies:
             return ", ".join(level_text(target.classes[code]) for target, code in zip(targets, decisions, strict=True))
         pairs = zip(decisions, self._scales, strict=True)

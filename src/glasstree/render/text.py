@@ -16,7 +16,7 @@ from glasstree.tree.wording import answer_pieces, condition_text
 
 _MAX_INDENT = 30  # deeper subtrees are continued below, so that the text grows with the nodes and not their square
 
-_MISSING_NOTES = {
+MISSING_NOTES = {
     "learned": "Unless a branch is marked, a missing value or new category takes the one with the most rows.",
     "surrogate": "A missing value or unlisted category goes by surrogates, then to the default or largest branch.",
     "fractional": "A missing value or unlisted category goes down every branch, and the leaves are blended by weight.",
@@ -104,7 +104,7 @@ def _surrogate_rows(model: Model, node: int, indent: str) -> list[list[str]]:
 
 def _notes(model: Model) -> list[str]:
     if len(model.tree) > 1:
-        return [_MISSING_NOTES[model.missing]]
+        return [MISSING_NOTES[model.missing]]
     if not model.tree.nodes["loss"][0]:
         return ["All training rows have the same target, so there is nothing to split."]
     if model.pruned.method == "manual":

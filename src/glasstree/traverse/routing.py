@@ -6,7 +6,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.kernels.layout import Routes, as_cells
-from glasstree.kernels.router import VISIT, descend, walk
+from glasstree.kernels.router import UNANSWERED, VISIT, descend, find_answerers, walk
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
@@ -38,6 +38,13 @@ def visits(tree: Tree, cells: Array, rows: Array | None = None) -> Iterator[Arra
         done, size = walk(routes, table, rows, batch)
         rows = rows[done:]
         yield batch[:size]
+
+
+def answerers(tree: Tree, cells: Array, made: Array) -> Array:
+    """For each visit, who named the branch: BY_TEST, the number of a surrogate, or UNANSWERED."""
+    found = np.full(len(made), UNANSWERED, np.int64)
+    find_answerers(routes_of(tree), as_cells(cells), made, found)
+    return found
 
 
 def predict_values(tree: Tree, cells: Array, ends: Array) -> Array:

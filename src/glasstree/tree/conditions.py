@@ -1,6 +1,5 @@
 """What leads into each branch of a node, as data. Every printed form of a tree is made from these."""
 
-import datetime as dt
 import math
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,12 +8,11 @@ from typing import Any
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.data.schema import Column, Kind, Level, Schema
+from glasstree.data.schema import Column, Level, Schema
 from glasstree.tree.layout import LEVELS, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tree import Tree
 
 _SHORT_LIST = 8  # a longer list of levels is given by what it lacks, if that is shorter
-_EPOCH = dt.datetime(1970, 1, 1)
 
 
 class Relation(StrEnum):
@@ -77,23 +75,6 @@ def parts_known_from_missing(node: Any) -> bool:
     if node["kind"] == THRESHOLD:
         return bool(node["threshold"] == math.inf)
     return bool(node["table_start"] == node["table_stop"] and node["other"] == 0)
-
-
-def cell_value(column: Column, cell: float) -> Any:
-    """A cell or threshold in the column's own type."""
-    try:
-        if column.kind.has_levels:
-            return column.levels[int(cell)]
-        if column.kind is Kind.DATE:
-            return _EPOCH.date() + dt.timedelta(days=int(cell))
-        if column.kind is Kind.NUMBER:
-            return cell
-        span = dt.timedelta(microseconds=int(cell))
-        if column.kind is Kind.DATETIME:
-            return (_EPOCH + span).replace(tzinfo=dt.UTC if column.utc else None)
-        return (_EPOCH + span).time() if column.kind is Kind.TIME else span
-    except OverflowError:  # Python's own dates end at the years 1 and 9999
-        return np.datetime64(int(cell), "D" if column.kind is Kind.DATE else "us")
 
 
 def _branch_of_levels(tree: Tree, index: int, n_levels: int) -> Array:

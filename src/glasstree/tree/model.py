@@ -30,7 +30,10 @@ class Pruned:
     path: Path | None = None
     grown: Tree | None = None  # not in a model file
     # By node of the grown tree: "judged", "cut", and the figures that the method compared.
+    # Or, with a "node" for each, the method's own log.
     verdicts: dict[str, Array] = field(default_factory=dict)
+    held_rows: Array | None = None  # of the sample, if some were kept from growing
+    held_weight: float = 0.0  # of the rows that judged the nodes one by one
 
 
 @dataclass(frozen=True, eq=False)

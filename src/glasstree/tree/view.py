@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from glasstree.arrays import Array
+from glasstree.data.cells import cell_value
 from glasstree.data.schema import Level
-from glasstree.tree.conditions import Condition, Relation, branch_conditions, cell_value, parts_known_from_missing
+from glasstree.tree.conditions import Condition, Relation, branch_conditions, parts_known_from_missing
 from glasstree.tree.layout import THRESHOLD
 from glasstree.tree.model import Model
 from glasstree.tree.wording import condition_text
@@ -103,8 +105,12 @@ class Node:
     @property
     def prediction(self) -> Any:
         """Its class or number; a tuple for several targets."""
-        pairs = zip(self._model.objective.targets, self._model.decisions[self.id].tolist(), strict=True)
-        return _one_or_all([target.classes[value] if target.classes else value for target, value in pairs])
+        return decision_of(self._model, self._model.decisions[self.id])
+
+
+def decision_of(model: Model, decisions: Array) -> Any:
+    pairs = zip(model.objective.targets, decisions.tolist(), strict=True)
+    return _one_or_all([target.classes[value] if target.classes else value for target, value in pairs])
 
 
 def _one_or_all(by_target: list[Any]) -> Any:

@@ -3,8 +3,9 @@
 import datetime as dt
 import re
 
+from glasstree.data.cells import cell_value
 from glasstree.text import printable
-from glasstree.tree.conditions import Condition, Relation, cell_value
+from glasstree.tree.conditions import Condition, Relation
 
 _NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]")
 

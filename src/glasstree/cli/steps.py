@@ -1,0 +1,59 @@
+"""glasstree steps"""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from glasstree.cli.console import deliver, showing_progress
+from glasstree.cli.options import AsJson, Data, Learner, Output, Problem, Reading
+
+_MOST_NODES = 100  # shown, unless --depth asks for more
+
+
+class Form(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    HTML = "html"
+
+
+def steps(
+    *,
+    data: Data,
+    problem: Problem,
+    learner: Learner,
+    every_split: Annotated[bool, typer.Option("--every-split", help="List each threshold and partition.")] = False,
+    depth: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help=f"Show nodes down to here. By default, about {_MOST_NODES}.")
+    ] = None,
+    to: Annotated[Form | None, typer.Option(help="By default, what the name of -o says, or else text.")] = None,
+    output: Output = None,
+    as_json: AsJson = False,
+    reading: Reading,
+) -> None:
+    """Fit a tree and show the working: every gain, tie, stop and cut."""
+    import msgspec
+
+    from glasstree.cli import building, inputs
+
+    inputs.check_output(output, data, learner.validation)
+    estimator, training = building.prepare(data, problem, learner, reading)
+    with showing_progress():
+        pruned = estimator._fit(training)._fitted.pruned
+        depths = (pruned.grown or pruned.tree).depths
+        if depth is None and len(depths) > _MOST_NODES:
+            depth = max(int(depths[_MOST_NODES]) - 1, 0)
+        working = estimator._steps(training, every_split, depth)
+    form = to or {".md": Form.MARKDOWN, ".html": Form.HTML}.get((output or Path()).suffix.lower(), Form.TEXT)
+    if as_json:
+        candidates, pruning = (
+            frame.to_dict("records") for frame in (working.candidates.reset_index(), working.pruning)
+        )
+        deliver(
+            msgspec.json.encode({"candidates": candidates, "stops": working.stops, "pruning": pruning}).decode(), output
+        )
+    elif form is Form.TEXT:
+        deliver(f"{working.to_text()}\n\n{estimator.to_text(max_depth=depth)}", output)
+    else:
+        deliver(working.to_markdown() if form is Form.MARKDOWN else working.to_html(), output)

@@ -1,0 +1,77 @@
+"""Why a row gets its prediction. The router says where it went, so a reason cannot disagree with `predict`."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.explain.clauses import Clause, Ways, merged
+from glasstree.kernels.router import BY_TEST, UNANSWERED
+from glasstree.traverse.routing import answerers, find_ends, predict_values, visits
+from glasstree.tree.conditions import Condition, Relation, surrogate_conditions
+from glasstree.tree.model import Model
+
+
+@dataclass(frozen=True)
+class Detour:
+    """What happened at a node whose own test had no answer."""
+
+    taken: Condition
+    cause: str  # "missing", "new" (not met in training) or "absent" (not met at this node)
+    surrogate: Condition | None
+    share: float | None  # of the row that came this way, if it was shared
+
+
+@dataclass(frozen=True)
+class Route:
+    leaf: int
+    share: float
+    clauses: list[Clause]
+    detours: list[Detour]
+
+
+@dataclass(frozen=True)
+class Account:
+    values: Array  # the probabilities or numbers
+    decisions: Array
+    routes: list[Route]  # the largest share first
+    cells: dict[str, Any]  # the row's own values, in the columns that were asked
+
+
+def accounts(model: Model, cells: Array, own_value: Callable[[int, int], Any]) -> Iterator[Account]:
+    """`own_value(row, column)` is the cell as the user gave it, or None."""
+    tree, ways, names = model.tree, Ways(model), model.schema.names
+    positions = {name: position for position, name in enumerate(names)}
+    values = predict_values(tree, cells, find_ends(tree, cells))
+    decisions = model.objective.decide(values)
+    for batch in visits(tree, cells):
+        starts = np.flatnonzero(np.diff(batch["row"], prepend=-1))[1:]
+        for own, spoke in zip(np.split(batch, starts), np.split(answerers(tree, cells, batch), starts), strict=True):
+            row, answerer = int(own["row"][0]), dict(zip(own["node"].tolist(), spoke.tolist(), strict=True))
+            trails: dict[int, tuple[dict[str, Clause], list[Detour]]] = {0: ({}, [])}
+            asked: dict[str, Any] = {}
+            for node in own["node"][1:].tolist():
+                parent, condition = int(tree.parents[node]), ways.into(node)
+                (clauses, detours), position = trails[parent], positions[condition.column.name]
+                value = asked[names[position]] = own_value(row, position)
+                if answerer[parent] == BY_TEST or (value is None and condition.relation is Relation.MISSING):
+                    trails[node] = merged([condition], clauses), detours
+                    continue
+                cause = "missing" if value is None else "new" if np.isnan(cells[row, position]) else "absent"
+                surrogate, share = None, None
+                if answerer[parent] != UNANSWERED:
+                    surrogate = _surrogate_met(model, answerer[parent], node - tree.children(parent).start)
+                    asked[surrogate.column.name] = own_value(row, positions[surrogate.column.name])
+                elif not condition.is_fallback:
+                    share = float(tree.nodes["share"][node])
+                trails[node] = clauses, [*detours, Detour(condition, cause, surrogate, share)]
+            ends = sorted(own[tree.is_leaf[own["node"]]].tolist(), key=lambda visit: -round(visit[2], 9))
+            routes = [Route(leaf, share, list(trails[leaf][0].values()), trails[leaf][1]) for _, leaf, share in ends]
+            yield Account(values[row], decisions[row], routes, asked)
+
+
+def _surrogate_met(model: Model, index: int, branch: int) -> Condition:
+    ways = surrogate_conditions(model.tree, model.schema, model.tree.surrogates[index])
+    return next(condition for condition, own in ways if own == branch)

@@ -1,0 +1,105 @@
+"""The reason for one row's prediction, in words."""
+
+from typing import Any
+
+from glasstree.explain.reasons import Account, Detour, Route
+from glasstree.render.clauses import clause_pieces
+from glasstree.render.columns import WIDEST, align, wrap
+from glasstree.render.figures import count_text, percent_text
+from glasstree.render.leaves import LeafColumns
+from glasstree.text import printable
+from glasstree.tree.model import Model
+from glasstree.tree.view import decision_of
+from glasstree.tree.wording import condition_text, level_text
+
+_MOST_ROUTES = 6
+_CAUSES = {"new": "was not met in training", "absent": "was not met at this node in training"}
+
+
+class Reason:
+    """Why one row gets its prediction. Print it to read it."""
+
+    def __init__(self, model: Model, columns: LeafColumns, account: Account) -> None:
+        self._model, self._columns, self._account = model, columns, account
+
+    @property
+    def prediction(self) -> Any:
+        """What `predict` gives for the row."""
+        return decision_of(self._model, self._account.decisions)
+
+    @property
+    def probabilities(self) -> dict[Any, float] | None:
+        """By class, for a single target."""
+        (target, *others), values = self._model.objective.targets, self._account.values.tolist()
+        return dict(zip(target.classes, values, strict=True)) if target.classes and not others else None
+
+    @property
+    def leaves(self) -> dict[int, float]:
+        """The share of the row in each leaf that it reaches, the largest first."""
+        return {route.leaf: route.share for route in self._account.routes}
+
+    @property
+    def conditions(self) -> list[str]:
+        """What the row meets on the way to its main leaf, merged by column."""
+        return [" ".join(clause_pieces(clause)) for clause in self._account.routes[0].clauses]
+
+    @property
+    def notes(self) -> list[str]:
+        """What happened on that way wherever a value was missing or new."""
+        return list(dict.fromkeys(map(self._detour_text, self._account.routes[0].detours)))
+
+    def __repr__(self) -> str:
+        routes, lines = self._account.routes, [self._headline()]
+        if len(routes) == 1:
+            return "\n".join([*lines, *self._route_lines(routes[0], "  "), f"  {self._leaf_text(routes[0].leaf)}"])
+        lines.append(f"  The row was shared among {len(routes):,} leaves, which are blended.")
+        for route in routes[:_MOST_ROUTES]:
+            lines += [f"  {percent_text(route.share)} of it:", *self._route_lines(route, "    ")]
+            lines.append(f"    {self._leaf_text(route.leaf)}")
+        if rest := routes[_MOST_ROUTES:]:
+            lines.append(f"  {percent_text(sum(route.share for route in rest))} of it went to {len(rest):,} more.")
+        return "\n".join(lines)
+
+    def _headline(self) -> str:
+        objective, account = self._model.objective, self._account
+        names = ", ".join(printable(target.name) for target in objective.targets)
+        headline = f"{names} = {self._columns.decisions_text(account.decisions)}"
+        if self.probabilities is None:
+            return headline
+        code = int(account.decisions[0])
+        headline += f", with probability {percent_text(account.values[code])}"
+        if objective.costs is not None and account.values[code] < account.values.max():
+            likeliest, expected = int(account.values.argmax()), account.values @ objective.costs
+            rival = level_text(objective.targets[0].classes[likeliest])
+            costs = f"{expected[likeliest]:.3g} against {expected[code]:.3g}"
+            headline += f". {rival} is likelier, but its expected cost is {costs}"
+        return headline
+
+    def _route_lines(self, route: Route, indent: str) -> list[str]:
+        rows = []
+        for clause in route.clauses:
+            *wrapped, last = wrap(clause_pieces(clause), WIDEST)
+            value = self._account.cells[clause.column.name]
+            plain = value is None or (clause.levels is not None and len(clause.levels) == 1)
+            rows += [*([line] for line in wrapped), [last] if plain else [last, f"(it is {level_text(value)})"]]
+        return [indent + line for line in [*align(rows, "<<"), *dict.fromkeys(map(self._detour_text, route.detours))]]
+
+    def _detour_text(self, detour: Detour) -> str:
+        name, cells = detour.taken.column.name, self._account.cells
+        cause = "is missing" if detour.cause == "missing" else f"= {level_text(cells[name])} {_CAUSES[detour.cause]}"
+        way = condition_text(detour.taken)
+        if detour.surrogate is not None:
+            stand_in = f"{condition_text(detour.surrogate)} (it is {level_text(cells[detour.surrogate.column.name])})"
+            outcome = f"the surrogate {stand_in} sent it the way of {way}"
+        elif detour.share is not None:
+            outcome = f"{percent_text(detour.share)} of it went the way of {way}"
+        else:
+            outcome = f"it went the default way, with {way}"
+        return f"{printable(name)} {cause}, so {outcome}"
+
+    def _leaf_text(self, leaf: int) -> str:
+        rows = float(self._model.tree.nodes["rows"][leaf])
+        if not rows:
+            return f"Leaf {leaf} has no training rows, and predicts as its parent: {self._columns.decision(leaf)}."
+        detail = self._columns.detail(leaf)
+        return f"Leaf {leaf} has {count_text(rows)} training row{'s' * (rows != 1)}{f': {detail}' if detail else ''}."

@@ -1,0 +1,187 @@
+"""The whole working of a tree: how each node was split or stopped, and how it was pruned."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasstree.arrays import Array
+from glasstree.errors import counted, listed
+from glasstree.explain.candidates import NodeWork, candidates_frame, figure_names
+from glasstree.explain.clauses import Ways
+from glasstree.explain.decisions import pruning_decisions
+from glasstree.grow.rules import Rules
+from glasstree.kernels import layout
+from glasstree.render import document
+from glasstree.render.clauses import clause_pieces
+from glasstree.render.decisions import pruning_blocks
+from glasstree.render.document import Block, Heading, Table
+from glasstree.render.figures import count_text, figure_text, shortened
+from glasstree.render.leaves import LeafColumns
+from glasstree.render.pages import page
+from glasstree.tree.model import Model, Pruned
+from glasstree.tree.wording import level_text
+
+_IMPURITIES = {"gini": "Gini", "twoing": "Gini", "error": "error rate", "squared_error": "variance"}
+_IMPURITIES |= {
+    "entropy": "entropy",
+    "gain_ratio": "entropy",
+    "absolute_error": "mean error",
+    "poisson": "half deviance",
+}
+_AIMS = {"entropy": "largest gain", "gain_ratio": "largest gain ratio", "twoing": "largest twoing value"}
+_HEADINGS = {"split_info": "split info", "gini": "Gini index", "error": "error rate", "poisson": "half deviance"}
+_STOPS = {
+    layout.PURE: "all its rows have the same target",
+    layout.TOO_FEW: "it has too few rows to split",
+    layout.PURE_ENOUGH: "its impurity is below min_impurity",
+    layout.NO_TEST: "no column has a split that is allowed",
+    layout.LOW_GAIN: "its best split is below min_gain or min_impurity_decrease",
+}
+_MOST_SHARED = 12
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Steps:
+    """A tree's working. Print it, or use `to_markdown` or `to_html`. Its nodes are the grown tree's."""
+
+    _title: str
+    _model: Model
+    _rules: Rules
+    _works: list[NodeWork]
+    _row_numbers: Array  # by row of the sample, its number in the user's table, from 1
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """Every node's candidates, indexed by node and column."""
+        frames = {work.node: candidates_frame(work.trials or work.rivals, self._rules) for work in self._works}
+        return pd.concat(frames, names=["node"])
+
+    @property
+    def stops(self) -> dict[int, str]:
+        """Why each leaf of the grown tree is one."""
+        return {work.node: self._stop(work) for work in self._works if self._grown.tree.is_leaf[work.node]}
+
+    @property
+    def pruning(self) -> pd.DataFrame:
+        """Each decision of the pruning, in order, with the numbers that were compared."""
+        return pruning_decisions(self._model.pruned, self._model.objective)
+
+    def to_text(self) -> str:
+        return document.as_text(self._blocks())
+
+    def to_markdown(self) -> str:
+        return document.as_markdown(self._blocks())
+
+    def to_html(self) -> str:
+        """A whole page."""
+        return page("steps.html", title=f"{self._title}, step by step", body=self._repr_html_())
+
+    def _repr_html_(self) -> str:
+        return document.as_html(self._blocks())
+
+    __repr__ = to_text
+
+    @property
+    def _grown(self) -> Model:
+        model = self._model
+        return Model(model.schema, model.objective, Pruned(model.pruned.grown or model.tree), model.missing)
+
+    def _blocks(self) -> list[Block]:
+        grown = self._grown
+        places = [
+            " and ".join(shortened(" ".join(clause_pieces(clause))) for clause in clauses.values()) or "the root"
+            for clauses in Ways(grown).clauses(len(self._works))
+        ]
+        blocks: list[Block] = [Heading(f"Growing {self._title}"), self._method()]
+        works, columns, due = {work.node: work for work in self._works}, LeafColumns(grown), [0]
+        while due:  # depth first, as the books go
+            node = due.pop()
+            due += [child for child in reversed(grown.tree.children(node)) if child in works]
+            blocks += [Heading(f"Node {node}: {places[node]}", 3), *self._node_blocks(works[node], grown, columns)]
+        if n_hidden := len(grown.tree) - len(works):
+            blocks += [Heading("Deeper nodes", 3), f"{counted(n_hidden, 'node')} lie below the depth that is shown."]
+        return blocks + pruning_blocks(self._model, self.pruning, places, works.keys())
+
+    def _method(self) -> str:
+        rules, criterion = self._rules, self._model.objective.criterion
+        aim = _AIMS.get(criterion, f"largest fall in {_IMPURITIES[criterion]}")
+        aim += ", among columns of at least average gain" * rules.above_average
+        parts = [f"Each node takes the split with the {aim}. A tie goes to the first column."]
+        if rules.min_cases > 0:
+            parts += [
+                "A numeric column's gain is less log₂(possible cuts) ÷ weight, which listed cuts are not charged."
+            ]
+        if rules.missing != "learned" and any(column.has_gaps for column in rules.schema.columns):
+            parts += ["A gain is worked out on the known rows, and multiplied by their share."]
+        if self._model.objective.costs is not None:
+            parts += ["In impurities and gains, each class weighs as much as its cost of a mistake."]
+        return " ".join(parts)
+
+    def _node_blocks(self, work: NodeWork, grown: Model, columns: LeafColumns) -> list[Block]:
+        record, objective = grown.tree.nodes[work.node], grown.objective
+        decision = columns.decision(work.node)
+        if not record["weight"]:
+            return [f"No rows. It is a leaf that predicts as its parent: {decision}."]
+        summary = f"{_weight_text(record['rows'])} row{'s' * bool(record['rows'] != 1)}"
+        summary += f" of weight {_weight_text(record['weight'])}" * bool(
+            not np.isclose(record["rows"], record["weight"])
+        )
+        if objective.classifies and len(objective.targets) == 1:
+            counts = zip(objective.targets[0].classes, grown.tree.counts[work.node].tolist(), strict=True)
+            summary += f" ({listed((f'{level_text(label)} {_weight_text(n)}' for label, n in counts if n), show=str)})"
+        elif not objective.classifies:
+            summary += f", {'median' if objective.criterion == 'absolute_error' else 'mean'} {decision}"
+        summary += f", {_IMPURITIES[objective.criterion]} {figure_text(record['loss'] / record['weight'])}"
+        summary += f", squared error {figure_text(record['loss'])}." if objective.criterion == "squared_error" else "."
+        if work.shared:
+            parts = [f"{_weight_text(part)} of row {self._row_numbers[row]}" for row, part in work.shared.items()]
+            summary += f" It has {listed(parts, _MOST_SHARED, str)}."
+        if not grown.tree.is_leaf[work.node]:
+            return [summary, rivals_table(work.trials or work.rivals, self._rules), self._choice(work)]
+        rivals = [rivals_table(work.rivals, self._rules)] * (work.fate in (layout.LOW_GAIN, layout.SPLIT))
+        return [f"{summary} It is a leaf, {decision}, because {self._stop(work)}.", *rivals]
+
+    def _choice(self, work: NodeWork) -> str:
+        winner = next(rival for rival in work.rivals if rival["chosen"])
+        tied = [rival["column"] for rival in work.rivals if rival["tied"] and not rival["chosen"]]
+        if work.node == 0 and self._rules.root_column is not None:
+            return f"Split on {winner['column']}, as root_feature asks."
+        tie = f", which ties with {listed(tied, show=str)} and comes first" * bool(tied and winner["tied"])
+        return f"Split on {winner['column']}{tie}."
+
+    def _stop(self, work: NodeWork) -> str:
+        rules, tree = self._rules, self._grown.tree
+        if not tree.nodes["weight"][work.node]:
+            return "it has no rows"
+        if work.fate in _STOPS:
+            return _STOPS[work.fate]
+        if tree.depths[work.node] == rules.max_depth:
+            return "it is at max_depth"
+        causes = ["max_leaf_nodes left no room for its split"] * (rules.max_leaves is not None)
+        causes += ["its subtree made no fewer training errors"] * (rules.min_cases > 0)
+        return ", or ".join(causes) or "the column that root_feature names has no split"
+
+
+def rivals_table(rivals: list[dict[str, Any]], rules: Rules) -> Table:
+    """Only the figures that the criterion is about. A column that cannot split the node is left out."""
+    criterion, rivals = rules.objective.criterion, [rival for rival in rivals if rival["split"] is not None]
+    with_gaps = rules.missing != "learned" and any(rival["known"] < 1 for rival in rivals)
+    by_criterion = {"gini": ["gini", "score"], "twoing": ["gini", "score"], "error": ["error", "score"]}
+    names = by_criterion.get(criterion, figure_names(rules)[:3]) + ["known"] * with_gaps
+    rows = []
+    for rival in rivals:
+        marks = (
+            ["chosen"] * rival["chosen"] + ["tied"] * rival["tied"] + ["below average"] * bool(np.isnan(rival["score"]))
+        )
+        figures = [figure_text(rival[name]) for name in names]
+        rows.append([rival["column"], shortened(rival["split"]), *figures, ", ".join(marks)])
+    score = "twoing × 2" if criterion == "twoing" else "fall"
+    headings = [score if name == "score" else _HEADINGS.get(name, name.replace("_", " ")) for name in names]
+    chosen = [number for number, rival in enumerate(rivals) if rival["chosen"]]
+    return Table(["column", "split", *headings, ""], rows, "<<" + ">" * len(names) + "<", chosen)
+
+
+def _weight_text(weight: float) -> str:
+    return count_text(weight) if abs(weight - round(weight)) <= 1e-9 * weight else figure_text(weight)

@@ -1,0 +1,92 @@
+"""What is said about a table and a score, on the screen and in the report alike."""
+
+from collections import Counter
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.data.schema import Kind, Schema, Target
+from glasstree.errors import counted, listed
+from glasstree.explain.scores import Score
+from glasstree.render.document import Table
+from glasstree.render.figures import count_text, number_text, percent_text
+from glasstree.text import printable
+from glasstree.tree.objective import Objective
+from glasstree.tree.wording import level_text, value_text
+
+_MAX_SHOWN_CLASSES = 20
+_MEASURES = {
+    "accuracy": "Accuracy",
+    "cost": "Cost per row",
+    "rmse": "Root mean squared error",
+    "mean_absolute_error": "Mean absolute error",
+    "mean_deviance": "Mean Poisson deviance",
+}
+_KINDS = {Kind.NUMBER: "numeric", Kind.CATEGORY: "categorical", Kind.ORDERED: "ordered"}
+
+
+def types_line(schema: Schema) -> str:
+    by_kind = {kind: [column.name for column in schema.columns if column.kind is kind] for kind in Kind}
+    return " ".join(
+        f"{_KINDS.get(kind, kind).capitalize()}: {listed(names, show=str)}." for kind, names in by_kind.items() if names
+    )
+
+
+def data_line(name: str, schema: Schema, objective: Objective, targets: Array, weights: Array) -> str:
+    columns, target = schema.columns, objective.targets[0]
+    kinds = Counter(column.kind for column in columns)
+    by_kind = ", ".join(f"{kinds[kind]} {_KINDS.get(kind, kind)}" for kind in Kind if kinds[kind])
+    values, shares = targets[:, 0], weights / weights.sum()
+    if target.classes:
+        by_class = np.bincount(values.astype(np.intp), shares, len(target.classes))
+        shown = by_class.argmin() if len(by_class) == 2 else by_class.argmax()
+        summary = f"{percent_text(by_class[shown])} {level_text(target.classes[shown])}"
+        summary = f"{len(by_class):,} classes, the largest {summary}" if len(by_class) > 2 else summary
+    else:
+        low, mean, high = (
+            number_text(value, np.ptp(values), 4) for value in (values.min(), shares @ values, values.max())
+        )
+        summary = f"mean {mean}, from {low} to {high}"
+    size = f"{counted(len(values), 'row')}, {counted(len(columns), 'feature')} ({by_kind})"
+    return printable(f"{name}: {size}. Target {target.name}: {summary}")
+
+
+def estimate_line(score: Score, nested: bool) -> str:
+    return score_line(score, " on unseen data", f" ({'nested ' if nested else ''}cross-validation)")
+
+
+def score_line(score: Score, where: str, method: str = "") -> str:
+    if score.measure == "accuracy":
+        value, error, baseline = (f"{figure:.1%}" for figure in (score.value, score.standard_error, score.baseline))
+    else:
+        figures = (score.value, score.standard_error, score.baseline)
+        value, error, baseline = (number_text(figure, score.standard_error or score.baseline, 2) for figure in figures)
+    if score.measure in ("accuracy", "cost"):
+        answer = f'"{value_text(score.baseline_answer)}"'
+    else:
+        answer = number_text(float(score.baseline_answer), score.baseline)
+    r2 = "" if score.r2 is None else f", R² {score.r2:.3f}"
+    return f"{_MEASURES[score.measure]}{where}: {value} ± {error}{r2}{method}. Always {answer}: {baseline}"
+
+
+def confusion_of(target: Target, actual: Array, decisions: Array, weights: Array) -> Array:
+    """[actual, predicted]. Rows of a class that training lacked are left out."""
+    known, size = actual[:, 0] >= 0, len(target.classes)
+    pairs = actual[known, 0].astype(np.intp) * size + decisions[known, 0]
+    return np.bincount(pairs, weights[known], size * size).reshape(size, size)
+
+
+def confusion_table(target: Target, confusion: Array) -> Table:
+    """With many classes, the columns are numbered; with very many, only each class's share right is given."""
+    names = headings = [level_text(label) for label in target.classes]
+    if len(names) > _MAX_SHOWN_CLASSES:
+        headings = []
+    elif sum(len(name) + 3 for name in names) > 80:
+        headings = [str(number) for number in range(1, len(names) + 1)]
+        names = [f"{number:>2} {name}" for number, name in zip(headings, names, strict=True)]
+    rows = []
+    for index, (name, counts) in enumerate(zip(names, confusion, strict=True)):
+        right = percent_text(counts[index] / counts.sum()) if counts.any() else ""
+        rows.append([name, *map(count_text, counts[: len(headings)].tolist()), right])
+    corner = "actual ↓ predicted →" if headings else "actual"
+    return Table([corner, *headings, "right"], rows, "<" + ">" * (len(headings) + 1))

@@ -1,0 +1,89 @@
+"""The report, in a real browser."""
+
+from pathlib import Path
+
+import pytest
+from showing.test_pictures import HOSTILE, assert_nothing_overlaps, hostile_model, shown_as
+from support.examples import PENGUINS, penguins
+from support.notation import nodes
+
+import glasstree as gt
+
+
+@pytest.fixture(scope="module")
+def model():
+    return gt.CARTClassifier(max_leaf_nodes=4).fit(*penguins())
+
+
+def count(page):
+    return page.locator(".node").count()
+
+
+def test_folding_the_click_and_zooming(model, visit):
+    page = visit(model.to_html(*penguins()))
+    assert count(page) == len(nodes(model))
+    assert_nothing_overlaps(page)
+    page.click('.node[data-id="1"]')
+    assert page.inner_text("#where") == model.root_.children[0].condition
+    rivals = model.candidates(*penguins(), node=1).sort_values("score", ascending=False)
+    assert page.locator("#rivals td:first-child").all_inner_texts() == rivals.index.tolist()
+    assert f"{rivals['gini'].iloc[0]:.4f}" in page.inner_text("#rivals tbody tr:first-child")
+    page.click('.fold[data-id="0"]')
+    assert count(page) == 1
+    page.click('.fold[data-id="0"]')
+    assert count(page) == len(nodes(model))
+    width = page.locator("#tree").bounding_box()["width"]
+    page.click("#zoom-in")
+    assert page.locator("#tree").bounding_box()["width"] == pytest.approx(1.3 * width, rel=0.01)
+
+
+def test_the_slider_moves_along_the_pruning_path(model, visit):
+    page = visit(model.to_html())
+    page.click("#unfold")
+    for stop, n_leaves in enumerate(model.pruning_path_["n_leaves"]):
+        page.fill("#slider", str(stop))
+        assert count(page) == 2 * n_leaves - 1
+        assert ("This is the model" in page.inner_text("#stop")) == (n_leaves == model.get_n_leaves())
+
+
+@pytest.mark.parametrize(
+    "other",
+    [gt.ID3Classifier(), gt.C45Classifier(), gt.CARTClassifier(merge_leaves=True, pruning=None, min_samples_leaf=20)],
+    ids=repr,
+)
+def test_it_opens_on_the_tree_that_runs(other, visit):
+    page = visit(other.fit(*penguins()).to_html())
+    page.click("#unfold")
+    assert count(page) == len(nodes(other))
+
+
+def test_the_keyboard_alone_will_do(model, visit):
+    page = visit(model.to_html(*penguins(), estimate=False))
+    page.keyboard.press("Tab")
+    page.keyboard.press("End")
+    assert count(page) == 1
+    for key in ("Tab", "Enter", *["Tab"] * 5, "ArrowDown", "ArrowRight"):
+        page.keyboard.press(key)
+    assert page.inner_text("#where") == model.root_.children[1].condition
+    page.keyboard.press("ArrowUp")
+    page.keyboard.press("Space")
+    assert count(page) == 1
+
+
+def test_the_page_that_fit_writes_and_how_it_prints(cli, visit):
+    screen = cli("fit", PENGUINS, "--target", "body_mass_g", "--report", "report.html").out.splitlines()
+    page = visit(Path("report.html").read_text(encoding="utf-8"))
+    for words in (screen[0], screen[-1], "2 rows without a value", "Residuals", "Importances"):
+        assert words in page.inner_text("main")
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 700, "height": 1000})
+    assert page.is_hidden("#slider")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 700
+
+
+def test_odd_labels_stay_text(visit):
+    model, X, y = hostile_model()
+    for content in (model.to_html(X, y), model.steps(X, y).to_html()):
+        page = visit(content)
+        assert all(shown_as(label) in page.inner_text("main") for label in HOSTILE)
+        assert page.locator("b, i").count() == 0
