@@ -15,7 +15,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 import glasstree as gt
 
 WEKA = Path("/usr/share/java/weka.jar")
-_LONGEST = 60  # seconds
+_LONGEST = 90  # seconds
 
 
 class Absent(Exception):

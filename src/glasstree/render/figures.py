@@ -9,7 +9,7 @@ def count_text(count: float) -> str:
     """Rows or weight: whole if it is, and otherwise to about three digits."""
     if abs(count - round(count)) <= 1e-9 * count or count >= 100:
         return f"{count:,.0f}"
-    return f"{count:.1f}" if count >= 10 else f"{count:.3g}" if count >= 1 else f"{count:.2g}"
+    return f"{count:.1f}".removesuffix(".0") if count >= 10 else f"{count:.3g}" if count >= 1 else f"{count:.2g}"
 
 
 def percent_text(share: float) -> str:
@@ -40,7 +40,7 @@ def figure_text(figure: float) -> str:
     if not math.isfinite(figure):
         return "–"
     if abs(figure) >= 1000:
-        return f"{figure:,.1f}" if abs(figure) < 1e12 else f"{figure:.5g}"
+        return f"{figure:,.1f}" if abs(figure) < 1e7 else f"{figure:.4e}"
     return f"{figure:z.4f}" if not 1e-14 < abs(figure) < 0.001 else f"{figure:.3g}"
 
 

@@ -23,7 +23,7 @@ def read_numbers(cells: Cells, decimal: str | None) -> dict[str, Cells]:
         if pa.types.is_integer(plain.type):
             return {"": plain}
         if decimal or not all(pc.all(matches(part, _GROUPED)).as_py() for part in (sample_of(cells), cells)):
-            return {"." if (characters(cells) == ord(".")).any() else "": plain}
+            return {"." if (characters(sample_of(cells)) == ord(".")).any() else "": plain}
     encoded = cells.dictionary_encode()
     bare = _without_signs(pc.utf8_normalize(encoded.dictionary, "NFKC"), encoded.indices)
     ways = {mark: _with_mark(bare, mark).take(encoded.indices) for mark in decimal or ".,"}

@@ -1,6 +1,6 @@
 """What the picture shows of each node and each branch."""
 
-from collections.abc import Collection
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -23,14 +23,14 @@ _ROUTES = {"learned": "missing or new values", "surrogate": "missing values that
 
 
 class Cards:
-    def __init__(self, model: Model, shown: Collection[int]) -> None:
-        """Colours go first to the classes that the `shown` nodes predict."""
+    def __init__(self, model: Model, shown: Mapping[int, range]) -> None:
+        """Colours go first to the classes that the tips of the `shown` nodes predict."""
         self._model, self._ways, self._columns = model, Ways(model), LeafColumns(model)
         tree, objective = model.tree, model.objective
         self.n_leaves = sum_leaves(tree, np.ones(len(tree))).astype(int)
         self._colours: dict[int, str] = {}
         if objective.classifies and len(objective.targets) == 1:
-            predicted = set(model.decisions[[node for node in shown if tree.is_leaf[node]], 0].tolist())
+            predicted = set(model.decisions[[node for node in shown if not shown[node]], 0].tolist())
             codes = sorted(range(tree.counts.shape[1]), key=lambda code: (code not in predicted, -tree.counts[0, code]))
             self._colours = dict(zip(sorted(codes[: len(shapes.CLASS_COLOURS)]), shapes.CLASS_COLOURS, strict=False))
         self._has_spread = not objective.classifies and len(objective.targets) == 1
@@ -99,7 +99,8 @@ class Cards:
     def answer(self, node: int, marked: bool = False) -> Card:
         condition, card = self._ways.into(node), Card(height=1)
         card.tip = condition_text(condition)
-        card.write(fitted_lines(self.answer_text(node), _ANSWER, _WIDEST, bold=marked), _ANSWER, bold=marked)
+        width = _WIDEST if condition.threshold is None or condition.column.levels else 2 * _WIDEST  # digits stay whole
+        card.write(fitted_lines(self.answer_text(node), _ANSWER, width, bold=marked), _ANSWER, bold=marked)
         share = float(self._model.tree.nodes["share"][node])
         if self._model.missing == "fractional" and condition.column.has_gaps and share:
             card.write([f"{percent_text(share)} of gaps"], _DETAIL - 1, FAINT)
@@ -122,7 +123,10 @@ class Cards:
         if self._has_spread:
             low, high = (number_text(end, self._scale[1] - self._scale[0]) for end in self._scale)
             entries.append(
-                (shapes.CLASS_COLOURS[0], f"{'mean ± sd' if self._spreads.any() else 'value'}, from {low} to {high}")
+                (
+                    shapes.CLASS_COLOURS[0],
+                    f"{'mean ± sd' if self._spreads.any() else 'value'}, on a bar from {low} to {high}",
+                )
             )
         if len(model.tree) > 1:
             shared = (None, "Missing values are shared among the branches.")

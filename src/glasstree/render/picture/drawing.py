@@ -49,7 +49,7 @@ def draw(scene: Scene, ax: Any = None) -> Any:
     ax.apply_aspect()
     points = ax.get_window_extent().width / ax.figure.dpi * 72 / scene.width  # in a pixel of the scene
     narrowing = 0.88 if style["family"][0] == "DejaVu Sans" else 1.0
-    codes = [Path.MOVETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, Path.LINETO]
+    codes = [Path.MOVETO, Path.LINETO, Path.CURVE4, Path.CURVE4, Path.CURVE4, Path.LINETO]
     for edge in scene.edges:
         ax.add_artist(
             PathPatch(Path(edge.points, codes), fill=False, ec=edge.colour, lw=edge.width * points, capstyle="butt")

@@ -88,7 +88,9 @@ def compose(model: Model, title: str, max_depth: int | str | None = "auto", mark
             if node:
                 placed.append(Placed(answers[node], x, top - STUB - answers[node].height, "answer"))
                 start = left + xs[parent], tops[parent] + boxes[parent].height
-                edges.append(Edge(*start, x, bend, top, edge_width(tree, node), ACCENT if node in marked else LINE))
+                edges.append(
+                    Edge(*start, bend - DROP, x, bend, top, edge_width(tree, node), ACCENT if node in marked else LINE)
+                )
     placed.append(Placed(legend, MARGIN, bottom + 20, "legend"))
     edges.sort(key=lambda edge: edge.colour == ACCENT)
     size = max(width, legend.width) + 2 * MARGIN, bottom + 20 + legend.height + MARGIN

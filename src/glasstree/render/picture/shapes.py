@@ -19,6 +19,7 @@ _WIDTHS = {
     **dict.fromkeys('ftr()[]{}/\\-"', 0.4),
     **dict.fromkeys("mwMW@%…", 1.0),
 }
+_BREAKS = re.compile(r"(?:(?<=[\s_/\u2e80-\U0010ffff])|(?<=[^\W\d]-))(?=[^\s,_])")
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,11 @@ class Label:
 
 @dataclass(frozen=True)
 class Edge:
-    """It curves from the parent to `bend`, just above the row of answers, and goes straight down from there."""
+    """It goes straight down, but for a curve from `turn`, below its parent's row, to `bend`, above the answers."""
 
     parent_x: float
     parent_y: float
+    turn: float
     x: float
     bend: float
     y: float
@@ -59,15 +61,10 @@ class Edge:
 
     @property
     def points(self) -> list[tuple[float, float]]:
-        """The start, the three points of a Bézier curve, and the end."""
-        middle = (self.parent_y + self.bend) / 2
-        return [
-            (self.parent_x, self.parent_y),
-            (self.parent_x, middle),
-            (self.x, middle),
-            (self.x, self.bend),
-            (self.x, self.y),
-        ]
+        """The start, the four points of a Bézier curve, and the end."""
+        middle = (self.turn + self.bend) / 2
+        above, below = (self.parent_y, self.turn, middle), (middle, self.bend, self.y)
+        return [*((self.parent_x, y) for y in above), *((self.x, y) for y in below)]
 
 
 @dataclass
@@ -103,9 +100,9 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 
 
 def fitted_lines(text: str, size: float, width: float, most: int = 4, bold: bool = False) -> list[str]:
-    """Lines break after spaces and underscores, between Chinese characters, and inside a word only if they must."""
+    """Lines break after spaces, hyphens, underscores and Chinese characters, and inside a word only if they must."""
     lines = [""]
-    for word in re.findall(r"[^\s_/\u2e80-\U0010ffff]*(?:[\u2e80-\U0010ffff][,_]? *|[\s_/]+|$)", text[:400]):
+    for word in _BREAKS.split(text[:400]):
         for piece in [word] if text_width(word.rstrip(), size, bold) <= width else word:
             if lines[-1] and text_width((lines[-1] + piece).rstrip(), size, bold) > width:
                 lines.append("")

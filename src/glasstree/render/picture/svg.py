@@ -29,7 +29,7 @@ def card_svg(card: Card) -> str:
 
 
 def _edge(edge: Edge) -> str:
-    path = "M{} C{} {} {} L{}".format(*(f"{x:.1f},{y:.1f}" for x, y in edge.points))
+    path = "M{} L{} C{} {} {} L{}".format(*(f"{x:.1f},{y:.1f}" for x, y in edge.points))
     return f'<path d="{path}" fill="none" stroke="{edge.colour}" stroke-width="{edge.width:.1f}"/>'
 
 

@@ -52,8 +52,8 @@ function placeDown(shown) {
 
 function edgeSvg(id) {
   const { x, y, bend, edge, answer, parent } = nodes[id];
-  const fromX = nodes[parent].x, fromY = nodes[parent].y + cardOf(parent).height, middle = (fromY + bend) / 2;
-  return `<path d="M${fromX},${fromY} C${fromX},${middle} ${x},${middle} ${x},${bend} V${y}" fill="none" stroke="#b9c1cc" stroke-width="${edge}"/>
+  const fromX = nodes[parent].x, fromY = nodes[parent].y + cardOf(parent).height, middle = bend - spacing.drop / 2;
+  return `<path d="M${fromX},${fromY} V${bend - spacing.drop} C${fromX},${middle} ${x},${middle} ${x},${bend} V${y}" fill="none" stroke="#b9c1cc" stroke-width="${edge}"/>
     <g class="answer" transform="translate(${x} ${y - spacing.stub - answer.height})">${answer.svg}</g>`;
 }
 
