@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark
+.PHONY: demo test lint benchmark schema
 
 demo: .venv/installed
 	$(BIN)/glasstree fit examples/penguins.csv --target species
@@ -18,6 +18,9 @@ lint: .venv/installed-dev
 
 benchmark: .venv/installed-peers
 	$(BIN)/python -m benchmarks
+
+schema: .venv/installed
+	$(BIN)/python -m glasstree.export.format > docs/model-file.schema.json
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .

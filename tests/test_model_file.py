@@ -4,15 +4,20 @@ import json
 import random
 from pathlib import Path
 
+import jsonschema
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import KFold
+from support import file_scorer
+from support.engines import plain_columns
+from support.examples import PROJECT
 from support.notation import outline
 from support.random_tables import random_table
 
 import glasstree as gt
+from glasstree.export.format import json_schema
 from glasstree.pruning import CostComplexity, ErrorBased
 
 MODELS = {
@@ -47,6 +52,24 @@ def test_a_loaded_model_is_the_saved_one(saved):
     assert outline(clone(loaded).fit(*table)) == outline(model)
     loaded.save(path.with_name("again.json"))
     assert path.with_name("again.json").read_bytes() == path.read_bytes()
+
+
+def test_the_published_schema_is_current_and_describes_the_file(saved):
+    schema = json.loads((PROJECT / "docs" / "model-file.schema.json").read_text())
+    assert schema == json.loads(json.dumps(json_schema())), "run make schema"
+    document = json.loads(saved[1].read_text())
+    jsonschema.validate(document, schema)
+    document["trees"][0]["nodes"][0]["share"] = 2
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate(document, schema)
+
+
+def test_the_manual_is_enough_to_score_from_the_file(saved):
+    model, path, (X, *_) = saved
+    document, columns = json.loads(path.read_text()), plain_columns(X)
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    scored = np.array([file_scorer.predict(document, row) for row in rows])
+    assert scored == pytest.approx(model.predict(X).reshape(len(X), -1), rel=1e-13)
 
 
 def places(value):

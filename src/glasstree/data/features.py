@@ -26,7 +26,7 @@ def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[
     forced = _forced_categories(categorical, names)
     if not forced and frame.numbers is not None:
         cells = frame.numbers if kept is None else frame.numbers[kept]
-        gaps = np.isnan(cells).any(axis=0).tolist() if np.isnan(cells.min()) else [False] * n_columns
+        gaps: Any = np.isnan(cells).any(axis=0).tolist() if np.isnan(cells.min()) else [False] * n_columns
         return Schema(tuple(map(_number_column, names, gaps)), named=frame.names is not None), cells
     cells = np.empty((n_rows if kept is None else len(kept), n_columns), order="F")
     columns = []

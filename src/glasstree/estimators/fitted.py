@@ -16,7 +16,7 @@ from glasstree.checks import amount, optional_whole_number, whole_number
 from glasstree.data.features import encode_features
 from glasstree.data.frames import as_frame
 from glasstree.errors import InputError
-from glasstree.estimators.fitting import Fitting
+from glasstree.estimators.exporting import Exporting
 from glasstree.estimators.training import Training
 from glasstree.explain.importances import importances
 from glasstree.export import format as file
@@ -25,17 +25,21 @@ from glasstree.export.saving import save_model
 from glasstree.pruning.steering import cut_at_alpha, cut_at_nodes, cut_to_size, path_of
 from glasstree.render.text import tree_text
 from glasstree.traverse.routing import main_leaves, visits
-from glasstree.tree.model import Model
+from glasstree.tree.model import Ensemble, Model
 from glasstree.tree.view import Node
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TreeEstimator(Fitting):
+class TreeEstimator(Exporting):
     @property
     def _fitted(self) -> Model:
         if "_model" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._model
+
+    @property
+    def _ensemble(self) -> Ensemble:
+        return self._fitted.ensemble
 
     def _cells(self, X: Any) -> Array:
         schema = self._fitted.schema

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, json
 
 FORMAT = "glasstree"
 VERSION = 1
@@ -119,3 +119,11 @@ class ModelFile(Part):
     trees: Annotated[list[Tree], Meta(min_length=1, max_length=1)]
     pruning: Pruning
     conventions: Conventions | None = None
+
+
+def json_schema() -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **json.schema(ModelFile)}
+
+
+if __name__ == "__main__":
+    print(json.format(json.encode(json_schema())).decode())

@@ -1,6 +1,6 @@
 """C4.5's error-based pruning."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -71,7 +71,7 @@ class ErrorBased(Pruning):
         log = job.log[: job.n_logged[0]]
         verdicts = {name: log[name] for name in ("node", "as_leaf", "as_subtree", "as_branch")}
         verdicts["outcome"] = np.array(["kept", "cut", "raised"])[log["outcome"]]
-        tree = Tree(nodes, counts, values, grown.levels, grown.surrogates)
+        tree = replace(grown, nodes=nodes, counts=counts, values=values)
         return Pruned(tree, self._name, grown.n_leaves, grown=grown, verdicts=verdicts)
 
 

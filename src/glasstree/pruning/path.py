@@ -68,7 +68,7 @@ class Links:
         used = np.flatnonzero(first < stop)
         changes = np.bincount(first[used], by_node[used], len(alphas) + 1)
         changes -= np.bincount(stop[used], by_node[used], len(alphas) + 1)
-        return np.maximum(changes[:-1].cumsum(), 0.0)
+        return np.asarray(np.maximum(changes[:-1].cumsum(), 0.0))
 
 
 def place_on_path(path: Path, alpha: float) -> int:

@@ -25,7 +25,7 @@ class Reason:
     @property
     def prediction(self) -> Any:
         """What `predict` gives for the row."""
-        return decision_of(self._model, self._account.decisions)
+        return decision_of(self._model.objective, self._account.decisions)
 
     @property
     def probabilities(self) -> dict[Any, float] | None:

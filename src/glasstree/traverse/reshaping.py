@@ -1,5 +1,7 @@
 """Cutting a tree, and the sums over subtrees that decide where."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from glasstree.arrays import Array, read_only
@@ -28,7 +30,7 @@ def in_order(nodes: Array, cut: Array) -> tuple[Array, Array]:
 def cut_tree(tree: Tree, cut: Array) -> Tree:
     """The tree with a leaf at each node that `cut` marks."""
     nodes, order = in_order(tree.nodes, cut)
-    return Tree(nodes, tree.counts[order], tree.values[order], tree.levels, tree.surrogates)
+    return replace(tree, nodes=nodes, counts=tree.counts[order], values=tree.values[order])
 
 
 def still_reached(tree: Tree, cut: Array) -> Array:

@@ -9,7 +9,8 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.data.schema import Column, Level, Schema
-from glasstree.tree.layout import LEVELS, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.text import printable
+from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tree import Tree
 
 _SHORT_LIST = 8  # a longer list of levels is given by what it lacks, if that is shorter
@@ -25,6 +26,20 @@ class Relation(StrEnum):
 
 
 @dataclass(frozen=True)
+class Term:
+    coefficient: float
+    column: Column
+    level: Level | None  # if it has one, the term counts where the column is that level
+
+
+@dataclass(frozen=True)
+class Combination(Column):
+    """What a linear test compares. It stands wherever a numeric column does, with its formula for a name."""
+
+    terms: tuple[Term, ...] = ()
+
+
+@dataclass(frozen=True)
 class Condition:
     column: Column
     relation: Relation
@@ -33,13 +48,28 @@ class Condition:
     is_fallback: bool = False  # rows that no test of the node can answer come this way
 
 
+def tested_column(tree: Tree, schema: Schema, test: Any) -> Column:
+    if test["kind"] != LINEAR:
+        return schema.columns[int(test["column"])]
+    terms, formula = [], ""
+    for coefficient, _, position, code in tree.terms_of(test).tolist():
+        column = schema.columns[position]
+        terms.append(Term(coefficient, column, None if code == BY_VALUE else column.levels[code]))
+        name = column.name if code == BY_VALUE else f"[{column.name} = {column.levels[code]}]"
+        factor = "" if abs(coefficient) == 1 else f"{abs(coefficient)!r}".removesuffix(".0") + "·"
+        sign = (" − " if coefficient < 0 else " + ") if formula else "−" * (coefficient < 0)
+        formula += sign + factor + printable(name)
+    has_gaps = any(term.column.has_gaps and term.level is None for term in terms)
+    return Combination(formula, has_gaps=has_gaps, terms=tuple(terms))
+
+
 def branch_conditions(tree: Tree, schema: Schema, index: int) -> list[Condition]:
     """One condition for each child. A row that meets none has no answer at this node."""
     node = tree.nodes[index]
-    column, fallback = schema.columns[node["column"]], int(node["fallback"])
+    column, fallback = tested_column(tree, schema, node), int(node["fallback"])
     if parts_known_from_missing(node):
         return [Condition(column, Relation.KNOWN), Condition(column, Relation.MISSING, is_fallback=True)]
-    if node["kind"] == THRESHOLD:
+    if node["kind"] != LEVELS:
         relations = enumerate((Relation.AT_MOST, Relation.ABOVE))
         return [Condition(column, sign, float(node["threshold"]), (), branch == fallback) for branch, sign in relations]
     branches, reachable = _branch_of_levels(tree, index, len(column.levels)), _reachable_levels(tree, index, column)
@@ -72,7 +102,7 @@ def surrogate_conditions(tree: Tree, schema: Schema, surrogate: Any) -> list[tup
 
 
 def parts_known_from_missing(node: Any) -> bool:
-    if node["kind"] == THRESHOLD:
+    if node["kind"] != LEVELS:
         return bool(node["threshold"] == math.inf)
     return bool(node["table_start"] == node["table_stop"] and node["other"] == 0)
 

@@ -10,6 +10,7 @@ import numpy as np
 LEAF = 0
 THRESHOLD = 1  # branch 0 if value ≤ threshold, else branch 1; a threshold of +inf parts known from missing
 LEVELS = 2  # the branch is looked up in a level table: multiway, subset and one-against-the-rest splits alike
+LINEAR = 3  # a threshold on a sum of terms, which `table_start` and `table_stop` point to
 
 NO_ANSWER = -1
 SHARED = NO_ANSWER  # as a fallback: the row goes down every branch, each taking its `share`
@@ -62,5 +63,19 @@ LEVEL = np.dtype([("level", np.int32), ("branch", np.int32)], align=True)
 # node has a hop that leads back to itself.
 HOP = np.dtype([("threshold", np.float64), ("column", np.int32), ("below", np.int32)], align=True)
 
+# A term is coefficient × value, or with a level, coefficient × whether the value is that level. Terms are added in
+# order, and a sum that is NaN has no answer.
+TERM = np.dtype(
+    [
+        ("coefficient", np.float64),
+        ("importance", np.float64),  # its share of the credit for the split
+        ("column", np.int32),
+        ("level", np.int32),  # or BY_VALUE
+    ],
+    align=True,
+)
+BY_VALUE = -1
+
+NO_TERMS = np.empty(0, TERM)
 NO_LEVELS = np.empty(0, LEVEL)
 NO_SURROGATES = np.empty(0, SURROGATE)

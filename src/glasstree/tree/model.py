@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
+import numpy as np
+
 from glasstree.arrays import Array
 from glasstree.data.schema import Schema
 from glasstree.tree.objective import Objective
@@ -51,3 +53,22 @@ class Model:
     def decisions(self) -> Array:
         """(nodes, targets): the class code or number that each node predicts."""
         return self.objective.decide(self.tree.values)
+
+    @property
+    def ensemble(self) -> "Ensemble":
+        return Ensemble(self.schema, self.objective, (self.tree,), np.ones(1), self.missing)
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Trees whose values are averaged by weight. Whatever scores a model takes this form, of one tree or many.
+
+    With a `default`, a tree may abstain by values of 0. The sums are then votes, which are divided by their total.
+    """
+
+    schema: Schema
+    objective: Objective
+    trees: tuple[Tree, ...]
+    weights: Array
+    missing: str
+    default: Array | None = None  # the values of a row that gets no vote

@@ -35,6 +35,12 @@ class Objective:
         bounds = self.class_bounds.tolist()
         return [values[:, bounds[position] : bounds[position + 1]] for position in range(len(self.targets))]
 
+    @property
+    def merits(self) -> Array:
+        """[actual, predicted], with costs: a class's merit is minus its expected cost, on a scale that suits TIE."""
+        assert self.costs is not None
+        return np.asarray(-self.costs / self.costs.max())
+
     def decide(self, values: Array) -> Array:
         """(rows, targets): the class of least expected cost, or for regression the values themselves."""
         if not self.classifies:
@@ -42,7 +48,7 @@ class Objective:
         decisions = np.empty((len(values), len(self.targets)), dtype=np.intp)
         for position, (shares, priority) in enumerate(zip(self.by_target(values), self.priorities, strict=True)):
             order = np.array(priority)
-            merits = (shares if self.costs is None else shares @ (-self.costs / self.costs.max()))[:, order]
+            merits = (shares if self.costs is None else shares @ self.merits)[:, order]
             decisions[:, position] = order[(merits >= merits.max(axis=1, keepdims=True) - TIE).argmax(axis=1)]
         return decisions
 

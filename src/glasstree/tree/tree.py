@@ -1,13 +1,13 @@
 """The one representation of a tree: immutable flat arrays."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from glasstree.arrays import Array, read_only
-from glasstree.tree.layout import HOP, SHARED, THRESHOLD
+from glasstree.tree.layout import HOP, NO_TERMS, SHARED, THRESHOLD
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,7 @@ class Tree:
     values: Array  # (nodes, classes or targets): the probabilities or numbers that a node predicts
     levels: Array  # LEVEL
     surrogates: Array  # SURROGATE
+    terms: Array = field(default_factory=lambda: NO_TERMS)  # TERM
 
     def __post_init__(self) -> None:
         for name in _ARRAYS:
@@ -82,11 +83,14 @@ class Tree:
         """The level table of a node or a surrogate."""
         return self.levels[test["table_start"] : test["table_stop"]]
 
+    def terms_of(self, test: Any) -> Array:
+        return self.terms[test["table_start"] : test["table_stop"]]
+
     def surrogates_of(self, node: int) -> Array:
         return self.surrogates[self.nodes["surrogate_start"][node] : self.nodes["surrogate_stop"][node]]
 
 
-_ARRAYS = tuple(field.name for field in fields(Tree))
+_ARRAYS = tuple(array.name for array in fields(Tree))
 
 
 def class_shares(nodes: Array, counts: Array) -> Array:

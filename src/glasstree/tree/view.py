@@ -10,6 +10,7 @@ from glasstree.data.schema import Level
 from glasstree.tree.conditions import Condition, Relation, branch_conditions, parts_known_from_missing
 from glasstree.tree.layout import THRESHOLD
 from glasstree.tree.model import Model
+from glasstree.tree.objective import Objective
 from glasstree.tree.wording import condition_text
 
 
@@ -105,11 +106,11 @@ class Node:
     @property
     def prediction(self) -> Any:
         """Its class or number; a tuple for several targets."""
-        return decision_of(self._model, self._model.decisions[self.id])
+        return decision_of(self._model.objective, self._model.decisions[self.id])
 
 
-def decision_of(model: Model, decisions: Array) -> Any:
-    pairs = zip(model.objective.targets, decisions.tolist(), strict=True)
+def decision_of(objective: Objective, decisions: Array) -> Any:
+    pairs = zip(objective.targets, decisions.tolist(), strict=True)
     return _one_or_all([target.classes[value] if target.classes else value for target, value in pairs])
 
 

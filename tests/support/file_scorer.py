@@ -1,0 +1,64 @@
+"""Scoring from a model file by `docs/model-file.md` alone, as a program in another language would."""
+
+import datetime as dt
+import math
+
+
+def number_of(column, value):
+    if value is None:
+        return math.nan
+    if column["kind"] in ("category", "ordered"):
+        return column["levels"].index(value) if value in column.get("levels", []) else math.nan
+    if column["kind"] == "date":
+        return value.toordinal() - dt.date(1970, 1, 1).toordinal()
+    if column["kind"] == "time":
+        value = dt.datetime.combine(dt.date(1970, 1, 1), value)
+    if column["kind"] in ("datetime", "time"):
+        value -= dt.datetime(1970, 1, 1, tzinfo=dt.UTC if column.get("utc") else None)
+    return float(value) if column["kind"] == "number" else value // dt.timedelta(microseconds=1)
+
+
+def answer(test, numbers):
+    number = numbers[test["column"]]
+    if math.isnan(number):
+        return None
+    if test["type"] == "levels":
+        return dict(zip(test["levels"], test["branches"], strict=True)).get(number, test.get("other"))
+    return int(number > float(test["threshold"]))
+
+
+def branch(split, numbers):
+    if (found := answer(split["test"], numbers)) is not None:
+        return found
+    for surrogate in split.get("surrogates", []):
+        if (found := answer(surrogate["test"], numbers)) is not None:
+            return found if surrogate["test"]["type"] == "levels" else surrogate.get(("below", "above")[found], 0)
+    return split["fallback"]
+
+
+def tree_values(nodes, numbers):
+    sums, due = [0.0] * len(nodes[0]["values"]), [(0, 1.0)]
+    for index, share in due:
+        split = nodes[index].get("split")
+        if split is None:
+            sums = [total + share * value for total, value in zip(sums, nodes[index]["values"], strict=True)]
+        elif (way := branch(split, numbers)) == "shared":
+            due += [(child, share * nodes[child]["share"]) for child in split["children"]]
+        else:
+            due.append((split["children"][way], share))
+    return sums
+
+
+def predict(model, row):
+    """One prediction for each target. `row` is a dict by column name, with None for a missing value."""
+    numbers = [number_of(column, row[column["name"]]) for column in model["columns"]]
+    values, predictions = tree_values(model["trees"][0]["nodes"], numbers), []
+    for target in model["targets"]:
+        classes = target.get("classes", [])
+        merits, values = values[: len(classes) or 1], values[len(classes) or 1 :]
+        if costs := model["costs"]:
+            expected = [sum(p * own[code] for p, own in zip(merits, costs, strict=True)) for code in range(len(costs))]
+            merits = [-cost / max(map(max, costs)) for cost in expected]
+        winners = [classes[code] for code in target.get("priority", []) if merits[code] >= max(merits) - 1e-10]
+        predictions.append((winners or merits)[0])
+    return predictions
