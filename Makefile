@@ -2,13 +2,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint benchmark schema
+.PHONY: demo test test-slow lint benchmark schema
 
 demo: .venv/installed
 	$(BIN)/glasstree fit examples/penguins.csv --target species
 
 test: .venv/installed-dev
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow -rP --show-capture=stdout
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -22,6 +22,8 @@ def cases(c50_rscript):
         return lambda: Work(*table(), **options)
 
     c45 = {"glasstree": learners.c45, "J48": learners.j48, "C5.0": partial(learners.c50, rscript=c50_rscript)}
+    c50 = {"glasstree": learners.our_c50, "C5.0": c45["C5.0"]}
+    forests = {"glasstree": learners.forest, "scikit-learn": learners.scikit_learn_forest, "YDF": learners.ydf_forest}
     weights = np.random.default_rng(0).uniform(0.5, 2, 100_000)
     return {
         "S, full tree": (on(tables.synthetic), every),
@@ -33,6 +35,12 @@ def cases(c50_rscript):
             without("YDF", "XGBoost", "LightGBM"),
         ),
         "S, C4.5 with pruning": (on(tables.synthetic), c45),
+        "S, C5.0 tree": (on(tables.synthetic), c50),
+        "S, C5.0 rules": (on(tables.synthetic, rules=True), c50),
+        "S, C5.0 with 10 trials": (on(tables.synthetic, trials=10), c50),
+        "Forest, 20,000 rows": (on(partial(tables.synthetic, 20_000)), forests),
+        "Forest, 20,000 rows, 2 threads": (on(partial(tables.synthetic, 20_000), threads=2), forests),
+        "Forest, S, 2 threads": (on(tables.synthetic, threads=2), forests),
         "S, entropy": (on(tables.synthetic, entropy=True), without("LightGBM")),
         "S, sample weights": (on(tables.synthetic, weights=weights), without("LightGBM")),
         "Regression, 100,000 × 20": (on(tables.regression), without("LightGBM")),

@@ -10,12 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import glasstree as gt
 
 WEKA = Path("/usr/share/java/weka.jar")
-_LONGEST = 90  # seconds
+_LONGEST = 150  # seconds
 
 
 class Absent(Exception):
@@ -31,6 +32,8 @@ class Work:
     entropy: bool = False
     threads: int = 1
     pruned: bool = False
+    rules: bool = False
+    trials: int = 1
     leaves: int = 0  # of our tree, for a peer that must be told
 
     @property
@@ -78,6 +81,37 @@ def cart(work):
 
 def c45(work):
     return _estimator(gt.C45Classifier(n_jobs=work.threads), work)
+
+
+def our_c50(work):
+    model = gt.C50Classifier(rules=work.rules, trials=work.trials, n_jobs=work.threads)
+    seconds, _ = timed(lambda: model.fit(work.X, work.y))
+    size = len(model.to_rules(as_frame=True)) if work.rules else sum(own.get_n_leaves() for own in model.estimators_)
+    return Fit(seconds, size, work.score(model.predict(work.X)))
+
+
+def forest(work):
+    return _forest(gt.ForestClassifier(n_jobs=work.threads, oob_score=False), work)
+
+
+def scikit_learn_forest(work):
+    return _forest(RandomForestClassifier(n_jobs=work.threads, random_state=0), work)
+
+
+def _forest(model, work):
+    seconds, _ = timed(lambda: model.fit(work.X, work.y))
+    return Fit(seconds, sum(own.get_n_leaves() for own in model.estimators_), work.score(model.predict(work.X)))
+
+
+def ydf_forest(work):
+    """With its own limits, of depth 16 and five rows in a leaf, which make its trees smaller than ours."""
+    import ydf
+
+    ydf.verbose(0)
+    table = work.frame.assign(y=work.y)
+    options = {"num_trees": 100, "compute_oob_performances": False, "num_threads": work.threads}
+    seconds, model = timed(lambda: ydf.RandomForestLearner(label="y", **options).train(table))
+    return Fit(seconds, (model.num_nodes() + 100) // 2, work.score(model.predict_class(table).astype(int)))
 
 
 def scikit_learn(work):
@@ -187,7 +221,8 @@ def rpart(work):
 def c50(work, rscript):
     """The time is the one that C5.0 prints, which leaves out R's slow hand-over of the table."""
     own_time = 'sub(".*Time: ([0-9.]+) secs.*", "\\\\1", model$output)'
-    return _in_r(work, rscript, "C50", "model <- C5.0(table[-ncol(table)], table$y)", "model$size", own_time)
+    fit = f"model <- C5.0(table[-ncol(table)], table$y, trials = {work.trials}, rules = {str(work.rules).upper()})"
+    return _in_r(work, rscript, "C50", fit, "sum(model$size)", own_time)
 
 
 def j48(work):

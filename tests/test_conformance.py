@@ -1,4 +1,4 @@
-"""Agreement with J48 and rpart on the reference tables. Run with -s to see the figures."""
+"""Agreement with the original programs on the reference tables. Run with -s to see the figures."""
 
 import json
 
@@ -6,14 +6,17 @@ import numpy as np
 import pandas as pd
 import pytest
 from sklearn.base import clone
-from sklearn.metrics import r2_score
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.model_selection import RepeatedKFold, cross_validate
 from support.examples import REFERENCE_CLASSIFICATION, REFERENCE_REGRESSION, REFERENCE_TABLES, reference_table
 from support.notation import leaves
 
 import glasstree as gt
 
+OC1_PAPER = [("iris", 0.947, 3.1), ("diabetes", 0.744, 5.4)]
 
-def out_of_fold(reference, name, model, finish=lambda model: model):
+
+def out_of_fold(reference, name, model, finish=lambda model: model, size=lambda model: model.get_n_leaves()):
     """The true values, the predictions for the reference's folds, and the mean number of leaves."""
     X, y = reference_table(reference, name)
     predictions, sizes = np.empty(len(y), float if name in REFERENCE_REGRESSION else object), []
@@ -21,7 +24,7 @@ def out_of_fold(reference, name, model, finish=lambda model: model):
         held = np.arange(len(y)) % 10 == fold
         fitted = finish(clone(model).fit(X[~held], y[~held]))
         predictions[held] = fitted.predict(X[held])
-        sizes.append(fitted.get_n_leaves())
+        sizes.append(size(fitted))
     return y.to_numpy(), predictions, np.mean(sizes)
 
 
@@ -73,6 +76,63 @@ def test_default_cart_scores_as_rpart_does(reference, kind, names, score, margin
     theirs = np.mean([published(reference, name, "rpart_cv_min")["score"] for name in names])
     print(f"default {kind.__name__}: {ours:.4f}, rpart {theirs:.4f}")
     assert ours >= theirs - margin
+
+
+def mean_score(reference, names, model, size=lambda model: 0):
+    """And the median size."""
+    results = [out_of_fold(reference, name, model, size=size) for name in names]
+    scores = [(r2_score if names is REFERENCE_REGRESSION else accuracy_score)(y, list(own)) for y, own, _ in results]
+    return np.mean(scores), np.median([size for *_, size in results])
+
+
+def peer_score(reference, names, program):
+    theirs = [published(reference, name, program) for name in names]
+    return np.mean([own["score"] for own in theirs]), np.median([own["leaves"] for own in theirs])
+
+
+@pytest.mark.parametrize(
+    ("program", "model", "size", "margin"),
+    [
+        ("c50", gt.C50Classifier(), lambda model: model.get_n_leaves(), 0.007),
+        ("c50_rules", gt.C50Classifier(rules=True), lambda model: len(model.to_rules(as_frame=True)), 0.007),
+        ("c50_boost10", gt.C50Classifier(trials=10), lambda model: 0, 0.01),
+    ],
+)
+def test_c50_scores_as_the_program_does(reference, program, model, size, margin):
+    ours = mean_score(reference, REFERENCE_CLASSIFICATION, model, size)
+    theirs = peer_score(reference, REFERENCE_CLASSIFICATION, program)
+    print(f"{program}: accuracy and size {ours}, theirs {theirs}")
+    assert ours[0] >= theirs[0] - margin
+    assert ours[1] <= 1.25 * theirs[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "names", "program", "lead"),
+    [
+        (gt.ForestClassifier(oob_score=False), REFERENCE_CLASSIFICATION, "sklearn_forest", -0.007),
+        (gt.ForestRegressor(oob_score=False), REFERENCE_REGRESSION, "sklearn_forest", -0.02),
+        (gt.ObliqueClassifier(max_leaf_nodes=8), REFERENCE_CLASSIFICATION, "sklearn_8_leaves", 0.02),
+    ],
+)
+def test_the_lead_over_scikit_learn(reference, model, names, program, lead):
+    ours, theirs = mean_score(reference, names, model)[0], peer_score(reference, names, program)[0]
+    print(f"{model}: {ours:.4f}, {program} {theirs:.4f}")
+    assert ours >= theirs + lead
+
+
+@pytest.mark.parametrize(
+    ("name", "accuracy", "n_leaves"), [pytest.param(*own, marks=pytest.mark.slow) for own in OC1_PAPER]
+)
+def test_oc1_scores_as_published(reference, name, accuracy, n_leaves):
+    folds = RepeatedKFold(n_splits=5, n_repeats=10, random_state=0)
+    runs = cross_validate(
+        gt.ObliqueClassifier(method="oc1"), *reference_table(reference, name), cv=folds, return_estimator=True
+    )
+    ours = runs["test_score"].mean(), np.mean([model.get_n_leaves() for model in runs["estimator"]])
+    print(f"OC1 on {name}: accuracy and leaves {ours}")
+    assert ours[0] >= accuracy - 0.015
+    assert ours[1] <= 2 * n_leaves
 
 
 def test_a_small_credit_tree_with_costs_beats_always_refusing(reference):

@@ -13,7 +13,6 @@ from sklearn.model_selection import KFold
 from support import file_scorer
 from support.engines import plain_columns
 from support.examples import PROJECT
-from support.notation import outline
 from support.random_tables import random_table
 
 import glasstree as gt
@@ -26,6 +25,10 @@ MODELS = {
     "cv": (gt.CARTClassifier(max_depth=3), {}),
     "surrogates": (gt.CARTClassifier(missing="surrogate", pruning=None, max_depth=3, class_weight={0: 2}), {}),
     "targets": (gt.CARTClassifier(pruning=None, max_depth=3, categorical_split="one_vs_rest"), {"n_targets": 2}),
+    "oblique": (gt.ObliqueClassifier(pruning=None, max_depth=3), {}),
+    "forest": (gt.ForestRegressor(n_estimators=2, max_depth=2), {"n_classes": 0}),
+    "boosting": (gt.C50Classifier(trials=2, max_depth=2, winnow=True), {}),
+    "rules": (gt.C50Classifier(rules=True), {"n_classes": 3}),
     "regression": (gt.CARTRegressor(pruning=CostComplexity(0.001, cv=KFold(3)), max_depth=3), {"n_classes": 0}),
 }
 
@@ -46,10 +49,11 @@ def test_a_loaded_model_is_the_saved_one(saved):
     assert (type(loaded), repr(loaded)) == (type(model), repr(model))
     assert loaded.to_text(surrogates=True, ids=True) == model.to_text(surrogates=True, ids=True)
     assert np.array_equal(loaded.predict(X), model.predict(X))
-    assert (loaded.decision_path(X) != model.decision_path(X)).nnz == 0
-    assert loaded.pruning_path_.equals(model.pruning_path_)
+    if hasattr(model, "root_"):
+        assert (loaded.decision_path(X) != model.decision_path(X)).nnz == 0
+        assert loaded.pruning_path_.equals(model.pruning_path_)
     assert np.array_equal(loaded.feature_importances_, model.feature_importances_)
-    assert outline(clone(loaded).fit(*table)) == outline(model)
+    assert clone(loaded).fit(*table).to_text() == model.to_text()
     loaded.save(path.with_name("again.json"))
     assert path.with_name("again.json").read_bytes() == path.read_bytes()
 
@@ -104,12 +108,16 @@ def test_a_damaged_file_is_refused_or_works(saved):
         path.write_text(damage(text, chance))
         try:
             model = gt.load(path)
-            assert len(model.predict(X)) == len(model.apply(X)) == len(X)
+            assert len(model.predict(X)) == len(X)
+            assert not hasattr(model, "root_") or len(model.apply(X)) == len(X)
             assert model.to_text(surrogates=True)
             outcomes.add("works")
         except gt.InputError:
             outcomes.add("refused")
     assert outcomes == {"works", "refused"}
+
+
+NOWHERE = {"type": "levels", "column": 99, "levels": [0], "branches": [0]}
 
 
 def first_split(document):
@@ -123,7 +131,7 @@ def first_split(document):
         (lambda document: document.pop("format"), "not a glasstree model"),
         (lambda document: first_split(document).update(children=[0, 1]), "node 0, the children"),
         (lambda document: first_split(document).update(children=[1, 10**6]), "node 0, the children"),
-        (lambda document: first_split(document)["test"].update(column=99), "the column does not exist"),
+        (lambda document: first_split(document).update(test=NOWHERE), "the column does not exist"),
         (lambda document: first_split(document).update(fallback=99), "the fallback is not a branch"),
     ],
 )
@@ -152,5 +160,5 @@ def test_a_failed_save_keeps_the_old_file(saved, monkeypatch):
 
     monkeypatch.setattr("os.fsync", disk_full)
     with pytest.raises(OSError, match="No space"):
-        model.prune(n_leaves=1).save(path)
+        model.set_params(n_jobs=2).save(path)
     assert (path.read_bytes(), list(Path(path).parent.iterdir())) == (before, [path])

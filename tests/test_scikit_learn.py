@@ -26,13 +26,19 @@ ESTIMATORS = [
     gt.CARTClassifier(pruning=None),
     gt.CARTRegressor(),
     gt.CARTRegressor(pruning=None),
+    gt.C50Classifier(),
+    gt.C50Classifier(rules=True, trials=2, winnow=True),
+    gt.ObliqueClassifier(pruning=CostComplexity(cv=2)),
+    gt.ObliqueRegressor(pruning=CostComplexity(cv=2), max_depth=3),
+    gt.ForestClassifier(n_estimators=5),
+    gt.ForestRegressor(n_estimators=5),
 ]
 
 
 def excused(estimator):
     if estimator.pruning is None or isinstance(estimator, gt.ID3Classifier):
         return {}
-    reason = "C4.5 rescales weights to a mean of 1, and cross-validation deals out rows, not weight"
+    reason = "C4.5 rescales weights to a mean of 1, and folds and bootstraps deal out rows, not weight"
     return {f"check_sample_weight_equivalence_on_{form}_data": reason for form in ("dense", "sparse")}
 
 

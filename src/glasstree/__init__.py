@@ -10,21 +10,29 @@ from glasstree.errors import DataWarning, GlasstreeWarning, InputError, ModelFil
 
 if TYPE_CHECKING:
     from glasstree import measures, plots, pruning
+    from glasstree.estimators.c50 import C50Classifier
     from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from glasstree.estimators.forest import ForestClassifier, ForestRegressor
     from glasstree.estimators.loading import load
+    from glasstree.estimators.oblique import ObliqueClassifier, ObliqueRegressor
     from glasstree.tables.reading import read_table
 
 __version__ = "0.1.0"
 
 __all__ = [
     "C45Classifier",
+    "C50Classifier",
     "CARTClassifier",
     "CARTRegressor",
     "DataWarning",
+    "ForestClassifier",
+    "ForestRegressor",
     "GlasstreeWarning",
     "ID3Classifier",
     "InputError",
     "ModelFileError",
+    "ObliqueClassifier",
+    "ObliqueRegressor",
     "UnseenCategoryWarning",
     "load",
     "measures",
@@ -36,9 +44,14 @@ __all__ = [
 # Imported on first use, so that the command line can show its help without loading Numba or scikit-learn.
 _HOMES = {
     "C45Classifier": "estimators.classic",
+    "C50Classifier": "estimators.c50",
     "CARTClassifier": "estimators.classic",
     "CARTRegressor": "estimators.classic",
+    "ForestClassifier": "estimators.forest",
+    "ForestRegressor": "estimators.forest",
     "ID3Classifier": "estimators.classic",
+    "ObliqueClassifier": "estimators.oblique",
+    "ObliqueRegressor": "estimators.oblique",
     "load": "estimators.loading",
     "read_table": "tables.reading",
 }

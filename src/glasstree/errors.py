@@ -16,6 +16,10 @@ class ModelFileError(InputError):
     """A model file is damaged, or was written by a later version."""
 
 
+class NotAvailableError(InputError, AttributeError):
+    """This kind of model does not have it, so `hasattr` says no."""
+
+
 class MissingExtraError(InputError, ImportError):
     """An optional library is not installed."""
 

@@ -12,12 +12,13 @@ from glasstree.data.cells import cell_value
 from glasstree.data.schema import Column, Kind, column_position
 from glasstree.data.targets import encode_targets, target_columns
 from glasstree.errors import InputError
-from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.fitted import Fitted
+from glasstree.estimators.single import SingleTree
 from glasstree.render.picture.drawing import new_axes, text_style
 from glasstree.render.picture.shapes import CLASS_COLOURS, FAINT, INK, OTHER_CLASSES, tint
 from glasstree.text import printable
 from glasstree.traverse.routing import predict_decisions
-from glasstree.tree.layout import THRESHOLD
+from glasstree.tree.layout import LINEAR, THRESHOLD
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
 
@@ -26,7 +27,7 @@ __all__ = ["decision_regions", "importances", "impurity_curves", "pruning_curve"
 _BLUE, _ORANGE, _GREEN = CLASS_COLOURS[:3]
 
 
-def pruning_curve(model: TreeEstimator, ax: Any = None) -> Any:
+def pruning_curve(model: SingleTree, ax: Any = None) -> Any:
     """The training and held-out cost of each subtree, with standard errors, and the chosen one marked."""
     path, ax = model.pruning_path_, _plain_axes(ax)
     ax.plot(path["n_leaves"], path["train_cost"], ".-", color=_ORANGE, label="training rows")
@@ -66,7 +67,7 @@ def pruning_curve(model: TreeEstimator, ax: Any = None) -> Any:
     return ax
 
 
-def importances(model: TreeEstimator, most: int = 20, ax: Any = None) -> Any:
+def importances(model: Fitted, most: int = 20, ax: Any = None) -> Any:
     """Each column's share of the fall in impurity, with its credit as a surrogate beside it."""
     own, standing_in = model.feature_importances_, model.surrogate_importances_
     order = [
@@ -77,16 +78,14 @@ def importances(model: TreeEstimator, most: int = 20, ax: Any = None) -> Any:
     if standing_in.any():
         ax.barh(range(len(order)), standing_in[order], left=own[order], color=tint(_BLUE, 0.35), label="as a surrogate")
         ax.legend(frameon=False)
-    ax.set_yticks(
-        range(len(order)), [printable(model._fitted.schema.names[column]) for column in order], **text_style()
-    )
+    ax.set_yticks(range(len(order)), [printable(model._whole.schema.names[column]) for column in order], **text_style())
     ax.invert_yaxis()
     ax.set_xlabel("share of the fall in impurity")
     return ax
 
 
 def decision_regions(
-    model: TreeEstimator, X: Any, y: Any, columns: Sequence[str | int] | None = None, ax: Any = None
+    model: SingleTree, X: Any, y: Any, columns: Sequence[str | int] | None = None, ax: Any = None
 ) -> Any:
     """The prediction over two columns, by default the most important, with the rows on top.
 
@@ -119,7 +118,7 @@ def decision_regions(
     return ax
 
 
-def step_function(model: TreeEstimator, X: Any, y: Any, column: str | int | None = None, ax: Any = None) -> Any:
+def step_function(model: SingleTree, X: Any, y: Any, column: str | int | None = None, ax: Any = None) -> Any:
     """The prediction along one column, with the rows. Other columns are held as in `decision_regions`."""
     view = _Slice(model, X, y, None if column is None else [column], 1)
     ax = _plain_axes(ax)
@@ -153,9 +152,7 @@ def _plain_axes(ax: Any, size: tuple[float, float] = (6.4, 4.2)) -> Any:
 class _Slice:
     """One or two columns, cut at the tree's own thresholds, so that each patch has exactly one prediction."""
 
-    def __init__(
-        self, estimator: TreeEstimator, X: Any, y: Any, columns: Sequence[str | int] | None, count: int
-    ) -> None:
+    def __init__(self, estimator: SingleTree, X: Any, y: Any, columns: Sequence[str | int] | None, count: int) -> None:
         model = self._model = estimator._fitted
         ranked = np.argsort(-estimator.feature_importances_, kind="stable")[:count].tolist()
         self.positions = [column_position(model.schema.names, name, "columns") for name in columns or sorted(ranked)]
@@ -198,4 +195,5 @@ def _bounds(model: Model, position: int, cells: Array) -> Array:
     low, high = known.min() - margin, known.max() + margin
     cuts = nodes["threshold"][(nodes["kind"] == THRESHOLD) & (nodes["column"] == position)]
     cuts = np.unique([low, *cuts[(cuts > low) & (cuts < high)], high])
-    return cuts if len(cuts) <= 1000 else np.linspace(low, high, 1000)  # finer than a screen shows
+    exact = len(cuts) <= 1000 and LINEAR not in nodes["kind"]
+    return cuts if exact else np.linspace(low, high, 1000)  # finer than a screen shows

@@ -46,6 +46,12 @@ def test_the_reference_tables(reference, name, engine):
         (gt.CARTClassifier(pruning=None, costs={(1, 0): 2}, max_depth=4, class_priority=[1]), {}),
         (gt.CARTClassifier(pruning=None, categorical_split="one_vs_rest"), {"n_targets": 2, "n_classes": 3}),
         (gt.CARTRegressor(pruning=None), {"n_classes": 0}),
+        (gt.C50Classifier(), {"n_classes": 3}),
+        (gt.C50Classifier(trials=3), {}),
+        (gt.C50Classifier(rules=True), {}),
+        (gt.C50Classifier(rules=True, trials=2, costs={(0, 1): 2}), {"n_classes": 3}),
+        (gt.ForestClassifier(n_estimators=3, max_depth=3), {"n_classes": 3}),
+        (gt.ForestRegressor(n_estimators=3, max_depth=3), {"n_classes": 0}),
         (gt.CARTRegressor(pruning=None, max_depth=4), {"n_classes": 0, "n_targets": 2}),
     ],
 )
@@ -54,6 +60,20 @@ def test_random_tables(engine, model, options, missing):
         X, y, weights = random_table(seed, **options)
         model = clone(model).set_params(missing=missing).fit(X, y, weights)
         engine.check(model, hard_rows(model, X, 60))
+
+
+@pytest.mark.parametrize("missing", MODES[:2])
+@pytest.mark.parametrize(("kind", "n_classes"), [(gt.ObliqueClassifier, 3), (gt.ObliqueRegressor, 0)])
+def test_linear_tests(engine, kind, n_classes, missing):
+    X, y, weights = random_table(3, n_classes, n_rows=400, gaps=0.03)
+    model = kind(missing=missing, pruning=None, max_depth=4).fit(X, y, weights)
+    assert "·" in model.to_text()
+    engine.check(model, hard_rows(model, X))
+
+
+def test_a_rule_set_without_rules(engine):
+    X = pd.DataFrame({"x": [1.0, 1.0, 1.0]})
+    engine.check(gt.C50Classifier(rules=True).fit(X, ["a", "b", "b"]), X)
 
 
 @pytest.mark.parametrize("n_classes", [2, 3])

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import operator
 
 
 def number_of(column, value):
@@ -19,7 +20,10 @@ def number_of(column, value):
 
 
 def answer(test, numbers):
-    number = numbers[test["column"]]
+    number = 0.0 if test["type"] == "linear" else numbers[test["column"]]
+    for term in test.get("terms", []):
+        own = numbers[term["column"]]
+        number += term["coefficient"] * (own == term["level"] if "level" in term else own)
     if math.isnan(number):
         return None
     if test["type"] == "levels":
@@ -49,10 +53,18 @@ def tree_values(nodes, numbers):
     return sums
 
 
+def model_values(model, numbers):
+    ensemble = model.get("ensemble", {"weights": [1]})
+    by_tree = [tree_values(tree["nodes"], numbers) for tree in model["trees"]]
+    sums = [sum(map(operator.mul, ensemble["weights"], own)) for own in zip(*by_tree, strict=True)]
+    total = sum(sums if "default" in ensemble else ensemble["weights"])
+    return [own / total for own in sums] if total else ensemble["default"]
+
+
 def predict(model, row):
     """One prediction for each target. `row` is a dict by column name, with None for a missing value."""
     numbers = [number_of(column, row[column["name"]]) for column in model["columns"]]
-    values, predictions = tree_values(model["trees"][0]["nodes"], numbers), []
+    values, predictions = model_values(model, numbers), []
     for target in model["targets"]:
         classes = target.get("classes", [])
         merits, values = values[: len(classes) or 1], values[len(classes) or 1 :]

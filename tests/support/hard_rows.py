@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from glasstree.grow.linear.space import sums_of
+from glasstree.tree.layout import LINEAR
+
 
 def blanked(X, seed, share=0.15):
     return X.mask(np.random.default_rng(seed).random(X.shape) < share)
@@ -25,6 +28,9 @@ def hard_rows(model, X, n_rows=150):
         row = X.iloc[random.choice(visitors)].to_dict()
         for test in [tree.nodes[node], *tree.surrogates_of(node)[:2]]:
             name, limit = X.columns[test["column"]], float(test["threshold"])
+            if test["kind"] == LINEAR and row[name] is not None and X[name].dtype == float:
+                cells = model._cells(pd.DataFrame([row | {name: 0.0}]))
+                limit -= sums_of(tree.terms_of(test), cells, np.array([0]))[0]  # the first coefficient is 1
             if X[name].dtype == float and np.isfinite(limit):
                 placed += [row | {name: value} for value in (limit, *np.nextafter(limit, [-np.inf, np.inf]))]
             row = row | {name: None}

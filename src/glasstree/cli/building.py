@@ -12,18 +12,17 @@ from glasstree.cli.console import note
 from glasstree.cli.options import Learner, Problem, Reading
 from glasstree.data.schema import as_level
 from glasstree.errors import InputError, listed, near_match
-from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
-from glasstree.estimators.showing import ShowingEstimator
+from glasstree.estimators.fitted import Fitted, Several
+from glasstree.estimators.loading import ALGORITHMS, load
 from glasstree.estimators.training import Training
 from glasstree.render.summary import types_line
 
-_CLASSIFIERS: dict[str, type[ShowingEstimator]] = {"cart": CARTClassifier, "c45": C45Classifier, "id3": ID3Classifier}
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
-def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[ShowingEstimator, Training]:
+def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[Any, Training]:
     """Read the files and check everything, up to the point where work would start."""
-    rows = inputs.read_training(data, problem, reading, learner.algorithm != "cart" or bool(problem.cost))
+    rows = inputs.read_training(data, problem, reading, len(ALGORITHMS[learner.algorithm]) == 1 or bool(problem.cost))
     estimator = build_estimator(learner, rows, problem.cost or [])
     training = estimator._prepare(rows.X, rows.y, rows.weights, None, None)
     schema = replace(training.rules.schema, conventions=rows.conventions)
@@ -35,11 +34,27 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
     return estimator, replace(training, rules=replace(training.rules, schema=schema))
 
 
-def build_estimator(learner: Learner, rows: inputs.TrainingRows, costs: list[str]) -> ShowingEstimator:
-    if not rows.classify and (learner.algorithm != "cart" or costs):
-        cause = "--cost" if learner.algorithm == "cart" else f"--algorithm {learner.algorithm}"
+def need_one_tree(training: Training, purpose: str) -> None:
+    if not training.recipe.makes_one_tree:
+        raise InputError(f"{purpose} is for a single tree, and not for a forest, boosting or rules. Fit one tree.")
+
+
+def open_model(path: Path, tree: int | None) -> Any:
+    estimator = load(path)
+    if tree is None:
+        return estimator
+    members = estimator.estimators_ if isinstance(estimator, Several) else [estimator]
+    if tree > len(members):
+        raise InputError(f"--tree must be at most {len(members):,}, the number of trees in {path}.")
+    return members[tree - 1]
+
+
+def build_estimator(learner: Learner, rows: inputs.TrainingRows, costs: list[str]) -> Fitted:
+    kinds = ALGORITHMS[learner.algorithm]
+    if not rows.classify and (len(kinds) == 1 or costs):
+        cause = "--cost" if len(kinds) > 1 else f"--algorithm {learner.algorithm}"
         raise InputError(f"{cause} is for classification. Leave it out, or use --task classification.")
-    estimator = (_CLASSIFIERS[learner.algorithm] if rows.classify else CARTRegressor)(
+    estimator = kinds[not rows.classify](
         pruning=learner.pruning.replace("-", "_"),
         max_leaf_nodes=learner.max_leaves,
         max_depth=learner.max_depth,

@@ -4,8 +4,7 @@ import json
 import logging
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from glasstree import progress
@@ -41,33 +40,9 @@ def print_json(result: object) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
 
 
-@contextmanager
-def showing_progress() -> Iterator[None]:
-    """Show the library's progress reports: on one changing line in a terminal, and otherwise now and then."""
-    if not sys.stderr.isatty():
-        with _listening(_PlainProgress()):
-            yield
-        return
-    from rich.console import Console
-    from rich.text import Text
-
-    with Console(stderr=True).status("Working") as status:
-        handler = logging.Handler()
-        handler.emit = lambda record: status.update(Text(record.getMessage()))  # type: ignore[method-assign]
-        with _listening(handler):
-            yield
-
-
-@contextmanager
-def _listening(handler: logging.Handler) -> Iterator[None]:
-    level = progress.logger.level
-    progress.logger.addHandler(handler)
-    progress.logger.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        progress.logger.removeHandler(handler)
-        progress.logger.setLevel(level)
+def showing_progress() -> AbstractContextManager[None]:
+    """Show the library's progress reports: as a bar in a terminal, and otherwise as a line now and then."""
+    return progress.bar() if sys.stderr.isatty() else progress.listening(_PlainProgress())
 
 
 class _PlainProgress(logging.Handler):

@@ -31,7 +31,7 @@ def evaluate(
     from glasstree.traverse.routing import predict_decisions
 
     estimator = load(model)
-    fitted = estimator._fitted
+    fitted = estimator._whole
     objective, own = fitted.objective, fitted.objective.targets[0]
     if len(objective.targets) > 1:
         raise InputError(

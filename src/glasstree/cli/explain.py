@@ -21,13 +21,15 @@ def explain(
     from glasstree.estimators.loading import load
 
     estimator = load(model)
-    X, places = inputs.read_rows(data, reading, estimator._fitted.schema, row)
+    X, places = inputs.read_rows(data, reading, estimator._whole.schema, row)
     with showing_progress():
         reasons = estimator.explain(X)
     if as_json:
-        names = ("prediction", "probabilities", "conditions", "notes", "leaves")
         print_json(
-            [{"row": n} | {name: getattr(own, name) for name in names} for n, own in zip(row, reasons, strict=True)]
+            [
+                {"row": n, "prediction": own.prediction, "probabilities": own.probabilities, **own._details()}
+                for n, own in zip(row, reasons, strict=True)
+            ]
         )
     else:
         print("\n\n".join(f"Row {n} ({place}): {own}" for n, place, own in zip(row, places, reasons, strict=True)))

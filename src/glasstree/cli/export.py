@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from glasstree.cli.console import deliver, showing_progress
-from glasstree.cli.options import ModelPath, Output, Reading
+from glasstree.cli.options import ModelPath, Output, Reading, TreeNumber
 from glasstree.errors import InputError
 
 
@@ -62,11 +62,12 @@ def export(
         Path | None, typer.Option(metavar="DATA", help="In a picture, mark the path of a row of this table.")
     ] = None,
     row: Annotated[int, typer.Option(metavar="N", help="That row, counted from 1.")] = 1,
+    tree: TreeNumber = None,
     reading: Reading,
 ) -> None:
     """Write a saved model as SQL, Python or ONNX, or as a picture, rules or a page."""
     from glasstree.cli import checking, inputs
-    from glasstree.estimators.loading import load
+    from glasstree.cli.building import open_model
 
     inputs.check_output(output, model, highlight, check)
     given: dict[str, Any] = {"max_depth": max_depth, "highlight": highlight, "check": check, "table": table}
@@ -79,11 +80,15 @@ def export(
                 f"--{name.replace('_', '-')} is for --to {', '.join(_FORMS_OF_OPTION[name])}. Leave it out."
             )
     options.pop("check", None)
-    estimator = load(model)
+    estimator = open_model(model, tree)
+    if not hasattr(estimator, f"to_{to}"):
+        raise InputError(
+            f"--to {to} is for a single tree, and this is a forest. Choose one of its trees with --tree N."
+        )
     if options.pop("column", None):
         options["columns"] = dict(_renaming(text, estimator._ensemble.schema.names) for text in column or ())
     if highlight is not None:
-        options["highlight"] = inputs.read_rows(highlight, reading, estimator._fitted.schema, [row])[0]
+        options["highlight"] = inputs.read_rows(highlight, reading, estimator._whole.schema, [row])[0]
     with showing_progress():
         content = getattr(estimator, f"to_{to}")(**options)
         content = content.SerializeToString() if to is Form.ONNX else content

@@ -39,6 +39,8 @@ def fit(
     inputs.check_output(report, data, learner.validation, output)
     with noting_warnings() as warnings:
         estimator, training = building.prepare(data, problem, learner, reading)
+    if report is not None:
+        building.need_one_tree(training, "--report")
     wanted = training.sample.cells.size <= _QUICK_CELLS if estimate is None else estimate
     name, rules = "standard input" if str(data) == "-" else data.name, training.rules
     with showing_progress():

@@ -21,6 +21,9 @@ Data = Annotated[
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that fit -o wrote.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Give the result as JSON, for programs.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
+TreeNumber = Annotated[
+    int | None, typer.Option("--tree", metavar="N", min=1, help="One tree of a forest or of boosting, counted from 1.")
+]
 Weight = Annotated[str | None, typer.Option("--weight", metavar="COLUMN", help="A column of row weights.")]
 
 
@@ -49,7 +52,10 @@ class Reading:
 class Algorithm(StrEnum):
     CART = "cart"
     C45 = "c45"
+    C50 = "c50"
     ID3 = "id3"
+    OBLIQUE = "oblique"
+    FOREST = "forest"
 
 
 class Task(StrEnum):
@@ -66,7 +72,7 @@ class Problem:
     categorical: Annotated[list[str] | None, _option("COLUMN", "Take a column's values as categories. Repeatable.")] = (
         None
     )
-    task: Annotated[Task | None, typer.Option(help="By default, CART takes a numeric target as regression.")] = None
+    task: Annotated[Task | None, typer.Option(help="By default, a numeric target means regression.")] = None
     weight: Weight = None
     cost: Annotated[
         list[str] | None, _option("ACTUAL:PREDICTED=5", "The cost of one kind of mistake; others cost 1. Repeatable.")

@@ -32,7 +32,7 @@ def predict(
     if output is not None:
         check_format(output)
     estimator = load(model)
-    schema = estimator._fitted.schema
+    schema = estimator._whole.schema
     typist = inputs.open_file(data, reading, schema.conventions)
     added = scored.predictions(estimator, inputs.read_features(typist, schema), proba)
     scored.write(typist, schema, added, output, guard, as_json)

@@ -3,14 +3,23 @@
 from dataclasses import asdict
 from typing import Any
 
-from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.fitted import Fitted
 from glasstree.estimators.scoring import Estimate
+from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import Training
+from glasstree.tree.model import Ensemble
 
 
-def screen_tree(estimator: TreeEstimator, most_lines: int) -> str:
-    """The tree, folded at the greatest depth that fits."""
-    depths = estimator._fitted.tree.depths
+def screen_tree(estimator: Fitted, most_lines: int) -> str:
+    """The tree, folded at the greatest depth that fits; or as many rules as fit."""
+    model = estimator._whole
+    if isinstance(model, Ensemble):
+        text = estimator.to_text()
+        if text.count("\n") <= most_lines:
+            return text
+        start = "\n".join(text.splitlines()[:most_lines]).rpartition("\n\n")[0]
+        return f"{start}\n\nTo see all the rules, save them with -o and use glasstree show."
+    depths = model.tree.depths
     depth = int(depths[min(most_lines, len(depths) - 1)])
     while (text := estimator.to_text(max_depth=depth)).count("\n") > most_lines and depth > 1:
         depth -= 1
@@ -19,9 +28,25 @@ def screen_tree(estimator: TreeEstimator, most_lines: int) -> str:
     return f"{text}\nThe tree is folded at depth {depth}. To see it whole, save it with -o and use glasstree show."
 
 
-def model_json(estimator: TreeEstimator) -> dict[str, Any]:
+def model_json(estimator: Any) -> dict[str, Any]:
+    model, names = estimator._whole, estimator._whole.schema.names
+    described = {
+        "estimator": type(estimator).__name__,
+        "targets": [{"name": target.name, "classes": target.classes} for target in model.objective.targets],
+        "features": names,
+        "importances": dict(zip(names, estimator.feature_importances_.tolist(), strict=True)),
+    }
+    if not isinstance(model, Ensemble):
+        return described | _tree_json(estimator)
+    if model.kind == "rules":
+        return described | {"rules": estimator.to_rules(as_frame=True).reset_index().to_dict("records")}
+    score = model.bagging.score if model.bagging else None
+    return described | {"leaves_by_tree": [tree.n_leaves for tree in model.trees], "oob_score": score}
+
+
+def _tree_json(estimator: SingleTree) -> dict[str, Any]:
     """The nodes are a flat list, which any depth of tree fits into."""
-    model, nodes, views = estimator._fitted, [], [estimator.root_]
+    nodes, views = [], [estimator.root_]
     for node in views:
         views += node.children
         described = {
@@ -30,20 +55,15 @@ def model_json(estimator: TreeEstimator) -> dict[str, Any]:
         nodes.append(
             described | {"rows": node.rows, "weight": node.weight, "children": [child.id for child in node.children]}
         )
-    names = model.schema.names
     return {
-        "estimator": type(estimator).__name__,
-        "targets": [{"name": target.name, "classes": target.classes} for target in model.objective.targets],
-        "features": names,
-        "pruning": model.pruned.method,
+        "pruning": estimator._fitted.pruned.method,
         "n_leaves": estimator.get_n_leaves(),
         "depth": estimator.get_depth(),
-        "importances": dict(zip(names, estimator.feature_importances_.tolist(), strict=True)),
         "nodes": nodes,
     }
 
 
-def training_json(estimator: TreeEstimator, training: Training, estimate: Estimate | None) -> dict[str, Any]:
+def training_json(estimator: Fitted, training: Training, estimate: Estimate | None) -> dict[str, Any]:
     return {
         "rows": len(training.sample),
         "estimate": asdict(estimate.score) if estimate else None,

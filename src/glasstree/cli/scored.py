@@ -20,7 +20,7 @@ from glasstree.tables.writing import TYPED_SUFFIXES, delimited, write_typed
 
 
 def predictions(estimator: Any, X: pd.DataFrame, proba: bool) -> dict[str, Cells]:
-    objective = estimator._fitted.objective
+    objective = estimator._whole.objective
     if proba and not objective.classifies:
         raise InputError("--proba is for classification, and this is a regression tree. Leave it out.")
     suffixes = [""] if len(objective.targets) == 1 else [f"_{target.name}" for target in objective.targets]

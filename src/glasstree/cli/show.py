@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from glasstree.cli.console import print_json, showing_progress
-from glasstree.cli.options import AsJson, ModelPath
+from glasstree.cli.options import AsJson, ModelPath, TreeNumber
 
 
 def show(
@@ -13,13 +13,14 @@ def show(
     max_depth: Annotated[int | None, typer.Option(metavar="N", min=0, help="Fold the tree below this depth.")] = None,
     surrogates: Annotated[bool, typer.Option("--surrogates", help="Show each node's surrogate tests.")] = False,
     ids: Annotated[bool, typer.Option("--ids", help="Show each node's id.")] = False,
+    tree: TreeNumber = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a saved tree."""
+    """Print a saved tree or rule set, or a summary of several trees."""
+    from glasstree.cli.building import open_model
     from glasstree.cli.reports import model_json
-    from glasstree.estimators.loading import load
 
-    estimator = load(model)
+    estimator = open_model(model, tree)
     if as_json:
         print_json(model_json(estimator))
         return

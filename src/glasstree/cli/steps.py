@@ -39,6 +39,7 @@ def steps(
 
     inputs.check_output(output, data, learner.validation)
     estimator, training = building.prepare(data, problem, learner, reading)
+    building.need_one_tree(training, "steps")
     with showing_progress():
         pruned = estimator._fit(training)._fitted.pruned
         depths = (pruned.grown or pruned.tree).depths

@@ -1,6 +1,9 @@
 """Encoded rows, as growing and pruning take them."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from glasstree.arrays import Array
 
@@ -16,3 +19,9 @@ class Sample:
 
     def take(self, rows: Array) -> "Sample":
         return Sample(self.cells[rows], self.targets[rows], self.weights[rows])
+
+    def without(self, columns: Sequence[int]) -> "Sample":
+        """With those columns blank, so that no tree can use them."""
+        if not columns:
+            return self
+        return replace(self, cells=np.where(np.isin(np.arange(self.cells.shape[1]), columns), np.nan, self.cells))

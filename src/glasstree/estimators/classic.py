@@ -9,12 +9,12 @@ from typing import Any
 from glasstree.checks import amount, one_of
 from glasstree.errors import InputError
 from glasstree.estimators.showing import ShowingEstimator
-from glasstree.estimators.tasks import TreeClassifier, TreeRegressor
+from glasstree.estimators.tasks import Classifier, Regressor
 from glasstree.tree.objective import REGRESSION_CRITERIA
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ID3Classifier(TreeClassifier):
+class ID3Classifier(Classifier, ShowingEstimator):
     """Quinlan's ID3: the largest information gain, one branch for each category, and no pruning.
 
     Numbers and gaps are taken in C4.5's way. `criterion="gain_ratio"` gives Li's C4.5, and "gini" Zhou's multiway CART.
@@ -32,7 +32,7 @@ class ID3Classifier(TreeClassifier):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class C45Classifier(TreeClassifier):
+class C45Classifier(Classifier, ShowingEstimator):
     """Quinlan's C4.5: the largest gain ratio among columns of at least average gain, with error-based pruning.
 
     `variant="release8"` follows the program, as Weka's J48 does. It wants `min_cases` of weight in two branches,
@@ -53,9 +53,13 @@ class C45Classifier(TreeClassifier):
         preset = {"level_split": "multiway", "above_average": self.criterion == "gain_ratio"}
         if one_of("variant", self.variant, ("release8", "textbook")) == "textbook":
             return preset
-        if not amount("min_cases", self.min_cases):
-            raise InputError('min_cases must be above 0. For no minimum, use variant="textbook".')
-        return preset | {"min_cases": self.min_cases, "threshold": "observed"}
+        return preset | release_8(self.min_cases)
+
+
+def release_8(min_cases: float) -> dict[str, Any]:
+    if not amount("min_cases", min_cases):
+        raise InputError('min_cases must be above 0. For no minimum, use C4.5 with variant="textbook".')
+    return {"min_cases": min_cases, "threshold": "observed"}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -73,7 +77,7 @@ class _CART(ShowingEstimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class CARTClassifier(TreeClassifier, _CART):
+class CARTClassifier(Classifier, _CART):
     """Breiman's classification tree: two-way splits by Gini, with cost-complexity pruning by 10-fold cross-validation.
 
     Categories are parted into the best two subsets, or with `categorical_split="one_vs_rest"` one against the others.
@@ -85,7 +89,7 @@ class CARTClassifier(TreeClassifier, _CART):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class CARTRegressor(TreeRegressor, _CART):
+class CARTRegressor(Regressor, _CART):
     """Breiman's regression tree: two-way splits by squared error, pruned as `CARTClassifier` is."""
 
     criterion: str = "squared_error"

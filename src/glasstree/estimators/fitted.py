@@ -1,128 +1,121 @@
-"""What every fitted tree offers."""
+"""What every fitted model offers, whether it has one tree or many."""
 
-import copy
 import os
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
-import numpy as np
-import pandas as pd
-from scipy import sparse
 from sklearn.exceptions import NotFittedError
 
 from glasstree.arrays import Array
-from glasstree.checks import amount, optional_whole_number, whole_number
-from glasstree.data.features import encode_features
+from glasstree.checks import optional_whole_number, switch
+from glasstree.data.features import encode_features, own_values
 from glasstree.data.frames import as_frame
-from glasstree.errors import InputError
-from glasstree.estimators.exporting import Exporting
+from glasstree.errors import NotAvailableError
+from glasstree.estimators.fitting import Fitting
 from glasstree.estimators.training import Training
-from glasstree.explain.importances import importances
+from glasstree.explain.importances import ensemble_importances
+from glasstree.explain.reasons import accounts
+from glasstree.explain.votes import ballots
 from glasstree.export import format as file
 from glasstree.export.parameters import encode_parameters
+from glasstree.export.python import python_text
 from glasstree.export.saving import save_model
-from glasstree.pruning.steering import cut_at_alpha, cut_at_nodes, cut_to_size, path_of
+from glasstree.export.sql import sql_text
+from glasstree.render.ensembles import JointReason, ensemble_text
+from glasstree.render.leaves import LeafColumns
+from glasstree.render.reasons import Reason
 from glasstree.render.text import tree_text
-from glasstree.traverse.routing import main_leaves, visits
 from glasstree.tree.model import Ensemble, Model
-from glasstree.tree.view import Node
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TreeEstimator(Exporting):
+class Fitted(Fitting):
     @property
-    def _fitted(self) -> Model:
+    def _whole(self) -> Model | Ensemble:
         if "_model" not in vars(self):
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._model
 
     @property
     def _ensemble(self) -> Ensemble:
-        return self._fitted.ensemble
+        model = self._whole
+        return model.ensemble if isinstance(model, Model) else model
 
     def _cells(self, X: Any) -> Array:
-        schema = self._fitted.schema
+        schema = self._whole.schema
         return encode_features(as_frame(X), schema, self.unseen, type(self).__name__)
 
     def _prepare_again(self, X: Any, y: Any, sample_weight: Any) -> Training:
         """Rows that are encoded as the fitted model's were."""
-        return self._prepare(X, y, sample_weight, None, None, self._fitted)
-
-    def _node_id(self, node: Any) -> int:
-        if whole_number("A node's id", node, 0) >= len(self._fitted.tree):
-            raise InputError(
-                f"There is no node {node}: the ids end at {len(self._fitted.tree) - 1}. See to_text(ids=True)."
-            )
-        return int(node)
-
-    def apply(self, X: Any) -> Array:
-        """The id of each row's leaf. A row that is shared among leaves gets the one with its largest share."""
-        return main_leaves(self._fitted.tree, self._cells(X))
-
-    def decision_path(self, X: Any) -> Any:
-        """A sparse (rows, nodes) matrix of the share of each row that reaches each node: 1, unless it is shared."""
-        tree, cells = self._fitted.tree, self._cells(X)
-        batches = [batch.copy() for batch in visits(tree, cells)]
-        if not batches:
-            return sparse.csr_matrix((0, len(tree)))
-        made = np.concatenate(batches)
-        return sparse.csr_matrix((made["share"], (made["row"], made["node"])), shape=(len(cells), len(tree)))
-
-    def get_n_leaves(self) -> int:
-        return self._fitted.tree.n_leaves
-
-    def get_depth(self) -> int:
-        return int(self._fitted.tree.depths[-1])
-
-    @property
-    def root_(self) -> Node:
-        return Node(self._fitted)
+        return self._prepare(X, y, sample_weight, None, None, self._whole)
 
     @property
     def feature_importances_(self) -> Array:
-        """By column, its splits' share of the fall in impurity."""
-        return importances(self._fitted.tree, self.n_features_in_)[0]
+        """By column, its splits' share of the fall in impurity; in a rule set, of the rows that rules cover."""
+        return ensemble_importances(self._ensemble)[0]
 
     @property
     def surrogate_importances_(self) -> Array:
         """By column, its credit as a surrogate, on the scale of `feature_importances_`."""
-        return importances(self._fitted.tree, self.n_features_in_)[1]
-
-    @property
-    def pruning_path_(self) -> pd.DataFrame:
-        """The cost-complexity sequence. `cv_cost` and `cv_se` are NaN unless held-out rows chose the tree."""
-        path = path_of(self._fitted)
-        table = pd.DataFrame(
-            {name: getattr(path, name) for name in ("alpha", "n_leaves", "train_cost", "cv_cost", "cv_se")}
-        )
-        return table.assign(chosen=table.index == path.chosen)
-
-    def prune(
-        self, *, alpha: float | None = None, n_leaves: int | None = None, nodes: int | Iterable[int] | None = None
-    ) -> Self:
-        """A copy that is cut at an α, to the best subtree of at most `n_leaves`, or at the nodes with these ids.
-
-        After cost-complexity pruning, `alpha` and `n_leaves` choose from the tree as it was grown, so the copy can be
-        larger than this model. A loaded model has only its own tree to choose from.
-        """
-        model = self._fitted
-        if sum(option is not None for option in (alpha, n_leaves, nodes)) != 1:
-            raise InputError("prune takes exactly one of alpha, n_leaves and nodes.")
-        if alpha is not None:
-            pruned = cut_at_alpha(model, amount("alpha", alpha))
-        elif n_leaves is not None:
-            pruned = cut_to_size(model, whole_number("n_leaves", n_leaves, 1))
-        else:
-            pruned = cut_at_nodes(model, list(map(self._node_id, nodes if isinstance(nodes, Iterable) else [nodes])))
-        return copy.copy(self)._adopt(replace(model, pruned=pruned))
+        return ensemble_importances(self._ensemble)[1]
 
     def to_text(self, *, max_depth: int | None = None, surrogates: bool = False, ids: bool = False) -> str:
-        """The tree, folded below `max_depth`, with each node's surrogates and id on request."""
-        return tree_text(self._fitted, self._title, optional_whole_number("max_depth", max_depth, 0), surrogates, ids)
+        """The tree, folded below `max_depth`, with surrogates and ids on request; the rules; or a summary of trees."""
+        model = self._whole
+        if isinstance(model, Ensemble):
+            return ensemble_text(model, self._title)
+        return tree_text(model, self._title, optional_whole_number("max_depth", max_depth, 0), surrogates, ids)
+
+    def explain(self, X: Any) -> list[Reason] | list[JointReason]:
+        """The reason for each row's prediction."""
+        model, cells = self._whole, self._cells(X)
+        own_value = own_values(as_frame(X), model.schema, cells)
+        if isinstance(model, Ensemble):
+            return [JointReason(model, ballot) for ballot in ballots(model, cells, own_value)]
+        columns = LeafColumns(model)
+        return [Reason(model, columns, own) for own in accounts(model, cells, own_value)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, which `glasstree.load` reads."""
         own = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("glasstree."))
         parameters = {name: getattr(self, name) for name in own._get_param_names()}  # type: ignore[attr-defined]
-        save_model(self._fitted, file.Estimator(own.__name__, encode_parameters(parameters)), path)
+        save_model(self._whole, file.Estimator(own.__name__, encode_parameters(parameters)), path)
+
+    def to_sql(
+        self, table: str | Sequence[str] = "data", dialect: str = "sqlite", *, proba: bool = False, leaf: bool = False,
+        expression: bool = False, columns: Mapping[str, str] | None = None,
+    ) -> str:  # fmt: skip
+        """A SELECT of a `prediction` and the table's own columns, or with `expression` the prediction alone.
+
+        `dialect` is sqlite, duckdb, postgres, mysql, sqlserver, bigquery, snowflake or spark. `proba` adds each
+        class's probability, and `leaf` what `apply` gives. `columns` renames columns to what the database calls them.
+        """
+        options = switch("proba", proba), switch("leaf", leaf), switch("expression", expression)
+        return sql_text(self._ensemble, table, dialect, columns or {}, *options)
+
+    def to_python(self) -> str:
+        """The source of a module with `predict(row: dict)`, which needs only the standard library."""
+        return python_text(self._ensemble, self._title)
+
+    def to_onnx(self) -> Any:
+        """An `onnx.ModelProto` in float64, with one input for each column. It needs the onnx extra."""
+        from glasstree.export.onnx_graph import onnx_model
+
+        return onnx_model(self._ensemble, self._title)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Several(Fitted):
+    """A model that may have more than one tree."""
+
+    @property
+    def estimators_(self) -> list[Any]:
+        """Each tree, as an ordinary fitted estimator."""
+        model = self._ensemble
+        if model.kind == "rules":
+            raise NotAvailableError("A rule set has no trees. See to_text() and to_rules().")
+        return [self._member()._adopt(model.member(index)) for index in range(len(model.trees))]
+
+    def _member(self) -> Fitted:
+        raise NotImplementedError

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import DataConversionWarning
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.checks import amount, one_of, optional_whole_number, switch, whole_number
 from glasstree.data.features import encode_features, learn_features
@@ -15,6 +16,7 @@ from glasstree.data.sample import Sample
 from glasstree.data.schema import Schema, Target, column_position
 from glasstree.data.targets import encode_targets, learn_targets, target_columns
 from glasstree.data.weights import sample_weights, weigh_classes
+from glasstree.ensemble.recipe import Recipe
 from glasstree.errors import InputError, noting_warnings, warn
 from glasstree.estimators.settings import check_seed, row_limit, thread_count, trends
 from glasstree.estimators.training import Training
@@ -22,7 +24,7 @@ from glasstree.grow.rules import Rules
 from glasstree.pruning.method import Pruning
 from glasstree.pruning.names import METHODS
 from glasstree.tree.layout import LEAF
-from glasstree.tree.model import Model
+from glasstree.tree.model import Ensemble, Model
 from glasstree.tree.objective import Objective
 from glasstree.workers import Workers
 
@@ -57,11 +59,12 @@ class Fitting(BaseEstimator):
     _usual_pruning: ClassVar[str | None]
     _classifies: ClassVar[bool]
     _several_targets: ClassVar[bool] = False
+    _forms: ClassVar[tuple[str, ...]] = ("tree",)  # the kinds of model that it makes
     _warnings = tuple[str, ...]()  # of the last fit
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, X_val: Any = None, y_val: Any = None) -> Self:
         """Grow and prune the tree. `X_val` and `y_val` are held-out rows, for the pruning methods that use them."""
-        with noting_warnings() as noted:
+        with noting_warnings() as noted, progress.bar(getattr(self, "verbose", False)):
             self._fit(self._prepare(X, y, sample_weight, X_val, y_val))
         self._warnings = tuple(noted)
         return self
@@ -86,12 +89,12 @@ class Fitting(BaseEstimator):
     def _fit(self, training: Training) -> Self:
         with Workers(training.n_threads) as workers:
             model = training.run(workers)
-        root_column, grown = training.rules.root_column, model.pruned.grown
+        root_column, grown = training.rules.root_column, model.pruned.grown if isinstance(model, Model) else None
         if root_column is not None and grown is not None and grown.nodes["kind"][0] == LEAF and grown.nodes["loss"][0]:
             warn(f"root_feature {model.schema.names[root_column]!r} has no split that the limits allow.")
         return self._adopt(model)
 
-    def _adopt(self, model: Model) -> Self:
+    def _adopt(self, model: Model | Ensemble) -> Self:
         self._model = model
         self.n_features_in_, self.n_outputs_ = len(model.schema.columns), len(model.objective.targets)
         if model.schema.named:
@@ -101,7 +104,7 @@ class Fitting(BaseEstimator):
         return self
 
     def _prepare(
-        self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, like: Model | None = None
+        self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, like: Model | Ensemble | None = None
     ) -> Training:
         frame = as_frame(X)
         n_rows = frame.shape[0]
@@ -142,15 +145,16 @@ class Fitting(BaseEstimator):
         if pruning is not None:
             pruning._check(objective)
         one_of("unseen", self.unseen, ("warn", "ignore", "raise"))
+        merge_leaves = switch("merge_leaves", getattr(self, "merge_leaves", False))
+        check_seed(self.random_state)
         return Training(
-            sample=Sample(cells, codes, weights),
+            sample=Sample(cells, codes, weights).without(() if like is None else like.winnowed),
             row_weights=row_weights,
             places=places,
             validation=self._validation(X_val, y_val, schema, targets, factors, pruning),
             rules=self._rules(schema, objective, len(weights)),
-            pruning=pruning,
-            merge_leaves=switch("merge_leaves", getattr(self, "merge_leaves", False)),
-            random_state=check_seed(self.random_state),
+            recipe=self._recipe(schema, pruning=pruning, merge_leaves=merge_leaves),
+            random_state=self.random_state,
             n_threads=min(thread_count(self.n_jobs), 1 + cells.size // _CELLS_A_THREAD),
         )
 
@@ -215,6 +219,9 @@ class Fitting(BaseEstimator):
     def _preset(self) -> dict[str, Any]:
         """The rules that make this algorithm what it is."""
         raise NotImplementedError
+
+    def _recipe(self, schema: Schema, **common: Any) -> Recipe:
+        return Recipe(**common)
 
     def _objective(self, targets: tuple[Target, ...], values: Array, criterion: str) -> Objective:
         raise NotImplementedError

@@ -1,23 +1,35 @@
 """From a model file to a working estimator."""
 
 import os
+from typing import Any
 
+from glasstree.estimators.c50 import C50Classifier
 from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
-from glasstree.estimators.tasks import TreeClassifier, TreeRegressor
+from glasstree.estimators.fitted import Fitted
+from glasstree.estimators.forest import ForestClassifier, ForestRegressor
+from glasstree.estimators.oblique import ObliqueClassifier, ObliqueRegressor
 from glasstree.export.loading import damaged, load_model
 from glasstree.export.parameters import decode_parameters
+from glasstree.tree.model import Model
 
-_ESTIMATORS: dict[str, type[TreeClassifier | TreeRegressor]] = {
-    kind.__name__: kind for kind in (ID3Classifier, C45Classifier, CARTClassifier, CARTRegressor)
+# By the name that --algorithm takes: the classifier and, if there is one, the regressor.
+ALGORITHMS: dict[str, tuple[type[Fitted], ...]] = {
+    "cart": (CARTClassifier, CARTRegressor),
+    "id3": (ID3Classifier,),
+    "c45": (C45Classifier,),
+    "c50": (C50Classifier,),
+    "oblique": (ObliqueClassifier, ObliqueRegressor),
+    "forest": (ForestClassifier, ForestRegressor),
 }
+_ESTIMATORS = {kind.__name__: kind for kinds in ALGORITHMS.values() for kind in kinds}
 
 
-def load(path: str | os.PathLike[str]) -> TreeClassifier | TreeRegressor:
+def load(path: str | os.PathLike[str]) -> Any:
     """Open a model that `save` wrote. No code in the file is run, and a damaged one raises `ModelFileError`."""
     model, described = load_model(path)
-    kind = _ESTIMATORS.get(described.name)
-    if kind is None or kind._classifies != model.objective.classifies:
-        raise damaged(path, f"{described.name!r} is not an estimator for its targets")
+    kind, form = _ESTIMATORS.get(described.name), "tree" if isinstance(model, Model) else model.kind
+    if kind is None or kind._classifies != model.objective.classifies or form not in kind._forms:
+        raise damaged(path, f"{described.name!r} is not an estimator for its targets and trees")
     try:
         estimator = kind(**decode_parameters(described.parameters))
     except (TypeError, ValueError, KeyError, RecursionError) as error:

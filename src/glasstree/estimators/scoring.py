@@ -41,7 +41,8 @@ def cross_validate(training: Training) -> Estimate | None:
         workers.map(predict_fold, range(len(folds)))
     if not folds:
         return None
-    nested = training.pruning is not None and training.pruning._uses_validation() and training.validation is None
+    pruning = training.recipe.pruning
+    nested = pruning is not None and pruning._uses_validation() and training.validation is None
     return Estimate(score_decisions(objective, decisions, sample.targets, training.row_weights), decisions, nested)
 
 

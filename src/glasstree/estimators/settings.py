@@ -33,13 +33,12 @@ def thread_count(n_jobs: Any) -> int:
     return max(1, int(cpu_count()) + 1 + int(n_jobs))
 
 
-def check_seed(random_state: Any) -> Any:
+def check_seed(random_state: Any) -> None:
     if (
         not isinstance(random_state, np.random.RandomState | None)
         and whole_number("random_state", random_state, 0) >> 32
     ):
         raise InputError(f"random_state must be below 2**32, not {random_state!r}.")
-    return random_state
 
 
 def cost_matrix(costs: Any, targets: tuple[Target, ...]) -> Array | None:

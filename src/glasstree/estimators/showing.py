@@ -10,22 +10,18 @@ from sklearn.base import clone
 
 from glasstree.arrays import Array
 from glasstree.checks import amount, optional_whole_number, whole_number
-from glasstree.data.features import own_values
-from glasstree.data.frames import as_frame
 from glasstree.errors import InputError
-from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.scoring import Estimate, cross_validate
+from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import Training
 from glasstree.explain.candidates import NodeWork, candidates_frame, work_out
-from glasstree.explain.reasons import accounts
 from glasstree.render.clauses import rules_frame, rules_text
 from glasstree.render.document import Table
-from glasstree.render.leaves import LeafColumns
+from glasstree.render.ensembles import rule_set_frame
 from glasstree.render.picture.drawing import draw, scene_png
 from glasstree.render.picture.graphs import dot_text, mermaid_text
 from glasstree.render.picture.scene import Scene, compose
 from glasstree.render.picture.svg import scene_svg
-from glasstree.render.reasons import Reason
 from glasstree.render.report import Evidence, report_html
 from glasstree.render.steps import Steps, rivals_table
 from glasstree.render.summary import data_line, estimate_line
@@ -36,7 +32,7 @@ _MOST_RIVALS = 10  # of a node in the report
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class ShowingEstimator(TreeEstimator):
+class ShowingEstimator(SingleTree):
     def candidates(
         self, X: Any, y: Any, node: int = 0, *, sample_weight: Any = None, every_split: bool = False
     ) -> pd.DataFrame:
@@ -57,17 +53,19 @@ class ShowingEstimator(TreeEstimator):
         model, source = self._fitted, self
         if model.pruned.grown is None or model.pruned.method == "manual":
             source = clone(self).fit(X, y, sample_weight, X_val=X_val, y_val=y_val)
+            refitted = source._fitted.tree.nodes[["column", "threshold"]]
+            if (
+                model.pruned.method != "manual"
+                and refitted.tolist() != model.tree.nodes[["column", "threshold"]].tolist()
+            ):
+                raise InputError("steps needs the rows and weights that the tree was grown on, and these give another.")
         training = source._prepare_again(X, y, sample_weight)
         return source._steps(training, every_split, optional_whole_number("max_depth", max_depth, 0), model.tree)
 
-    def explain(self, X: Any) -> list[Reason]:
-        """The reason for each row's prediction."""
-        model, frame = self._fitted, as_frame(X)
-        cells, columns = self._cells(X), LeafColumns(model)
-        return [Reason(model, columns, own) for own in accounts(model, cells, own_values(frame, model.schema, cells))]
-
     def to_rules(self, *, as_frame: bool = False) -> Any:
         """One rule for each leaf, with its support, confidence and lift: as text, or as a DataFrame indexed by leaf."""
+        if self._ensemble.kind == "rules":
+            return rule_set_frame(self._ensemble) if as_frame else self.to_text()
         return rules_frame(self._fitted) if as_frame else rules_text(self._fitted, self._title)
 
     def to_svg(self, *, max_depth: int | str | None = "auto", highlight: Any = None) -> str:

@@ -10,15 +10,15 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Target
 from glasstree.data.weights import class_weights
 from glasstree.errors import InputError
+from glasstree.estimators.fitted import Fitted
 from glasstree.estimators.settings import cost_matrix, priorities
-from glasstree.estimators.showing import ShowingEstimator
-from glasstree.traverse.routing import find_ends, predict_decisions, predict_values
-from glasstree.tree.model import Model
+from glasstree.traverse.routing import ensemble_values, predict_decisions
+from glasstree.tree.model import Ensemble, Model
 from glasstree.tree.objective import Objective
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TreeClassifier(ClassifierMixin, ShowingEstimator):
+class Classifier(ClassifierMixin, Fitted):
     class_weight: Any = None
     priors: Any = None
     costs: Any = None
@@ -29,7 +29,7 @@ class TreeClassifier(ClassifierMixin, ShowingEstimator):
 
     def predict(self, X: Any) -> Array:
         """The class of least expected cost: without `costs`, the most probable one."""
-        model = self._fitted
+        model = self._whole
         codes, targets = predict_decisions(model, self._cells(X)), model.objective.targets
         if len(targets) == 1:
             return targets[0].labels.take(codes[:, 0])
@@ -39,11 +39,11 @@ class TreeClassifier(ClassifierMixin, ShowingEstimator):
 
     def predict_proba(self, X: Any) -> Any:
         """Class shares in the order of `classes_`; for several targets, a list of them."""
-        model, cells = self._fitted, self._cells(X)
-        by_target = model.objective.by_target(predict_values(model.tree, cells, find_ends(model.tree, cells)))
+        model = self._ensemble
+        by_target = model.objective.by_target(ensemble_values(model, self._cells(X)))
         return by_target if len(by_target) > 1 else by_target[0]
 
-    def _adopt(self, model: Model) -> Self:
+    def _adopt(self, model: Model | Ensemble) -> Self:
         labels = [target.labels.copy() for target in model.objective.targets]
         self.classes_: Any = labels if len(labels) > 1 else labels[0]
         return super()._adopt(model)
@@ -61,12 +61,12 @@ class TreeClassifier(ClassifierMixin, ShowingEstimator):
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TreeRegressor(RegressorMixin, ShowingEstimator):
+class Regressor(RegressorMixin, Fitted):
     _classifies = False
 
     def predict(self, X: Any) -> Array:
         """Each row's mean, or its median under absolute error."""
-        values = predict_decisions(self._fitted, self._cells(X))
+        values = predict_decisions(self._whole, self._cells(X))
         return values if values.shape[1] > 1 else values[:, 0]
 
     def _objective(self, targets: tuple[Target, ...], values: Array, criterion: str) -> Objective:

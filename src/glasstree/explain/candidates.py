@@ -14,11 +14,12 @@ from glasstree.data.sample import Sample
 from glasstree.data.schema import Column, Kind, Schema
 from glasstree.errors import InputError
 from glasstree.grow.examining import Examiner, Finding, Offer
+from glasstree.grow.linear.space import sums_of
 from glasstree.grow.rules import Rules
 from glasstree.grow.thresholds import Thresholds
 from glasstree.kernels.levels import MAX_EXHAUSTIVE
-from glasstree.tree.conditions import Condition, Relation, parts_known_from_missing
-from glasstree.tree.layout import NODE, THRESHOLD
+from glasstree.tree.conditions import Condition, Relation, parts_known_from_missing, tested_column
+from glasstree.tree.layout import LEVELS, LINEAR, NODE, THRESHOLD
 from glasstree.tree.tree import Tree
 from glasstree.tree.wording import answer_pieces, level_text
 
@@ -38,7 +39,8 @@ def work_out(
     tree: Tree, sample: Sample, rows: Array, rules: Rules, nodes: Array, every_split: bool = False
 ) -> Iterator[NodeWork]:
     for finding in Examiner(sample, rows, rules).examine(tree, nodes):
-        tested = None if tree.is_leaf[finding.node] else int(tree.nodes["column"][finding.node])
+        record = tree.nodes[finding.node]
+        tested = int(record["column"]) if record["kind"] in (THRESHOLD, LEVELS) else None
         tied = sum(offer.is_best for offer in finding.offers.values()) > 1
         rivals, trials = [], []
         for position, column in enumerate(rules.schema.columns):
@@ -50,6 +52,9 @@ def work_out(
             rivals.append(rival | {"chosen": position == tested, "tied": bool(offer and offer.is_best and tied)})
             if every_split and offer is not None:
                 trials += _trials(rivals[-1], offer, finding, position, sample, rows, rules)
+        if record["kind"] == LINEAR:
+            rivals = [rival | {"tied": False} for rival in rivals] + _linear_rival(tree, finding, sample, rows, rules)
+            trials += rivals[-1:] * every_split
         partial = finding.fractions < 1
         shared = dict(zip(finding.rows[partial].tolist(), finding.fractions[partial].tolist(), strict=True))
         yield NodeWork(finding.node, finding.fate, rivals, trials, shared)
@@ -131,7 +136,6 @@ def _groups_text(column: Column, members: dict[int, list[int]], gap_branch: int)
 def _trials(
     best: dict[str, Any], winner: Offer, finding: Finding, position: int, sample: Sample, rows: Array, rules: Rules
 ) -> list[dict[str, Any]]:
-    """Each way to part the node is scored as a column of its own, of 0 and 1, by the kernels that score columns."""
     column, cells = rules.schema.columns[position], sample.cells[finding.rows, position]
     gaps, values = np.isnan(cells), np.unique(cells[~np.isnan(cells)])
     listable = rules.level_split == "one_vs_rest" or (rules.level_split == "subsets" and len(values) <= MAX_EXHAUSTIVE)
@@ -145,12 +149,7 @@ def _trials(
         for label, right in _partitions(column, position, cells, values, gap_branch, sample, rows, rules):
             labels.append(label)
             sides.append(np.where(gaps, gap_branch if learned else np.nan, right))
-    schema = Schema(tuple(Column(str(number)) for number in range(len(sides))), named=False)
-    share = rules.min_share_in_leaf * sample.weights[rows].sum() / sample.weights[finding.rows].sum()
-    own_rules = replace(rules, schema=schema, above_average=False, min_cases=0.0, trends=(), min_share_in_leaf=share)
-    own_rules = replace(own_rules, objective=replace(rules.objective, costs=None))  # they are in the weights already
-    own = Sample(np.column_stack(sides), sample.targets[finding.rows], finding.weights / finding.fractions)
-    found = Examiner(own, np.arange(len(own)), own_rules).examine_rows(finding.fractions)
+    found, own = _score_sides(sides, finding, sample, rows, rules)
     trials = []
     for number, offer in found.offers.items():
         same = np.array_equal(offer.branches, winner.branches) or np.array_equal(
@@ -159,6 +158,33 @@ def _trials(
         trials.append(best | {"split": labels[number], **_figures(offer, found, own, rules)})
         trials[-1] |= {"chosen": best["chosen"] and same, "tied": best["tied"] and same}
     return trials
+
+
+def _linear_rival(tree: Tree, finding: Finding, sample: Sample, rows: Array, rules: Rules) -> list[dict[str, Any]]:
+    test = tree.nodes[finding.node]
+    column, sums = tested_column(tree, rules.schema, test), sums_of(tree.terms_of(test), sample.cells, finding.rows)
+    gap_branch = int(test["fallback"]) if rules.missing == "learned" and np.isnan(sums).any() else -1
+    sides = np.where(np.isnan(sums), np.nan if gap_branch < 0 else gap_branch, sums > test["threshold"])
+    known = float(finding.weights[~np.isnan(sums)].sum() / (finding.weights.sum() or 1.0))
+    rival = {"column": column.name, "split": _cut_text(column, float(test["threshold"]), gap_branch), "known": known}
+    if not len(sums):
+        return []
+    found, own = _score_sides([sides], finding, sample, rows, rules)
+    return [
+        rival | _figures(offer, found, own, rules) | {"chosen": True, "tied": False} for offer in found.offers.values()
+    ]
+
+
+def _score_sides(
+    sides: list[Array], finding: Finding, sample: Sample, rows: Array, rules: Rules
+) -> tuple[Finding, Sample]:
+    """Each way to part the node is scored as a column of its own, of 0 and 1, by the kernels that score columns."""
+    schema = Schema(tuple(Column(str(number)) for number in range(len(sides))), named=False)
+    share = rules.min_share_in_leaf * sample.weights[rows].sum() / sample.weights[finding.rows].sum()
+    own_rules = replace(rules, schema=schema, above_average=False, min_cases=0.0, trends=(), min_share_in_leaf=share)
+    own_rules = replace(own_rules, objective=replace(rules.objective, costs=None))  # they are in the weights already
+    own = Sample(np.column_stack(sides), sample.targets[finding.rows], finding.weights / finding.fractions)
+    return Examiner(own, np.arange(len(own)), own_rules).examine_rows(finding.fractions), own
 
 
 def _flipped(branches: Array) -> Array:

@@ -3,6 +3,8 @@
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.tree.layout import LINEAR
+from glasstree.tree.model import Ensemble
 from glasstree.tree.tree import Tree
 
 
@@ -17,6 +19,21 @@ def importances(tree: Tree, n_columns: int) -> tuple[Array, Array]:
     falls /= falls.sum() or 1.0
     counts = nodes["surrogate_stop"] - nodes["surrogate_start"]
     used = tree.surrogates[np.repeat(nodes["surrogate_stop"] - counts.cumsum(), counts) + np.arange(counts.sum())]
-    own = np.bincount(nodes["column"], falls, n_columns)
+    linear = nodes["kind"] == LINEAR
+    own = np.bincount(nodes["column"], falls * ~linear, n_columns).astype(np.float64)
+    for node, fall in zip(nodes[linear], falls[linear], strict=True):
+        np.add.at(own, tree.terms_of(node)["column"], fall * tree.terms_of(node)["importance"])
     standing_in = np.bincount(used["column"], used["adjusted"] * np.repeat(falls, counts), n_columns)
-    return own.astype(np.float64), standing_in.astype(np.float64)
+    return own, standing_in.astype(np.float64)
+
+
+def ensemble_importances(model: Ensemble) -> tuple[Array, Array]:
+    """The same two, over all trees. A rule gives the weight that it covers to each column that it tests."""
+    sums = np.zeros((2, len(model.schema.columns)))
+    for tree, weight in zip(model.trees, model.weights, strict=True):
+        if model.kind == "rules":
+            sums[0, tree.nodes["column"][~tree.is_leaf]] += tree.nodes["weight"] @ tree.values.any(axis=1)
+        else:
+            sums += weight * np.array(importances(tree, sums.shape[1]))
+    sums /= sums[0].sum() or 1.0
+    return sums[0], sums[1]

@@ -8,10 +8,12 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.explain.clauses import Clause, Ways, merged
+from glasstree.grow.linear.space import sums_of, term_values
 from glasstree.kernels.router import BY_TEST, UNANSWERED
 from glasstree.traverse.routing import answerers, find_ends, predict_values, visits
-from glasstree.tree.conditions import Condition, Relation, surrogate_conditions
+from glasstree.tree.conditions import Combination, Condition, Relation, surrogate_conditions
 from glasstree.tree.model import Model
+from glasstree.tree.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,7 @@ class Detour:
     """What happened at a node whose own test had no answer."""
 
     taken: Condition
+    name: str  # of the column without a usable value
     cause: str  # "missing", "new" (not met in training) or "absent" (not met at this node)
     surrogate: Condition | None
     share: float | None  # of the row that came this way, if it was shared
@@ -54,7 +57,9 @@ def accounts(model: Model, cells: Array, own_value: Callable[[int, int], Any]) -
             asked: dict[str, Any] = {}
             for node in own["node"][1:].tolist():
                 parent, condition = int(tree.parents[node]), ways.into(node)
-                (clauses, detours), position = trails[parent], positions[condition.column.name]
+                (clauses, detours), position = trails[parent], int(tree.nodes["column"][parent])
+                if isinstance(condition.column, Combination):
+                    position, asked[condition.column.name] = _sum_of_terms(tree, parent, cells, row)
                 value = asked[names[position]] = own_value(row, position)
                 if answerer[parent] == BY_TEST or (value is None and condition.relation is Relation.MISSING):
                     trails[node] = merged([condition], clauses), detours
@@ -66,10 +71,19 @@ def accounts(model: Model, cells: Array, own_value: Callable[[int, int], Any]) -
                     asked[surrogate.column.name] = own_value(row, positions[surrogate.column.name])
                 elif not condition.is_fallback:
                     share = float(tree.nodes["share"][node])
-                trails[node] = clauses, [*detours, Detour(condition, cause, surrogate, share)]
+                trails[node] = clauses, [*detours, Detour(condition, names[position], cause, surrogate, share)]
             ends = sorted(own[tree.is_leaf[own["node"]]].tolist(), key=lambda visit: -round(visit[2], 9))
             routes = [Route(leaf, share, list(trails[leaf][0].values()), trails[leaf][1]) for _, leaf, share in ends]
             yield Account(values[row], decisions[row], routes, asked)
+
+
+def _sum_of_terms(tree: Tree, node: int, cells: Array, row: int) -> tuple[int, float | None]:
+    """A column of the test, which is a missing one if any is, and the row's sum for reading."""
+    terms, rows = tree.terms_of(tree.nodes[node]), np.array([row])
+    total, gaps = float(sums_of(terms, cells, rows)[0]), np.isnan(term_values(terms, cells, rows)[0])
+    short = float(f"{total:.6g}")
+    same_side = (short > tree.nodes["threshold"][node]) == (total > tree.nodes["threshold"][node])
+    return int(terms["column"][gaps.argmax()]), None if np.isnan(total) else short if same_side else total
 
 
 def _surrogate_met(model: Model, index: int, branch: int) -> Condition:

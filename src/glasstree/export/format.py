@@ -56,6 +56,18 @@ class LevelTest(Part, tag_field="type", tag="levels"):
     other: Index | None = None
 
 
+class Term(Part):
+    column: Index
+    coefficient: float
+    importance: Share
+    level: Index | None = None
+
+
+class LinearTest(Part, tag_field="type", tag="linear"):
+    terms: Annotated[list[Term], Meta(min_length=1, max_length=100)]
+    threshold: float | Literal["inf", "-inf"]
+
+
 class Surrogate(Part):
     test: ThresholdTest | LevelTest
     agreement: Share
@@ -65,7 +77,7 @@ class Surrogate(Part):
 
 
 class Split(Part):
-    test: ThresholdTest | LevelTest
+    test: ThresholdTest | LevelTest | LinearTest
     children: Annotated[list[Index], Meta(min_length=2)]
     fallback: Index | Literal["shared"]
     surrogates: list[Surrogate] = []
@@ -101,6 +113,19 @@ class Pruning(Part):
     path: Path | None = None
 
 
+class Bagging(Part):
+    seed: Annotated[int, Meta(ge=0, lt=2**62)]
+    n_rows: Index
+    score: float | None = None
+
+
+class Ensemble(Part):
+    kind: Literal["forest", "boosting", "rules"]
+    weights: list[Annotated[float, Meta(ge=1e-100, le=1e100)]]
+    default: list[Share] | None = None
+    bagging: Bagging | None = None
+
+
 class Estimator(Part):
     name: str
     parameters: dict[str, Any]
@@ -116,8 +141,10 @@ class ModelFile(Part):
     criterion: Literal["gini", "entropy", "gain_ratio", "error", "twoing", "squared_error", "absolute_error", "poisson"]
     missing: Literal["learned", "surrogate", "fractional"]
     costs: list[list[Amount]] | None
-    trees: Annotated[list[Tree], Meta(min_length=1, max_length=1)]
-    pruning: Pruning
+    trees: Annotated[list[Tree], Meta(min_length=1)]
+    pruning: Pruning | None = None
+    ensemble: Ensemble | None = None
+    winnowed: list[Index] = []
     conventions: Conventions | None = None
 
 

@@ -11,8 +11,20 @@ import numpy as np
 from glasstree.data.schema import Column, Conventions, Kind, Schema, Target
 from glasstree.errors import ModelFileError
 from glasstree.export import format as file
-from glasstree.tree.layout import LEAF, LEVEL, LEVELS, NO_ANSWER, NODE, SHARED, SURROGATE, THRESHOLD
-from glasstree.tree.model import Model, Path, Pruned
+from glasstree.tree.layout import (
+    BY_VALUE,
+    LEAF,
+    LEVEL,
+    LEVELS,
+    LINEAR,
+    NO_ANSWER,
+    NODE,
+    SHARED,
+    SURROGATE,
+    TERM,
+    THRESHOLD,
+)
+from glasstree.tree.model import Bagging, Ensemble, Model, Path, Pruned
 from glasstree.tree.objective import REGRESSION_CRITERIA, Objective
 from glasstree.tree.tree import Tree
 
@@ -24,7 +36,7 @@ class DamageError(Exception):
     """What is wrong with the file."""
 
 
-def load_model(path: str | os.PathLike[str]) -> tuple[Model, file.Estimator]:
+def load_model(path: str | os.PathLike[str]) -> tuple[Model | Ensemble, file.Estimator]:
     source = FilePath(path)
     if source.stat().st_size > MAX_FILE_BYTES:
         raise ModelFileError(f"{source} is larger than a model file can be ({MAX_FILE_BYTES:,} bytes).")
@@ -52,14 +64,29 @@ def _require(holds: object, otherwise: str) -> None:
         raise DamageError(otherwise)
 
 
-def _model(document: file.ModelFile) -> Model:
+def _model(document: file.ModelFile) -> Model | Ensemble:
     conventions = Conventions(**msgspec.structs.asdict(document.conventions)) if document.conventions else None
     schema = Schema(tuple(map(_column, document.columns)), document.named_columns, conventions)
     _require(len(set(schema.names)) == len(schema.names), "two columns have the same name")
-    objective, pruning = _objective(document), document.pruning
-    tree = _TreeReader(schema, objective).read(document.trees[0])
-    path = _path(pruning.path, objective) if pruning.path else None
-    return Model(schema, objective, Pruned(tree, pruning.method, pruning.grown_leaves, path), document.missing)
+    objective, pruning, parts = _objective(document), document.pruning, document.ensemble
+    _require(all(column < len(schema.columns) for column in document.winnowed), "a winnowed column does not exist")
+    votes, winnowed = parts is not None and parts.kind == "rules", tuple(document.winnowed)
+    trees = tuple(_TreeReader(schema, objective, votes).read(tree) for tree in document.trees)
+    if parts is None:
+        if pruning is None or len(trees) > 1:
+            raise DamageError("it is neither one pruned tree nor an ensemble")
+        path = _path(pruning.path, objective) if pruning.path else None
+        pruned = Pruned(trees[0], pruning.method, pruning.grown_leaves, path)
+        return Model(schema, objective, pruned, document.missing, winnowed)
+    _require(len(parts.weights) == len(trees), "the trees and their weights differ in number")
+    _require((parts.bagging is not None) == (parts.kind == "forest"), "only a forest has bagging, and always")
+    _require(votes == (parts.default is not None), "only a rule set has a default, and always")
+    if parts.default is not None:
+        fits = len(objective.targets) == 1 and len(parts.default) == len(objective.targets[0].classes)
+        _require(fits and math.isclose(sum(parts.default), 1), "the default does not fit the classes")
+    bagging = Bagging(**msgspec.structs.asdict(parts.bagging)) if parts.bagging else None
+    weights, default = np.array(parts.weights), None if parts.default is None else np.array(parts.default)
+    return Ensemble(schema, objective, trees, weights, document.missing, default, parts.kind, winnowed, bagging)
 
 
 def _column(column: file.Column) -> Column:
@@ -99,8 +126,9 @@ def _path(path: file.Path, objective: Objective) -> Path:
 
 
 class _TreeReader:
-    def __init__(self, schema: Schema, objective: Objective) -> None:
-        self._schema, self._objective = schema, objective
+    def __init__(self, schema: Schema, objective: Objective, votes: bool) -> None:
+        self._schema, self._objective, self._votes = schema, objective, votes
+        self._terms: list[tuple[float, float, int, int]] = []
         self._levels: list[tuple[int, int]] = []
         self._surrogates: list[tuple[float, ...]] = []
 
@@ -124,9 +152,10 @@ class _TreeReader:
         values = np.array([node.values for node in tree.nodes], dtype=np.float64)
         _require(np.abs(values).max() <= (1 + 1e-9 if n_counts else 1e101), "a predicted value is out of range")
         for shares in self._objective.by_target(values) if n_counts else ():
-            _require(shares.min() >= 0 and np.allclose(shares.sum(axis=1), 1), "some probabilities do not sum to 1")
+            whole = np.count_nonzero(shares) <= 1 if self._votes else np.allclose(shares.sum(axis=1), 1)
+            _require(shares.min() >= 0 and whole, "some probabilities do not sum to 1, or a rule has several votes")
         levels, surrogates = np.array(self._levels, LEVEL), np.array(self._surrogates, SURROGATE)
-        return Tree(np.array(records, NODE), counts, values, levels, surrogates)
+        return Tree(np.array(records, NODE), counts, values, levels, surrogates, np.array(self._terms, TERM))
 
     def _split(self, split: file.Split, first: int, nodes: list[file.Node]) -> tuple[float, ...]:
         n_children = len(split.children)
@@ -145,7 +174,19 @@ class _TreeReader:
         fallback = SHARED if split.fallback == "shared" else split.fallback
         return *test, first, n_children, fallback, start, len(self._surrogates)
 
-    def _test(self, test: file.ThresholdTest | file.LevelTest, n_children: int) -> _Test:
+    def _linear_test(self, test: file.LinearTest) -> _Test:
+        start = len(self._terms)
+        for term in test.terms:
+            _require(term.column < len(self._schema.columns), "the column does not exist")
+            column, level = self._schema.columns[term.column], BY_VALUE if term.level is None else term.level
+            suits = column.kind is Kind.NUMBER if term.level is None else level < len(column.levels)
+            _require(suits, "a term does not suit its column")
+            self._terms.append((term.coefficient, term.importance, term.column, level))
+        return float(test.threshold), test.terms[0].column, LINEAR, start, len(self._terms), NO_ANSWER
+
+    def _test(self, test: file.ThresholdTest | file.LevelTest | file.LinearTest, n_children: int) -> _Test:
+        if isinstance(test, file.LinearTest):
+            return self._linear_test(test)
         _require(test.column < len(self._schema.columns), "the column does not exist")
         column, start = self._schema.columns[test.column], len(self._levels)
         _require(

@@ -2,20 +2,20 @@
 
 import math
 import os
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from glasstree.errors import InputError
 from glasstree.export import format as file
 from glasstree.files import replacing
-from glasstree.tree.layout import LEAF, NO_ANSWER, NODE, SHARED, SURROGATE, THRESHOLD
-from glasstree.tree.model import Model, Path
+from glasstree.tree.layout import BY_VALUE, LEAF, LINEAR, NO_ANSWER, NODE, SHARED, SURROGATE, THRESHOLD
+from glasstree.tree.model import Ensemble, Model, Path
 from glasstree.tree.tree import Tree
 
 
-def save_model(model: Model, estimator: file.Estimator, path: str | os.PathLike[str]) -> None:
-    objective, pruned = model.objective, model.pruned
+def save_model(model: Model | Ensemble, estimator: file.Estimator, path: str | os.PathLike[str]) -> None:
+    objective = model.objective
     priorities = objective.priorities or [()] * len(objective.targets)
     document = file.ModelFile(
         format="glasstree",
@@ -33,8 +33,8 @@ def save_model(model: Model, estimator: file.Estimator, path: str | os.PathLike[
         criterion=objective.criterion,  # type: ignore[arg-type]
         missing=model.missing,  # type: ignore[arg-type]
         costs=None if objective.costs is None else objective.costs.tolist(),
-        trees=[_tree(model.tree)],
-        pruning=file.Pruning(pruned.method, pruned.grown_leaves, _path(pruned.path) if pruned.path else None),
+        **_parts_of_tree(model) if isinstance(model, Model) else _parts_of_ensemble(model),
+        winnowed=list(model.winnowed),
         conventions=file.Conventions(**vars(model.schema.conventions)) if model.schema.conventions else None,
     )
     try:
@@ -45,6 +45,20 @@ def save_model(model: Model, estimator: file.Estimator, path: str | os.PathLike[
         ) from error
     with replacing(path) as stream:
         stream.write(content + b"\n")
+
+
+def _parts_of_tree(model: Model) -> dict[str, Any]:
+    pruned = model.pruned
+    pruning = file.Pruning(pruned.method, pruned.grown_leaves, _path(pruned.path) if pruned.path else None)
+    return {"trees": [_tree(model.tree)], "pruning": pruning}
+
+
+def _parts_of_ensemble(model: Ensemble) -> dict[str, Any]:
+    assert model.kind != "tree"
+    bagging = file.Bagging(own.seed, own.n_rows, own.score) if (own := model.bagging) else None
+    default = None if model.default is None else model.default.tolist()
+    ensemble = file.Ensemble(model.kind, model.weights.tolist(), default, bagging)
+    return {"trees": list(map(_tree, model.trees)), "ensemble": ensemble}
 
 
 def _tree(tree: Tree) -> file.Tree:
@@ -63,17 +77,25 @@ def _split(tree: Tree, node: dict[str, Any]) -> file.Split:
         agreement, adjusted = min(own["agreement"], 1.0), min(own["adjusted"], 1.0)
         surrogates.append(file.Surrogate(_test(tree, own), agreement, adjusted, own["below"], own["above"]))
     children = list(range(node["first_child"], node["first_child"] + node["n_children"]))
-    return file.Split(
-        _test(tree, node), children, "shared" if node["fallback"] == SHARED else node["fallback"], surrogates
-    )
+    test = _linear_test(tree, node) if node["kind"] == LINEAR else _test(tree, node)
+    return file.Split(test, children, "shared" if node["fallback"] == SHARED else node["fallback"], surrogates)
+
+
+def _linear_test(tree: Tree, test: dict[str, Any]) -> file.LinearTest:
+    terms = [
+        file.Term(column, coefficient, min(importance, 1.0), None if level == BY_VALUE else level)
+        for coefficient, importance, column, level in tree.terms_of(test).tolist()
+    ]
+    return file.LinearTest(terms, _threshold(test["threshold"]))
+
+
+def _threshold(threshold: float) -> float | Literal["inf", "-inf"]:
+    return threshold if math.isfinite(threshold) else "inf" if threshold > 0 else "-inf"
 
 
 def _test(tree: Tree, test: dict[str, Any]) -> file.ThresholdTest | file.LevelTest:
     if test["kind"] == THRESHOLD:
-        threshold = test["threshold"]
-        return file.ThresholdTest(
-            test["column"], threshold if math.isfinite(threshold) else "inf" if threshold > 0 else "-inf"
-        )
+        return file.ThresholdTest(test["column"], _threshold(test["threshold"]))
     table, other = tree.table(test), None if test["other"] == NO_ANSWER else test["other"]
     return file.LevelTest(test["column"], table["level"].tolist(), table["branch"].tolist(), other)
 

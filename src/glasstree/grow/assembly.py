@@ -11,6 +11,7 @@ from glasstree.grow.thresholds import Thresholds
 from glasstree.grow.weighing import Weighing
 from glasstree.kernels.layout import SLACK, SUMS, Layer
 from glasstree.traverse.reshaping import cut_tree, in_order, sum_leaves
+from glasstree.tree.layout import LINEAR
 from glasstree.tree.objective import Objective
 from glasstree.tree.tree import Tree, class_shares
 
@@ -23,6 +24,7 @@ class Step(NamedTuple):
     children: Layer
     levels: Array
     surrogates: Array
+    terms: Array
 
 
 def assemble(by_number: dict[int, Step], rules: Rules, weighing: Weighing, thresholds: Thresholds) -> Tree:
@@ -30,15 +32,16 @@ def assemble(by_number: dict[int, Step], rules: Rules, weighing: Weighing, thres
     steps = list(by_number.values())
     nodes, spans, tallies, means = (_join(parts) for parts in zip(*(step.children for step in steps), strict=True))
     levels, surrogates = _join([step.levels for step in steps]), _join([step.surrogates for step in steps])
-    sizes = np.array([(len(step.children.nodes), len(step.levels), len(step.surrogates)) for step in steps], np.int32)
+    terms = _join([step.terms for step in steps])
+    sizes = np.array([(len(step.children.nodes), *map(len, step[1:])) for step in steps], np.int32)
     starts = sizes.cumsum(axis=0, dtype=np.int32) - sizes
-    starts_by_number = np.zeros((max(by_number) + 1, 3), np.int32)
+    starts_by_number = np.zeros((max(by_number) + 1, 4), np.int32)
     starts_by_number[list(by_number)] = starts
     own_starts = starts_by_number.take(spans["step"], axis=0)
     nodes["first_child"] += own_starts[:, 0]
-    if len(levels):
+    if len(levels) or len(terms):
         for field in ("table_start", "table_stop"):
-            nodes[field] += own_starts[:, 1]
+            nodes[field] += np.where(nodes["kind"] == LINEAR, own_starts[:, 3], own_starts[:, 1])
             surrogates[field] += np.repeat(starts[:, 1], sizes[:, 2])
     if len(surrogates):
         for field in ("surrogate_start", "surrogate_stop"):
@@ -61,7 +64,7 @@ def assemble(by_number: dict[int, Step], rules: Rules, weighing: Weighing, thres
         counts, values = np.empty((len(nodes), 0)), means[order]
     if rules.trends:
         _keep_within(values, spans["lower"][order], spans["upper"][order], objective, weighing)
-    tree = Tree(nodes, counts, values, levels, surrogates)
+    tree = Tree(nodes, counts, values, levels, surrogates, terms)
     return _collapse(tree, objective) if rules.min_cases > 0 else tree
 
 

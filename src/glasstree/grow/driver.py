@@ -4,6 +4,7 @@ import itertools
 import math
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +21,10 @@ from glasstree.grow.rules import Rules
 from glasstree.grow.search import ColumnGroup, no_candidates
 from glasstree.kernels.choice import choose, write_tests
 from glasstree.kernels.dealing import assign, deal_lists, deal_slots
-from glasstree.kernels.layout import MULTIWAY, Routes
+from glasstree.kernels.drawing import draw_columns
+from glasstree.kernels.layout import GROUPED, MULTIWAY, Layer, Routes
 from glasstree.kernels.surrogates import OFFER, find_surrogates
-from glasstree.tree.layout import LEVEL, NO_LEVELS, NO_SURROGATES, SURROGATE
+from glasstree.tree.layout import LEVEL, NO_LEVELS, NO_SURROGATES, NO_TERMS, SURROGATE
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
@@ -31,6 +33,8 @@ _WORTH_A_THREAD = 100_000  # entries
 _CACHED_ENTRIES = 400_000  # a frontier this small stays in the cache from one step to the next
 _ENTRIES_A_CALL = 10_000_000  # so that Ctrl-C gets through
 _WORTH_REPORTING = 5_000_000  # cells
+
+ByColumns = Callable[[Callable[[ColumnGroup], None]], object]  # runs a job on every group of columns
 
 
 class _Spare(threading.local):
@@ -47,14 +51,15 @@ class Grower(Engine):
     def __init__(self, sample: Sample, rows: Array, lists: Array, rules: Rules, workers: Workers) -> None:
         super().__init__(sample, rows, rules)
         self._workers, columns = workers, self._columns
-        binary = self._scoring.level_split != MULTIWAY or not self._n_categorical
+        self._n_plain = len(columns) - (rules.linear is not None)  # the last column then holds each node's sums
+        binary = self._scoring.level_split not in (MULTIWAY, GROUPED) or not self._n_categorical
         self._budget = LeafBudget(rules.max_leaves) if rules.max_leaves and binary else None
-        self._all_columns, self._spare = [ColumnGroup(np.arange(len(columns)), columns)], _Spare(len(rows))
+        self._all_columns, self._spare = [ColumnGroup(np.arange(self._n_plain), columns)], _Spare(len(rows))
         self._step_numbers, self._n_rows, self._n_nodes = itertools.count(1), len(rows), 0
 
         room, root = self._new_room(lists, self._weighing.unit), self._new_layer(1)
         room.slots.row[:], root.spans["stop"] = rows, len(rows)
-        self._steps = {0: Step(root, NO_LEVELS, NO_SURROGATES)}
+        self._steps = {0: Step(root, NO_LEVELS, NO_SURROGATES, NO_TERMS)}
         self._waiting = [self._frontier(root, room, 0, None)]
 
     def grow(self) -> Tree:
@@ -80,7 +85,7 @@ class Grower(Engine):
             return frontier.halves()
         if self._n_rows * len(self._columns) > _WORTH_REPORTING and not self._workers.is_part:
             progress.report(f"Growing: {self._n_nodes:,} nodes")
-        n_groups = min(workers.count * math.ceil(n_entries / workers.count / _ENTRIES_A_CALL), len(self._columns))
+        n_groups = min(workers.count * math.ceil(n_entries / workers.count / _ENTRIES_A_CALL), self._n_plain)
         if n_groups == 0:
             return []
         if n_groups == 1:
@@ -89,17 +94,26 @@ class Grower(Engine):
         groups = [ColumnGroup(every[first::n_groups].copy(), self._columns) for first in range(n_groups)]
         return self._step(frontier, lambda job: workers.map(job, groups))
 
-    def _step(
-        self, frontier: Frontier, by_columns: Callable[[Callable[[ColumnGroup], None]], object]
-    ) -> list[Frontier]:
+    def _offer(self, frontier: Frontier, by_columns: ByColumns, candidates: Array) -> Any:
+        """Fill in the candidates. What it returns is handed to `_finish_tests`."""
+        if draw := self._rules.draw:
+            seed, order = (draw.seed + frontier.depth) % 2**63, np.empty(len(self._columns), np.int64)
+            draw_columns(frontier.layer, frontier.members, frontier.room.lists, draw.n_columns, seed, order, candidates)
+        by_columns(lambda group: self._search.fill(frontier, group, candidates))
+
+    def _finish_tests(self, layer: Layer, members: Array, offered: Any) -> Array:
+        """Called once the rows are assigned. Returns the terms of any linear tests."""
+        return NO_TERMS
+
+    def _step(self, frontier: Frontier, by_columns: ByColumns) -> list[Frontier]:
         layer, members, room = frontier.layer, frontier.members, frontier.room
         columns, scoring, limits = self._columns, self._scoring, self._limits
-        candidates = no_candidates(len(members), len(columns))
+        candidates, offered = no_candidates(len(members), len(columns)), None
         if frontier.depth == 0 and self._rules.root_column is not None:
             self._search.fill(frontier, ColumnGroup(np.array([self._rules.root_column]), columns), candidates)
             limits = limits._replace(above_average=False)
         else:
-            by_columns(lambda group: self._search.fill(frontier, group, candidates))
+            offered = self._offer(frontier, by_columns, candidates)
         levels = np.empty(
             choose(layer, members, candidates, columns, scoring, limits, np.empty((1, len(columns)))), LEVEL
         )
@@ -123,7 +137,9 @@ class Grower(Engine):
         if self._rules.missing == "surrogate" and self._rules.max_surrogates:
             routes = self._add_surrogates(frontier, members, routes)
             assign(layer, members, room.lists, routes, *rows, children)
-        self._steps[number] = Step(children, routes.levels, routes.surrogates)
+        self._steps[number] = Step(
+            children, routes.levels, routes.surrogates, self._finish_tests(layer, members, offered)
+        )
 
         new = self._new_room(np.empty((len(columns), n_slots), np.int64), unit=False) if shared else room.turned()
         deal_slots(layer, members, room.slots, room.branches, children, not shared, new.slots, room.moves)
@@ -141,7 +157,7 @@ class Grower(Engine):
         return [below]
 
     def _add_surrogates(self, frontier: Frontier, members: Array, routes: Routes) -> Routes:
-        room, columns = frontier.room, self._columns
+        room, columns = frontier.room, self._columns[: self._n_plain]
         most = min(self._rules.max_surrogates, len(columns))
         table_sizes = np.minimum(frontier.sizes, columns["n_levels"].max())
         levels = np.empty(len(routes.levels) + (min(most, self._n_categorical) + 1) * int(table_sizes.sum()), LEVEL)

@@ -26,7 +26,7 @@ def sort_columns(table: Array, workers: Workers) -> Array:
         block.sort(axis=1)
         for column, entries in enumerate(block, first):
             if not rank_keys(bits, column, row_mask, entries, lost[column - first], 8 * n_rows):
-                entries[:] = _sort_plainly(table[:, column])
+                entries[:] = sort_plainly(table[:, column])
 
     workers.map(sort_block, range(0, n_columns, width))
     return lists
@@ -43,9 +43,9 @@ def lists_of(lists: Array, rows: Array, workers: Workers) -> Array:
     return kept
 
 
-def _sort_plainly(values: Array) -> Array:
-    """For a column whose values differ mostly in their last bits, such as close timestamps."""
+def sort_plainly(values: Array, slack: float = 0.0) -> Array:
+    """For sums, and for values that differ mostly in their last bits. Neighbours within `slack` share a rank."""
     order = np.argsort(values, kind="stable")
     ordered = values[order]
-    ranks = np.append(0, np.cumsum(ordered[1:] != ordered[:-1]))
+    ranks = np.append(0, np.cumsum(ordered[1:] > ordered[:-1] + slack))
     return np.asarray(np.where(np.isnan(ordered), FIRST_MISSING, ranks << 32) | order)

@@ -21,8 +21,32 @@ _CRITERIA = {
     "poisson": layout.POISSON,
     "absolute_error": layout.ABSOLUTE_ERROR,
 }
-LEVEL_SPLITS = {"multiway": layout.MULTIWAY, "subsets": layout.SUBSETS, "one_vs_rest": layout.ONE_VS_REST}
+LEVEL_SPLITS = {
+    "multiway": layout.MULTIWAY,
+    "subsets": layout.SUBSETS,
+    "one_vs_rest": layout.ONE_VS_REST,
+    "grouped": layout.GROUPED,
+}
 _NO_LIMIT = 2**31
+
+
+@dataclass(frozen=True)
+class Linear:
+    """How linear tests are sought."""
+
+    method: str
+    max_terms: int
+    seed: int
+    restarts: int = 20
+    jumps: int = 5
+
+
+@dataclass(frozen=True)
+class Draw:
+    """Each node is offered a few columns, at random."""
+
+    n_columns: int
+    seed: int
 
 
 @dataclass(frozen=True)
@@ -45,6 +69,8 @@ class Rules:
     min_impurity_decrease: float = 0.0
     trends: tuple[int, ...] = ()  # by column, if any is constrained
     root_column: int | None = None
+    linear: Linear | None = None
+    draw: Draw | None = None
 
     def scoring(self, total_weight: float, every_column: bool = False) -> Scoring:
         objective = self.objective

@@ -7,10 +7,12 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.grow.frontier import Frontier
 from glasstree.kernels.cuts import scan_cuts
+from glasstree.kernels.grouping import new_merging, scan_grouped
 from glasstree.kernels.layout import (
     ABSOLUTE_ERROR,
     CANDIDATE,
     ENTROPY,
+    GROUPED,
     MULTIWAY,
     NO_GAIN,
     ONE_VS_REST,
@@ -36,17 +38,19 @@ class ColumnGroup:
 class _Scratch(threading.local):
     """Each thread that touches this gets arrays of its own."""
 
-    def __init__(self, n_groups: int, tally_length: int) -> None:
+    def __init__(self, n_groups: int, tally_length: int, grouped: bool) -> None:
         self.tallies, self.counts = np.zeros((N_SCRATCH, tally_length)), np.zeros((2, tally_length), np.int64)
         if n_groups > 1:
             by_group = np.empty((n_groups, tally_length)), np.empty(n_groups), np.empty(n_groups, np.int64)
             self.groups = Groups(*by_group, np.zeros(n_groups, np.int8), *self.tallies[:3])
+            self.merging = new_merging(n_groups, tally_length) if grouped else None
 
 
 class Search:
     def __init__(self, columns: Array, scoring: Scoring, tally_length: int, targets: Array, unit: bool) -> None:
         self._columns, self._scoring, self._targets = columns, scoring, targets
-        self._scratch = _Scratch(min(int(columns["n_levels"].max()), len(targets)) + 1, tally_length)
+        n_groups = min(int(columns["n_levels"].max()), len(targets)) + 1
+        self._scratch = _Scratch(n_groups, tally_length, scoring.level_split == GROUPED)
         free = not columns["trend"].any()
         self._by_mean = scoring.by_mean and free
         countable = unit and free and scoring.criterion == ENTROPY and targets.shape[1] == 1
@@ -70,6 +74,8 @@ class Search:
             scan_cuts(*nodes, group.numeric, scoring, scratch.tallies, by_mean, by_counts, by_tally, candidates)
         if len(group.categorical) and scoring.level_split == MULTIWAY:
             scan_multiway(*nodes, group.categorical, scoring, scratch.groups, candidates)
+        elif len(group.categorical) and scratch.merging:
+            scan_grouped(*nodes, group.categorical, scoring, scratch.groups, scratch.merging, room.sides, candidates)
         elif len(group.categorical):
             scan_two_way(*nodes, group.categorical, scoring, scratch.groups, room.sides, *self._way, candidates)
 

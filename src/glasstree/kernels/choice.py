@@ -128,6 +128,7 @@ def write_tests(
                         node["fallback"] = branch
                 else:
                     branch = sides[columns[column]["sides_row"], span["start"] + group]
+                    node["n_children"] = max(node["n_children"], branch + 1)
                 if not complete and not (level_split == ONE_VS_REST and branch):
                     levels[size]["level"], levels[size]["branch"] = level, branch
                     size += 1

@@ -14,6 +14,7 @@ from glasstree.kernels.jit import at, helper, inline, kernel, wide
 from glasstree.kernels.layout import (
     FIRST_MISSING,
     NO_GAIN,
+    PASSED_OVER,
     ROWS,
     SLACK,
     SLOT,
@@ -82,6 +83,8 @@ def scan_cuts(
         tolerance, rival, stale = span["tolerance"], NO_GAIN, True
         perfect = np.inf if scoring.criterion == TWOING else layer.nodes[node]["loss"] - tolerance / 100
         for column in wanted:
+            if candidates[member, column]["position"] == PASSED_OVER:
+                continue
             entries = lists[column, span["start"] : span["stop"]]
             known = size = len(entries)
             if (entries[0] ^ entries[at(size - 1)]) >> 32 == 0:

@@ -21,12 +21,13 @@ FIRST_MISSING = MISSING_RANK << 32
 ROWS, WEIGHT, SUMS = 0, 1, 2
 
 GINI, ENTROPY, ERROR, TWOING, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(7)
-MULTIWAY, SUBSETS, ONE_VS_REST = range(3)
+MULTIWAY, SUBSETS, ONE_VS_REST, GROUPED = range(4)
 
 # What became of a node.
 OPEN, SPLIT, PURE, TOO_FEW, TOO_DEEP, PURE_ENOUGH, NO_TEST, LOW_GAIN, NO_ROOM = range(9)
 
 NO_GAIN = -np.inf
+PASSED_OVER = -1  # as a candidate's position before a scan: the column is not on offer in this node
 UNDECIDED = -2  # a fallback that is settled once the branches are weighed
 SLACK = 1e-9  # for comparing sums of fractional rows with whole limits
 
@@ -93,6 +94,7 @@ class Routes(NamedTuple):
     nodes: Array
     levels: Array
     surrogates: Array
+    terms: Array | None = None  # None without linear tests, so that their code is not compiled
 
 
 class Slots(NamedTuple):

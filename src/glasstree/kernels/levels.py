@@ -15,6 +15,7 @@ from glasstree.kernels.layout import (
     MISSING_RANK,
     NO_GAIN,
     ONE_VS_REST,
+    PASSED_OVER,
     ROWS,
     SLACK,
     SQUARED_ERROR,
@@ -45,8 +46,13 @@ class Groups(NamedTuple):
     right: Array
 
 
+@inline
+def is_on_offer(candidate: Any, entries: Array) -> bool:
+    return bool(candidate["position"] != PASSED_OVER and (entries[0] ^ entries[len(entries) - 1]) >> 32)
+
+
 @helper
-def _tally_groups(entries: Array, slots: Slots, scoring: Scoring, groups: Groups) -> tuple[int, int]:
+def tally_groups(entries: Array, slots: Slots, scoring: Scoring, groups: Groups) -> tuple[int, int]:
     """The number of levels present, and of groups."""
     size, rank, start = 0, -1, 0
     clear(groups.whole)
@@ -185,10 +191,10 @@ def scan_two_way(
         span, means = layer.spans[node], layer.means[node]
         for column in wanted:
             candidate = candidates[member, column]
-            candidate["gain"] = NO_GAIN
-            if lists[column, span["start"]] >> 32 == lists[column, span["stop"] - 1] >> 32:
+            entries = lists[column, span["start"] : span["stop"]]
+            if not is_on_offer(candidate, entries):
                 continue
-            n_levels, size = _tally_groups(lists[column, span["start"] : span["stop"]], slots, scoring, groups)
+            n_levels, size = tally_groups(entries, slots, scoring, groups)
             base = merit_of(groups.whole, scoring, means)
             if size < 2 or base == NO_GAIN:
                 continue
@@ -224,7 +230,7 @@ def scan_two_way(
 
 
 @inline
-def _faults(tally: Array, scoring: Scoring) -> tuple[int, int]:
+def faults(tally: Array, scoring: Scoring) -> tuple[int, int]:
     """Whether a branch is too small, and whether it is one of the two substantial ones that are needed."""
     small = tally[ROWS] < scoring.min_rows or tally[WEIGHT] < scoring.min_weight - SLACK
     return int(small), int(tally[WEIGHT] >= scoring.min_cases - SLACK)
@@ -239,7 +245,7 @@ def _score_multiway(
     gain, terms, n_small, n_large = -base, 0.0, 0, 0
     for group in range(n_levels):
         tally = groups.tallies[group]
-        small, large = _faults(tally, scoring)
+        small, large = faults(tally, scoring)
         gain, terms = gain + merit_of(tally, scoring, means), terms + x_log_x(tally[WEIGHT], scoring.x_log_x)
         n_small, n_large = n_small + small, n_large + large
     if size == n_levels:
@@ -249,8 +255,8 @@ def _score_multiway(
     for group in range(n_levels):
         tally = groups.tallies[group]
         combine(joined, tally, 1.0, gaps)
-        small, large = _faults(tally, scoring)
-        small_now, large_now = _faults(joined, scoring)
+        small, large = faults(tally, scoring)
+        small_now, large_now = faults(joined, scoring)
         trial = gain - merit_of(tally, scoring, means) + merit_of(joined, scoring, means)
         if n_small - small + small_now == 0 and n_large - large + large_now >= 2 and trial > best + tolerance:
             best, candidate["gap_branch"] = trial, group
@@ -275,10 +281,10 @@ def scan_multiway(
         span = layer.spans[node]
         for column in wanted:
             candidate = candidates[member, column]
-            candidate["gain"] = NO_GAIN
-            if lists[column, span["start"]] >> 32 == lists[column, span["stop"] - 1] >> 32:
+            entries = lists[column, span["start"] : span["stop"]]
+            if not is_on_offer(candidate, entries):
                 continue
-            n_levels, size = _tally_groups(lists[column, span["start"] : span["stop"]], slots, scoring, groups)
+            n_levels, size = tally_groups(entries, slots, scoring, groups)
             terms = _score_multiway(groups, n_levels, size, span["tolerance"], scoring, layer.means[node], candidate)
             candidate["position"] = n_levels
             candidate["split_info"] = split_info(terms, groups.whole[WEIGHT], layer.tallies[node, WEIGHT], scoring)

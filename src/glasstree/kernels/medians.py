@@ -12,6 +12,7 @@ from glasstree.kernels.layout import (
     FIRST_MISSING,
     NO_GAIN,
     ONE_VS_REST,
+    PASSED_OVER,
     SLACK,
     SLOT,
     UNDECIDED,
@@ -145,6 +146,8 @@ def scan_medians(
         size, tolerance = span["stop"] - span["start"], span["tolerance"]
         _rank(ranked, slots, span["start"], size, medians)
         for column in wanted:
+            if candidates[member, column]["position"] == PASSED_OVER:
+                continue
             entries, n_values, known = lists[column, span["start"] : span["stop"]], 0, 0
             while known < size and entries[known] < FIRST_MISSING:
                 if known == 0 or (entries[known] ^ entries[known - 1]) >> 32:

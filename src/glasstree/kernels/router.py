@@ -7,7 +7,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.kernels.jit import at, helper, inline, kernel, wide
 from glasstree.kernels.layout import Cells, Routes
-from glasstree.tree.layout import LEAF, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.tree.layout import BY_VALUE, LEAF, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 
 VISIT = np.dtype([("row", np.int32), ("node", np.int32), ("share", np.float64)], align=True)
 BY_TEST, UNANSWERED = -1, -2  # as the one who answered, beside the numbers of surrogates
@@ -30,7 +30,14 @@ def _look_up(levels: Array, start: int, stop: int, level: int, other: int) -> in
 
 
 @inline
-def _answer(test: Any, levels: Array, cells: Cells, row: int) -> int:
+def _answer(test: Any, levels: Array, terms: Array | None, cells: Cells, row: int) -> int:
+    if terms is not None:  # noqa: SIM102 - Numba leaves out only a branch that asks this alone
+        if test["kind"] == LINEAR:
+            total = 0.0
+            for term in terms[test["table_start"] : test["table_stop"]]:
+                cell = cells.values[at(row * cells.row_step + term["column"] * cells.column_step)]
+                total += term["coefficient"] * (cell if term["level"] == BY_VALUE else 1.0 * (cell == term["level"]))
+            return NO_ANSWER if total != total else int(total > test["threshold"])
     value = cells.values[at(row * cells.row_step + test["column"] * cells.column_step)]
     if value != value:
         return NO_ANSWER
@@ -42,11 +49,11 @@ def _answer(test: Any, levels: Array, cells: Cells, row: int) -> int:
 @inline
 def first_answer(node: Any, routes: Routes, cells: Cells, row: int) -> tuple[int, int]:
     """The branch that the node's test names, or else its first surrogate with an answer; and which of them that was."""
-    branch, answerer = _answer(node, routes.levels, cells, row), BY_TEST
+    branch, answerer = _answer(node, routes.levels, routes.terms, cells, row), BY_TEST
     index = node["surrogate_start"]
     while branch == NO_ANSWER and index < node["surrogate_stop"]:
         surrogate = routes.surrogates[index]
-        branch, answerer = _answer(surrogate, routes.levels, cells, row), index
+        branch, answerer = _answer(surrogate, routes.levels, routes.terms, cells, row), index
         if branch != NO_ANSWER and surrogate["kind"] == THRESHOLD:
             branch = surrogate["above"] if branch else surrogate["below"]
         index += 1

@@ -48,8 +48,12 @@ class CostComplexity(Pruning):
         return self.alpha is None
 
     def _growing_rules(self, rules: Rules) -> Rules:
-        """Where held-out rows choose, a limit on leaves is a ceiling on their choice, and does not stop growth."""
-        return replace(rules, max_leaves=None) if self.alpha is None else rules
+        """Where held-out rows choose, a limit on leaves is a ceiling on their choice, and does not stop growth.
+
+        Linear tests are slow to find, so with them growth does stop, well above the ceiling.
+        """
+        room = 4 * rules.max_leaves if rules.max_leaves and rules.linear else None
+        return replace(rules, max_leaves=room) if self.alpha is None else rules
 
     def _fit(self, study: Study) -> Pruned:
         ceiling, study = study.rules.max_leaves, replace(study, rules=self._growing_rules(study.rules))

@@ -1,11 +1,13 @@
 """C4.5's error-based pruning."""
 
+import math
 from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
 
 from glasstree import progress
+from glasstree.arrays import Array
 from glasstree.checks import fraction, switch
 from glasstree.kernels.error_based import (
     DONE,
@@ -20,11 +22,14 @@ from glasstree.kernels.error_based import (
     Job,
     prune_by_bound,
 )
-from glasstree.kernels.layout import Routes, as_cells
+from glasstree.kernels.layout import as_cells
 from glasstree.pruning.method import Pruning, Study
-from glasstree.traverse.reshaping import in_order
-from glasstree.tree.layout import LEAF
+from glasstree.pruning.path import Links
+from glasstree.traverse.reshaping import cut_tree, in_order, still_reached
+from glasstree.traverse.routing import routes_of
+from glasstree.tree.layout import LEAF, TIE
 from glasstree.tree.model import Pruned
+from glasstree.tree.objective import Objective
 from glasstree.tree.tree import Tree, class_shares
 
 _WORK_A_CALL = 5_000_000  # rows handled between returns to Python
@@ -35,10 +40,13 @@ class ErrorBased(Pruning):
     """From the bottom up, compare upper confidence bounds on the training errors (Quinlan's C4.5).
 
     A lower `confidence` prunes more. With `subtree_raising`, a node's heaviest branch may also take its place.
+    `global_pruning` is C5.0's last step: it goes on to cut the weakest links, while the training errors stay within
+    one standard error of what they were.
     """
 
     confidence: float = 0.25
     subtree_raising: bool = True
+    global_pruning: bool = False
     _name = "error_based"
     _needs_counts = True
 
@@ -53,7 +61,7 @@ class ErrorBased(Pruning):
         )
         # Raising would undo a forced root, or the bounds that keep a tree monotonic.
         first_raised = int(study.rules.root_column is not None) if raising and not study.rules.trends else len(grown)
-        routes, job = Routes(grown.nodes.copy(), grown.levels, grown.surrogates), _new_job(grown, study)
+        routes, job = routes_of(grown)._replace(nodes=grown.nodes.copy()), _new_job(grown, study)
         status, depth = None, 1
         while status != DONE:
             study.workers.checkpoint()
@@ -72,7 +80,21 @@ class ErrorBased(Pruning):
         verdicts = {name: log[name] for name in ("node", "as_leaf", "as_subtree", "as_branch")}
         verdicts["outcome"] = np.array(["kept", "cut", "raised"])[log["outcome"]]
         tree = replace(grown, nodes=nodes, counts=counts, values=values)
+        if switch("global_pruning", self.global_pruning):
+            weakest = _weakest_links(tree, objective)
+            tips = np.intersect1d(still_reached(tree, weakest), np.flatnonzero(weakest & ~tree.is_leaf))
+            more = {"node": job.states["source"][order[tips]], "outcome": np.full(len(tips), "cut globally")}
+            verdicts = {name: np.append(own, more.get(name, tips * np.nan)) for name, own in verdicts.items()}
+            tree = cut_tree(tree, weakest)
         return Pruned(tree, self._name, grown.n_leaves, grown=grown, verdicts=verdicts)
+
+
+def _weakest_links(tree: Tree, objective: Objective) -> Array:
+    links, (cases, errors) = Links(tree, objective, "error"), objective.cases_and_errors(tree)
+    path, before = links.path(), errors[tree.is_leaf].sum()
+    allowed = before + math.sqrt(max(before * (1 - before / cases[0]), 0.0))
+    within = links.sum_over_leaves(path.alpha, errors) <= allowed * (1 + TIE)
+    return links.cut(path.alpha[within].max(initial=0.0))
 
 
 def _new_job(grown: Tree, study: Study) -> Job:

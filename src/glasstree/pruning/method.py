@@ -10,6 +10,7 @@ from glasstree.arrays import Array
 from glasstree.data.sample import Sample
 from glasstree.errors import InputError
 from glasstree.grow.driver import Grower
+from glasstree.grow.linear.grower import LinearGrower
 from glasstree.grow.lists import lists_of, sort_columns
 from glasstree.grow.rules import Rules
 from glasstree.traverse.reshaping import cut_tree, still_reached
@@ -45,9 +46,19 @@ class Study:
         used = np.arange(len(self.sample)) if rows is None else rows
         if rows is not None or lists is self._lists:
             lists = lists_of(lists, used, self.workers)
-        grower = Grower(self.sample, used, lists, self.rules, self.workers)
+        grower = (LinearGrower if self.rules.linear else Grower)(self.sample, used, lists, self.rules, self.workers)
         del lists
         return grower.grow()
+
+    def fit(self, pruning: "Pruning | None") -> Pruned:
+        if pruning is not None:
+            return pruning._fit(self)
+        tree = self.grow()
+        return Pruned(tree, None, tree.n_leaves, grown=tree)
+
+    def on(self, sample: Sample) -> "Study":
+        """The same study of other rows."""
+        return replace(self, sample=sample, places=None, _lists=None)
 
     def on_one_thread(self) -> "Study":
         return replace(self, workers=self.workers.alone())

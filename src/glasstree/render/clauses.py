@@ -43,6 +43,11 @@ def clause_pieces(clause: Clause, mark_missing: bool = False) -> list[str]:
     return pieces
 
 
+def rule_lines(conditions: list[list[str]], outcome: str) -> list[str]:
+    texts = ["\n         ".join(wrap(pieces, 100)) for pieces in conditions] or ["always"]
+    return [f"  IF   {texts[0]}", *(f"  AND  {text}" for text in texts[1:]), f"  THEN {outcome}"]
+
+
 def rules_text(model: Model, title: str) -> str:
     rules, columns = leaf_rules(model), LeafColumns(model)
     targets = ", ".join(printable(target.name) for target in model.objective.targets)
@@ -51,10 +56,8 @@ def rules_text(model: Model, title: str) -> str:
         figures = [f"{count_text(model.tree.nodes['rows'][rule.leaf])} rows", f"support {percent_text(rule.support)}"]
         figures += [] if rule.confidence is None else [f"confidence {percent_text(rule.confidence)}"]
         figures += [] if rule.lift is None else [f"lift {rule.lift:.2f}"]
-        lines = [f"Rule {number}: {', '.join(figures)}"]
-        for position, pieces in enumerate(_conditions(model, rule) or [["always"]]):
-            lines.append(f"  {'AND ' if position else 'IF  '} " + "\n         ".join(wrap(pieces, 100)))
-        parts.append("\n".join([*lines, f"  THEN {targets} = {columns.decision(rule.leaf)}"]))
+        lines = rule_lines(_conditions(model, rule), f"{targets} = {columns.decision(rule.leaf)}")
+        parts.append("\n".join([f"Rule {number}: {', '.join(figures)}", *lines]))
     note = (
         MISSING_NOTES[model.missing]
         if model.missing != "learned"

@@ -65,6 +65,8 @@ def pruning_blocks(model: Model, decisions: pd.DataFrame, places: list[str], sho
         rows.append(
             [str(decision["node"]), shortened(places[decision["node"]], keep_end=True), *cells, decision["outcome"]]
         )
+    if (decisions["outcome"] == "cut globally").any():
+        rule += " Last, the weakest links are cut while the training errors stay within one standard error."
     blocks: list[Block] = [Heading(title), rule]
     blocks += [Table(["node", "where", *headings, ""], rows, "><" + ">" * len(headings) + "<")] * bool(rows)
     if pruned.path is not None:

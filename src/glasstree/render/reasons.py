@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from glasstree.arrays import Array
 from glasstree.explain.reasons import Account, Detour, Route
 from glasstree.render.clauses import clause_pieces
 from glasstree.render.columns import WIDEST, align, wrap
@@ -9,6 +10,7 @@ from glasstree.render.figures import count_text, percent_text
 from glasstree.render.leaves import LeafColumns
 from glasstree.text import printable
 from glasstree.tree.model import Model
+from glasstree.tree.objective import Objective
 from glasstree.tree.view import decision_of
 from glasstree.tree.wording import condition_text, level_text
 
@@ -16,22 +18,55 @@ _MOST_ROUTES = 6
 _CAUSES = {"new": "was not met in training", "absent": "was not met at this node in training"}
 
 
-class Reason:
-    """Why one row gets its prediction. Print it to read it."""
+class Verdict:
+    """What every reason has."""
 
-    def __init__(self, model: Model, columns: LeafColumns, account: Account) -> None:
-        self._model, self._columns, self._account = model, columns, account
+    def __init__(self, objective: Objective, columns: LeafColumns, values: Array, decisions: Array) -> None:
+        self._objective, self._columns, self._values, self._decisions = objective, columns, values, decisions
 
     @property
     def prediction(self) -> Any:
         """What `predict` gives for the row."""
-        return decision_of(self._model.objective, self._account.decisions)
+        return decision_of(self._objective, self._decisions)
 
     @property
     def probabilities(self) -> dict[Any, float] | None:
         """By class, for a single target."""
-        (target, *others), values = self._model.objective.targets, self._account.values.tolist()
+        (target, *others), values = self._objective.targets, self._values.tolist()
         return dict(zip(target.classes, values, strict=True)) if target.classes and not others else None
+
+    def __repr__(self) -> str:
+        return "\n  ".join([self._headline(), *self._lines()])
+
+    def _lines(self) -> list[str]:
+        raise NotImplementedError
+
+    def _details(self) -> dict[str, Any]:
+        """Its other public figures, for programs."""
+        raise NotImplementedError
+
+    def _headline(self) -> str:
+        objective, values = self._objective, self._values
+        names = ", ".join(printable(target.name) for target in objective.targets)
+        headline = f"{names} = {self._columns.decisions_text(self._decisions)}"
+        if self.probabilities is None:
+            return headline
+        code = int(self._decisions[0])
+        headline += f", with probability {percent_text(values[code])}"
+        if objective.costs is not None and values[code] < values.max():
+            likeliest, expected = int(values.argmax()), values @ objective.costs
+            rival = level_text(objective.targets[0].classes[likeliest])
+            costs = f"{expected[likeliest]:.3g} against {expected[code]:.3g}"
+            headline += f". {rival} is likelier, but its expected cost is {costs}"
+        return headline
+
+
+class Reason(Verdict):
+    """Why one row gets its prediction. Print it to read it."""
+
+    def __init__(self, model: Model, columns: LeafColumns, account: Account) -> None:
+        super().__init__(model.objective, columns, account.values, account.decisions)
+        self._model, self._account = model, account
 
     @property
     def leaves(self) -> dict[int, float]:
@@ -48,32 +83,20 @@ class Reason:
         """What happened on that way wherever a value was missing or new."""
         return list(dict.fromkeys(map(self._detour_text, self._account.routes[0].detours)))
 
-    def __repr__(self) -> str:
-        routes, lines = self._account.routes, [self._headline()]
-        if len(routes) == 1:
-            return "\n".join([*lines, *self._route_lines(routes[0], "  "), f"  {self._leaf_text(routes[0].leaf)}"])
-        lines.append(f"  The row was shared among {len(routes):,} leaves, which are blended.")
-        for route in routes[:_MOST_ROUTES]:
-            lines += [f"  {percent_text(route.share)} of it:", *self._route_lines(route, "    ")]
-            lines.append(f"    {self._leaf_text(route.leaf)}")
-        if rest := routes[_MOST_ROUTES:]:
-            lines.append(f"  {percent_text(sum(route.share for route in rest))} of it went to {len(rest):,} more.")
-        return "\n".join(lines)
+    def _details(self) -> dict[str, Any]:
+        return {"conditions": self.conditions, "notes": self.notes, "leaves": self.leaves}
 
-    def _headline(self) -> str:
-        objective, account = self._model.objective, self._account
-        names = ", ".join(printable(target.name) for target in objective.targets)
-        headline = f"{names} = {self._columns.decisions_text(account.decisions)}"
-        if self.probabilities is None:
-            return headline
-        code = int(account.decisions[0])
-        headline += f", with probability {percent_text(account.values[code])}"
-        if objective.costs is not None and account.values[code] < account.values.max():
-            likeliest, expected = int(account.values.argmax()), account.values @ objective.costs
-            rival = level_text(objective.targets[0].classes[likeliest])
-            costs = f"{expected[likeliest]:.3g} against {expected[code]:.3g}"
-            headline += f". {rival} is likelier, but its expected cost is {costs}"
-        return headline
+    def _lines(self) -> list[str]:
+        routes = self._account.routes
+        if len(routes) == 1:
+            return [*self._route_lines(routes[0], ""), self._leaf_text(routes[0].leaf)]
+        lines = [f"The row was shared among {len(routes):,} leaves, which are blended."]
+        for route in routes[:_MOST_ROUTES]:
+            lines += [f"{percent_text(route.share)} of it:", *self._route_lines(route, "  ")]
+            lines.append(f"  {self._leaf_text(route.leaf)}")
+        if rest := routes[_MOST_ROUTES:]:
+            lines.append(f"{percent_text(sum(route.share for route in rest))} of it went to {len(rest):,} more.")
+        return lines
 
     def _route_lines(self, route: Route, indent: str) -> list[str]:
         rows = []
@@ -85,7 +108,7 @@ class Reason:
         return [indent + line for line in [*align(rows, "<<"), *dict.fromkeys(map(self._detour_text, route.detours))]]
 
     def _detour_text(self, detour: Detour) -> str:
-        name, cells = detour.taken.column.name, self._account.cells
+        name, cells = detour.name, self._account.cells
         cause = "is missing" if detour.cause == "missing" else f"= {level_text(cells[name])} {_CAUSES[detour.cause]}"
         way = condition_text(detour.taken)
         if detour.surrogate is not None:

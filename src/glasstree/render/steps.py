@@ -113,6 +113,10 @@ class Steps:
             parts += [
                 "A numeric column's gain is less log₂(possible cuts) ÷ weight, which listed cuts are not charged."
             ]
+        if rules.level_split == "grouped":
+            parts += ["Categories are merged into groups, and their gain is less the bits that name the grouping."]
+        if rules.linear is not None:
+            parts += ["A sum of columns is listed where it clearly beat the best single one."]
         if rules.missing != "learned" and any(column.has_gaps for column in rules.schema.columns):
             parts += ["A gain is worked out on the known rows, and multiplied by their share."]
         if self._model.objective.costs is not None:

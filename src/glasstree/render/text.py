@@ -4,15 +4,16 @@ from collections import deque
 
 import numpy as np
 
-from glasstree.errors import counted
+from glasstree.errors import counted, listed
 from glasstree.render.columns import WIDEST, align, wrap
 from glasstree.render.figures import percent_text
 from glasstree.render.leaves import LeafColumns
 from glasstree.text import printable
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.conditions import Condition, Relation, branch_conditions, surrogate_conditions
-from glasstree.tree.model import Model
-from glasstree.tree.wording import answer_pieces, condition_text
+from glasstree.tree.layout import BY_VALUE, LINEAR
+from glasstree.tree.model import Ensemble, Model
+from glasstree.tree.wording import answer_pieces, condition_text, name_pieces
 
 _MAX_INDENT = 30  # deeper subtrees are continued below, so that the text grows with the nodes and not their square
 
@@ -53,7 +54,7 @@ def tree_text(
                 rows += _surrogate_rows(model, node, indent) if surrogates else []
                 due += _branches(model, node, indent)
     alignments = "<<" + ">" * (len(columns.headings) - 1) + "<" if model.objective.classifies else "<>>>>"
-    return "\n".join([*align(rows, alignments), *(f"\n{note}" for note in _notes(model))])
+    return "\n".join([*align(rows, alignments), *(f"\n{note}" for note in [*_notes(model), *fitting_notes(model)])])
 
 
 def _branches(model: Model, node: int, indent: str) -> list[tuple[int, list[str], str]]:
@@ -70,7 +71,9 @@ def _branches(model: Model, node: int, indent: str) -> list[tuple[int, list[str]
         stem, below = ("└─ ", "   ") if child == ways[-1][0] else ("├─ ", "│  ")
         largest = condition.is_fallback and np.count_nonzero(sizes >= sizes[child - children.start]) == 1
         pieces = ["is any other"] if _is_long_remainder(condition, conditions) else answer_pieces(condition)
-        pieces[0] = f"{printable(condition.column.name)} {pieces[0]}"
+        *start, end = name_pieces(condition.column)
+        start, end = ([], "the same sum") if start and child == ways[-1][0] else (start, end)
+        pieces = [*start, f"{end} {pieces[0]}", *pieces[1:]]
         pieces[-1] += _fallback_mark(model, condition, bool(largest) and not negated)
         first, *rest = wrap(pieces, max(WIDEST - len(indent) - 6, WIDEST // 2))
         lines = [indent + stem + first, *(f"{indent}{below}   {line}" for line in rest)]
@@ -102,9 +105,16 @@ def _surrogate_rows(model: Model, node: int, indent: str) -> list[list[str]]:
     return rows
 
 
+def fitting_notes(model: Model | Ensemble) -> list[str]:
+    names = [printable(model.schema.names[column]) for column in model.winnowed]
+    return [f"Winnowing left out {listed(names, show=str)}."] * bool(names)
+
+
 def _notes(model: Model) -> list[str]:
     if len(model.tree) > 1:
-        return [MISSING_NOTES[model.missing]]
+        linear = model.tree.nodes[model.tree.nodes["kind"] == LINEAR]
+        by_level = any((model.tree.terms_of(node)["level"] != BY_VALUE).any() for node in linear)
+        return [MISSING_NOTES[model.missing] + "\nIn a sum, […] is 1 where it holds, and otherwise 0." * by_level]
     if not model.tree.nodes["loss"][0]:
         return ["All training rows have the same target, so there is nothing to split."]
     if model.pruned.method == "manual":

@@ -8,7 +8,7 @@ from glasstree.arrays import Array
 from glasstree.kernels.layout import Routes, as_cells
 from glasstree.kernels.router import UNANSWERED, VISIT, descend, find_answerers, walk
 from glasstree.tree.layout import TIE
-from glasstree.tree.model import Model
+from glasstree.tree.model import Ensemble, Model
 from glasstree.tree.tree import Tree
 
 _BATCH = 1 << 18  # rows or visits between returns to Python, which bounds memory and lets Ctrl-C through
@@ -16,7 +16,7 @@ _ABREAST = 512  # rows, whose cells stay in the cache
 
 
 def routes_of(tree: Tree) -> Routes:
-    return Routes(tree.nodes, tree.levels, tree.surrogates)
+    return Routes(tree.nodes, tree.levels, tree.surrogates, tree.terms if len(tree.terms) else None)
 
 
 def find_ends(tree: Tree, cells: Array) -> Array:
@@ -57,8 +57,23 @@ def predict_values(tree: Tree, cells: Array, ends: Array) -> Array:
     return values
 
 
-def predict_decisions(model: Model, cells: Array) -> Array:
+def ensemble_values(model: Ensemble, cells: Array) -> Array:
+    if len(model.trees) == 1 and model.default is None:
+        return predict_values(model.trees[0], cells, find_ends(model.trees[0], cells))
+    sums = np.zeros((len(cells), model.trees[0].values.shape[1]))
+    for tree, weight in zip(model.trees, model.weights.tolist(), strict=True):
+        values = predict_values(tree, cells, find_ends(tree, cells))
+        sums += values if weight == 1 else weight * values
+    if model.default is None:
+        return sums / float(model.weights.sum())
+    votes = sums.sum(axis=1, keepdims=True)
+    return np.where(votes > 0, sums / np.where(votes > 0, votes, 1.0), model.default)
+
+
+def predict_decisions(model: Model | Ensemble, cells: Array) -> Array:
     """(rows, targets): class codes or numbers."""
+    if isinstance(model, Ensemble):
+        return model.objective.decide(ensemble_values(model, cells))
     tree = model.tree
     ends = find_ends(tree, cells)
     if tree.shares_rows and not tree.is_leaf[ends].all():

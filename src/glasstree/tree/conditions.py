@@ -37,6 +37,7 @@ class Combination(Column):
     """What a linear test compares. It stands wherever a numeric column does, with its formula for a name."""
 
     terms: tuple[Term, ...] = ()
+    pieces: tuple[str, ...] = ()  # of the formula, one for each term
 
 
 @dataclass(frozen=True)
@@ -51,16 +52,16 @@ class Condition:
 def tested_column(tree: Tree, schema: Schema, test: Any) -> Column:
     if test["kind"] != LINEAR:
         return schema.columns[int(test["column"])]
-    terms, formula = [], ""
+    terms, pieces = [], list[str]()
     for coefficient, _, position, code in tree.terms_of(test).tolist():
         column = schema.columns[position]
         terms.append(Term(coefficient, column, None if code == BY_VALUE else column.levels[code]))
         name = column.name if code == BY_VALUE else f"[{column.name} = {column.levels[code]}]"
         factor = "" if abs(coefficient) == 1 else f"{abs(coefficient)!r}".removesuffix(".0") + "·"
-        sign = (" − " if coefficient < 0 else " + ") if formula else "−" * (coefficient < 0)
-        formula += sign + factor + printable(name)
+        sign = "− " if coefficient < 0 else "+ " * bool(pieces)
+        pieces.append(sign + factor + printable(name))
     has_gaps = any(term.column.has_gaps and term.level is None for term in terms)
-    return Combination(formula, has_gaps=has_gaps, terms=tuple(terms))
+    return Combination(" ".join(pieces), has_gaps=has_gaps, terms=tuple(terms), pieces=tuple(pieces))
 
 
 def branch_conditions(tree: Tree, schema: Schema, index: int) -> list[Condition]:

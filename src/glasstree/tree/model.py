@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -44,6 +45,7 @@ class Model:
     objective: Objective
     pruned: Pruned
     missing: str
+    winnowed: tuple[int, ...] = ()  # the columns that were left out
 
     @property
     def tree(self) -> Tree:
@@ -60,6 +62,16 @@ class Model:
 
 
 @dataclass(frozen=True, eq=False)
+class Bagging:
+    """What it takes to draw a forest's bootstrap samples again, and how it did on the rows outside them."""
+
+    seed: int
+    n_rows: int
+    score: float | None = None
+    values: Array | None = None  # by row; not in a model file
+
+
+@dataclass(frozen=True, eq=False)
 class Ensemble:
     """Trees whose values are averaged by weight. Whatever scores a model takes this form, of one tree or many.
 
@@ -72,3 +84,10 @@ class Ensemble:
     weights: Array
     missing: str
     default: Array | None = None  # the values of a row that gets no vote
+    kind: Literal["tree", "forest", "boosting", "rules"] = "tree"
+    winnowed: tuple[int, ...] = ()
+    bagging: Bagging | None = None
+
+    def member(self, index: int) -> Model:
+        tree = self.trees[index]
+        return Model(self.schema, self.objective, Pruned(tree, None, tree.n_leaves), self.missing)

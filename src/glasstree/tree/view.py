@@ -6,9 +6,16 @@ from typing import Any
 
 from glasstree.arrays import Array
 from glasstree.data.cells import cell_value
-from glasstree.data.schema import Level
-from glasstree.tree.conditions import Condition, Relation, branch_conditions, parts_known_from_missing
-from glasstree.tree.layout import THRESHOLD
+from glasstree.data.schema import Column, Level
+from glasstree.tree.conditions import (
+    Combination,
+    Condition,
+    Relation,
+    branch_conditions,
+    parts_known_from_missing,
+    tested_column,
+)
+from glasstree.tree.layout import LINEAR, THRESHOLD
 from glasstree.tree.model import Model
 from glasstree.tree.objective import Objective
 from glasstree.tree.wording import condition_text
@@ -40,16 +47,28 @@ class Node:
 
     @property
     def feature(self) -> str | None:
-        """The name of the column that it tests."""
-        return None if self.is_leaf else self._model.schema.names[int(self._record["column"])]
+        """The name of the column that it tests, or the formula of a linear test."""
+        return None if self.is_leaf else self._tested.name
+
+    @property
+    def terms(self) -> dict[Any, float] | None:
+        """The coefficients of a linear test, by column or by (column, category)."""
+        if not isinstance(tested := self._tested, Combination):
+            return None
+        keys = (term.column.name if term.level is None else (term.column.name, term.level) for term in tested.terms)
+        return dict(zip(keys, (term.coefficient for term in tested.terms), strict=True))
+
+    @property
+    def _tested(self) -> Column:
+        return tested_column(self._model.tree, self._model.schema, self._record)
 
     @property
     def threshold(self) -> Any:
         """The highest value that goes to the first child, in the column's own type; None for other tests."""
         record = self._record
-        if record["kind"] != THRESHOLD or parts_known_from_missing(record):
+        if record["kind"] not in (THRESHOLD, LINEAR) or parts_known_from_missing(record):
             return None
-        return cell_value(self._model.schema.columns[record["column"]], float(record["threshold"]))
+        return cell_value(self._tested, float(record["threshold"]))
 
     @cached_property
     def children(self) -> tuple["Node", ...]:

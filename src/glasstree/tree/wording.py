@@ -4,8 +4,9 @@ import datetime as dt
 import re
 
 from glasstree.data.cells import cell_value
+from glasstree.data.schema import Column
 from glasstree.text import printable
-from glasstree.tree.conditions import Condition, Relation
+from glasstree.tree.conditions import Combination, Condition, Relation
 
 _NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]")
 
@@ -25,6 +26,11 @@ def level_text(level: object) -> str:
     """A category, quoted if it could be taken for several or none."""
     text = value_text(level)
     return f"“{text}”" if isinstance(level, str) and _NEEDS_QUOTES.search(text) else text
+
+
+def name_pieces(column: Column) -> list[str]:
+    """A sum may be broken before each term."""
+    return list(column.pieces) if isinstance(column, Combination) else [printable(column.name)]
 
 
 def answer_pieces(condition: Condition) -> list[str]:

@@ -12,9 +12,9 @@ from glasstree.render.picture import shapes
 from glasstree.render.picture.shapes import FAINT, LINE, PANEL, PAPER, Box, Card, Label, fitted_lines, text_width, tint
 from glasstree.text import printable
 from glasstree.traverse.reshaping import sum_leaves
-from glasstree.tree.conditions import Condition, Relation
+from glasstree.tree.conditions import Condition, Relation, tested_column
 from glasstree.tree.model import Model
-from glasstree.tree.wording import answer_pieces, condition_text, level_text
+from glasstree.tree.wording import answer_pieces, condition_text, level_text, name_pieces
 
 _TITLE, _DETAIL, _ANSWER = 14, 11, 12  # sizes of text
 _PADDING, _BAR, _BADGE, _WIDEST = 7, 7, 14, 124
@@ -46,7 +46,8 @@ class Cards:
             )
 
     def test_lines(self, node: int) -> list[str]:
-        return [printable(self._model.schema.names[self._model.tree.nodes["column"][node]]), self._rows(node)]
+        tree = self._model.tree
+        return [*name_pieces(tested_column(tree, self._model.schema, tree.nodes[node])), self._rows(node)]
 
     def leaf_lines(self, node: int, folded: bool = False) -> list[str]:
         lines = [self._columns.decision(node), self._rows(node), self._columns.detail(node, brief=True)]
@@ -77,9 +78,10 @@ class Cards:
         return self._colours.get(int(self._model.decisions[node, 0]), shapes.OTHER_CLASSES)
 
     def test(self, node: int, marked: bool = False) -> Card:
-        name, rows = self.test_lines(node)
-        card = Card(height=_PADDING - 1, tip=name)
-        card.write(fitted_lines(name, _TITLE, _WIDEST + 20, bold=True), _TITLE, bold=True)
+        *pieces, rows = self.test_lines(node)
+        card = Card(height=_PADDING - 1, tip=" ".join(pieces))
+        size, width = (_TITLE, _WIDEST + 20) if len(pieces) == 1 else (_ANSWER, 2 * _WIDEST)
+        card.write([line for piece in pieces for line in fitted_lines(piece, size, width, bold=True)], size, bold=True)
         card.write([rows], _DETAIL, FAINT)
         return _framed(card, PANEL, LINE, marked)
 

@@ -1,0 +1,35 @@
+"""How a model is made from a study of the training rows."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.utils import check_random_state
+
+from glasstree.pruning.method import Pruning, Study
+from glasstree.pruning.steering import merge_alike
+from glasstree.tree.model import Ensemble, Model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """This one grows and prunes a single tree."""
+
+    pruning: Pruning | None
+    merge_leaves: bool = False
+
+    @property
+    def makes_one_tree(self) -> bool:
+        return True
+
+    def fit(self, study: Study) -> Model | Ensemble:
+        return self.fit_tree(study)
+
+    def fit_tree(self, study: Study) -> Model:
+        pruned, rules = study.fit(self.pruning), study.rules
+        pruned = merge_alike(pruned, rules.objective) if self.merge_leaves else pruned
+        return Model(rules.schema, rules.objective, pruned, rules.missing)
+
+
+def seed_of(random_state: Any) -> int:
+    return int(check_random_state(random_state).randint(2**62, dtype=np.int64))

@@ -1,0 +1,127 @@
+"""Random forests."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasstree.arrays import Array
+from glasstree.checks import amount, one_of, switch, whole_number
+from glasstree.data.schema import Schema
+from glasstree.ensemble.forest import Forest, permutation_losses
+from glasstree.ensemble.recipe import Recipe
+from glasstree.errors import InputError, NotAvailableError
+from glasstree.estimators.classic import CARTClassifier, CARTRegressor
+from glasstree.estimators.fitted import Fitted, Several
+from glasstree.estimators.tasks import Classifier, Regressor
+from glasstree.tree.model import Bagging
+from glasstree.workers import Workers
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class _Forest(Several):
+    n_estimators: int = 100
+    max_features: Any = "sqrt"
+    oob_score: bool = True
+    categorical_split: str = "subsets"
+    verbose: bool = False
+
+    _title = "Random forest"
+    _usual_missing = "learned"
+    _usual_pruning = None
+    _several_targets = True
+    _forms = ("forest",)
+
+    @property
+    def oob_score_(self) -> float:
+        """Accuracy or R², with each training row predicted by the trees that did not see it."""
+        if self._bagging.score is None:
+            raise NotAvailableError("There is no out-of-bag score. Fit with oob_score=True, and more rows or trees.")
+        return self._bagging.score
+
+    def oob_importances(self, X: Any, y: Any, sample_weight: Any = None) -> pd.DataFrame:
+        """By column, how much a tree's loss on its out-of-bag rows rises, on average, when the column is shuffled.
+
+        It takes the training rows. The loss is the error rate, the cost per row or the criterion's mean error.
+        """
+        training = self._prepare_again(X, y, sample_weight)
+        if len(training.sample) != self._bagging.n_rows:
+            raise InputError("oob_importances needs the rows that the forest was fitted with, and these are others.")
+        with Workers(training.n_threads) as workers:
+            rises = pd.DataFrame(permutation_losses(self._ensemble, training.sample, workers))
+        table = pd.DataFrame({"importance": rises.mean(), "standard_error": rises.sem()})
+        return table.set_axis(pd.Index(self._ensemble.schema.names, name="column"))
+
+    @property
+    def _bagging(self) -> Bagging:
+        assert self._ensemble.bagging is not None
+        return self._ensemble.bagging
+
+    @property
+    def _out_of_bag(self) -> Array:
+        if self._bagging.values is None:
+            raise NotAvailableError("Only a forest just fitted with oob_score=True has out-of-bag predictions.")
+        return self._bagging.values
+
+    def _preset(self) -> dict[str, Any]:
+        return {"level_split": one_of("categorical_split", self.categorical_split, ("subsets", "one_vs_rest"))}
+
+    def _recipe(self, schema: Schema, **common: Any) -> Recipe:
+        return Forest(
+            n_trees=whole_number("n_estimators", self.n_estimators, 1),
+            n_columns=_columns_on_offer(self.max_features, len(schema.columns)),
+            out_of_bag=switch("oob_score", self.oob_score),
+            **common,
+        )
+
+    def _member(self) -> Fitted:
+        member = CARTClassifier() if self._classifies else CARTRegressor()
+        shared = member.get_params().keys() & self.get_params(deep=False).keys()
+        member.set_params(**{name: getattr(self, name) for name in shared})
+        return member.set_params(pruning=self._pruning_method(self.pruning))
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ForestClassifier(Classifier, _Forest):
+    """Breiman's random forest: the mean probabilities of `n_estimators` unpruned CART trees.
+
+    Each grows on a bootstrap sample, and each of its nodes chooses among `max_features` columns drawn at random.
+    """
+
+    criterion: str = "gini"
+
+    _criteria = CARTClassifier._criteria
+
+    @property
+    def oob_decision_function_(self) -> Array:
+        """Each training row's probabilities by the trees that did not see it, or NaN if all did."""
+        return self._out_of_bag
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class ForestRegressor(Regressor, _Forest):
+    """A random forest of regression trees, made as `ForestClassifier` is."""
+
+    criterion: str = "squared_error"
+    max_features: Any = 0.5
+
+    _criteria = CARTRegressor._criteria
+
+    @property
+    def oob_prediction_(self) -> Array:
+        """Each training row's prediction by the trees that did not see it, or NaN if all did."""
+        return np.squeeze(self._out_of_bag, 1) if self.n_outputs_ == 1 else self._out_of_bag
+
+
+def _columns_on_offer(max_features: Any, n_columns: int) -> int:
+    if max_features is None:
+        return n_columns
+    if isinstance(max_features, str):
+        rule = math.sqrt if one_of("max_features", max_features, ("sqrt", "log2")) == "sqrt" else math.log2
+        return max(1, int(rule(n_columns)))
+    if isinstance(max_features, Integral):
+        return min(whole_number("max_features", max_features, 1), n_columns)
+    return max(1, int(amount("max_features, as a share,", max_features, most=1) * n_columns))

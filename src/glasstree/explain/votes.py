@@ -1,0 +1,84 @@
+"""Why a row gets its prediction from several trees, or from rules."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.explain.clauses import Clause, Ways, merged
+from glasstree.traverse.routing import ensemble_values, find_ends, predict_values, visits
+from glasstree.tree.model import Ensemble
+from glasstree.tree.tree import Tree
+
+_ROWS_AT_ONCE = 1000
+
+
+@dataclass(frozen=True)
+class VotingRule:
+    number: int  # from 1
+    clauses: list[Clause]
+    label: int
+    confidence: float
+    rows: float
+    support: float  # its share of the training weight
+    lift: float
+
+
+@dataclass(frozen=True)
+class Ballot:
+    values: Array
+    decisions: Array
+    cells: dict[str, Any]
+    fired: list[VotingRule]  # of a rule set
+    agreeing: int = 0  # the trees that predict the same class by themselves
+    start: Array | None = None  # the mean of the roots' values
+    moves: Array | None = None  # (columns, values): how far the tests of each column moved the values from there
+
+
+def voting_rules(model: Ensemble) -> list[VotingRule]:
+    rules = []
+    for index, tree in enumerate(model.trees):
+        for leaf, label in np.argwhere(tree.values).tolist():
+            ways, conditions, node = Ways(model.member(index)), [], leaf
+            while node:
+                conditions.append(ways.into(node))
+                node = int(tree.parents[node])
+            confidence, usual = float(tree.values[leaf, label]), float(tree.counts[0, label]) / tree.total_weight
+            sizes = float(tree.nodes["rows"][leaf]), float(tree.nodes["weight"][leaf]) / tree.total_weight
+            clauses = list(merged(conditions[::-1]).values())
+            rules.append(VotingRule(index + 1, clauses, label, confidence, *sizes, confidence / (usual or np.nan)))
+    return rules
+
+
+def ballots(model: Ensemble, cells: Array, own_value: Callable[[int, int], Any]) -> Iterator[Ballot]:
+    rules = voting_rules(model) if model.kind == "rules" else []
+    for first in range(0, len(cells), _ROWS_AT_ONCE):
+        part = cells[first : first + _ROWS_AT_ONCE]
+        values = ensemble_values(model, part)
+        decisions, agreeing = model.objective.decide(values), np.zeros(len(part), int)
+        fired, shares = list[list[VotingRule]]([] for _ in part), model.weights / model.weights.sum()
+        moves = np.zeros((len(part), len(model.schema.columns), values.shape[1]))
+        for rule in rules:
+            tree = model.trees[rule.number - 1]
+            for row in np.flatnonzero(tree.values[find_ends(tree, part), rule.label]).tolist():
+                fired[row].append(rule)
+        for tree, share in zip(model.trees, shares, strict=True) if model.kind != "rules" else ():
+            own = model.objective.decide(predict_values(tree, part, find_ends(tree, part)))
+            agreeing += (own == decisions).all(axis=1)
+            _add_moves(moves, tree, part, share)
+        start = shares @ [tree.values[0] for tree in model.trees]
+        for row in range(len(part)):
+            given = {name: own_value(first + row, column) for column, name in enumerate(model.schema.names)}
+            blend = () if model.kind == "rules" else (int(agreeing[row]), start, moves[row])
+            yield Ballot(values[row], decisions[row], given, fired[row], *blend)
+
+
+def _add_moves(moves: Array, tree: Tree, cells: Array, weight: float) -> None:
+    """Each step down changes the values, and the change is put down to the column tested (Saabas, 2014)."""
+    for batch in visits(tree, cells):
+        steps = batch[batch["node"] > 0]
+        parents = tree.parents[steps["node"]]
+        changes = (tree.values[steps["node"]] - tree.values[parents]) * (weight * steps["share"])[:, None]
+        np.add.at(moves, (steps["row"], tree.nodes["column"][parents]), changes)

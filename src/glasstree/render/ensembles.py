@@ -1,0 +1,132 @@
+"""Forests, boosted trees and rule sets in words."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasstree.errors import counted
+from glasstree.explain.importances import ensemble_importances
+from glasstree.explain.votes import Ballot, VotingRule, voting_rules
+from glasstree.render.clauses import clause_pieces, rule_lines
+from glasstree.render.columns import align
+from glasstree.render.figures import bar_text, count_text, number_text, percent_text
+from glasstree.render.leaves import LeafColumns
+from glasstree.render.reasons import Verdict
+from glasstree.render.text import fitting_notes
+from glasstree.text import printable
+from glasstree.tree.model import Ensemble
+from glasstree.tree.wording import level_text
+
+_MOST_COLUMNS = 15
+_MOST_REASONS = 8
+
+
+def ensemble_text(model: Ensemble, title: str) -> str:
+    parts = _rule_set_parts(model, title) if model.kind == "rules" else _summary_parts(model, title)
+    return "\n\n".join([*parts, *fitting_notes(model)])
+
+
+def rule_set_frame(model: Ensemble) -> pd.DataFrame:
+    classes, names = model.objective.targets[0].classes, ["rows", "support", "confidence", "lift"]
+    records = [
+        (rule.number, _conditions_text(rule), classes[rule.label], *(getattr(rule, name) for name in names))
+        for rule in voting_rules(model)
+    ]
+    return pd.DataFrame(records, columns=["number", "rule", "prediction", *names]).set_index("number")
+
+
+def _conditions_text(rule: VotingRule) -> str:
+    return " and ".join(" ".join(clause_pieces(clause)) for clause in rule.clauses)
+
+
+def _rule_set_parts(model: Ensemble, title: str) -> list[str]:
+    assert model.default is not None
+    rules, target = voting_rules(model), model.objective.targets[0]
+    parts = [f"{title}, {counted(len(rules), 'rule')}. Each that a row meets votes with its confidence."]
+    for rule in rules:
+        figures = f"{count_text(rule.rows)} rows, confidence {rule.confidence:.3f}, lift {rule.lift:.2f}"
+        outcome = f"{printable(target.name)} = {level_text(target.classes[rule.label])}"
+        lines = rule_lines([clause_pieces(clause) for clause in rule.clauses], outcome)
+        parts.append("\n".join([f"Rule {rule.number}: {figures}", *lines]))
+    usual = level_text(target.classes[model.objective.decide(model.default[None])[0, 0]])
+    return [*parts, f"A row that meets none gets {usual}. A missing value or new category meets no condition."]
+
+
+def _summary_parts(model: Ensemble, title: str) -> list[str]:
+    sizes, shares = [tree.n_leaves for tree in model.trees], ensemble_importances(model)[0]
+    trees = counted(len(sizes), "boosted tree" if model.kind == "boosting" else "tree")
+    parts = [f"{title}, the mean of {trees} with {min(sizes):,} to {max(sizes):,} leaves each."]
+    if model.bagging and model.bagging.score is not None:
+        score = model.bagging.score
+        parts[0] += f" Out-of-bag {f'accuracy: {score:.1%}' if model.objective.classifies else f'R²: {score:.3f}'}"
+    ranked = [column for column in np.argsort(-shares, kind="stable")[:_MOST_COLUMNS].tolist() if shares[column]]
+    rows = [
+        [printable(model.schema.names[column]), percent_text(shares[column]), bar_text(shares[column] / shares.max())]
+        for column in ranked
+    ]
+    return [*parts, *["\n".join(align([["column", "importance", ""], *rows], "<><"))] * bool(rows)]
+
+
+class JointReason(Verdict):
+    """Why one row gets its prediction from several trees or rules. Print it to read it."""
+
+    def __init__(self, model: Ensemble, ballot: Ballot) -> None:
+        super().__init__(model.objective, LeafColumns(model.member(0)), ballot.values, ballot.decisions)
+        self._model, self._ballot = model, ballot
+
+    @property
+    def rules(self) -> list[int]:
+        """In a rule set, the numbers of the rules that the row meets."""
+        return [rule.number for rule in self._ballot.fired]
+
+    @property
+    def contributions(self) -> dict[str, float]:
+        """By column, the largest first: how far its tests moved the number, or the predicted class's probability."""
+        if self._ballot.moves is None:
+            return {}
+        moves = self._ballot.moves[:, self._place]
+        order = np.argsort(-np.abs(moves), kind="stable").tolist()
+        return {self._model.schema.names[column]: float(moves[column]) for column in order if moves[column]}
+
+    @property
+    def _place(self) -> int:
+        return int(self._ballot.decisions[0]) if self._model.objective.classifies else 0
+
+    def _details(self) -> dict[str, Any]:
+        return {"rules": self.rules} if self._model.kind == "rules" else {"contributions": self.contributions}
+
+    def _lines(self) -> list[str]:
+        return self._rule_lines() if self._model.kind == "rules" else self._tree_lines()
+
+    def _rule_lines(self) -> list[str]:
+        classes, cells = self._model.objective.targets[0].classes, self._ballot.cells
+        lines = []
+        for rule in sorted(self._ballot.fired, key=lambda rule: -rule.confidence):
+            lines.append(f"Rule {rule.number} votes {rule.confidence:.3f} for {level_text(classes[rule.label])}")
+            rows = [
+                [" ".join(clause_pieces(clause)), f"(it is {level_text(cells[clause.column.name])})"]
+                for clause in rule.clauses
+            ]
+            lines += [f"  {line}" for line in align(rows, "<<")]
+        return lines or ["It meets no rule, so it gets the default class."]
+
+    def _tree_lines(self) -> list[str]:
+        model, ballot, moves = self._model, self._ballot, list(self.contributions.items())
+        assert ballot.start is not None
+        spread = max((abs(move) for _, move in moves), default=0.0)
+
+        def text(value: float) -> str:
+            return f"{value:z.1%}" if model.objective.classifies else number_text(value, spread)
+
+        def row(name: str, move: float) -> list[str]:
+            return [name, ("" if text(move).startswith("-") else "+") + text(move)]
+
+        rows = [["all training rows", text(ballot.start[self._place])]]
+        for name, move in moves[:_MOST_REASONS]:
+            value = ballot.cells[name]
+            rows.append(row(f"{printable(name)} {'is missing' if value is None else f'= {level_text(value)}'}", move))
+        if rest := moves[_MOST_REASONS:]:
+            rows.append(row(counted(len(rest), "other column"), sum(move for _, move in rest)))
+        votes = f"{ballot.agreeing:,} of {counted(len(model.trees), 'tree')} say so by themselves."
+        return [*align(rows, "<>"), *[votes] * model.objective.classifies]
