@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from glasstree import measures, plots, pruning
     from glasstree.estimators.c50 import C50Classifier
     from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+    from glasstree.estimators.comparing import compare
+    from glasstree.estimators.distilled import DistilledClassifier, DistilledRegressor
     from glasstree.estimators.forest import ForestClassifier, ForestRegressor
     from glasstree.estimators.loading import load
     from glasstree.estimators.oblique import ObliqueClassifier, ObliqueRegressor
@@ -25,6 +27,8 @@ __all__ = [
     "CARTClassifier",
     "CARTRegressor",
     "DataWarning",
+    "DistilledClassifier",
+    "DistilledRegressor",
     "ForestClassifier",
     "ForestRegressor",
     "GlasstreeWarning",
@@ -34,6 +38,7 @@ __all__ = [
     "ObliqueClassifier",
     "ObliqueRegressor",
     "UnseenCategoryWarning",
+    "compare",
     "load",
     "measures",
     "plots",
@@ -47,11 +52,14 @@ _HOMES = {
     "C50Classifier": "estimators.c50",
     "CARTClassifier": "estimators.classic",
     "CARTRegressor": "estimators.classic",
+    "DistilledClassifier": "estimators.distilled",
+    "DistilledRegressor": "estimators.distilled",
     "ForestClassifier": "estimators.forest",
     "ForestRegressor": "estimators.forest",
     "ID3Classifier": "estimators.classic",
     "ObliqueClassifier": "estimators.oblique",
     "ObliqueRegressor": "estimators.oblique",
+    "compare": "estimators.comparing",
     "load": "estimators.loading",
     "read_table": "tables.reading",
 }

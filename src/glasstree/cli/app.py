@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 import glasstree
-from glasstree.cli import evaluate, explain, export, fit, predict, show, steps
+from glasstree.cli import compare, evaluate, explain, export, fit, predict, show, steps
 from glasstree.cli.console import note, warning
 from glasstree.cli.options import with_groups
 from glasstree.errors import GlasstreeWarning, InputError
@@ -21,7 +21,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (fit.fit, predict.predict, show.show, evaluate.evaluate, explain.explain, steps.steps, export.export):
+for command in (
+    fit.fit,
+    predict.predict,
+    show.show,
+    evaluate.evaluate,
+    explain.explain,
+    steps.steps,
+    compare.compare,
+    export.export,
+):
     app.command()(with_groups(command))
 
 

@@ -56,10 +56,11 @@ def build_estimator(learner: Learner, rows: inputs.TrainingRows, costs: list[str
         raise InputError(f"{cause} is for classification. Leave it out, or use --task classification.")
     estimator = kinds[not rows.classify](
         pruning=learner.pruning.replace("-", "_"),
-        max_leaf_nodes=learner.max_leaves,
         max_depth=learner.max_depth,
         n_jobs=-1,
     )
+    if learner.max_leaves is not None:
+        estimator.set_params(max_leaf_nodes=learner.max_leaves)
     if isinstance(rows.y.dtype, pd.CategoricalDtype):  # as in Weka and C4.5, the class declared first wins a tie
         estimator.set_params(class_priority=rows.y.cat.categories.tolist())
     if costs:

@@ -31,6 +31,9 @@ def _option(metavar: str, help: str, **more: Any) -> Any:
     return typer.Option(metavar=metavar, help=help, show_default=False, **more)
 
 
+MaxLeaves = Annotated[int | None, _option("N", "At most this many leaves.", min=1)]
+
+
 @dataclass(frozen=True)
 class Reading:
     """How to read a file, where it does not say so itself."""
@@ -55,6 +58,7 @@ class Algorithm(StrEnum):
     C50 = "c50"
     ID3 = "id3"
     OBLIQUE = "oblique"
+    DISTILLED = "distilled"
     FOREST = "forest"
 
 
@@ -88,7 +92,7 @@ class Learner:
         str,
         _option("NAME", "auto, none, pre, reduced_error, pessimistic, error_based, entropy_loss or cost_complexity."),
     ] = "auto"
-    max_leaves: Annotated[int | None, _option("N", "At most this many leaves.", min=1)] = None
+    max_leaves: MaxLeaves = None
     max_depth: Annotated[int | None, _option("N", "At most this many tests for a row.", min=0)] = None
     validation: Annotated[Path | None, _option("FILE", "Held-out rows for the pruning.")] = None
     settings: Annotated[

@@ -1,7 +1,7 @@
 """Learning a schema from a training table, and encoding later tables by it."""
 
 from collections.abc import Callable, Iterable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -74,6 +74,23 @@ def own_values(frame: Frame, schema: Schema, cells: Array) -> Callable[[int, int
         return None if found[row] < 0 else distinct[found[row]]
 
     return own_value
+
+
+def as_table(schema: Schema, cells: Array) -> Any:
+    """Cells as the kind of table that the schema was learned from."""
+    if schema.all_numbers and not schema.named:
+        return cells
+    columns: dict[str, Any] = {}
+    for column, own in zip(schema.columns, cells.T, strict=True):
+        if column.kind.has_levels:
+            codes, levels = np.nan_to_num(own, nan=-1).astype(int), pd.Index(column.levels)
+            columns[column.name] = pd.Categorical.from_codes(codes, levels, column.kind is Kind.ORDERED)
+        elif column.kind is Kind.NUMBER:
+            columns[column.name] = own
+        else:
+            values = pd.Series(own).map(partial(cell_value, column), na_action="ignore")
+            columns[column.name] = pd.to_datetime(values) if column.kind is Kind.DATE else values
+    return pd.DataFrame(columns) if schema.named else pd.DataFrame(columns).to_numpy()
 
 
 def is_identifier(n_distinct: int, n_rows: int) -> bool:

@@ -51,7 +51,7 @@ class C50(Recipe):
             missed, hit = (float(usual[side] @ factors[side]) for side in (wrong, ~wrong))
             if missed >= hit and members:
                 break
-            members.append(model if isinstance(model, Ensemble) else model.ensemble)
+            members.append(model.ensemble)
             if not 0 < missed < hit:
                 break
             moved = (hit - missed) / 4

@@ -39,8 +39,7 @@ class Fitted(Fitting):
 
     @property
     def _ensemble(self) -> Ensemble:
-        model = self._whole
-        return model.ensemble if isinstance(model, Model) else model
+        return self._whole.ensemble
 
     def _cells(self, X: Any) -> Array:
         schema = self._whole.schema

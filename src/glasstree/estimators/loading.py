@@ -5,6 +5,7 @@ from typing import Any
 
 from glasstree.estimators.c50 import C50Classifier
 from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from glasstree.estimators.distilled import DistilledClassifier, DistilledRegressor
 from glasstree.estimators.fitted import Fitted
 from glasstree.estimators.forest import ForestClassifier, ForestRegressor
 from glasstree.estimators.oblique import ObliqueClassifier, ObliqueRegressor
@@ -19,6 +20,7 @@ ALGORITHMS: dict[str, tuple[type[Fitted], ...]] = {
     "c45": (C45Classifier,),
     "c50": (C50Classifier,),
     "oblique": (ObliqueClassifier, ObliqueRegressor),
+    "distilled": (DistilledClassifier, DistilledRegressor),
     "forest": (ForestClassifier, ForestRegressor),
 }
 _ESTIMATORS = {kind.__name__: kind for kinds in ALGORITHMS.values() for kind in kinds}

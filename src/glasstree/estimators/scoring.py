@@ -1,5 +1,6 @@
 """An honest estimate of how well a fit does on unseen rows."""
 
+import time
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,9 +19,11 @@ class Estimate:
     score: Score
     decisions: Array  # for each row, by the model that was fitted without it
     nested: bool  # each of those models made its own choice by held-out rows
+    n_leaves: float  # their mean
+    seconds: float  # the median time of their fits, which leaves out any compiling
 
 
-def cross_validate(training: Training) -> Estimate | None:
+def cross_validate(training: Training, quietly: bool = False) -> Estimate | None:
     """Each row is predicted by a model that was grown, pruned and chosen without it.
 
     There is none for a single row, or for several targets.
@@ -32,18 +35,23 @@ def cross_validate(training: Training) -> Estimate | None:
             make_folds(training.study(workers), 10 if len(sample) < 500 else 5) if len(objective.targets) == 1 else []
         )
 
-        def predict_fold(index: int) -> None:
-            progress.report("Estimating the score on unseen rows", index / len(folds))
+        def predict_fold(index: int) -> tuple[int, float]:
+            if not quietly:
+                progress.report("Estimating the score on unseen rows", index / len(folds))
             growing, held = folds[index]
             part = replace(training, sample=sample.take(growing), places=_places_of(training, growing))
-            decisions[held] = predict_decisions(part.run(workers.alone()), sample.cells[held])
+            start = time.perf_counter()
+            model, seconds = part.run(workers.alone()), time.perf_counter() - start
+            decisions[held] = predict_decisions(model, sample.cells[held])
+            return sum(tree.n_leaves for tree in model.ensemble.trees), seconds
 
-        workers.map(predict_fold, range(len(folds)))
+        fits = np.array(workers.map(predict_fold, range(len(folds))))
     if not folds:
         return None
     pruning = training.recipe.pruning
     nested = pruning is not None and pruning._uses_validation() and training.validation is None
-    return Estimate(score_decisions(objective, decisions, sample.targets, training.row_weights), decisions, nested)
+    score = score_decisions(objective, decisions, sample.targets, training.row_weights)
+    return Estimate(score, decisions, nested, float(fits[:, 0].mean()), float(np.median(fits[:, 1])))
 
 
 def _places_of(training: Training, rows: Array) -> Array:

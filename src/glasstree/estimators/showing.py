@@ -40,6 +40,7 @@ class ShowingEstimator(SingleTree):
 
         `score` is what the grower compared, and `known` is the share of the weight that has a value.
         """
+        self._check_grown_on_real_rows()
         training = self._prepare_again(X, y, sample_weight)
         nodes = np.array([self._node_id(node)])
         (work,) = self._work_out(self._fitted.tree, training, nodes, every_split)
@@ -50,6 +51,7 @@ class ShowingEstimator(SingleTree):
         every_split: bool = False, max_depth: int | None = None,
     ) -> Steps:  # fmt: skip
         """The whole working, from the training rows. A loaded model is fitted again for it, and needs any `X_val`."""
+        self._check_grown_on_real_rows()
         model, source = self._fitted, self
         if model.pruned.grown is None or model.pruned.method == "manual":
             source = clone(self).fit(X, y, sample_weight, X_val=X_val, y_val=y_val)
@@ -104,6 +106,13 @@ class ShowingEstimator(SingleTree):
         bundle, picture = super()._repr_mimebundle_(**options), self._repr_svg_()
         return bundle | ({"text/html": f'<div style="overflow-x:auto">{picture}</div>'} if picture else {})
 
+    def _check_grown_on_real_rows(self) -> None:
+        if self._fitted.teaching is not None:
+            raise InputError(
+                "A distilled tree's splits were chosen on made-up rows, so the real ones do not show its working. "
+                "Use CART to see gains."
+            )
+
     def _scene(self, max_depth: int | str | None, highlight: Any) -> Scene:
         marked: set[int] = set()
         if highlight is not None:
@@ -122,6 +131,7 @@ class ShowingEstimator(SingleTree):
     def _steps(
         self, training: Training, every_split: bool, max_depth: int | None, original: Tree | None = None
     ) -> Steps:
+        self._check_grown_on_real_rows()
         model = self._fitted
         grown, held = model.pruned.grown or model.tree, model.pruned.held_rows
         weight = training.sample.weights.sum() - (
@@ -139,10 +149,8 @@ class ShowingEstimator(SingleTree):
 
     def _report(self, training: Training, estimate: Estimate | None, name: str, warnings: Sequence[str]) -> str:
         def rivals(tree: Tree, nodes: Array) -> dict[int, Table]:
-            tables = {}
-            for work in (
-                self._work_out(tree, training, nodes[tree.nodes["loss"][nodes] > 0]) if tree.nodes["loss"][0] else ()
-            ):
+            tables, impure = {}, nodes[tree.nodes["loss"][nodes] > 0]
+            for work in self._work_out(tree, training, impure) if len(impure) and not self._fitted.teaching else ():
                 ranked = sorted(
                     work.rivals, key=lambda rival: (not rival["chosen"], -np.nan_to_num(rival.get("score", -1), nan=-1))
                 )

@@ -85,4 +85,5 @@ class SingleTree(Fitted):
             pruned = cut_to_size(model, whole_number("n_leaves", n_leaves, 1))
         else:
             pruned = cut_at_nodes(model, list(map(self._node_id, nodes if isinstance(nodes, Iterable) else [nodes])))
-        return copy.copy(self)._adopt(replace(model, pruned=pruned))
+        teaching = model.teaching and replace(model.teaching, agreement=None)
+        return copy.copy(self)._adopt(replace(model, pruned=pruned, teaching=teaching))

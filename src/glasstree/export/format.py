@@ -113,6 +113,12 @@ class Pruning(Part):
     path: Path | None = None
 
 
+class Teaching(Part):
+    teacher: str
+    n_rows: Index
+    agreement: float | None
+
+
 class Bagging(Part):
     seed: Annotated[int, Meta(ge=0, lt=2**62)]
     n_rows: Index
@@ -144,6 +150,7 @@ class ModelFile(Part):
     trees: Annotated[list[Tree], Meta(min_length=1)]
     pruning: Pruning | None = None
     ensemble: Ensemble | None = None
+    teaching: Teaching | None = None
     winnowed: list[Index] = []
     conventions: Conventions | None = None
 

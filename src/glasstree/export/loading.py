@@ -24,7 +24,7 @@ from glasstree.tree.layout import (
     TERM,
     THRESHOLD,
 )
-from glasstree.tree.model import Bagging, Ensemble, Model, Path, Pruned
+from glasstree.tree.model import Bagging, Ensemble, Model, Path, Pruned, Teaching
 from glasstree.tree.objective import REGRESSION_CRITERIA, Objective
 from glasstree.tree.tree import Tree
 
@@ -77,7 +77,8 @@ def _model(document: file.ModelFile) -> Model | Ensemble:
             raise DamageError("it is neither one pruned tree nor an ensemble")
         path = _path(pruning.path, objective) if pruning.path else None
         pruned = Pruned(trees[0], pruning.method, pruning.grown_leaves, path)
-        return Model(schema, objective, pruned, document.missing, winnowed)
+        teaching = Teaching(**msgspec.structs.asdict(document.teaching)) if document.teaching else None
+        return Model(schema, objective, pruned, document.missing, winnowed, teaching)
     _require(len(parts.weights) == len(trees), "the trees and their weights differ in number")
     _require((parts.bagging is not None) == (parts.kind == "forest"), "only a forest has bagging, and always")
     _require(votes == (parts.default is not None), "only a rule set has a default, and always")

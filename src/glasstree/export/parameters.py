@@ -20,6 +20,8 @@ def encode_parameter(value: Any) -> Any:
         return None
     if isinstance(value, Pruning):
         return {"pruning": value._name, "options": encode_parameters(value.get_params(deep=False))}
+    if hasattr(value, "fit"):  # a teacher is code, which a model file cannot hold
+        return type(value).__name__
     if hasattr(value, "get_n_splits"):
         return _encode_splitter(value)
     if isinstance(value, Mapping):

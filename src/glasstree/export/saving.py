@@ -50,7 +50,8 @@ def save_model(model: Model | Ensemble, estimator: file.Estimator, path: str | o
 def _parts_of_tree(model: Model) -> dict[str, Any]:
     pruned = model.pruned
     pruning = file.Pruning(pruned.method, pruned.grown_leaves, _path(pruned.path) if pruned.path else None)
-    return {"trees": [_tree(model.tree)], "pruning": pruning}
+    teaching = file.Teaching(**vars(model.teaching)) if model.teaching else None
+    return {"trees": [_tree(model.tree)], "pruning": pruning, "teaching": teaching}
 
 
 def _parts_of_ensemble(model: Ensemble) -> dict[str, Any]:

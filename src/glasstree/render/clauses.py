@@ -11,7 +11,7 @@ from glasstree.explain.rules import Rule, leaf_rules
 from glasstree.render.columns import wrap
 from glasstree.render.figures import count_text, percent_text
 from glasstree.render.leaves import LeafColumns
-from glasstree.render.text import MISSING_NOTES
+from glasstree.render.text import MISSING_NOTES, fitting_notes
 from glasstree.text import printable
 from glasstree.tree.conditions import Condition, Relation
 from glasstree.tree.model import Model
@@ -63,7 +63,7 @@ def rules_text(model: Model, title: str) -> str:
         if model.missing != "learned"
         else "For other gaps and new categories, see the tree."
     )
-    return "\n\n".join([*parts, note] if len(rules) > 1 else parts)
+    return "\n\n".join([*parts, *[note] * (len(rules) > 1), *fitting_notes(model)])
 
 
 def rules_frame(model: Model) -> pd.DataFrame:

@@ -122,6 +122,9 @@ class Reason(Verdict):
 
     def _leaf_text(self, leaf: int) -> str:
         rows = float(self._model.tree.nodes["rows"][leaf])
+        if teaching := self._model.teaching:
+            size = f"{count_text(rows)} training row{'s' * (rows != 1)}"
+            return f"Leaf {leaf} has {size}. Its prediction was taught by {printable(teaching.teacher)}."
         if not rows:
             return f"Leaf {leaf} has no training rows, and predicts as its parent: {self._columns.decision(leaf)}."
         detail = self._columns.detail(leaf)

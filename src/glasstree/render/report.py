@@ -21,6 +21,7 @@ from glasstree.render.picture.cards import Cards
 from glasstree.render.picture.shapes import Card
 from glasstree.render.picture.svg import FONTS, card_svg, scene_svg
 from glasstree.render.summary import confusion_of, confusion_table, types_line
+from glasstree.render.text import fitting_notes
 from glasstree.traverse.reshaping import cut_tree, still_reached
 from glasstree.tree.model import Model, Path, Pruned
 from glasstree.tree.tree import Tree
@@ -78,7 +79,7 @@ def report_html(model: Model, title: str, evidence: Evidence | None, warnings: S
         model=model,
         evidence=evidence,
         types=types_line(model.schema),
-        warnings=warnings,
+        warnings=[*warnings, *(note.replace("\n", " ") for note in fitting_notes(model))],
         fonts=FONTS,
         legend=_drawn(legend),
         still=scene_svg(scene.compose(model, title)) if len(model.tree.children(0)) < scene.MAX_BOXES else "",

@@ -15,7 +15,7 @@ from glasstree.tree.objective import Objective
 from glasstree.tree.wording import level_text, value_text
 
 _MAX_SHOWN_CLASSES = 20
-_MEASURES = {
+MEASURES = {
     "accuracy": "Accuracy",
     "cost": "Cost per row",
     "rmse": "Root mean squared error",
@@ -55,18 +55,19 @@ def estimate_line(score: Score, nested: bool) -> str:
     return score_line(score, " on unseen data", f" ({'nested ' if nested else ''}cross-validation)")
 
 
+def score_texts(measure: str, spread: float, *figures: float) -> list[str]:
+    return [f"{figure:.1%}" if measure == "accuracy" else number_text(figure, spread, 2) for figure in figures]
+
+
 def score_line(score: Score, where: str, method: str = "") -> str:
-    if score.measure == "accuracy":
-        value, error, baseline = (f"{figure:.1%}" for figure in (score.value, score.standard_error, score.baseline))
-    else:
-        figures = (score.value, score.standard_error, score.baseline)
-        value, error, baseline = (number_text(figure, score.standard_error or score.baseline, 2) for figure in figures)
+    figures = (score.value, score.standard_error, score.baseline)
+    value, error, baseline = score_texts(score.measure, score.standard_error or score.baseline, *figures)
     if score.measure in ("accuracy", "cost"):
         answer = f'"{value_text(score.baseline_answer)}"'
     else:
         answer = number_text(float(score.baseline_answer), score.baseline)
     r2 = "" if score.r2 is None else f", R² {score.r2:.3f}"
-    return f"{_MEASURES[score.measure]}{where}: {value} ± {error}{r2}{method}. Always {answer}: {baseline}"
+    return f"{MEASURES[score.measure]}{where}: {value} ± {error}{r2}{method}. Always {answer}: {baseline}"
 
 
 def confusion_of(target: Target, actual: Array, decisions: Array, weights: Array) -> Array:

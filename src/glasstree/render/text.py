@@ -107,7 +107,15 @@ def _surrogate_rows(model: Model, node: int, indent: str) -> list[list[str]]:
 
 def fitting_notes(model: Model | Ensemble) -> list[str]:
     names = [printable(model.schema.names[column]) for column in model.winnowed]
-    return [f"Winnowing left out {listed(names, show=str)}."] * bool(names)
+    notes = [f"Winnowing left out {listed(names, show=str)}."] * bool(names)
+    if isinstance(model, Model) and (teaching := model.teaching):
+        note = f"Predictions were taught by {printable(teaching.teacher)}, on {teaching.n_rows:,} made-up rows."
+        note += " The counts are of real rows."
+        if teaching.agreement is not None:
+            figure = f"{teaching.agreement:.1%}" if model.objective.classifies else f"R² {teaching.agreement:.3f}"
+            note += f"\nAgreement with the teacher, on made-up rows that were held out: {figure}."
+        notes.append(note)
+    return notes
 
 
 def _notes(model: Model) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from scipy import sparse
 
 from glasstree.arrays import Array
 from glasstree.kernels.layout import Routes, as_cells
@@ -38,6 +39,15 @@ def visits(tree: Tree, cells: Array, rows: Array | None = None) -> Iterator[Arra
         done, size = walk(routes, table, rows, batch)
         rows = rows[done:]
         yield batch[:size]
+
+
+def sums_by_node(tree: Tree, cells: Array, figures: Array, weights: Array) -> Array:
+    """(nodes, figures): over the rows that reach each node, by their weights and shares."""
+    sums = np.zeros((len(tree), figures.shape[1]))
+    for batch in visits(tree, cells):
+        entries = batch["share"] * weights[batch["row"]], (batch["node"], batch["row"])
+        sums += sparse.coo_array(entries, (len(tree), len(cells))) @ figures
+    return sums
 
 
 def answerers(tree: Tree, cells: Array, made: Array) -> Array:

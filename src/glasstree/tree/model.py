@@ -39,6 +39,15 @@ class Pruned:
     held_weight: float = 0.0  # of the rows that judged the nodes one by one
 
 
+@dataclass(frozen=True)
+class Teaching:
+    """Where the values of a distilled tree came from."""
+
+    teacher: str
+    n_rows: int  # that were made up
+    agreement: float | None  # None once the tree has been cut
+
+
 @dataclass(frozen=True, eq=False)
 class Model:
     schema: Schema
@@ -46,6 +55,7 @@ class Model:
     pruned: Pruned
     missing: str
     winnowed: tuple[int, ...] = ()  # the columns that were left out
+    teaching: Teaching | None = None
 
     @property
     def tree(self) -> Tree:
@@ -87,6 +97,10 @@ class Ensemble:
     kind: Literal["tree", "forest", "boosting", "rules"] = "tree"
     winnowed: tuple[int, ...] = ()
     bagging: Bagging | None = None
+
+    @property
+    def ensemble(self) -> "Ensemble":
+        return self
 
     def member(self, index: int) -> Model:
         tree = self.trees[index]

@@ -36,7 +36,7 @@ class Cards:
         self._has_spread = not objective.classifies and len(objective.targets) == 1
         if self._has_spread:
             self._spreads = (
-                np.sqrt(tree.nodes["loss"] / tree.nodes["weight"])
+                np.sqrt(tree.nodes["loss"] / np.maximum(tree.nodes["weight"], 1e-300))
                 if objective.criterion == "squared_error"
                 else 0 * tree.nodes["loss"]
             )
@@ -136,6 +136,8 @@ class Cards:
                 ("?", _ROUTES[model.missing]) if model.missing in _ROUTES else shared,
                 (None, "Line width shows rows."),
             ]
+        if model.teaching is not None:
+            entries.append((None, f"Predictions taught by {printable(model.teaching.teacher)}; rows are real."))
         title = fitted_lines(
             ", ".join(printable(target.name) for target in model.objective.targets), _ANSWER, 220, 1, True
         )[0]

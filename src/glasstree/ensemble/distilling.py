@@ -1,0 +1,121 @@
+"""One tree that is grown on a teacher's answers for many made-up rows (Breiman and Shang, 1996)."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from glasstree import progress
+from glasstree.data.sample import Sample
+from glasstree.data.schema import Target
+from glasstree.ensemble.made_up import made_up_rows
+from glasstree.ensemble.recipe import Recipe, seed_of
+from glasstree.ensemble.teachers import forest_values, given_values
+from glasstree.errors import InputError
+from glasstree.pruning.method import Study
+from glasstree.pruning.steering import merge_alike
+from glasstree.traverse.reshaping import cheapest_cut, cut_tree, still_reached
+from glasstree.traverse.routing import find_ends, predict_values, sums_by_node
+from glasstree.tree.model import Model, Pruned, Teaching
+from glasstree.tree.objective import Objective
+from glasstree.tree.tree import Tree
+
+MAX_MADE_UP_CELLS = 250_000_000  # rows × (columns + classes)
+_USUAL_ROWS = 36_000
+_HELD_SHARE = 1 / 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class Distilling(Recipe):
+    teacher: Any
+    n_rows: int | None
+    tolerance: float | None  # None for the whole budget
+
+    def fit(self, study: Study) -> Model:
+        real, rules, objective = study.sample, study.rules, study.objective
+        width = real.cells.shape[1] + len(objective.targets[0].classes)
+        count = self.n_rows or min(max(_USUAL_ROWS, len(real)), MAX_MADE_UP_CELLS // width // 4)
+        if count * width > MAX_MADE_UP_CELLS:
+            raise InputError(f"n_samples can be at most {MAX_MADE_UP_CELLS // width:,} for this table. Lower it.")
+        cells, sources = made_up_rows(real, rules.schema, count, np.random.default_rng(seed_of(study.random_state)))
+        cells, weights = np.vstack([real.cells, cells]), np.append(real.weights, real.weights[sources])
+        answers = forest_values(study, cells) if self.teacher is None else given_values(self.teacher, study, cells)
+        first_held, taught = len(cells) - max(int(count * _HELD_SHARE), 1), Sample(cells, answers, weights)
+        growing, held = taught.take(np.arange(first_held)), taught.take(np.arange(first_held, len(cells)))
+        if not study.workers.is_part:
+            progress.report("Growing the tree on the teacher's answers")
+        tree = _with_real_rows(_grow(study, growing), real, objective)
+        n_grown = tree.n_leaves
+        if self.tolerance is not None:
+            tree = _smallest_as_good(tree, objective, held, self.tolerance)
+        name = "a forest" if self.teacher is None else type(self.teacher).__name__
+        pruned, teaching = Pruned(tree, "distilled", n_grown), Teaching(name, count, _agreement(tree, objective, held))
+        pruned = merge_alike(pruned, objective) if self.merge_leaves else pruned
+        return Model(rules.schema, objective, pruned, rules.missing, teaching=teaching)
+
+
+def _grow(study: Study, taught: Sample) -> Tree:
+    """A regression tree on the teacher's answers. Its values are their means."""
+    rules, aims = study.rules, taught.targets
+    if study.objective.classifies:
+        # Squaring the probabilities draws the splits toward where the decision changes.
+        aims = (aims * study.objective.stakes(taught.weights @ aims)) ** 2
+        aims = np.ascontiguousarray((aims / aims.sum(axis=1, keepdims=True))[:, int(aims.shape[1] == 2) :])
+    copies = len(taught) / len(study.sample)  # limits are meant in real rows
+    own = replace(
+        rules,
+        objective=Objective((Target(""),) * aims.shape[1], "squared_error"),
+        min_rows_in_leaf=1 + round((rules.min_rows_in_leaf - 1) * copies),
+        min_rows_to_split=2 + round((rules.min_rows_to_split - 2) * copies),
+    )
+    tree = replace(study.on(replace(taught, targets=aims)), rules=own).grow()
+    sums = sums_by_node(tree, taught.cells, np.column_stack([taught.targets, np.ones(len(taught))]), taught.weights)
+    return replace(tree, values=sums[:, :-1] / sums[:, -1:])
+
+
+def _with_real_rows(tree: Tree, real: Sample, objective: Objective) -> Tree:
+    """Its statistics become those of the real rows, and a node without any becomes a leaf."""
+    nodes, n_classes, y = tree.nodes.copy(), len(objective.targets[0].classes), real.targets
+    distances = y - np.average(y, 0, real.weights)
+    figures = y == np.arange(n_classes) if n_classes else np.hstack([distances, distances**2])
+    sums = sums_by_node(tree, real.cells, np.column_stack([1 / real.weights, np.ones(len(y)), figures]), real.weights)
+    nodes["rows"], nodes["weight"], counts = sums[:, 0].round(9), sums[:, 1], sums[:, 2 : 2 + n_classes]
+    if n_classes:
+        nodes["loss"] = objective.impurities(counts, objective.criterion)
+    else:
+        nodes["loss"] = np.maximum(sums[:, 3] - sums[:, 2] ** 2 / np.where(sums[:, 1] > 0, sums[:, 1], 1.0), 0.0)
+    return cut_tree(replace(tree, nodes=nodes, counts=counts), nodes["weight"] == 0)
+
+
+def _smallest_as_good(tree: Tree, objective: Objective, held: Sample, tolerance: float) -> Tree:
+    """Leaves are given up, at a rising price, while that loses at most `tolerance` of what the best subtree gains."""
+    centre = np.zeros(1) if objective.classifies else tree.values[0]
+    figures = np.column_stack([held.targets - centre, np.ones(len(held))])
+    sums, values = sums_by_node(tree, held.cells, figures, held.weights), tree.values - centre
+    if objective.classifies:
+        losses = objective.mistakes(sums[:, :-1], objective.decide(values))
+    else:
+        squares = sums_by_node(tree, held.cells, figures[:, :1] ** 2, held.weights)[:, 0]
+        losses = np.maximum(squares - 2 * values[:, 0] * sums[:, 0] + values[:, 0] ** 2 * sums[:, 1], 0.0)
+
+    def at(price: float) -> tuple[Tree, float]:
+        cut = cheapest_cut(tree, losses + price, on_ties=True)[0]
+        kept = still_reached(tree, cut)
+        return cut_tree(tree, cut), float(losses[kept[cut[kept]]].sum())
+
+    best, least = at(0.0)
+    for price in (losses[0] - least) * np.geomspace(1e-6, 1, 100):
+        smaller, loss = at(price)
+        if loss > least + tolerance * (losses[0] - least):
+            break
+        best = smaller
+    return best
+
+
+def _agreement(tree: Tree, objective: Objective, held: Sample) -> float:
+    """The share of rows with the teacher's decision, or R² for its numbers."""
+    values = predict_values(tree, held.cells, find_ends(tree, held.cells))
+    if objective.classifies:
+        return float(np.average(objective.decide(values) == objective.decide(held.targets), 0, held.weights)[0])
+    spread = held.weights @ (held.targets[:, 0] - np.average(held.targets[:, 0], 0, held.weights)) ** 2
+    return float(1 - held.weights @ (values - held.targets)[:, 0] ** 2 / spread) if np.ptp(held.targets) else 1.0

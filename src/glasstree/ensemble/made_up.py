@@ -1,0 +1,50 @@
+"""Plausible extra rows, each between a real row and one of its near neighbours."""
+
+import numpy as np
+from scipy.stats import rankdata
+
+from glasstree.arrays import Array
+from glasstree.data.sample import Sample
+from glasstree.data.schema import Kind, Schema
+from glasstree.grow.linear.space import possible_terms, term_values
+from glasstree.tree.layout import BY_VALUE
+
+_NEIGHBOURS = 8
+_POOL = 3000  # rows among which a row's neighbours are sought, which keeps the time in proportion to the table
+_SWAPPED = 0.4  # the share of categories and gaps that come from the neighbour, and the mean step toward it
+_SCATTER = 0.5  # of each number, in steps
+
+
+def made_up_rows(sample: Sample, schema: Schema, count: int, random: np.random.Generator) -> tuple[Array, Array]:
+    """Their cells, and the real row that each starts from. Every value is one that its column really has."""
+    neighbours, sources = _neighbours(sample.cells, schema, random), random.permutation(count) % len(sample)
+    sources = random.permutation(len(sample))[sources]
+    partners = neighbours[sources, random.integers(neighbours.shape[1], size=count)]
+    cells, steps = np.empty((count, len(schema.columns)), order="F"), random.uniform(0, 2 * _SWAPPED, count)
+    for made, real, column in zip(cells.T, sample.cells.T, schema.columns, strict=True):
+        own, other, values = real[sources], real[partners], np.unique(real[np.isfinite(real)])
+        made[:] = np.where(random.random(count) < _SWAPPED, other, own)
+        if column.kind is not Kind.CATEGORY and len(values):
+            with np.errstate(all="ignore"):
+                between = own + (other - own) * (steps + random.normal(0, _SCATTER, count))
+            nearest = values[(values[:-1] / 2 + values[1:] / 2).searchsorted(between)]
+            np.copyto(made, nearest, where=np.isfinite(between))
+    return cells, sources
+
+
+def _neighbours(cells: Array, schema: Schema, random: np.random.Generator) -> Array:
+    """By ranks, so that no column's units or outliers count. Another category is as far as two fifths of the ranks."""
+    terms, size = possible_terms(schema, cells), max(min(_NEIGHBOURS, len(cells) - 1), 1)
+    ranked = [place for place, column in enumerate(schema.columns) if column.kind is not Kind.CATEGORY]
+    ranks = np.nan_to_num(rankdata(cells[:, ranked], axis=0, nan_policy="omit") / len(cells), nan=0.5)
+    levels, found = (
+        terms[(terms["level"] != BY_VALUE) & ~np.isin(terms["column"], ranked)],
+        np.empty((len(cells), size), int),
+    )
+    for pool in np.array_split(random.permutation(len(cells)), -(-len(cells) // _POOL)):
+        # Small whole numbers, whose distances are exact however they are added up.
+        points = np.rint(100 * np.hstack([ranks[pool], 0.28 * term_values(levels, cells, pool)]))
+        distances = (points * points).sum(axis=1) - 2 * points @ points.T + np.arange(len(pool)) / len(pool)
+        np.fill_diagonal(distances, np.inf)
+        found[pool] = pool[np.sort(distances.argpartition(size - 1, axis=1)[:, :size], axis=1)]
+    return found

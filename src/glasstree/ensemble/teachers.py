@@ -1,0 +1,91 @@
+"""Who labels the made-up rows. A teacher learns from a study's rows, and gives values for other cells."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from glasstree.arrays import Array
+from glasstree.data.features import as_table
+from glasstree.data.sample import Sample
+from glasstree.data.schema import Column, as_level
+from glasstree.ensemble.forest import Forest
+from glasstree.errors import InputError
+from glasstree.grow.linear.space import possible_terms, term_values
+from glasstree.grow.rules import Rules
+from glasstree.pruning.method import Study
+from glasstree.traverse.routing import ensemble_values
+from glasstree.tree.layout import BY_VALUE
+
+_TREES = 50  # in each half of the forest
+_MOST_DIRECTIONS = 6
+_ROWS_AT_ONCE = 10_000
+
+
+def forest_values(study: Study, cells: Array) -> Array:
+    """Half of the trees also have discriminant columns, which let them follow slanted boundaries."""
+    sample, schema, objective = study.sample, study.rules.schema, replace(study.objective, costs=None)
+    extend, halves = _discriminants(study), []
+    for table, rows in ((sample.cells, cells), (extend(sample.cells), extend(cells))):
+        width = table.shape[1]
+        columns = (*schema.columns, *[Column("")] * (width - len(schema.columns)))
+        own = replace(study.on(replace(sample, cells=table)), rules=Rules(replace(schema, columns=columns), objective))
+        n_columns = max(int(width**0.5 if objective.classifies else width / 2), 1)
+        forest = Forest(pruning=None, n_trees=_TREES, n_columns=n_columns, out_of_bag=False).fit(own)
+        parts = np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE))
+        halves.append(np.vstack(study.workers.map(partial(ensemble_values, forest), parts)))
+    return np.asarray((halves[0] + halves[1]) / 2)
+
+
+def given_values(teacher: Any, study: Study, cells: Array) -> Array:
+    """By a copy of a scikit-learn estimator, which is given tables like the user's."""
+    sample, schema, (target,) = study.sample, study.rules.schema, study.objective.targets
+    y = target.labels[sample.targets[:, 0].astype(np.intp)] if target.classes else sample.targets[:, 0]
+    weights = {"sample_weight": sample.weights} if np.ptp(sample.weights) else {}
+    try:
+        fitted, table = clone(teacher).fit(as_table(schema, sample.cells), y, **weights), as_table(schema, cells)
+        answers = (fitted.predict_proba if target.classes and hasattr(fitted, "predict_proba") else fitted.predict)(
+            table
+        )
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"The teacher cannot take this table: {error}. Give it a pipeline that prepares the columns, or use "
+            "teacher=None."
+        ) from error
+    if not target.classes:
+        values = np.asarray(answers, dtype=np.float64).reshape(-1, 1)
+    else:
+        labels, values = [as_level(label) for label in fitted.classes_], np.zeros((len(cells), len(target.classes)))
+        shares = answers if np.ndim(answers) == 2 else np.asarray(answers)[:, None] == fitted.classes_
+        values[:, [target.code_of(label, "The teacher") for label in labels]] = shares
+        values /= values.sum(axis=1, keepdims=True)
+    if not np.isfinite(values).all():
+        raise InputError("The teacher predicts NaN or infinity for some rows. Choose another.")
+    return values
+
+
+def _discriminants(study: Study) -> Callable[[Array], Array]:
+    """A function that adds to a table the ridge regression of the target, or of its classes' leading contrasts."""
+    sample: Sample = study.sample
+    terms, shares = possible_terms(study.rules.schema, sample.cells), sample.weights / sample.weights.mean()
+    with np.errstate(all="ignore"):
+        values = np.ma.masked_invalid(term_values(terms, sample.cells, np.arange(len(sample))))
+        means, spreads = (
+            values.mean(axis=0).filled(0),
+            np.where(terms["level"] == BY_VALUE, values.std(axis=0).filled(0), 0.5),
+        )
+
+    def standardised(cells: Array) -> Array:
+        with np.errstate(all="ignore"):
+            scores = (term_values(terms, cells, np.arange(len(cells))) - means) / np.where(spreads > 0, spreads, np.inf)
+        return np.asarray(np.clip(np.nan_to_num(scores, copy=False), -5, 5))
+
+    n_classes, points = len(study.objective.targets[0].classes), standardised(sample.cells)
+    outcomes = sample.targets == np.arange(n_classes) if n_classes else sample.targets
+    moments = (points.T * shares) @ (outcomes - np.average(outcomes, 0, shares))
+    fits = np.linalg.solve((points.T * shares) @ points + (5 + len(terms) / 10) * np.eye(len(terms)), moments)
+    directions = fits @ np.linalg.eigh(moments.T @ fits)[1][:, -min(max(n_classes - 1, 1), _MOST_DIRECTIONS) :]
+    return lambda cells: np.hstack([cells, standardised(cells) @ directions])
