@@ -5,14 +5,17 @@ import os
 import platform
 from importlib.metadata import PackageNotFoundError, version
 
-from benchmarks import fitting, growth, reading, small, waiting
+from benchmarks import accuracy, fitting, growth, reading, small, waiting
 
-PARTS = {"fitting": fitting, "small": small, "growth": growth, "waiting": waiting, "reading": reading}
+TIMED = {"fitting": fitting, "small": small, "growth": growth, "waiting": waiting, "reading": reading}
+PARTS = TIMED | {"accuracy": accuracy}
 PACKAGES = ("glasstree", "numba", "numpy", "pandas", "scikit-learn", "ydf", "xgboost-cpu", "lightgbm")
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
-parser.add_argument("--part", action="append", choices=PARTS, help="run just this part; repeatable")
-parser.add_argument("--only", default="", metavar="TEXT", help="of the fits, only those with this in their name")
+parser.add_argument("--part", action="append", choices=PARTS, help="repeatable; by default, all but accuracy")
+parser.add_argument(
+    "--only", default="", metavar="TEXT", help="of the fits or learners, only those with this in their name"
+)
 parser.add_argument("--rounds", type=int, default=3, help="each time is the least of this many")
 parser.add_argument("--c50-rscript", default="Rscript", metavar="PATH", help="an Rscript that has the package C50")
 options = parser.parse_args()
@@ -24,6 +27,6 @@ for package in PACKAGES:
     except PackageNotFoundError:
         versions.append(f"no {package}")
 print(f"{platform.machine()}, {os.cpu_count()} cores. {', '.join(versions)}.")
-for name in options.part or PARTS:
+for name in options.part or TIMED:
     print(f"\n## {PARTS[name].__doc__.rstrip('.')}\n", flush=True)
     PARTS[name].run(options)

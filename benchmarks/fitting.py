@@ -41,6 +41,10 @@ def cases(c50_rscript):
         "Forest, 20,000 rows": (on(partial(tables.synthetic, 20_000)), forests),
         "Forest, 20,000 rows, 2 threads": (on(partial(tables.synthetic, 20_000), threads=2), forests),
         "Forest, S, 2 threads": (on(tables.synthetic, threads=2), forests),
+        "Distilled, 5,000 rows": (
+            on(partial(tables.synthetic, 5_000)),
+            {"glasstree": learners.distilled, "scikit-learn's forest": learners.scikit_learn_forest},
+        ),
         "S, entropy": (on(tables.synthetic, entropy=True), without("LightGBM")),
         "S, sample weights": (on(tables.synthetic, weights=weights), without("LightGBM")),
         "Regression, 100,000 × 20": (on(tables.regression), without("LightGBM")),

@@ -14,6 +14,7 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import glasstree as gt
+from benchmarks.reference import size_of
 
 WEKA = Path("/usr/share/java/weka.jar")
 _LONGEST = 150  # seconds
@@ -64,7 +65,7 @@ def timed(action):
 
 def _estimator(model, work):
     seconds, _ = timed(lambda: model.fit(work.X, work.y, work.weights))
-    return Fit(seconds, model.get_n_leaves(), work.score(model.predict(work.X)))
+    return Fit(seconds, size_of(model), work.score(model.predict(work.X)))
 
 
 def _criterion(work):
@@ -84,23 +85,19 @@ def c45(work):
 
 
 def our_c50(work):
-    model = gt.C50Classifier(rules=work.rules, trials=work.trials, n_jobs=work.threads)
-    seconds, _ = timed(lambda: model.fit(work.X, work.y))
-    size = len(model.to_rules(as_frame=True)) if work.rules else sum(own.get_n_leaves() for own in model.estimators_)
-    return Fit(seconds, size, work.score(model.predict(work.X)))
+    return _estimator(gt.C50Classifier(rules=work.rules, trials=work.trials, n_jobs=work.threads), work)
+
+
+def distilled(work):
+    return _estimator(gt.DistilledClassifier(n_jobs=work.threads), work)
 
 
 def forest(work):
-    return _forest(gt.ForestClassifier(n_jobs=work.threads, oob_score=False), work)
+    return _estimator(gt.ForestClassifier(n_jobs=work.threads, oob_score=False), work)
 
 
 def scikit_learn_forest(work):
-    return _forest(RandomForestClassifier(n_jobs=work.threads, random_state=0), work)
-
-
-def _forest(model, work):
-    seconds, _ = timed(lambda: model.fit(work.X, work.y))
-    return Fit(seconds, sum(own.get_n_leaves() for own in model.estimators_), work.score(model.predict(work.X)))
+    return _estimator(RandomForestClassifier(n_jobs=work.threads, random_state=0), work)
 
 
 def ydf_forest(work):

@@ -32,6 +32,8 @@ ESTIMATORS = [
     gt.ObliqueRegressor(pruning=CostComplexity(cv=2), max_depth=3),
     gt.ForestClassifier(n_estimators=5),
     gt.ForestRegressor(n_estimators=5),
+    gt.DistilledClassifier(n_samples=200, teacher=gt.ForestClassifier(n_estimators=10)),
+    gt.DistilledRegressor(n_samples=200, teacher=gt.ForestRegressor(n_estimators=3)),
 ]
 
 

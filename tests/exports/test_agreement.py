@@ -9,11 +9,12 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from support.engines import SQLite
-from support.examples import ODD_LABELS, REFERENCE_REGRESSION, REFERENCE_TABLES, reference_table
+from support.examples import ODD_LABELS
 from support.hard_rows import blanked, hard_rows
 from support.random_tables import random_table
 
 import glasstree as gt
+from benchmarks.reference import REGRESSION, TABLES, reference_table
 
 MODES = ["learned", "surrogate", "fractional"]
 each_mode = pytest.mark.parametrize("missing", MODES)
@@ -22,16 +23,14 @@ each_mode = pytest.mark.parametrize("missing", MODES)
 @cache
 def reference_models(reference, name):
     X, y = reference_table(reference, name)
-    kinds = (
-        [gt.CARTRegressor] if name in REFERENCE_REGRESSION else [gt.ID3Classifier, gt.C45Classifier, gt.CARTClassifier]
-    )
+    kinds = [gt.CARTRegressor] if name in REGRESSION else [gt.ID3Classifier, gt.C45Classifier, gt.CARTClassifier]
     # Unpruned trees with this many gaps have thousands of leaves, and their queries take minutes in all to plan.
     limit = None if "GLASSTREE_WHOLE_TREES" in os.environ else 60
     models = [kind(missing=missing, max_leaf_nodes=limit).fit(blanked(X, 0), y) for kind in kinds for missing in MODES]
     return [(model, hard_rows(model, X)) for model in models]
 
 
-@pytest.mark.parametrize("name", REFERENCE_TABLES)
+@pytest.mark.parametrize("name", TABLES)
 def test_the_reference_tables(reference, name, engine):
     for model, rows in reference_models(reference, name):
         engine.check(model, rows)
@@ -52,6 +51,7 @@ def test_the_reference_tables(reference, name, engine):
         (gt.C50Classifier(rules=True, trials=2, costs={(0, 1): 2}), {"n_classes": 3}),
         (gt.ForestClassifier(n_estimators=3, max_depth=3), {"n_classes": 3}),
         (gt.ForestRegressor(n_estimators=3, max_depth=3), {"n_classes": 0}),
+        (gt.DistilledClassifier(n_samples=300, teacher=gt.ID3Classifier(), costs={(0, 1): 2}), {"n_classes": 3}),
         (gt.CARTRegressor(pruning=None, max_depth=4), {"n_classes": 0, "n_targets": 2}),
     ],
 )

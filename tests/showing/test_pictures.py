@@ -17,14 +17,12 @@ from matplotlib.figure import Figure
 from support.examples import (
     ODD_LABELS,
     PENGUINS,
-    REFERENCE_REGRESSION,
-    REFERENCE_TABLES,
     penguins,
-    reference_table,
     textbook,
 )
 
 import glasstree as gt
+from benchmarks.reference import REGRESSION, TABLES, reference_table
 
 HOSTILE = [*ODD_LABELS, "<script>alert(1)</script>", "$x$ *b* `c` | [a](b) #1;", "\x1b[2J"]
 SVG = "{http://www.w3.org/2000/svg}"
@@ -62,10 +60,10 @@ def assert_nothing_overlaps(page):
     assert len(groups) > 3
 
 
-@pytest.mark.parametrize("name", REFERENCE_TABLES)
+@pytest.mark.parametrize("name", TABLES)
 def test_no_box_or_label_overlaps_on_the_reference_tables(reference, name, visit):
     X, y = reference_table(reference, name)
-    for model in [gt.CARTRegressor()] if name in REFERENCE_REGRESSION else [gt.CARTClassifier(), gt.C45Classifier()]:
+    for model in [gt.CARTRegressor()] if name in REGRESSION else [gt.CARTClassifier(), gt.C45Classifier()]:
         assert_nothing_overlaps(visit(model.fit(X, y).to_svg(max_depth=8, highlight=X[:1])))
 
 

@@ -10,10 +10,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from support.examples import EXAMPLES, REFERENCE_TABLES
+from support.examples import EXAMPLES
 from support.saved_tables import CLEAN, HEADER, ROWS, as_csv, as_ods, as_text, as_xlsx
 
 import glasstree as gt
+from benchmarks.reference import TABLES
 
 TEXT = as_csv()
 TOTAL = ["Total", "", "2502169.5", "", "", "1267", ""]
@@ -258,7 +259,7 @@ def test_a_cell_merged_downward_fills_its_rows(read):
     assert read(content)["x"].tolist() == ["a", "a", "b"]
 
 
-@pytest.mark.parametrize("name", REFERENCE_TABLES)
+@pytest.mark.parametrize("name", TABLES)
 def test_the_reference_tables_read_as_in_pandas(reference, name):
     path = reference / name / "data.csv"
     assert_frame_equal(gt.read_table(path), pd.read_csv(path, keep_default_na=False, na_values=[""]))

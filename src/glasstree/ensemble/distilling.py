@@ -37,11 +37,9 @@ class Distilling(Recipe):
         count = self.n_rows or min(max(_USUAL_ROWS, len(real)), MAX_MADE_UP_CELLS // width // 4)
         if count * width > MAX_MADE_UP_CELLS:
             raise InputError(f"n_samples can be at most {MAX_MADE_UP_CELLS // width:,} for this table. Lower it.")
-        cells, sources = made_up_rows(real, rules.schema, count, np.random.default_rng(seed_of(study.random_state)))
-        cells, weights = np.vstack([real.cells, cells]), np.append(real.weights, real.weights[sources])
-        answers = forest_values(study, cells) if self.teacher is None else given_values(self.teacher, study, cells)
-        first_held, taught = len(cells) - max(int(count * _HELD_SHARE), 1), Sample(cells, answers, weights)
-        growing, held = taught.take(np.arange(first_held)), taught.take(np.arange(first_held, len(cells)))
+        taught = self._lessons(study, count)
+        first_held = len(taught) - max(int(count * _HELD_SHARE), 1)
+        growing, held = taught.take(np.arange(first_held)), taught.take(np.arange(first_held, len(taught)))
         if not study.workers.is_part:
             progress.report("Growing the tree on the teacher's answers")
         tree = _with_real_rows(_grow(study, growing), real, objective)
@@ -52,6 +50,23 @@ class Distilling(Recipe):
         pruned, teaching = Pruned(tree, "distilled", n_grown), Teaching(name, count, _agreement(tree, objective, held))
         pruned = merge_alike(pruned, objective) if self.merge_leaves else pruned
         return Model(rules.schema, objective, pruned, rules.missing, teaching=teaching)
+
+    def _lessons(self, study: Study, count: int) -> Sample:
+        """The real rows and `count` made-up ones, with the teacher's answers.
+
+        Class weights are put on those answers and kept from the teacher, since a forest's pure leaves ignore them.
+        """
+        real, random = study.sample, np.random.default_rng(seed_of(study.random_state))
+        if self.class_factors is not None:
+            real = replace(real, weights=real.weights / self.class_factors[0][real.targets[:, 0].astype(np.intp)])
+            study = study.on(real)
+        cells, sources = made_up_rows(real, study.rules.schema, count, random)
+        cells, weights = np.vstack([real.cells, cells]), np.append(real.weights, real.weights[sources])
+        answers = forest_values(study, cells) if self.teacher is None else given_values(self.teacher, study, cells)
+        if self.class_factors is None:
+            return Sample(cells, answers, weights)
+        sums = answers @ self.class_factors[0]
+        return Sample(cells, answers * self.class_factors[0] / sums[:, None], weights * sums)
 
 
 def _grow(study: Study, taught: Sample) -> Tree:

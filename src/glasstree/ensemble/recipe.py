@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
+from glasstree.arrays import Array
 from glasstree.pruning.method import Pruning, Study
 from glasstree.pruning.steering import merge_alike
 from glasstree.tree.model import Ensemble, Model
@@ -17,6 +18,7 @@ class Recipe:
 
     pruning: Pruning | None
     merge_leaves: bool = False
+    class_factors: list[Array] | None = None  # by target, what the weights were multiplied by
 
     @property
     def makes_one_tree(self) -> bool:

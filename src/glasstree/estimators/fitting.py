@@ -153,7 +153,7 @@ class Fitting(BaseEstimator):
             places=places,
             validation=self._validation(X_val, y_val, schema, targets, factors, pruning),
             rules=self._rules(schema, objective, len(weights)),
-            recipe=self._recipe(schema, pruning=pruning, merge_leaves=merge_leaves),
+            recipe=self._recipe(schema, pruning=pruning, merge_leaves=merge_leaves, class_factors=factors),
             random_state=self.random_state,
             n_threads=min(thread_count(self.n_jobs), 1 + cells.size // _CELLS_A_THREAD),
         )

@@ -1,0 +1,62 @@
+"""Which tree to use."""
+
+import json
+import shlex
+
+import numpy as np
+import pandas as pd
+import pytest
+from support.random_tables import random_table
+
+import glasstree as gt
+from glasstree.ensemble import distilling, teachers
+
+FLOOR, CEILING = "One answer for all", "Random forest"
+
+
+@pytest.fixture(autouse=True)
+def short_lessons(monkeypatch):
+    monkeypatch.setattr(distilling, "_USUAL_ROWS", 500)
+    monkeypatch.setattr(teachers, "_TREES", 3)
+
+
+def test_the_smallest_tree_near_the_best_is_recommended():
+    X, y, _ = random_table(0, 0, n_rows=500)
+    found = gt.compare(X, y)
+    trees = found.table.drop([FLOOR, CEILING])
+    best = trees.loc[trees["score"].idxmin()]
+    near = trees[trees["score"] <= best["score"] + best["standard_error"]]
+    assert near.loc[found.recommended, "leaves"] == near["leaves"].min()
+    assert found.measure == "rmse"
+    assert found.table.loc[FLOOR, "r2"] <= 0 < found.table.loc[CEILING, "r2"]
+    assert "C4.5" not in trees.index
+    assert isinstance(found.estimator.fit(X, y).predict(X)[0], float)
+    assert all(name in shown for name in found.table.index for shown in (repr(found), found._repr_html_()))
+    drawn = {tuple(line.get_xydata()[0]) for line in found.plot().lines}
+    assert drawn >= set(zip(trees["leaves"], trees["score"], strict=True))
+
+
+def test_the_printed_command_gives_the_printed_score(cli):
+    X, _, _ = random_table(0, n_rows=500, gaps=0)
+    y = (X["fine"] + X["smooth"]).rank().to_numpy() > 250
+    X.assign(outcome=np.where(y, "it's bad", "good")).to_csv("my table.csv", sep=";", decimal=",", index=False)
+    options = ["--target", "outcome", "--ignore", "pair", "--cost", "it's bad:good=3", "--max-leaves", 4]
+    found = json.loads(cli("compare", "my table.csv", *options, "--json", "--plot", "plot.png").out)
+    table = pd.DataFrame(found["learners"]).set_index("learner")
+    assert (table["leaves"].drop(CEILING) <= 4).all()
+    assert (found["measure"], table.loc[FLOOR, "score"]) == ("cost", pytest.approx(0.5))
+    again = json.loads(cli(*shlex.split(found["command"])[1:], "--json").out)
+    assert again["estimate"]["value"] == table.loc[found["recommended"], "score"] < 0.5
+
+
+@pytest.mark.parametrize(
+    ("y", "options", "message"),
+    [
+        (np.ones((4, 2)), {}, "a single target"),
+        ([0, 1, 0, 1], {"task": "regression", "costs": {(0, 1): 2}}, "costs is for classification"),
+        ([0, 1, 0, 1], {"task": "ranking"}, "task must be"),
+    ],
+)
+def test_mistakes(y, options, message):
+    with pytest.raises(gt.InputError, match=message):
+        gt.compare([[1], [2], [3], [4]], y, **options)
