@@ -78,7 +78,7 @@ def test_c50_scores_as_the_program_does(reference, program, model, margin):
     [
         (gt.ForestClassifier(oob_score=False), CLASSIFICATION, "sklearn_forest", -0.007),
         (gt.ForestRegressor(oob_score=False), REGRESSION, "sklearn_forest", -0.02),
-        (gt.ObliqueClassifier(max_leaf_nodes=8), CLASSIFICATION, "sklearn_8_leaves", 0.02),
+        (gt.ObliqueClassifier(max_leaf_nodes=8, pruning=None), CLASSIFICATION, "sklearn_8_leaves", 0.02),
     ],
 )
 def test_the_lead_over_scikit_learn(reference, model, names, program, lead):

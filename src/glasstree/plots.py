@@ -19,7 +19,7 @@ from glasstree.render.picture.shapes import CLASS_COLOURS, FAINT, INK, OTHER_CLA
 from glasstree.text import printable
 from glasstree.traverse.routing import predict_decisions
 from glasstree.tree.layout import LINEAR, THRESHOLD
-from glasstree.tree.model import Model
+from glasstree.tree.model import Ensemble
 from glasstree.tree.wording import level_text
 
 __all__ = ["decision_regions", "importances", "impurity_curves", "pruning_curve", "step_function"]
@@ -84,9 +84,7 @@ def importances(model: Fitted, most: int = 20, ax: Any = None) -> Any:
     return ax
 
 
-def decision_regions(
-    model: SingleTree, X: Any, y: Any, columns: Sequence[str | int] | None = None, ax: Any = None
-) -> Any:
+def decision_regions(model: Fitted, X: Any, y: Any, columns: Sequence[str | int] | None = None, ax: Any = None) -> Any:
     """The prediction over two columns, by default the most important, with the rows on top.
 
     Any other column is held at its median, or at its most common category.
@@ -118,7 +116,7 @@ def decision_regions(
     return ax
 
 
-def step_function(model: SingleTree, X: Any, y: Any, column: str | int | None = None, ax: Any = None) -> Any:
+def step_function(model: Fitted, X: Any, y: Any, column: str | int | None = None, ax: Any = None) -> Any:
     """The prediction along one column, with the rows. Other columns are held as in `decision_regions`."""
     view = _Slice(model, X, y, None if column is None else [column], 1)
     ax = _plain_axes(ax)
@@ -152,15 +150,15 @@ def _plain_axes(ax: Any, size: tuple[float, float] = (6.4, 4.2)) -> Any:
 class _Slice:
     """One or two columns, cut at the tree's own thresholds, so that each patch has exactly one prediction."""
 
-    def __init__(self, estimator: SingleTree, X: Any, y: Any, columns: Sequence[str | int] | None, count: int) -> None:
-        model = self._model = estimator._fitted
+    def __init__(self, estimator: Fitted, X: Any, y: Any, columns: Sequence[str | int] | None, count: int) -> None:
+        model = self._model = estimator._whole
         ranked = np.argsort(-estimator.feature_importances_, kind="stable")[:count].tolist()
         self.positions = [column_position(model.schema.names, name, "columns") for name in columns or sorted(ranked)]
         if len(set(self.positions)) != count or len(model.objective.targets) > 1:
             raise InputError(f"This plot needs a single target, and {count} of the model's columns.")
         self.cells, self.target = estimator._cells(X), model.objective.targets[0]
         self.actual = encode_targets(target_columns(y, len(self.cells)), model.objective.targets)[:, 0]
-        self.bounds = [_bounds(model, position, self.cells[:, position]) for position in self.positions]
+        self.bounds = [_bounds(model.ensemble, position, self.cells[:, position]) for position in self.positions]
 
     def predictions(self) -> Array:
         columns, table = self._model.schema.columns, pd.DataFrame(self.cells)
@@ -185,8 +183,9 @@ class _Slice:
             ax.set_title("Other columns are held at typical values", size="small", color=FAINT, loc="right")
 
 
-def _bounds(model: Model, position: int, cells: Array) -> Array:
-    column, nodes, known = model.schema.columns[position], model.tree.nodes, cells[np.isfinite(cells)]
+def _bounds(model: Ensemble, position: int, cells: Array) -> Array:
+    column, known = model.schema.columns[position], cells[np.isfinite(cells)]
+    nodes = np.concatenate([tree.nodes for tree in model.trees])
     if column.kind.has_levels:
         return np.arange(len(column.levels) + 1) - 0.5
     if not len(known):

@@ -6,6 +6,7 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from support.random_tables import random_table
 
 import glasstree as gt
@@ -32,7 +33,7 @@ def test_the_smallest_tree_near_the_best_is_recommended():
     assert "C4.5" not in trees.index
     assert isinstance(found.estimator.fit(X, y).predict(X)[0], float)
     assert all(name in shown for name in found.table.index for shown in (repr(found), found._repr_html_()))
-    drawn = {tuple(line.get_xydata()[0]) for line in found.plot().lines}
+    drawn = {tuple(line.get_xydata()[0]) for line in found.plot(Figure().subplots()).lines}
     assert drawn >= set(zip(trees["leaves"], trees["score"], strict=True))
 
 

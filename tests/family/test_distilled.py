@@ -1,5 +1,7 @@
 """Trees that are taught by a forest."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -82,6 +84,28 @@ def test_every_output_says_that_it_was_taught(tmp_path):
     assert all("taught by a forest" in str(shown) for shown in outputs)
     with pytest.raises(AttributeError, match="before this tree was cut"):
         _ = model.prune(n_leaves=2).agreement_
+
+
+@pytest.mark.parametrize(("kind", "n_classes"), [(gt.DistilledClassifier, 3), (gt.DistilledRegressor, 0)])
+def test_tests_that_no_real_row_reaches_are_shown_like_any(kind, n_classes, tmp_path):
+    X, y, _ = random_table(0, n_classes, n_rows=20)
+    kind(n_samples=2000, max_leaf_nodes=60, pruning=None).fit(X, y).save(tmp_path / "model.json")
+    model = gt.load(tmp_path / "model.json")
+    for node in (nodes := [model.root_]):
+        nodes += node.children
+    assert any(node.rows == 0 and not node.is_leaf for node in nodes)
+    rows = random_table(1, n_rows=300)[0]
+    shown = (
+        model.to_text(),
+        model.to_rules(),
+        model.to_svg(max_depth=None),
+        model.to_dot(),
+        model.set_params(unseen="ignore").explain(rows),
+    )
+    assert not re.search(r"\b(nan|inf)\b", str(shown) + str([node.impurity for node in nodes]))
+    assert "taught by a forest" in model.to_html(X, y, estimate=False)
+    assert model.feature_importances_.sum() == pytest.approx(1)
+    assert model.prune(n_leaves=5).get_n_leaves() <= 5
 
 
 @pytest.mark.parametrize("teacher", [LogisticRegression(), LinearSVC()], ids=repr)

@@ -169,10 +169,11 @@ def test_the_plots_show_the_models_figures():
     assert [line.get_ydata().max() for line in gt.plots.impurity_curves(Figure().subplots()).lines] == [0.5] * 3
 
     two = X[["bill_length_mm", "flipper_length_mm"]]
-    mesh = gt.plots.decision_regions(model.fit(two, y), two, y, ax=Figure().subplots()).collections[0]
-    corners = np.asarray(mesh.get_coordinates())
-    middles = ((corners[1:, 1:] + corners[:-1, :-1]) / 2).reshape(-1, 2)
-    assert (model.classes_[mesh.get_array().ravel()] == model.predict(middles)).all()
+    for own in (model, gt.ForestClassifier(n_estimators=3), gt.C50Classifier(rules=True)):
+        mesh = gt.plots.decision_regions(own.fit(two, y), two, y, ax=Figure().subplots()).collections[0]
+        corners = np.asarray(mesh.get_coordinates())
+        middles = ((corners[1:, 1:] + corners[:-1, :-1]) / 2).reshape(-1, 2)
+        assert (own.classes_[mesh.get_array().ravel()] == own.predict(middles)).all()
 
     X, y = textbook("regression-6")
     model = gt.CARTRegressor(pruning=None, max_depth=2).fit(X, y)

@@ -89,7 +89,7 @@ def _grow(study: Study, taught: Sample) -> Tree:
 
 
 def _with_real_rows(tree: Tree, real: Sample, objective: Objective) -> Tree:
-    """Its statistics become those of the real rows, and a node without any becomes a leaf."""
+    """Its statistics become those of the real rows, which some nodes are without."""
     nodes, n_classes, y = tree.nodes.copy(), len(objective.targets[0].classes), real.targets
     distances = y - np.average(y, 0, real.weights)
     figures = y == np.arange(n_classes) if n_classes else np.hstack([distances, distances**2])
@@ -99,7 +99,7 @@ def _with_real_rows(tree: Tree, real: Sample, objective: Objective) -> Tree:
         nodes["loss"] = objective.impurities(counts, objective.criterion)
     else:
         nodes["loss"] = np.maximum(sums[:, 3] - sums[:, 2] ** 2 / np.where(sums[:, 1] > 0, sums[:, 1], 1.0), 0.0)
-    return cut_tree(replace(tree, nodes=nodes, counts=counts), nodes["weight"] == 0)
+    return replace(tree, nodes=nodes, counts=counts)
 
 
 def _smallest_as_good(tree: Tree, objective: Objective, held: Sample, tolerance: float) -> Tree:

@@ -18,7 +18,7 @@ class _Distilled(ShowingEstimator):
     teacher: Any = None
     n_samples: int | None = None
     max_terms: int | None = 1
-    tolerance: float = 0.005
+    tolerance: float = 0.002
 
     _title = "Distilled"
     _usual_missing = "learned"

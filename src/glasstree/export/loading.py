@@ -143,7 +143,7 @@ class _TreeReader:
                 _require(
                     (len(node.values), len(node.counts)) == (n_values, n_counts), "its values do not fit the targets"
                 )
-                _require(node.weight > 0 or (index and not node.split), "it has no weight")
+                _require(node.weight > 0 or index, "it has no weight")
                 links = self._split(node.split, next_child, tree.nodes) if node.split else (0.0, 0, LEAF, *[0] * 8)
             except DamageError as error:
                 raise DamageError(f"in node {index}, {error}") from None

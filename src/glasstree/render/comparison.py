@@ -7,7 +7,7 @@ import pandas as pd
 from glasstree.render.document import Block, Table
 from glasstree.render.figures import count_text
 from glasstree.render.picture.drawing import new_axes
-from glasstree.render.picture.shapes import ACCENT, CLASS_COLOURS, FAINT
+from glasstree.render.picture.shapes import CLASS_COLOURS, FAINT
 from glasstree.render.summary import MEASURES, score_texts
 
 FLOOR, CEILING = "One answer for all", "Random forest"
@@ -35,13 +35,18 @@ def draw_comparison(table: pd.DataFrame, measure: str, recommended: str, ax: Any
     from matplotlib.ticker import LogLocator
 
     for number, (name, own) in enumerate(trees.to_dict("index").items(), 1):
-        colour, place = ACCENT if name == recommended else CLASS_COLOURS[0], (own["leaves"], own["score"])
+        colour, place = CLASS_COLOURS[name == recommended], (own["leaves"], own["score"])
         ax.errorbar(*place, own["standard_error"], color=colour, lw=1, alpha=0.5)
         label = f"{number}  {name}{' (recommended)' * (name == recommended)}"
-        ax.plot(*place, "o", color=colour, ms=12, mec="white", label=label, zorder=3 + number)
-        ax.text(*place, str(number), color="white", size=7, ha="center", va="center_baseline", zorder=3.5 + number)
-    for name, line in ((CEILING, "--"), (FLOOR, ":")):
-        ax.axhline(table["score"][name], color=FAINT, ls=line, lw=1.2, label=name)
+        height = 3 + number + len(trees) * (name == recommended)
+        ax.plot(*place, "o", color=colour, ms=12, mec="white", label=label, zorder=height)
+        ax.text(*place, str(number), color="white", size=7, ha="center", va="center_baseline", zorder=height + 0.5)
+    ax.axhline(table["score"][CEILING], color=FAINT, ls="--", lw=1.2, label=CEILING)
+    (low, high), floor = ax.get_ylim(), float(table["score"][FLOOR])
+    if 2 * low - high < floor < 2 * high - low:
+        ax.axhline(floor, color=FAINT, ls=":", lw=1.2, label=FLOOR)
+    else:  # it would squeeze the trees into a corner
+        ax.set_title(f"{FLOOR} is off the scale, at {floor:,.4g}", size="small", color=FAINT, loc="right")
     ax.set(xscale="log", xlabel="leaves", ylabel=f"{MEASURES[measure].lower()} on unseen rows, ± standard error")
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:,.0f}")

@@ -17,6 +17,7 @@ class LeafColumns:
         self._model, nodes, objective = model, model.tree.nodes, model.objective
         self._weighted = not np.allclose(nodes["weight"], nodes["rows"], rtol=1e-9, atol=0)
         self._single = len(objective.targets) == 1
+        self._sure = "right" if model.teaching is None else "sure"  # a teacher's share is no count of real rows
         # Of two classes the rarer is the one that people ask about.
         two_classes = self._single and len(objective.targets[0].classes) == 2
         self._focus = 1 - int(model.tree.counts[0].argmax()) if two_classes else None
@@ -34,7 +35,7 @@ class LeafColumns:
             return headings
         if not objective.classifies:
             return [*headings, _SPREAD_HEADINGS[objective.criterion]]
-        return [*headings, "right" if self._focus is None else level_text(objective.targets[0].classes[self._focus])]
+        return [*headings, self._sure if self._focus is None else level_text(objective.targets[0].classes[self._focus])]
 
     def cells(self, index: int) -> list[str]:
         model = self._model
@@ -59,7 +60,7 @@ class LeafColumns:
         code = model.decisions[index, 0] if self._focus is None or objective.costs is None else self._focus
         share = percent_text(model.tree.values[index, code])
         plain = brief and objective.costs is None
-        return f"{share} right" if plain else f"{share} {level_text(objective.targets[0].classes[code])}"
+        return f"{share} {self._sure}" if plain else f"{share} {level_text(objective.targets[0].classes[code])}"
 
     def decision(self, index: int) -> str:
         return self.decisions_text(self._model.decisions[index])
