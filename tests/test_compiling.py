@@ -31,7 +31,12 @@ def test_no_form_of_input_makes_a_kernel_compile_again(missing):
                 kind(missing=missing, max_depth=np.int32(4)).fit(table, y, weights).predict(table[:1])
     modules = [module for name, module in sys.modules.items() if name.startswith("glasstree.kernels.")]
     found = {name: item for module in modules for name, item in vars(module).items() if hasattr(item, "py_func")}
-    compiled = {name: len(item.signatures) for name, item in found.items() if item.stats.cache_path}
+    # An earlier test may have compiled the router for linear tests too.
+    compiled = {
+        name: sum("coefficient" not in str(signature) for signature in item.signatures)
+        for name, item in found.items()
+        if item.stats.cache_path
+    }
     assert compiled.pop("scan_cuts") == 3  # one for each sweep
     assert compiled.pop("scan_two_way") <= 3
     assert max(compiled.values()) == 1, compiled
