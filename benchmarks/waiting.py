@@ -44,7 +44,8 @@ def run(options):
         table.iloc[:, :10].join(table.iloc[:, 10:].round().map("level {:z}".format)).assign(
             y=np.where(y, "yes", "no")
         ).to_csv(Path(folder, "table.csv"), index=False)
-        settings = {"env": os.environ | {"NUMBA_CACHE_DIR": folder}, "cwd": folder, "capture_output": True}
+        variables = {"NUMBA_CACHE_DIR": folder, "PYTHONDONTWRITEBYTECODE": ""}  # an install has its bytecode
+        settings = {"env": os.environ | variables, "cwd": folder, "capture_output": True}
 
         def seconds(*arguments, rounds=options.rounds):
             command = [sys.executable, *arguments]

@@ -68,3 +68,13 @@ for model in (gt.C45Classifier(), gt.CARTClassifier(pruning=None), by_surrogates
     print(model.fit(X, y).to_text(surrogates=True), model.predict_proba(X).round(9).tolist())
 """
     assert python(script, NUMBA_DISABLE_JIT="1") == python(script)
+
+
+def test_the_commands_load_no_slow_part_of_scipy_that_the_dependencies_do_not():
+    script = """
+import sys, numba, pandas, sklearn.base
+before = set(sys.modules)
+import glasstree.cli.building
+print(sorted({"scipy.stats", "scipy.special", "scipy.optimize"} & set(sys.modules) - before))
+"""
+    assert python(script).strip() == "[]"

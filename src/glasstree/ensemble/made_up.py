@@ -1,7 +1,7 @@
 """Plausible extra rows, each between a real row and one of its near neighbours."""
 
 import numpy as np
-from scipy.stats import rankdata
+import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.data.sample import Sample
@@ -36,7 +36,7 @@ def _neighbours(cells: Array, schema: Schema, random: np.random.Generator) -> Ar
     """By ranks, so that no column's units or outliers count. Another category is as far as two fifths of the ranks."""
     terms, size = possible_terms(schema, cells), max(min(_NEIGHBOURS, len(cells) - 1), 1)
     ranked = [place for place, column in enumerate(schema.columns) if column.kind is not Kind.CATEGORY]
-    ranks = np.nan_to_num(rankdata(cells[:, ranked], axis=0, nan_policy="omit") / len(cells), nan=0.5)
+    ranks = np.nan_to_num(pd.DataFrame(cells[:, ranked]).rank().to_numpy() / len(cells), nan=0.5)
     levels, found = (
         terms[(terms["level"] != BY_VALUE) & ~np.isin(terms["column"], ranked)],
         np.empty((len(cells), size), int),
