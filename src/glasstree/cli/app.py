@@ -1,5 +1,7 @@
 """The `glasstree` command."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -51,6 +53,7 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends with a message and status 2."""
+    atexit.register(gc.freeze)  # collecting Numba's many objects at exit would take a fifth of a small fit's time
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:
