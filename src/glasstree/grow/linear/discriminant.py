@@ -54,7 +54,7 @@ def logistic(points: Array, pulls: Array, ridge: float, most_steps: int = 30) ->
     design, weights = np.column_stack([points, np.ones(len(points))]), np.abs(pulls) / np.abs(pulls).mean()
     coefficients, penalty = np.zeros(design.shape[1]), np.eye(design.shape[1]) * ridge
     for _ in range(most_steps):
-        shares = (1 + np.tanh(design @ coefficients / 2)) / 2  # the logistic function
+        shares = (1 + np.tanh(design @ coefficients / 2)) / 2  # SciPy's expit, which is slow to import
         slope = design.T @ (weights * ((pulls > 0) - shares)) - ridge * coefficients
         step = np.linalg.solve((design.T * (weights * shares * (1 - shares))) @ design + penalty, slope)
         coefficients += step
