@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+from ast import literal_eval
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +20,7 @@ def python(script, **environment):
     return run.stdout.strip()
 
 
-@pytest.mark.parametrize("missing", ["learned", "surrogate", "fractional"])
-def test_no_form_of_input_makes_a_kernel_compile_again(missing):
+def compiles_after_every_form_of_input(missing):
     random = np.random.default_rng(0)
     X, y = np.where(random.random((60, 4)) < 0.1, np.nan, random.random((60, 4))), random.integers(0, 3, 60)
     frozen = X.copy()
@@ -31,12 +31,14 @@ def test_no_form_of_input_makes_a_kernel_compile_again(missing):
                 kind(missing=missing, max_depth=np.int32(4)).fit(table, y, weights).predict(table[:1])
     modules = [module for name, module in sys.modules.items() if name.startswith("glasstree.kernels.")]
     found = {name: item for module in modules for name, item in vars(module).items() if hasattr(item, "py_func")}
-    # An earlier test may have compiled the router for linear tests too.
-    compiled = {
-        name: sum("coefficient" not in str(signature) for signature in item.signatures)
-        for name, item in found.items()
-        if item.stats.cache_path
-    }
+    return {name: len(item.signatures) for name, item in found.items() if item.stats.cache_path}
+
+
+@pytest.mark.parametrize("missing", ["learned", "surrogate", "fractional"])
+def test_no_form_of_input_makes_a_kernel_compile_again(missing):
+    # In a new process, since this one also holds whatever earlier tests compiled.
+    script = f"import test_compiling; print(test_compiling.compiles_after_every_form_of_input({missing!r}))"
+    compiled = literal_eval(python(script, PYTHONPATH=str(Path(__file__).parent)))
     assert compiled.pop("scan_cuts") == 3  # one for each sweep
     assert compiled.pop("scan_two_way") <= 3
     assert max(compiled.values()) == 1, compiled
