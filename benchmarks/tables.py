@@ -31,3 +31,14 @@ def flights():
     numbers = ["month", "day", "weekday", "sched_dep_time", "sched_arr_time", "distance", "built", "seats"]
     X = table[numbers].astype(float).join(table[["carrier", "origin", "dest"]].astype("category"))
     return X, (table["arr_delay"] > 15).to_numpy(dtype=int)
+
+
+def endless(part, n_rows):
+    """One of any number of parts of a table like S: two clusters a class in 10 columns, 10 of noise, and 5% flips."""
+    fixed, random = np.random.default_rng(0), np.random.default_rng([1, part])
+    centres, shapes = fixed.choice([-1.0, 1.0], (4, 10)), fixed.uniform(-1, 1, (4, 10, 10))
+    X, clusters = random.standard_normal((n_rows, 20)), random.integers(4, size=n_rows)
+    for cluster, (centre, shape) in enumerate(zip(centres, shapes, strict=True)):
+        X[clusters == cluster, :10] = X[clusters == cluster, :10] @ shape + centre
+    y = np.where(random.random(n_rows) < 0.05, random.integers(2, size=n_rows), clusters % 2)
+    return pd.DataFrame(X).add_prefix("x").assign(y=y)

@@ -1,6 +1,6 @@
 """Decision trees that you can read, check and ship.
 
-The public names are those in `__all__` here and in `glasstree.pruning`, `glasstree.measures` and `glasstree.plots`.
+The public names are those in `__all__` here and in the modules `pruning`, `measures`, `plots` and `distributed`.
 """
 
 from importlib import import_module
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from glasstree.errors import DataWarning, GlasstreeWarning, InputError, ModelFileError, UnseenCategoryWarning
 
 if TYPE_CHECKING:
+    from glasstree import distributed as distributed
     from glasstree import measures, plots, pruning
     from glasstree.estimators.c50 import C50Classifier
     from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
@@ -68,7 +69,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(f"glasstree.{_HOMES[name]}"), name)
-    if name in __all__:
+    if name in __all__ or name == "distributed":  # which is not in __all__, since it needs an extra
         return import_module(f"glasstree.{name}")
     raise AttributeError(f"module 'glasstree' has no attribute {name!r}")
 

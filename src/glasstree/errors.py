@@ -36,13 +36,14 @@ class UnseenCategoryWarning(DataWarning):
     """A category that was not met in training is treated as missing."""
 
 
-_noted = ContextVar[list[str]]("noted")
+_noted = ContextVar[tuple[list[str], bool]]("noted")
 
 
 @contextmanager
-def noting_warnings() -> Iterator[list[str]]:
-    """Keep the text of our warnings, for a report. They are still given."""
-    token = _noted.set(messages := list[str]())
+def noting_warnings(quietly: bool = False) -> Iterator[list[str]]:
+    """Keep the text of our warnings, for a report. Unless `quietly`, they are still given."""
+    messages = list[str]()
+    token = _noted.set((messages, quietly))
     try:
         yield messages
     finally:
@@ -51,7 +52,10 @@ def noting_warnings() -> Iterator[list[str]]:
 
 def warn(message: str, category: type[Warning] = GlasstreeWarning) -> None:
     """Warn at the user's own line, however deep in the library the cause was found."""
-    _noted.get([]).append(message)
+    messages, quietly = _noted.get(([], False))
+    messages.append(message)
+    if quietly:
+        return
     frame, level = currentframe(), 1
     while frame is not None and frame.f_globals.get("__name__", "").startswith("glasstree."):
         frame, level = frame.f_back, level + 1

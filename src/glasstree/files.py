@@ -19,7 +19,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             yield stream
         return
     target = target.resolve()
-    draft = target.with_name(f".glasstree-{secrets.token_hex(6)}.tmp")
+    draft = _draft_beside(target)
     try:
         with draft.open("xb") as stream:
             yield stream
@@ -34,3 +34,19 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A folder that gets the name `path` once the block has ended without an error."""
+    draft = _draft_beside(path.absolute())
+    draft.mkdir()
+    try:
+        yield draft
+        draft.rename(path)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+
+
+def _draft_beside(target: Path) -> Path:
+    return target.with_name(f".glasstree-{secrets.token_hex(6)}.tmp")

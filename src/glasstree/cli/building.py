@@ -1,6 +1,7 @@
 """From the options of a command to an estimator."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,28 +11,38 @@ import pandas as pd
 from glasstree.cli import inputs
 from glasstree.cli.console import note
 from glasstree.cli.options import Learner, Problem, Reading
-from glasstree.data.schema import as_level
+from glasstree.data.schema import Schema, as_level
 from glasstree.errors import InputError, listed, near_match
 from glasstree.estimators.fitted import Fitted, Several
 from glasstree.estimators.loading import ALGORITHMS, load
 from glasstree.estimators.training import Training
 from glasstree.render.summary import types_line
+from glasstree.tables.columns import Typist
 
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 
 def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[Any, Training]:
     """Read the files and check everything, up to the point where work would start."""
-    rows = inputs.read_training(data, problem, reading, len(ALGORITHMS[learner.algorithm]) == 1 or bool(problem.cost))
+    rows = training_rows(inputs.open_file(data, reading), problem, learner)
     estimator = build_estimator(learner, rows, problem.cost or [])
     training = estimator._prepare(rows.X, rows.y, rows.weights, None, None)
-    schema = replace(training.rules.schema, conventions=rows.conventions)
-    note(types_line(schema))
+    schema = told_schema(training, rows)
     if learner.validation is not None:
         typist = inputs.open_file(learner.validation, reading, rows.conventions)
         X_val, y_val, _ = inputs.read_labelled(typist, schema, training.rules.objective.targets[0])
         training = estimator._prepare(rows.X, rows.y, rows.weights, X_val, y_val)
     return estimator, replace(training, rules=replace(training.rules, schema=schema))
+
+
+def told_schema(training: Training, rows: inputs.TrainingRows) -> Schema:
+    """The schema, with how the file was written. The user is told of its types."""
+    note(types_line(training.rules.schema))
+    return replace(training.rules.schema, conventions=rows.conventions)
+
+
+def training_rows(typist: Typist, problem: Problem, learner: Learner) -> inputs.TrainingRows:
+    return inputs.read_training(typist, problem, len(ALGORITHMS[learner.algorithm]) == 1 or bool(problem.cost))
 
 
 def need_one_tree(training: Training, purpose: str) -> None:
@@ -49,7 +60,10 @@ def open_model(path: Path, tree: int | None) -> Any:
     return members[tree - 1]
 
 
-def build_estimator(learner: Learner, rows: inputs.TrainingRows, costs: list[str]) -> Fitted:
+def build_estimator(
+    learner: Learner, rows: inputs.TrainingRows, costs: list[str], labels: Iterable[Any] = ()
+) -> Fitted:
+    """`labels` are the classes, if the rows are only some of the table."""
     kinds = ALGORITHMS[learner.algorithm]
     if not rows.classify and (len(kinds) == 1 or costs):
         cause = "--cost" if len(kinds) > 1 else f"--algorithm {learner.algorithm}"
@@ -64,7 +78,7 @@ def build_estimator(learner: Learner, rows: inputs.TrainingRows, costs: list[str
     if isinstance(rows.y.dtype, pd.CategoricalDtype):  # as in Weka and C4.5, the class declared first wins a tie
         estimator.set_params(class_priority=rows.y.cat.categories.tolist())
     if costs:
-        classes = {str(label): as_level(label) for label in rows.y.unique().tolist()}
+        classes = {str(label): as_level(label) for label in labels or rows.y.unique().tolist()}
         estimator.set_params(costs=dict(_parse_cost(cost, classes) for cost in costs))
     parameters = dict(map(_parse_setting, learner.settings or ()))
     for name in sorted(parameters, key=lambda name: "__" in name):  # a method before its options

@@ -30,7 +30,7 @@ def compare(
     if plot is not None and plot.suffix.lower() not in (".png", ".svg"):
         raise InputError(f"--plot must end in .png or .svg, unlike {plot}.")
     axes = None if plot is None else new_axes(None, (8.4, 4.6))  # a missing extra is named before the work
-    rows = inputs.read_training(data, problem, reading, bool(problem.cost))
+    rows = inputs.read_training(inputs.open_file(data, reading), problem, bool(problem.cost))
     like = building.build_estimator(Learner(max_leaves=max_leaves), rows, problem.cost or [])
     with showing_progress():
         found = compare_like(like, rows.X, rows.y, rows.weights, [str(data), *_flags(problem), *_flags(reading)])

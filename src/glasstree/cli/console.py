@@ -4,7 +4,7 @@ import json
 import logging
 import sys
 import time
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from glasstree import progress
@@ -28,12 +28,14 @@ def deliver(content: str | bytes, output: Path | None) -> None:
     if output is None and isinstance(content, bytes) and sys.stdout.isatty():
         raise InputError("This is not text, so it would garble the screen. Name a file with -o.")
     content = content if isinstance(content, bytes) else (content.rstrip("\n") + "\n").encode(errors="backslashreplace")
-    if output is None:
-        sys.stdout.buffer.write(content)
-        return
-    with replacing(output) as stream:
+    send(content, output)
+    if output is not None:
+        note(f"Wrote {output}")
+
+
+def send(content: bytes, output: Path | None) -> None:
+    with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
         stream.write(content)
-    note(f"Wrote {output}")
 
 
 def print_json(result: object) -> None:

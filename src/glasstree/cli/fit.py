@@ -1,13 +1,16 @@
 """glasstree fit"""
 
+from contextlib import nullcontext
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from glasstree.cli.cluster import running
 from glasstree.cli.console import deliver, note, print_json, showing_progress
-from glasstree.cli.options import AsJson, Data, Learner, Problem, Reading
-from glasstree.errors import noting_warnings
+from glasstree.cli.options import AsJson, Cluster, Data, Learner, Problem, Reading
+from glasstree.errors import InputError, noting_warnings
 
 _SCREEN_LINES = 42
 _QUICK_CELLS = 250_000  # rows × columns up to which an estimate costs only seconds
@@ -28,35 +31,40 @@ def fit(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page about the tree.")] = None,
     as_json: AsJson = False,
+    cluster: Cluster,
     reading: Reading,
 ) -> None:
     """Grow, prune and print a tree, with an estimate of its score."""
     from glasstree.cli import building, inputs, reports
     from glasstree.estimators.scoring import cross_validate
-    from glasstree.render.summary import data_line, estimate_line
+    from glasstree.render.summary import estimate_line
 
     inputs.check_output(output, data, learner.validation)
     inputs.check_output(report, data, learner.validation, output)
-    with noting_warnings() as warnings:
-        estimator, training = building.prepare(data, problem, learner, reading)
-    if report is not None:
-        building.need_one_tree(training, "--report")
-    wanted = training.sample.cells.size <= _QUICK_CELLS if estimate is None else estimate
-    name, rules = "standard input" if str(data) == "-" else data.name, training.rules
-    with showing_progress():
-        estimator._fit(training)
-        if output is not None:
-            estimator.save(output)
-        found = cross_validate(training) if wanted else None
-        page = estimator._report(training, found, name, warnings) if report else ""
+    if cluster and estimate:
+        raise InputError("--estimate cannot run on Dask. Keep a file aside, and score it with glasstree evaluate.")
+    name = "standard input" if str(data) == "-" else data.absolute().name
+    with running(cluster) if cluster else nullcontext():
+        with noting_warnings() as warnings, showing_progress() if cluster else nullcontext():
+            prepare = import_module("glasstree.cli.folders").prepare if cluster else building.prepare
+            estimator, training = prepare(data, problem, learner, reading)
+        if report is not None:
+            building.need_one_tree(training, "--report")
+        wanted = not cluster and training.sample.cells.size <= _QUICK_CELLS if estimate is None else estimate
+        with showing_progress():
+            estimator._fit(training)
+            if output is not None:
+                estimator.save(output)
+            found = cross_validate(training) if wanted else None
+            page = estimator._report(None if cluster else training, found, name, warnings) if report else ""
     if as_json:
         print_json(reports.training_json(estimator, training, found))
     else:
-        print(data_line(name, rules.schema, rules.objective, training.sample.targets, training.row_weights), end="\n\n")
+        print(training.described(name), end="\n\n")
         print(reports.screen_tree(estimator, _SCREEN_LINES), flush=True)
         if found is not None:
             print(f"\n{estimate_line(found.score, found.nested)}", flush=True)
-        elif estimate is None and not wanted:
+        elif estimate is None and not wanted and not cluster:
             note("The table is large, so its score on unseen rows was not estimated. Add --estimate for that.")
     if output is not None:
         note(f"Saved {output}")

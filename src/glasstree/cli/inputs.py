@@ -1,5 +1,6 @@
 """From a command's files to the rows that it works on."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from glasstree.tables.opening import open_table
 from glasstree.tables.raw import Options, RawTable
 from glasstree.tables.reading import checked, to_frame
 
+_WHOLE = r"-?(0|[1-9]\d{0,14})(\.0*)?"
 _MOST_CLASSES = 10  # whole numbers with no more values than this may well be classes
 
 
@@ -31,6 +33,7 @@ class TrainingRows:
     weights: "pd.Series[Any] | None"
     classify: bool
     conventions: Conventions
+    kinds: dict[str, Kind]  # those that were not guessed
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:
@@ -49,8 +52,12 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
         raise InputError(f"{output} is also an input, and would be lost. Give -o another name.")
 
 
+def options_of(reading: Reading) -> Options:
+    return checked(replace(Options(**asdict(reading)), na=tuple(reading.na) if reading.na else None))
+
+
 def open_file(path: Path, reading: Reading, learned: Conventions | None = None) -> Typist:
-    options = checked(replace(Options(**asdict(reading)), na=tuple(reading.na) if reading.na else None))
+    options = options_of(reading)
     return Typist(open_table(path, options), options, learned)
 
 
@@ -65,8 +72,7 @@ def find_column(raw: RawTable, name: str, option: str) -> str:
     return find_name(raw, name) or names[column_position(names, name, option)]
 
 
-def read_training(path: Path, problem: Problem, reading: Reading, needs_classes: bool) -> TrainingRows:
-    typist = open_file(path, reading)
+def read_training(typist: Typist, problem: Problem, needs_classes: bool) -> TrainingRows:
     raw = typist.raw
     target = find_column(raw, problem.target, "--target")
     weight = problem.weight and find_column(raw, problem.weight, "--weight")
@@ -98,12 +104,20 @@ def read_training(path: Path, problem: Problem, reading: Reading, needs_classes:
         )
     X = table.drop(columns=[name for name in table.columns if name not in kinds and _leave_out(table[name], raw)])
     if X.shape[1] == 0:
-        raise InputError(f"{path} has no column left to predict {target!r} from. It needs at least one feature.")
+        raise InputError(
+            f"{raw.source.name} has no column left to predict {target!r} from. It needs at least one feature."
+        )
     tell_what_was_read(raw)
-    return TrainingRows(X, y, weights, classify, typist.conventions)
+    return TrainingRows(X, y, weights, classify, typist.conventions, kinds)
 
 
 def read_features(typist: Typist, schema: Schema, others: Iterable[Column] = ()) -> pd.DataFrame:
+    table = features_of(typist, schema, others)
+    tell_what_was_read(typist.raw)
+    return table
+
+
+def features_of(typist: Typist, schema: Schema, others: Iterable[Column] = ()) -> pd.DataFrame:
     """The model's columns and some others. A file without names, or for a model without them, goes by position."""
     raw, others = typist.raw, list(others)
     spare = [name for name in raw.columns if name not in {column.name for column in others}]
@@ -116,7 +130,6 @@ def read_features(typist: Typist, schema: Schema, others: Iterable[Column] = ())
         table = typed_like(typist, [*schema.columns, *others])
     if absent := [name for name in schema.names if name not in table.columns]:
         raise schema.lacking(absent, list(raw.columns))
-    tell_what_was_read(raw)
     return table
 
 
@@ -155,9 +168,15 @@ def with_labels(table: pd.DataFrame, target: str, raw: RawTable) -> pd.DataFrame
 def _as_classes(labels: "pd.Series[Any]") -> "pd.Series[Any]":
     """Labels stay as they are written, except that whole numbers are numbers, and sort as such."""
     words = pd.Series(labels.unique()).astype(str)
-    if not isinstance(labels.dtype, pd.CategoricalDtype) and words.str.fullmatch(r"-?(0|[1-9]\d{0,14})(\.0*)?").all():
-        return labels.astype(float).astype("int64")
+    if not isinstance(labels.dtype, pd.CategoricalDtype) and words.str.fullmatch(_WHOLE).all():
+        return whole_classes(labels)
     return labels
+
+
+def whole_classes(labels: "pd.Series[Any]") -> "pd.Series[Any]":
+    codes, words = pd.factorize(labels)
+    classes = [int(float(word)) if re.fullmatch(_WHOLE, str(word)) else word for word in words.tolist()]
+    return pd.Series(pd.Index(classes).take(codes), labels.index, name=labels.name)
 
 
 def _leave_out(column: "pd.Series[Any]", raw: RawTable) -> bool:

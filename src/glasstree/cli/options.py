@@ -105,6 +105,20 @@ class Learner:
     ] = None
 
 
+@dataclass(frozen=True)
+class Cluster:
+    """Where to work on a table that does not fit in memory."""
+
+    dask: Annotated[
+        bool,
+        typer.Option("--dask", help="Work on a folder of files, or a large one, in a Dask cluster on this machine."),
+    ] = False
+    scheduler: Annotated[str | None, _option("ADDRESS", "The same, in the Dask cluster with this scheduler.")] = None
+
+    def __bool__(self) -> bool:
+        return self.dask or self.scheduler is not None
+
+
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Where a command takes one of the classes above, show Typer that class's options instead."""
     own = inspect.signature(command).parameters.values()

@@ -65,7 +65,7 @@ def _tree_json(estimator: SingleTree) -> dict[str, Any]:
 
 def training_json(estimator: Fitted, training: Training, estimate: Estimate | None) -> dict[str, Any]:
     return {
-        "rows": len(training.sample),
+        "rows": training.n_rows,
         "estimate": asdict(estimate.score) if estimate else None,
         **model_json(estimator),
     }

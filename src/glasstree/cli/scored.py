@@ -1,7 +1,6 @@
 """A table with its predictions added."""
 
-import sys
-import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +8,9 @@ import msgspec
 import pandas as pd
 import pyarrow as pa
 
-from glasstree.cli.console import note, showing_progress, warning
+from glasstree.cli.console import send
 from glasstree.data.schema import Schema
-from glasstree.errors import GlasstreeWarning, InputError, counted
-from glasstree.files import replacing
+from glasstree.errors import InputError, counted, noting_warnings, warn
 from glasstree.tables.columns import Typist
 from glasstree.tables.matching import find_name
 from glasstree.tables.raw import Cells, is_number, texts
@@ -24,13 +22,12 @@ def predictions(estimator: Any, X: pd.DataFrame, proba: bool) -> dict[str, Cells
     if proba and not objective.classifies:
         raise InputError("--proba is for classification, and this is a regression tree. Leave it out.")
     suffixes = [""] if len(objective.targets) == 1 else [f"_{target.name}" for target in objective.targets]
-    with showing_progress():
-        decisions = estimator.predict(X).reshape(len(X), -1).T
+    decisions = estimator.predict(X).reshape(len(X), -1).T
     added = {
         f"prediction{suffix}": _as_cells(column.tolist()) for suffix, column in zip(suffixes, decisions, strict=True)
     }
     if proba:
-        with warnings.catch_warnings(action="ignore"):  # predict has given them
+        with noting_warnings(quietly=True):  # predict has given them
             shares = estimator.predict_proba(X)
         for suffix, target, own in zip(suffixes, objective.targets, shares if suffixes[0] else [shares], strict=True):
             for label, column in zip(target.classes, own.T, strict=True):
@@ -52,19 +49,13 @@ def write(
         columns[_free_name(name, columns)] = cells
     if output is not None and with_types:
         write_typed(columns, output)
+    elif as_json:
+        send(msgspec.json.encode(pa.table(columns).to_pylist(), enc_hook=str) + b"\n", output)
     else:
-        if as_json:
-            content = msgspec.json.encode(pa.table(columns).to_pylist(), enc_hook=str) + b"\n"
-        else:
-            content, n_guarded = delimited(columns, output, guard)
-            if n_guarded:
-                note(f"Put ' before {counted(n_guarded, 'cell')} that a spreadsheet would run. See --no-guard.")
-        if output is None:
-            sys.stdout.buffer.write(content)
-            return
-        with replacing(output) as stream:
-            stream.write(content)
-    note(f"Wrote {counted(len(raw.places), 'row')} to {output}")
+        content, n_guarded = delimited(columns, output, guard)
+        if n_guarded:
+            warn(f"Put ' before {counted(n_guarded, 'cell')} that a spreadsheet would run. See --no-guard.")
+        send(content, output)
 
 
 def _as_cells(values: list[Any]) -> Cells:
@@ -76,11 +67,9 @@ def _typed(typist: Typist, schema: Schema) -> dict[str, Cells]:
     kinds = {find_name(typist.raw, column.name): column.kind for column in schema.columns}
     columns = dict(typist.raw.columns)
     for name in () if typist.raw.typed else columns:
-        with warnings.catch_warnings(action="error", category=GlasstreeWarning):
-            try:
-                columns[name] = typist.column(name, kinds.get(name))
-            except (InputError, GlasstreeWarning):
-                continue
+        with noting_warnings(quietly=True) as doubts, suppress(InputError):
+            typed = typist.column(name, kinds.get(name))
+            columns[name] = columns[name] if doubts else typed
     return columns
 
 
@@ -90,5 +79,5 @@ def _free_name(name: str, taken: dict[str, Cells]) -> str:
         number += 1
         free = f"{name}_{number}"
     if free != name:
-        warning(f"The table already has a column {name}, so the new one is {free}")
+        warn(f"The table already has a column {name}, so the new one is {free}")
     return free

@@ -23,7 +23,7 @@ def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[
     if n_columns == 0:
         raise InputError(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required. Add a column.")
     names = frame.names or [f"x{position}" for position in range(n_columns)]
-    forced = _forced_categories(categorical, names)
+    forced = forced_categories(categorical, names)
     if not forced and frame.numbers is not None:
         cells = frame.numbers if kept is None else frame.numbers[kept]
         gaps: Any = np.isnan(cells).any(axis=0).tolist() if np.isnan(cells.min()) else [False] * n_columns
@@ -32,7 +32,8 @@ def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[
     columns = []
     for position, name in enumerate(names):
         values = frame.column(position)
-        column, cells[:, position] = _learn_column(values if kept is None else values[kept], name, position in forced)
+        column, cells[:, position] = learn_column(values if kept is None else values[kept], name, position in forced)
+        _check_identifier(column, cells[:, position])
         columns.append(column)
     return Schema(tuple(columns), named=frame.names is not None), cells
 
@@ -102,7 +103,7 @@ def _number_column(name: str, has_gaps: bool) -> Column:
     return Column(name, Kind.NUMBER, has_gaps=has_gaps)
 
 
-def _forced_categories(categorical: Any, names: list[str]) -> set[int]:
+def forced_categories(categorical: Any, names: list[str]) -> set[int]:
     if categorical is None or (isinstance(categorical, str) and categorical in ("auto", "from_dtype")):
         return set()
     if isinstance(categorical, str) or not isinstance(categorical, Iterable):
@@ -115,7 +116,7 @@ def _forced_categories(categorical: Any, names: list[str]) -> set[int]:
     return {column_position(names, column, "categorical_features") for column in chosen}
 
 
-def _learn_column(values: Values, name: str, force_category: bool) -> tuple[Column, Array]:
+def learn_column(values: Values, name: str, force_category: bool) -> tuple[Column, Array]:
     kind = Kind.CATEGORY if force_category else kind_of(values, name)
     if not kind.has_levels:
         cells = to_cells(values, name, kind)
@@ -127,14 +128,18 @@ def _learn_column(values: Values, name: str, force_category: bool) -> tuple[Colu
     found, distinct = distinct_levels(values, name)
     declared = isinstance(values.dtype, pd.CategoricalDtype)
     levels = tuple(dict.fromkeys(distinct)) if declared else sorted_levels(set(distinct))
-    if kind is Kind.CATEGORY and len(levels) >= len(values) and is_identifier(len(np.unique(found)), len(values)):
+    column = Column(name, kind, levels, has_gaps=bool(found.min() < 0))
+    return column, recode(found, distinct, column.codes)
+
+
+def _check_identifier(column: Column, cells: Array) -> None:
+    may_be = column.kind is Kind.CATEGORY and len(column.levels) >= len(cells)
+    if may_be and is_identifier(len(np.unique(cells)), len(cells)):
         warn(
-            f"The column {name!r} is different in every row, like an identifier. A tree can only memorise it: "
+            f"The column {column.name!r} is different in every row, like an identifier. A tree can only memorise it: "
             "leave it out.",
             DataWarning,
         )
-    column = Column(name, kind, levels, has_gaps=bool(found.min() < 0))
-    return column, recode(found, distinct, column.codes)
 
 
 def _check_precision(values: Values, cells: Array, name: str, kind: Kind) -> None:

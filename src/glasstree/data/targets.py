@@ -68,6 +68,14 @@ def encode_targets(columns: dict[str, Values], targets: tuple[Target, ...]) -> A
     return np.column_stack(encoded)
 
 
+def check_class_count(name: str, n_classes: int) -> None:
+    if n_classes > MAX_CLASSES:
+        raise InputError(
+            f"The target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}. "
+            "If it is a quantity, use a regressor."
+        )
+
+
 def _codes(classes: tuple[Level, ...]) -> dict[Level, int]:
     return {label: code for code, label in enumerate(classes)}
 
@@ -82,11 +90,7 @@ def _learn_classes(values: Values, name: str) -> tuple[Target, Array]:
         raise InputError(f"Unknown label type: the target {name!r} holds {kind} values. Give the classes as text.")
     found, distinct = distinct_levels(values, name)
     classes = sorted_levels({distinct[position] for position in np.flatnonzero(np.bincount(found)).tolist()})
-    if len(classes) > MAX_CLASSES:
-        raise InputError(
-            f"The target {name!r} has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
-            "If it is a quantity, use a regressor."
-        )
+    check_class_count(name, len(classes))
     return Target(name, classes), recode(found, distinct, _codes(classes))
 
 

@@ -18,6 +18,13 @@ def sample_weights(sample_weight: Any, n_rows: int) -> Array:
         return np.ones(n_rows)
     if isinstance(sample_weight, Real):
         sample_weight = np.full(n_rows, sample_weight)
+    weights = checked_weights(sample_weight, n_rows)
+    if not weights.any():
+        raise InputError("All sample weights are zero. Give at least one row a weight above 0.")
+    return weights
+
+
+def checked_weights(sample_weight: Any, n_rows: int) -> Array:
     vectors, _ = as_vectors(sample_weight, "sample_weight")
     if len(vectors) != 1 or len(vectors[0]) != n_rows:
         raise InputError(f"sample_weight must have one number for each of the table's {counted(n_rows, 'row')}.")
@@ -28,9 +35,7 @@ def sample_weights(sample_weight: Any, n_rows: int) -> Array:
                 f"The sample weight is {fault} in {counted(int(rows.sum()), 'row')}, first at position "
                 f"{rows.argmax()}. Weights must be finite and at least 0."
             )
-    if not weights.any():
-        raise InputError("All sample weights are zero. Give at least one row a weight above 0.")
-    if weights.max() > 1e100:
+    if weights.max(initial=0) > 1e100:
         raise InputError("Some sample weights are above 1e100. Divide them all by one number: the tree is the same.")
     return weights
 

@@ -21,6 +21,7 @@ class ID3Classifier(Classifier, ShowingEstimator):
     """
 
     criterion: str = "entropy"
+    max_bins: int | None = None
 
     _title = "ID3"
     _criteria = ("entropy", "log_loss", "gain_ratio", "gini", "error")
@@ -66,6 +67,7 @@ def release_8(min_cases: float) -> dict[str, Any]:
 class _CART(ShowingEstimator):
     categorical_split: str = "subsets"
     monotonic_cst: Any = None
+    max_bins: int | None = None
 
     _title = "CART"
     _usual_missing = "learned"

@@ -1,6 +1,6 @@
 """The parameters that all trees share, and `fit`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -18,8 +18,9 @@ from glasstree.data.targets import encode_targets, learn_targets, target_columns
 from glasstree.data.weights import sample_weights, weigh_classes
 from glasstree.ensemble.recipe import Recipe
 from glasstree.errors import InputError, noting_warnings, warn
-from glasstree.estimators.settings import check_seed, row_limit, thread_count, trends
+from glasstree.estimators.settings import bin_limit, check_seed, row_limit, thread_count, trends
 from glasstree.estimators.training import Training
+from glasstree.grow.binned.bins import learn_bins
 from glasstree.grow.rules import Rules
 from glasstree.pruning.method import Pruning
 from glasstree.pruning.names import METHODS
@@ -29,6 +30,9 @@ from glasstree.tree.objective import Objective
 from glasstree.workers import Workers
 
 MAX_ROWS = 2**30  # slots are int32, with room for shared rows
+UNUSED_VALIDATION = (
+    'The validation rows are not used. Only "pre", "reduced_error" and "cost_complexity" choose by them.'
+)
 _CELLS_A_THREAD = 25_000  # with fewer, the work is mostly Python's, and threads only wait for one another
 
 
@@ -139,6 +143,24 @@ class Fitting(BaseEstimator):
         else:
             schema = like.schema
             cells = encode_features(frame, schema, "ignore", type(self).__name__)[slice(None) if kept is None else kept]
+        rules, recipe = self._plan(schema, targets, codes, factors, len(weights))
+        if max_bins := bin_limit(getattr(self, "max_bins", None)):
+            rules = replace(rules, bins=learn_bins(schema, cells, max_bins))
+        return Training(
+            sample=Sample(cells, codes, weights).without(() if like is None else like.winnowed),
+            row_weights=row_weights,
+            places=places,
+            validation=self._validation(X_val, y_val, schema, targets, factors, recipe.pruning),
+            rules=rules,
+            recipe=recipe,
+            random_state=self.random_state,
+            n_threads=min(thread_count(self.n_jobs), 1 + cells.size // _CELLS_A_THREAD),
+        )
+
+    def _plan(
+        self, schema: Schema, targets: tuple[Target, ...], codes: Array, factors: list[Array] | None, n_rows: int
+    ) -> tuple[Rules, Recipe]:
+        """Check the parameters. Of the targets' `codes`, only the extremes matter."""
         criterion = one_of("criterion", self.criterion, self._criteria)
         objective = self._objective(targets, codes, "entropy" if criterion == "log_loss" else criterion)
         pruning = self._pruning_method(self.pruning)
@@ -147,16 +169,8 @@ class Fitting(BaseEstimator):
         one_of("unseen", self.unseen, ("warn", "ignore", "raise"))
         merge_leaves = switch("merge_leaves", getattr(self, "merge_leaves", False))
         check_seed(self.random_state)
-        return Training(
-            sample=Sample(cells, codes, weights).without(() if like is None else like.winnowed),
-            row_weights=row_weights,
-            places=places,
-            validation=self._validation(X_val, y_val, schema, targets, factors, pruning),
-            rules=self._rules(schema, objective, len(weights)),
-            recipe=self._recipe(schema, pruning=pruning, merge_leaves=merge_leaves, class_factors=factors),
-            random_state=self.random_state,
-            n_threads=min(thread_count(self.n_jobs), 1 + cells.size // _CELLS_A_THREAD),
-        )
+        rules = self._rules(schema, objective, n_rows)
+        return rules, self._recipe(schema, pruning=pruning, merge_leaves=merge_leaves, class_factors=factors)
 
     def _check_shape_of_target(self, y: Any, n_targets: int) -> None:
         if self._several_targets:
@@ -174,7 +188,7 @@ class Fitting(BaseEstimator):
         if X is None or y is None:
             raise InputError("X_val and y_val go together. Pass both or neither.")
         if pruning is None or not pruning._uses_validation():
-            warn('The validation rows are not used. Only "pre", "reduced_error" and "cost_complexity" choose by them.')
+            warn(UNUSED_VALIDATION)
             return None
         frame = as_frame(X, "X_val")
         if frame.shape[0] == 0:

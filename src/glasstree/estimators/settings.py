@@ -11,6 +11,7 @@ from glasstree.arrays import Array
 from glasstree.checks import amount, whole_number
 from glasstree.data.schema import Kind, Schema, Target, column_position
 from glasstree.errors import InputError, counted
+from glasstree.grow.binned.bins import MAX_BINS
 from glasstree.tree.objective import Objective
 
 
@@ -19,6 +20,12 @@ def row_limit(name: str, value: Any, least: int, n_rows: int) -> int:
     if type(value) is not int and isinstance(value, Real) and not isinstance(value, Integral) and 0 < float(value) <= 1:
         return max(least, math.ceil(float(value) * n_rows))
     return whole_number(name, value, least)
+
+
+def bin_limit(max_bins: Any) -> int | None:
+    if max_bins is not None and whole_number("max_bins", max_bins, 2) > MAX_BINS:
+        raise InputError(f"max_bins must be at most {MAX_BINS:,}, not {max_bins!r}.")
+    return None if max_bins is None else int(max_bins)
 
 
 def thread_count(n_jobs: Any) -> int:

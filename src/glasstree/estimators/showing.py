@@ -24,7 +24,7 @@ from glasstree.render.picture.scene import Scene, compose
 from glasstree.render.picture.svg import scene_svg
 from glasstree.render.report import Evidence, report_html
 from glasstree.render.steps import Steps, rivals_table
-from glasstree.render.summary import data_line, estimate_line
+from glasstree.render.summary import estimate_line
 from glasstree.traverse.routing import predict_decisions, visits
 from glasstree.tree.tree import Tree
 
@@ -91,7 +91,7 @@ class ShowingEstimator(SingleTree):
     def to_html(self, X: Any = None, y: Any = None, *, sample_weight: Any = None, estimate: bool = True) -> str:
         """The report, as one page. With the training rows it has rival splits and a cross-validated `estimate` too."""
         if X is None and y is None:
-            return report_html(self._fitted, self._title, None, self._warnings)
+            return self._report(None, None, "", self._warnings)
         training = self._prepare_again(X, y, sample_weight)
         return self._report(training, cross_validate(training) if estimate else None, "Training rows", self._warnings)
 
@@ -147,7 +147,10 @@ class ShowingEstimator(SingleTree):
             self._title, model, training.growing_rules, self._work_out(grown, training, nodes, every_split), numbers
         )
 
-    def _report(self, training: Training, estimate: Estimate | None, name: str, warnings: Sequence[str]) -> str:
+    def _report(self, training: Training | None, estimate: Estimate | None, name: str, warnings: Sequence[str]) -> str:
+        if training is None:
+            return report_html(self._fitted, self._title, None, warnings)
+
         def rivals(tree: Tree, nodes: Array) -> dict[int, Table]:
             tables, impure = {}, nodes[tree.nodes["loss"][nodes] > 0]
             for work in self._work_out(tree, training, impure) if len(impure) and not self._fitted.teaching else ():
@@ -157,9 +160,9 @@ class ShowingEstimator(SingleTree):
                 tables[work.node] = rivals_table(ranked[:_MOST_RIVALS], training.rules)
             return tables
 
-        sample, rules = training.sample, training.rules
+        sample = training.sample
         evidence = Evidence(
-            data_line(name, rules.schema, rules.objective, sample.targets, training.row_weights),
+            training.described(name),
             rivals,
             estimate_line(estimate.score, estimate.nested) if estimate else None,
             estimate.decisions if estimate else predict_decisions(self._fitted, sample.cells),

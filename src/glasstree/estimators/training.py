@@ -7,7 +7,9 @@ from glasstree.arrays import Array
 from glasstree.data.sample import Sample
 from glasstree.ensemble.recipe import Recipe
 from glasstree.grow.rules import Rules
+from glasstree.pruning.judging import HeldOut
 from glasstree.pruning.method import Study
+from glasstree.render.summary import data_line
 from glasstree.tree.model import Ensemble, Model
 from glasstree.workers import Workers
 
@@ -24,11 +26,21 @@ class Training:
     n_threads: int
 
     @property
+    def n_rows(self) -> int:
+        return len(self.sample)
+
+    @property
     def growing_rules(self) -> Rules:
         return self.rules if self.recipe.pruning is None else self.recipe.pruning._growing_rules(self.rules)
 
+    def described(self, name: str) -> str:
+        return data_line(
+            name, self.rules.schema, self.rules.objective, self.sample.targets, self.row_weights, self.n_rows
+        )
+
     def study(self, workers: Workers) -> Study:
-        return Study(self.sample, self.rules, workers, self.random_state, self.validation, self.places)
+        judges = None if self.validation is None else HeldOut(self.validation)
+        return Study(self.sample, self.rules, workers, self.random_state, judges, self.places)
 
     def run(self, workers: Workers) -> Model | Ensemble:
         return self.recipe.fit(self.study(workers))

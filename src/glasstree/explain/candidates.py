@@ -38,6 +38,7 @@ class NodeWork:
 def work_out(
     tree: Tree, sample: Sample, rows: Array, rules: Rules, nodes: Array, every_split: bool = False
 ) -> Iterator[NodeWork]:
+    sample = sample if rules.bins is None else rules.bins.rounded(sample)
     for finding in Examiner(sample, rows, rules).examine(tree, nodes):
         record = tree.nodes[finding.node]
         tested = int(record["column"]) if record["kind"] in (THRESHOLD, LEVELS) else None
@@ -181,7 +182,9 @@ def _score_sides(
     """Each way to part the node is scored as a column of its own, of 0 and 1, by the kernels that score columns."""
     schema = Schema(tuple(Column(str(number)) for number in range(len(sides))), named=False)
     share = rules.min_share_in_leaf * sample.weights[rows].sum() / sample.weights[finding.rows].sum()
-    own_rules = replace(rules, schema=schema, above_average=False, min_cases=0.0, trends=(), min_share_in_leaf=share)
+    own_rules = replace(
+        rules, bins=None, schema=schema, above_average=False, min_cases=0.0, trends=(), min_share_in_leaf=share
+    )
     own_rules = replace(own_rules, objective=replace(rules.objective, costs=None))  # they are in the weights already
     own = Sample(np.column_stack(sides), sample.targets[finding.rows], finding.weights / finding.fractions)
     return Examiner(own, np.arange(len(own)), own_rules).examine_rows(finding.fractions), own
@@ -204,7 +207,7 @@ def _partitions(
     if column.kind is not Kind.CATEGORY:
         tests = np.zeros(len(values) - 1, NODE)
         tests["kind"], tests["column"], tests["threshold"] = THRESHOLD, position, values[:-1]
-        Thresholds(rules.schema, rules.threshold == "observed", sample.cells, rows).place(tests, values[1:])
+        Thresholds(rules, sample.cells, rows).place(tests, values[1:])
         yield from ((_cut_text(column, cut, gap_branch), cells > cut) for cut in tests["threshold"].tolist())
         return
     codes = values.astype(int).tolist()

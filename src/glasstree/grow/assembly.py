@@ -29,23 +29,7 @@ class Step(NamedTuple):
 
 def assemble(by_number: dict[int, Step], rules: Rules, weighing: Weighing, thresholds: Thresholds) -> Tree:
     """The first step holds the root. Nodes are renumbered breadth-first, whatever the order of the steps."""
-    steps = list(by_number.values())
-    nodes, spans, tallies, means = (_join(parts) for parts in zip(*(step.children for step in steps), strict=True))
-    levels, surrogates = _join([step.levels for step in steps]), _join([step.surrogates for step in steps])
-    terms = _join([step.terms for step in steps])
-    sizes = np.array([(len(step.children.nodes), *map(len, step[1:])) for step in steps], np.int32)
-    starts = sizes.cumsum(axis=0, dtype=np.int32) - sizes
-    starts_by_number = np.zeros((max(by_number) + 1, 4), np.int32)
-    starts_by_number[list(by_number)] = starts
-    own_starts = starts_by_number.take(spans["step"], axis=0)
-    nodes["first_child"] += own_starts[:, 0]
-    if len(levels) or len(terms):
-        for field in ("table_start", "table_stop"):
-            nodes[field] += np.where(nodes["kind"] == LINEAR, own_starts[:, 3], own_starts[:, 1])
-            surrogates[field] += np.repeat(starts[:, 1], sizes[:, 2])
-    if len(surrogates):
-        for field in ("surrogate_start", "surrogate_stop"):
-            nodes[field] += own_starts[:, 2]
+    (nodes, spans, tallies, means), levels, surrogates, terms = join_steps(by_number)
     thresholds.place(nodes, spans["next_value"])
 
     nodes, order = in_order(nodes, np.zeros(len(nodes), bool))
@@ -68,7 +52,29 @@ def assemble(by_number: dict[int, Step], rules: Rules, weighing: Weighing, thres
     return _collapse(tree, objective) if rules.min_cases > 0 else tree
 
 
-def _join(parts: list[Array] | tuple[Array, ...]) -> Array:
+def join_steps(by_number: dict[int, Step]) -> Step:
+    """Copies of them all as one, in their order, with links and tables that count from its start."""
+    steps = list(by_number.values())
+    nodes, spans, tallies, means = (join(parts) for parts in zip(*(step.children for step in steps), strict=True))
+    levels, surrogates = join([step.levels for step in steps]), join([step.surrogates for step in steps])
+    terms = join([step.terms for step in steps])
+    sizes = np.array([(len(step.children.nodes), *map(len, step[1:])) for step in steps], np.int32)
+    starts = sizes.cumsum(axis=0, dtype=np.int32) - sizes
+    starts_by_number = np.zeros((max(by_number) + 1, 4), np.int32)
+    starts_by_number[list(by_number)] = starts
+    own_starts = starts_by_number.take(spans["step"], axis=0)
+    nodes["first_child"] += own_starts[:, 0]
+    if len(levels) or len(terms):
+        for field in ("table_start", "table_stop"):
+            nodes[field] += np.where(nodes["kind"] == LINEAR, own_starts[:, 3], own_starts[:, 1])
+            surrogates[field] += np.repeat(starts[:, 1], sizes[:, 2])
+    if len(surrogates):
+        for field in ("surrogate_start", "surrogate_stop"):
+            nodes[field] += own_starts[:, 2]
+    return Step(Layer(nodes, spans, tallies, means), levels, surrogates, terms)
+
+
+def join(parts: list[Array] | tuple[Array, ...]) -> Array:
     # Joining records as such makes NumPy compare their fields, pair by pair.
     if parts[0].dtype.names is None:
         return np.concatenate(parts)

@@ -4,6 +4,7 @@ import itertools
 import math
 import threading
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,24 +12,20 @@ import numpy as np
 from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.sample import Sample
-from glasstree.errors import InputError
 from glasstree.grow.assembly import Step, assemble
 from glasstree.grow.engine import Engine
 from glasstree.grow.frontier import Frontier
-from glasstree.grow.leaf_budget import LeafBudget
 from glasstree.grow.monotone import pass_bounds_down
 from glasstree.grow.rules import Rules
-from glasstree.grow.search import ColumnGroup, no_candidates
-from glasstree.kernels.choice import choose, write_tests
+from glasstree.grow.search import ColumnGroup
 from glasstree.kernels.dealing import assign, deal_lists, deal_slots
 from glasstree.kernels.drawing import draw_columns
-from glasstree.kernels.layout import GROUPED, MULTIWAY, Layer, Routes
+from glasstree.kernels.layout import Layer, Routes
 from glasstree.kernels.surrogates import OFFER, find_surrogates
 from glasstree.tree.layout import LEVEL, NO_LEVELS, NO_SURROGATES, NO_TERMS, SURROGATE
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
-MAX_NODES = 50_000_000
 _WORTH_A_THREAD = 100_000  # entries
 _CACHED_ENTRIES = 400_000  # a frontier this small stays in the cache from one step to the next
 _ENTRIES_A_CALL = 10_000_000  # so that Ctrl-C gets through
@@ -52,10 +49,8 @@ class Grower(Engine):
         super().__init__(sample, rows, rules)
         self._workers, columns = workers, self._columns
         self._n_plain = len(columns) - (rules.linear is not None)  # the last column then holds each node's sums
-        binary = self._scoring.level_split not in (MULTIWAY, GROUPED) or not self._n_categorical
-        self._budget = LeafBudget(rules.max_leaves) if rules.max_leaves and binary else None
         self._all_columns, self._spare = [ColumnGroup(np.arange(self._n_plain), columns)], _Spare(len(rows))
-        self._step_numbers, self._n_rows, self._n_nodes = itertools.count(1), len(rows), 0
+        self._step_numbers, self._n_rows = itertools.count(1), len(rows)
 
         room, root = self._new_room(lists, self._weighing.unit), self._new_layer(1)
         room.slots.row[:], root.spans["stop"] = rows, len(rows)
@@ -106,32 +101,14 @@ class Grower(Engine):
         return NO_TERMS
 
     def _step(self, frontier: Frontier, by_columns: ByColumns) -> list[Frontier]:
-        layer, members, room = frontier.layer, frontier.members, frontier.room
-        columns, scoring, limits = self._columns, self._scoring, self._limits
-        candidates, offered = no_candidates(len(members), len(columns)), None
-        if frontier.depth == 0 and self._rules.root_column is not None:
-            self._search.fill(frontier, ColumnGroup(np.array([self._rules.root_column]), columns), candidates)
-            limits = limits._replace(above_average=False)
-        else:
-            offered = self._offer(frontier, by_columns, candidates)
-        levels = np.empty(
-            choose(layer, members, candidates, columns, scoring, limits, np.empty((1, len(columns)))), LEVEL
+        layer, room = frontier.layer, frontier.room
+        columns, number = self._columns, next(self._step_numbers)
+        members, children, levels, ceilings, offered = self._choose_tests(
+            frontier, self._cells, number, partial(self._offer, frontier, by_columns)
         )
-        ceilings, number = None, next(self._step_numbers)
-        if self._budget:
-            ceilings = self._budget.admit(layer, members, frontier.ceilings, self._steps[0].children.nodes["loss"][0])
-        members = members.copy()
-        n_split, n_children, n_levels = write_tests(
-            layer, members, candidates, columns, room.lists, room.sides, room.slots.row, self._cells,
-            scoring.level_split, number, levels,
-        )  # fmt: skip
-        if n_split == 0:
+        if not len(members):
             return []
-        self._n_nodes += n_children
-        if self._n_nodes > MAX_NODES:
-            raise InputError(f"The tree has passed {MAX_NODES:,} nodes. Limit it with max_depth or min_samples_leaf.")
-        members, children = members[:n_split], self._new_layer(n_children)
-        routes = Routes(layer.nodes, levels[:n_levels], NO_SURROGATES)
+        routes, n_children = Routes(layer.nodes, levels, NO_SURROGATES), len(children.nodes)
         rows = self._cells, room.slots, self._rules.missing == "fractional", room.branches
         n_slots, shared = assign(layer, members, room.lists, routes, *rows, children)
         if self._rules.missing == "surrogate" and self._rules.max_surrogates:

@@ -4,9 +4,10 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.data.sample import Sample
-from glasstree.grow.frontier import Frontier, Room, new_layer, new_room, tally_length
+from glasstree.grow.frontier import Frontier, Room, new_room
 from glasstree.grow.rules import Rules
-from glasstree.grow.search import Search, new_ranked
+from glasstree.grow.search import new_ranked
+from glasstree.grow.splitting import Splitter
 from glasstree.grow.thresholds import Thresholds
 from glasstree.grow.weighing import weigh
 from glasstree.kernels.layout import ABSOLUTE_ERROR, Layer, as_cells
@@ -14,16 +15,11 @@ from glasstree.kernels.medians import summarise_medians
 from glasstree.kernels.summary import summarise
 
 
-class Engine:
+class Engine(Splitter):
     def __init__(self, sample: Sample, rows: Array, rules: Rules, every_column: bool = False) -> None:
-        self._rules, self._targets, self._cells = rules, sample.targets, as_cells(sample.cells)
-        weighing = self._weighing = weigh(sample, rows, rules.objective, mean_of_one=rules.min_cases > 0)
-        self._thresholds = Thresholds(rules.schema, rules.threshold == "observed", sample.cells, rows)
-        self._scoring, self._limits = rules.scoring(weighing.total, every_column), rules.limits(weighing.total)
-        self._columns = rules.columns(len(rows))
-        self._n_categorical = int(np.count_nonzero(self._columns["n_levels"]))
-        self._tally_length = tally_length(rules.objective)
-        self._search = Search(self._columns, self._scoring, self._tally_length, self._targets, weighing.unit)
+        weighing = weigh(sample, rows, rules.objective, mean_of_one=rules.min_cases > 0)
+        super().__init__(rules, weighing, len(rows), sample.targets, every_column)
+        self._cells, self._thresholds = as_cells(sample.cells), Thresholds(rules, sample.cells, rows)
 
     def _frontier(self, layer: Layer, room: Room, depth: int, ceilings: Array | None = None) -> Frontier:
         """Fill in a new layer's statistics, and find its nodes that may split."""
@@ -35,9 +31,6 @@ class Engine:
             largest = int((layer.spans["stop"] - layer.spans["start"]).max())
             summarise_medians(layer, room.slots, new_ranked(self._targets, largest))
         return Frontier(layer, members[:n_open], room, depth, n_slots, ceilings)
-
-    def _new_layer(self, size: int) -> Layer:
-        return new_layer(size, self._tally_length, self._targets.shape[1])
 
     def _new_room(self, lists: Array, unit: bool) -> Room:
         return new_room(lists, self._targets.shape[1], self._n_categorical, unit)

@@ -18,15 +18,17 @@ class LeafBudget:
 
     def __init__(self, max_leaves: int) -> None:
         self._max_splits = max_leaves - 1
-        self._highest = np.empty(0)
+        self._highest, self._root_loss = np.empty(0), 0.0
 
-    def admit(self, layer: Layer, members: Array, ceilings: Array | None, root_loss: float) -> Array:
+    def admit(self, layer: Layer, members: Array, ceilings: Array | None) -> Array:
         """Withdraw the splits that enough others are ahead of. Returns the ceilings of the rest's children."""
+        if ceilings is None:
+            self._root_loss = layer.nodes["loss"][0]
         splitting = members[layer.spans["fate"][members] == SPLIT]
         own = layer.spans["gain"][splitting]
         own = own if ceilings is None else np.minimum(own, ceilings[splitting])
         highest = self._highest = np.sort(np.append(self._highest, own))[-self._max_splits :]
-        hopeless = (len(highest) == self._max_splits) & (own < highest[:1].sum() - 2 * TIE * root_loss)
+        hopeless = (len(highest) == self._max_splits) & (own < highest[:1].sum() - 2 * TIE * self._root_loss)
         layer.spans["fate"][splitting[hopeless]] = NO_ROOM
         return np.repeat(own[~hopeless], 2)
 

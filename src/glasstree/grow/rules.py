@@ -6,6 +6,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.data.schema import Kind, Schema
+from glasstree.grow.binned.bins import Bins
 from glasstree.kernels import layout
 from glasstree.kernels.criteria import X_LOG_X
 from glasstree.kernels.layout import COLUMN, SLACK, SUMS, Limits, Scoring
@@ -71,6 +72,7 @@ class Rules:
     root_column: int | None = None
     linear: Linear | None = None
     draw: Draw | None = None
+    bins: Bins | None = None  # thresholds are sought only between these
 
     def scoring(self, total_weight: float, every_column: bool = False) -> Scoring:
         objective = self.objective

@@ -47,9 +47,11 @@ class _Scratch(threading.local):
 
 
 class Search:
-    def __init__(self, columns: Array, scoring: Scoring, tally_length: int, targets: Array, unit: bool) -> None:
+    def __init__(
+        self, columns: Array, scoring: Scoring, tally_length: int, n_rows: int, targets: Array, unit: bool
+    ) -> None:
         self._columns, self._scoring, self._targets = columns, scoring, targets
-        n_groups = min(int(columns["n_levels"].max()), len(targets)) + 1
+        n_groups = min(int(columns["n_levels"].max()), n_rows) + 1
         self._scratch = _Scratch(n_groups, tally_length, scoring.level_split == GROUPED)
         free = not columns["trend"].any()
         self._by_mean = scoring.by_mean and free
@@ -59,7 +61,7 @@ class Search:
             tally_length - SUMS <= 1 + (scoring.criterion < SQUARED_ERROR),
         )
         self._way = singly or None, (ordered and not singly) or None, not (ordered or singly) or None
-        self._steps = entropy_steps(len(targets)) if countable else None
+        self._steps = entropy_steps(n_rows) if countable else None
 
     def fill(self, frontier: Frontier, group: ColumnGroup, candidates: Array) -> None:
         room, scoring, scratch = frontier.room, self._scoring, self._scratch

@@ -3,7 +3,8 @@
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.data.schema import Kind, Schema
+from glasstree.data.schema import Kind
+from glasstree.grow.rules import Rules
 from glasstree.tree.layout import THRESHOLD
 
 _DIGITS = 15  # a float64 keeps any decimal this long
@@ -13,15 +14,18 @@ _EXACT_POWERS = 22  # of ten, in float64
 class Thresholds:
     """Moves thresholds from the value below the cut, where the kernels leave them, to their final place."""
 
-    def __init__(self, schema: Schema, observed: bool, cells: Array, rows: Array) -> None:
-        self._observed, self._cells, self._rows = observed, cells, rows
+    def __init__(self, rules: Rules, cells: Array, rows: Array) -> None:
+        self._observed, self._cells, self._rows = rules.threshold == "observed", cells, rows
         self._sorted: dict[int, Array] = {}
-        self._whole = np.array([column.kind is not Kind.NUMBER for column in schema.columns])
+        self._whole = np.array([column.kind is not Kind.NUMBER for column in rules.schema.columns])
+        self._coarse = None if rules.bins is None else rules.bins.coarse
 
     def place(self, tests: Array, next_values: Array) -> None:
         cuts = np.flatnonzero((tests["kind"] == THRESHOLD) & (tests["threshold"] < np.inf))
         columns = tests["column"][cuts]
         thresholds = midpoints(tests["threshold"][cuts], next_values[cuts])
+        if self._coarse is not None:  # a bin's top is already between values
+            thresholds = np.where(self._coarse[columns], tests["threshold"][cuts], thresholds)
         # Levels, days and microseconds are whole numbers, and a threshold must be one to be shown as such.
         np.floor(thresholds, out=thresholds, where=self._whole[columns])
         for column in np.unique(columns).tolist() if self._observed else ():

@@ -1,6 +1,7 @@
 """The statistics of new nodes, and whether they may split."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -74,6 +75,37 @@ def _centre(
     return pure, loss / targets.shape[1]
 
 
+@helper
+def _settle(
+    node: Any, span: Any, tally: Array, means: Array, pure: bool, loss: float, scoring: Scoring, limits: Limits,
+    depth: int,
+) -> bool:  # fmt: skip
+    """Set a node's statistics and its fate, and return whether it may split. `loss` is that of a numeric target."""
+    rows, weight = tally[ROWS], tally[WEIGHT]
+    span["tolerance"] = TIE * loss
+    if scoring.criterion < SQUARED_ERROR:
+        loss = 0.0 if pure else weight * (scoring.criterion != ENTROPY) - merit_of(tally, scoring, means)
+        span["tolerance"] = TIE * max(loss, 0.01 * weight)  # merits are of the size of the weight, and round so
+    node["rows"], node["weight"], node["loss"] = rows, weight, max(loss, 0.0)
+    if pure:
+        span["fate"] = PURE
+    elif depth >= limits.max_depth:
+        span["fate"] = TOO_DEEP
+    elif rows >= limits.min_rows and weight >= 2 * scoring.min_cases - SLACK:
+        span["fate"] = OPEN
+    return bool(span["fate"] == OPEN)
+
+
+@kernel
+def summarise_tallies(layer: Layer, pure: Array, losses: Array, scoring: Scoring, limits: Limits, depth: int) -> None:
+    """Fill in the statistics of a layer whose tallies and means are known."""
+    for index in range(len(layer.nodes)):
+        node, span, tally, means = layer.nodes[index], layer.spans[index], layer.tallies[index], layer.means[index]
+        span["fate"], span["lower"], span["upper"] = TOO_FEW, -np.inf, np.inf
+        if tally[ROWS] > 0:
+            _settle(node, span, tally, means, pure[index], losses[index], scoring, limits, depth)
+
+
 @kernel
 def summarise(
     layer: Layer, slots: Slots, targets: Array, weights: Array, scoring: Scoring, limits: Limits, depth: int,
@@ -101,18 +133,10 @@ def summarise(
         tally[ROWS], tally[WEIGHT] = rows, weight
         if scoring.criterion < SQUARED_ERROR:
             pure = _count_classes(slots, start, stop, targets, scoring, tally, means)
-            loss = 0.0 if pure else weight * (scoring.criterion != ENTROPY) - merit_of(tally, scoring, means)
-            span["tolerance"] = TIE * max(loss, 0.01 * weight)  # merits are of the size of the weight, and round so
+            loss = 0.0
         else:
             pure, loss = _centre(slots, start, stop, targets, scoring.criterion, weight, means)
-            span["tolerance"] = TIE * loss
-        node["rows"], node["weight"], node["loss"] = rows, weight, max(loss, 0.0)
-        if pure:
-            span["fate"] = PURE
-        elif depth >= limits.max_depth:
-            span["fate"] = TOO_DEEP
-        elif rows >= limits.min_rows and weight >= 2 * scoring.min_cases - SLACK:
-            span["fate"] = OPEN
+        if _settle(node, span, tally, means, pure, loss, scoring, limits, depth):
             members[n_open] = index
             n_open, n_slots = n_open + 1, n_slots + stop - start
     return n_open, n_slots

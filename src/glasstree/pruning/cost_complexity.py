@@ -1,23 +1,25 @@
 """Cost-complexity pruning."""
 
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from glasstree import progress
 from glasstree.arrays import Array
-from glasstree.checks import amount
-from glasstree.data.sample import Sample
+from glasstree.checks import amount, whole_number
+from glasstree.errors import InputError
 from glasstree.grow.rules import Rules
-from glasstree.pruning.folds import make_folds
-from glasstree.pruning.judging import held_out_losses
-from glasstree.pruning.method import Pruning, Study
+from glasstree.pruning.judging import pooled_weights
+from glasstree.pruning.method import Pruning, Study, Trial
 from glasstree.pruning.path import Links, check_cost, place_on_path
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Path, Pruned
 from glasstree.tree.objective import Objective
 from glasstree.tree.tree import Tree
+
+_LEAST_ROOM = 1000  # leaves
 
 
 @dataclass(eq=False, repr=False)
@@ -47,13 +49,21 @@ class CostComplexity(Pruning):
     def _uses_validation(self) -> bool:
         return self.alpha is None
 
+    def _held_share(self) -> float:
+        if not isinstance(self.cv, Integral):
+            raise InputError("cv must be a number here: only one of that many folds is used. Or pass validation rows.")
+        return 1 / whole_number("cv", self.cv, 2)
+
     def _growing_rules(self, rules: Rules) -> Rules:
         """Where held-out rows choose, a limit on leaves is a ceiling on their choice, and does not stop growth.
 
-        Linear tests are slow to find, so with them growth does stop, well above the ceiling.
+        Linear tests are slow to find, and so are the many small nodes of a table that needs bins. With those, growth
+        does stop, well above the ceiling.
         """
-        room = 4 * rules.max_leaves if rules.max_leaves and rules.linear else None
-        return replace(rules, max_leaves=room) if self.alpha is None else rules
+        if self.alpha is not None or rules.max_leaves is None:
+            return rules
+        room = max(4 * rules.max_leaves, _LEAST_ROOM if rules.bins else 0)
+        return replace(rules, max_leaves=room if rules.linear or rules.bins else None)
 
     def _fit(self, study: Study) -> Pruned:
         ceiling, study = study.rules.max_leaves, replace(study, rules=self._growing_rules(study.rules))
@@ -77,28 +87,21 @@ class CostComplexity(Pruning):
         # A subtree is best for a range of α, which its geometric middle stands for.
         roots = np.sqrt(path.alpha)
         typical = np.append(roots[:-1] * roots[1:], np.inf)
+        trials: list[Trial] = [(lambda: grown, study.validation)] if study.validation else study.trials(self.cv)
 
-        def totals(tree: Tree, own: Links, sample: Sample, rows: Array | None) -> Array:
-            losses = held_out_losses(tree, objective, sample, rows, brier, unit)
+        def totals(index: int) -> Array:
+            if len(trials) > 1 and not study.workers.is_part:
+                progress.report("Cross-validating the pruning", index / len(trials))
+            tree = trials[index][0]()
+            own = links if tree is grown else Links(tree, objective, self.cost)
+            losses = trials[index][1].losses(tree, objective, brier, unit)
             return np.array([own.sum_over_leaves(typical, by_node) for by_node in losses])
 
-        if study.validation is not None:
-            weights, sums = study.validation.weights, totals(grown, links, study.validation, None)
-        else:
-            folds = make_folds(study, self.cv)
-            if not folds:
-                return path
-
-            def score_fold(index: int) -> Array:
-                if not study.workers.is_part:
-                    progress.report("Cross-validating the pruning", index / len(folds))
-                tree = study.on_one_thread().grow(folds[index][0])
-                return totals(tree, Links(tree, objective, self.cost), study.sample, folds[index][1])
-
-            sums = np.sum(study.workers.map(score_fold, range(len(folds))), axis=0)
-            weights = study.sample.weights[np.concatenate([held for _, held in folds])]
-        mean, mean_square = sums / weights.sum()
-        standard_error = np.sqrt(np.maximum(mean_square - mean**2, 0) * ((weights / weights.sum()) ** 2).sum())
+        weight, concentration = pooled_weights([judges.weights() for _, judges in trials])
+        if not weight:
+            return path
+        mean, mean_square = np.sum(study.workers.map(totals, range(len(trials))), axis=0) / weight
+        standard_error = np.sqrt(np.maximum(mean_square - mean**2, 0) * concentration)
         return replace(path, cv_cost=mean * unit, cv_se=standard_error * unit)
 
     def _choose(self, path: Path, ceiling: int | None) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.utils import check_random_state
@@ -10,12 +10,14 @@ from sklearn.utils import check_random_state
 from glasstree.arrays import Array
 from glasstree.checks import whole_number
 from glasstree.errors import InputError
-from glasstree.pruning.method import Study
+
+if TYPE_CHECKING:
+    from glasstree.pruning.method import Study
 
 Fold = tuple[Array, Array]  # the rows that grow, and the rows held out
 
 
-def make_folds(study: Study, cv: Any) -> list[Fold]:
+def make_folds(study: "Study", cv: Any) -> list[Fold]:
     """From a number of folds, a scikit-learn splitter, or pairs of row numbers."""
     sample = study.sample
     if isinstance(cv, Integral):
@@ -47,7 +49,7 @@ def make_folds(study: Study, cv: Any) -> list[Fold]:
     return [(grow, judge) for grow, judge in folds if len(grow) and len(judge)]
 
 
-def hold_out(study: Study, fraction: float) -> Fold:
+def hold_out(study: "Study", fraction: float) -> Fold:
     places = _places_in_shuffle(study)
     held = np.floor((places + 1) * fraction + 0.5) > np.floor(places * fraction + 0.5)
     held[places == 0] &= not held.all()
@@ -58,7 +60,7 @@ def _as_rows(rows: Array) -> Array:
     return np.flatnonzero(rows) if rows.dtype == bool else np.unique(rows[rows >= 0])
 
 
-def _places_in_shuffle(study: Study) -> Array:
+def _places_in_shuffle(study: "Study") -> Array:
     """Each row's place once they are shuffled and grouped by class, so that every k-th row is a stratified sample."""
     order = check_random_state(study.random_state).permutation(len(study.sample))
     if study.objective.classifies:

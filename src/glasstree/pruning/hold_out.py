@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from glasstree.arrays import Array
 from glasstree.checks import fraction, switch
 from glasstree.pruning.folds import hold_out
-from glasstree.pruning.judging import held_out_losses
+from glasstree.pruning.judging import HeldOut
 from glasstree.pruning.method import Pruning, Study
 from glasstree.traverse.reshaping import cheapest_cut
 from glasstree.tree.layout import TIE
@@ -24,16 +24,17 @@ class _HoldOut(Pruning):
     def _uses_validation(self) -> bool:
         return True
 
+    def _held_share(self) -> float:
+        return self.validation_fraction
+
     def _fit(self, study: Study) -> Pruned:
-        if study.validation is not None:
-            grown, held, weight = study.grow(), None, study.validation.weights.sum()
-        else:
-            growing, held = hold_out(study, self.validation_fraction)
-            grown, weight = study.grow(growing), study.sample.weights[held].sum()
+        growing, held = (None, None) if study.validation else hold_out(study, self.validation_fraction)
+        grown, judges = study.grow(growing), study.validation or HeldOut(study.sample, held)
+        weight, _ = judges.weights()
         if not weight:
             return Pruned(grown, self._name, grown.n_leaves, grown=grown)
-        losses, _ = held_out_losses(grown, study.objective, study.validation or study.sample, held)
-        return replace(self._judge(grown, losses), held_rows=held, held_weight=float(weight))
+        losses, _ = judges.losses(grown, study.objective)
+        return replace(self._judge(grown, losses), held_rows=held, held_weight=weight)
 
     def _judge(self, grown: Tree, as_leaf: Array) -> Pruned:
         raise NotImplementedError

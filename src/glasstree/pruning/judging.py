@@ -1,5 +1,9 @@
 """What each node would cost on held-out rows, if it were a leaf."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
 import numpy as np
 
 from glasstree.arrays import Array
@@ -7,6 +11,39 @@ from glasstree.data.sample import Sample
 from glasstree.traverse.routing import visits
 from glasstree.tree.objective import Objective
 from glasstree.tree.tree import Tree
+
+
+class Judges(Protocol):
+    """Held-out rows, wherever they are."""
+
+    def losses(self, tree: Tree, objective: Objective, brier: bool = False, unit: float = 1.0) -> tuple[Array, Array]:
+        """As `held_out_losses` gives them."""
+
+    def weights(self) -> tuple[float, float]:
+        """As `total_and_concentration` gives them."""
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    sample: Sample
+    rows: Array | None = None
+
+    def losses(self, tree: Tree, objective: Objective, brier: bool = False, unit: float = 1.0) -> tuple[Array, Array]:
+        return held_out_losses(tree, objective, self.sample, self.rows, brier, unit)
+
+    def weights(self) -> tuple[float, float]:
+        return total_and_concentration(self.sample.weights if self.rows is None else self.sample.weights[self.rows])
+
+
+def total_and_concentration(weights: Array) -> tuple[float, float]:
+    """The second is the sum of squared shares: 1/n for equal weights."""
+    total = float(weights.sum())
+    return total, float(((weights / (total or 1.0)) ** 2).sum())
+
+
+def pooled_weights(parts: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    total = sum(weight for weight, _ in parts)
+    return total, sum(concentration * (weight / total) ** 2 for weight, concentration in parts if weight)
 
 
 def held_out_losses(

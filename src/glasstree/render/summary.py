@@ -32,7 +32,7 @@ def types_line(schema: Schema) -> str:
     )
 
 
-def data_line(name: str, schema: Schema, objective: Objective, targets: Array, weights: Array) -> str:
+def data_line(name: str, schema: Schema, objective: Objective, targets: Array, weights: Array, n_rows: int) -> str:
     columns, target = schema.columns, objective.targets[0]
     kinds = Counter(column.kind for column in columns)
     by_kind = ", ".join(f"{kinds[kind]} {_KINDS.get(kind, kind)}" for kind in Kind if kinds[kind])
@@ -47,7 +47,7 @@ def data_line(name: str, schema: Schema, objective: Objective, targets: Array, w
             number_text(value, np.ptp(values), 4) for value in (values.min(), shares @ values, values.max())
         )
         summary = f"mean {mean}, from {low} to {high}"
-    size = f"{counted(len(values), 'row')}, {counted(len(columns), 'feature')} ({by_kind})"
+    size = f"{counted(n_rows, 'row')}, {counted(len(columns), 'feature')} ({by_kind})"
     return printable(f"{name}: {size}. Target {target.name}: {summary}")
 
 

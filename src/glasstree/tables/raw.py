@@ -21,6 +21,10 @@ _WORTH_THREADS = 20_000  # rows
 Cells: TypeAlias = pa.Array  # one column
 
 
+class NoRowsError(InputError):
+    """No fault in one file among many."""
+
+
 @dataclass(frozen=True)
 class Options:
     """`read_table` describes these."""
@@ -43,9 +47,10 @@ class Source:
     unit: str = "line"
     separator: str = ""  # of delimited text
     notes: list[str] = field(default_factory=list)
+    skipped: tuple[int, int] = (0, 0)  # in a piece of a file: after which line some are left out, and how many
 
     def place(self, number: int) -> str:
-        return f"{self.unit} {number}"
+        return f"{self.unit} {number + self.skipped[1] * (number > self.skipped[0])}"
 
     def error(self, number: int, fault: str) -> InputError:
         return InputError(f"{self.name}, {self.place(number)}: {fault}")

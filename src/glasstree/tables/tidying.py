@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from glasstree.arrays import Array
-from glasstree.errors import DataWarning, InputError, counted, listed, warn
+from glasstree.errors import DataWarning, counted, listed, warn
 from glasstree.tables.numbers import LOOKS_NUMERIC, read_numbers
-from glasstree.tables.raw import Cells, Grid, RawTable, Source, characters, each_column, marks, matches
+from glasstree.tables.raw import Cells, Grid, NoRowsError, RawTable, Source, characters, each_column, marks, matches
 
 _PADDING = " \t\r\n\xa0\u2007\u2009\u202f\u200b\u3000\ufeff"
 _MOST_TITLE_ROWS = 100
@@ -27,7 +27,7 @@ def tidy(grid: Grid, source: Source, header: bool | None) -> RawTable:
     counts = filled.sum(axis=0, dtype=np.int32)
     rows = np.flatnonzero(counts)
     if not len(rows):
-        raise InputError(f"{source.name} is empty. It needs a header row and data rows.")
+        raise NoRowsError(f"{source.name} is empty. It needs a header row and data rows.")
     sheet = _Sheet(columns, counts, grid.places, source)
     rows = sheet.without_footnotes(sheet.without_titles(rows, header is False))
     filled = filled[:, rows] if len(rows) < len(counts) else filled
@@ -39,7 +39,7 @@ def tidy(grid: Grid, source: Source, header: bool | None) -> RawTable:
     else:
         titles, rows = sheet.row(rows[0]), sheet.below_header(rows, checked=header is None)
     if not len(rows):
-        raise InputError(f"{source.name} has a header but no rows. Add data rows below it.")
+        raise NoRowsError(f"{source.name} has a header but no rows. Add data rows below it.")
     rows = sheet.without_totals(rows)
     if n_empty := int(np.count_nonzero(counts[rows[0] : rows[-1]] == 0)):
         source.notes.append(f"Skipped {counted(n_empty, 'empty row')}")

@@ -26,6 +26,11 @@ class Objective:
     def classifies(self) -> bool:
         return bool(self.targets[0].classes)
 
+    @property
+    def n_labels(self) -> int:
+        """Of the first target: its classes, or 1 for a number."""
+        return len(self.targets[0].classes) or 1
+
     @cached_property
     def class_bounds(self) -> Array:
         """Where each target's classes start and stop, when they stand side by side."""
