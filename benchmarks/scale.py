@@ -32,7 +32,7 @@ def on_dask(files, small, unseen, rounds):
         estimator = gt.CARTClassifier(max_depth=DEPTH, pruning=None, max_bins=BINS)
         return gt.distributed.fit(estimator, dd.read_parquet(paths), "y")
 
-    options = {"host": LOOPBACK, "dashboard_address": f"{LOOPBACK}:0", "silence_logs": logging.ERROR}
+    options = {"host": LOOPBACK, "dashboard_address": f"{LOOPBACK}:0", "silence_logs": logging.CRITICAL}
     with LocalCluster(n_workers=2, threads_per_worker=1, memory_limit="1.5GB", **options) as own, Client(own) as client:
         fit([small] * 4)
         seconds, model = min((timed(lambda: fit(files)) for _ in range(rounds)), key=lambda pair: pair[0])

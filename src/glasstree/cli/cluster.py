@@ -23,7 +23,7 @@ def running(cluster: Cluster) -> Iterator[None]:
                 host=_LOOPBACK,
                 dashboard_address=f"{_LOOPBACK}:0",
                 scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.ERROR,
+                silence_logs=logging.CRITICAL,  # workers report a lost heartbeat as an error when they are shut down
             )
             client = stack.enter_context(Client(stack.enter_context(local)))
         else:

@@ -19,7 +19,7 @@ _MOST_WARNINGS = 10
 
 
 class Labelled(NamedTuple):
-    X: Frame
+    X: Frame  # with the other columns too, which spares a copy
     y: dict[str, Values]
     weights: Array
 
@@ -49,7 +49,7 @@ class Reader:
             table, weights = table[weights > 0], weights[weights > 0]
         if not len(table):
             return None
-        return Labelled(as_frame(table[self.features]), target_columns(table[self.target], len(table)), weights)
+        return Labelled(as_frame(table), target_columns(table[self.target], len(table)), weights)
 
 
 class Parts(NamedTuple):

@@ -55,7 +55,9 @@ class Surveyor:
             if rows is None:
                 return Survey([0], warnings)
             X, y, weights = rows
-            columns = [self._see(X.column(place), name, place) for place, name in enumerate(X.names or ())]
+            positions = {name: position for position, name in enumerate(X.names or ())}
+            names = enumerate(map(str, self.reader.features))
+            columns = [self._see(X.column(positions[name]), name, place) for place, name in names]
             (target,), targets = learn_targets(y, self.classifies, None)
         values, weight = targets[:, 0], float(weights.sum())
         found = Survey([len(weights)], warnings, columns, {}, weight, bool((weights != 1).any()))
