@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint benchmark schema
+.PHONY: demo test test-slow test-lowest lint benchmark schema
 
 demo: .venv/installed
 	$(BIN)/glasstree fit examples/penguins.csv --target species
@@ -12,6 +12,13 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow -rP --show-capture=stdout
+
+# With each dependency at the lowest version that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv .venv/lowest
+	sed -nE '/^dependencies/,/^all/p' pyproject.toml | grep -oE '"[^"]+>=[^"]+"' | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv/lowest/pins
+	.venv/lowest/bin/pip install --quiet --constraint .venv/lowest/pins --editable '.[dev]'
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest --quiet --numprocesses auto --maxprocesses 4
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
