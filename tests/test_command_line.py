@@ -29,7 +29,7 @@ def test_the_estimate_is_not_fooled_by_noise(cli):
     pd.DataFrame(random.random((400, 5))).assign(y=random.choice(["a", "b"], 400)).to_csv("noise.csv", index=False)
     result = json.loads(cli("fit", "noise.csv", "--target", "y", "--pruning", "none", "--json").out)
     assert result["n_leaves"] > 50
-    assert result["estimate"]["value"] == pytest.approx(0.5, abs=0.08)
+    assert result["estimate"]["score"] == pytest.approx(0.5, abs=0.08)
 
 
 @pytest.mark.parametrize(

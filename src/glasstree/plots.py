@@ -27,7 +27,7 @@ __all__ = ["decision_regions", "importances", "impurity_curves", "pruning_curve"
 _BLUE, _ORANGE, _GREEN = CLASS_COLOURS[:3]
 
 
-def pruning_curve(model: SingleTree, ax: Any = None) -> Any:
+def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
     """The training and held-out cost of each subtree, with standard errors, and the chosen one marked."""
     path, ax = model.pruning_path_, _plain_axes(ax)
     ax.plot(path["n_leaves"], path["train_cost"], ".-", color=_ORANGE, label="training rows")
@@ -67,7 +67,7 @@ def pruning_curve(model: SingleTree, ax: Any = None) -> Any:
     return ax
 
 
-def importances(model: Fitted, most: int = 20, ax: Any = None) -> Any:
+def importances(model: Fitted, *, most: int = 20, ax: Any = None) -> Any:
     """Each column's share of the fall in impurity, with its credit as a surrogate beside it."""
     own, standing_in = model.feature_importances_, model.surrogate_importances_
     order = [
@@ -84,7 +84,9 @@ def importances(model: Fitted, most: int = 20, ax: Any = None) -> Any:
     return ax
 
 
-def decision_regions(model: Fitted, X: Any, y: Any, columns: Sequence[str | int] | None = None, ax: Any = None) -> Any:
+def decision_regions(
+    model: Fitted, X: Any, y: Any, columns: Sequence[str | int] | None = None, *, ax: Any = None
+) -> Any:
     """The prediction over two columns, by default the most important, with the rows on top.
 
     Any other column is held at its median, or at its most common category.
@@ -116,7 +118,7 @@ def decision_regions(model: Fitted, X: Any, y: Any, columns: Sequence[str | int]
     return ax
 
 
-def step_function(model: Fitted, X: Any, y: Any, column: str | int | None = None, ax: Any = None) -> Any:
+def step_function(model: Fitted, X: Any, y: Any, column: str | int | None = None, *, ax: Any = None) -> Any:
     """The prediction along one column, with the rows. Other columns are held as in `decision_regions`."""
     view = _Slice(model, X, y, None if column is None else [column], 1)
     ax = _plain_axes(ax)
@@ -129,7 +131,7 @@ def step_function(model: Fitted, X: Any, y: Any, column: str | int | None = None
     return ax
 
 
-def impurity_curves(ax: Any = None) -> Any:
+def impurity_curves(*, ax: Any = None) -> Any:
     """The textbook figure: Gini, half the entropy and the error rate of a node with two classes."""
     shares, ax = np.linspace(0, 1, 401), _plain_axes(ax)
     counts = np.column_stack([shares, 1 - shares])

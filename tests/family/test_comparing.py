@@ -27,14 +27,14 @@ def test_the_smallest_tree_near_the_best_is_recommended():
     trees = found.table.drop([FLOOR, CEILING])
     best = trees.loc[trees["score"].idxmin()]
     near = trees[trees["score"] <= best["score"] + best["standard_error"]]
-    assert near.loc[found.recommended, "leaves"] == near["leaves"].min()
+    assert near.loc[found.recommended, "n_leaves"] == near["n_leaves"].min()
     assert found.measure == "rmse"
     assert found.table.loc[FLOOR, "r2"] <= 0 < found.table.loc[CEILING, "r2"]
     assert "C4.5" not in trees.index
     assert isinstance(found.estimator.fit(X, y).predict(X)[0], float)
     assert all(name in shown for name in found.table.index for shown in (repr(found), found._repr_html_()))
     drawn = {tuple(line.get_xydata()[0]) for line in found.plot(Figure().subplots()).lines}
-    assert drawn >= set(zip(trees["leaves"], trees["score"], strict=True))
+    assert drawn >= set(zip(trees["n_leaves"], trees["score"], strict=True))
 
 
 def test_the_printed_command_gives_the_printed_score(cli):
@@ -44,10 +44,10 @@ def test_the_printed_command_gives_the_printed_score(cli):
     options = ["--target", "outcome", "--ignore", "pair", "--cost", "it's bad:good=3", "--max-leaves", 4]
     found = json.loads(cli("compare", "my table.csv", *options, "--json", "--plot", "plot.png").out)
     table = pd.DataFrame(found["learners"]).set_index("learner")
-    assert (table["leaves"].drop(CEILING) <= 4).all()
+    assert (table["n_leaves"].drop(CEILING) <= 4).all()
     assert (found["measure"], table.loc[FLOOR, "score"]) == ("cost", pytest.approx(0.5))
     again = json.loads(cli(*shlex.split(found["command"])[1:], "--json").out)
-    assert again["estimate"]["value"] == table.loc[found["recommended"], "score"] < 0.5
+    assert again["estimate"]["score"] == table.loc[found["recommended"], "score"] < 0.5
 
 
 @pytest.mark.parametrize(

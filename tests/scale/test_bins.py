@@ -12,7 +12,7 @@ from glasstree.data.schema import Column, Schema
 from glasstree.grow.binned import blocks, grower, in_memory
 from glasstree.grow.binned.bins import learn_bins
 from glasstree.grow.binned.sketch import merge_sketches, sketch_of
-from glasstree.pruning import CostComplexity, method
+from glasstree.pruning import CostComplexity, study
 
 SHAPES = {
     "normal": lambda random, n: random.normal(size=n),
@@ -67,7 +67,7 @@ def test_histograms_and_sorted_bins_grow_one_tree_whose_counts_are_true(estimato
         monkeypatch.setattr(module, name, size)
     models = []
     for by_histograms in (True, False):
-        monkeypatch.setattr(method, "suits_histograms", lambda *_, answer=by_histograms: answer)
+        monkeypatch.setattr(study, "suits_histograms", lambda *_, answer=by_histograms: answer)
         models.append(clone(estimator).set_params(max_bins=8).fit(X, y, weights))
     assert_same_tree(*models)
     assert len({node.threshold for node in nodes(models[0]) if node.feature == "fine"}) in range(1, 8)

@@ -114,7 +114,7 @@ def test_a_later_files_warnings_name_it_and_the_first_ones_are_given_once(table,
     [
         ("x,y\n1,a\n", [], "parts/b.csv lacks 'f'"),
         ("x,f,y\nlow,true,a\n", [], "'x' of parts/b.csv must hold numbers"),
-        ("x,f,y\n1,maybe,a\n", [], "f is true or false in the first file, but not in parts/b.csv"),
+        ("x,f,y\n1,maybe,a\n", [], "f is true or false in only one of parts/b.csv"),
         ("PAR1 and no more", [], "parts/b.csv is a damaged Parquet file"),
         ("", ["--estimate"], "--estimate cannot run on Dask"),
         ("", ["--merge-spellings"], "--merge-spellings needs"),
@@ -138,3 +138,47 @@ def test_a_failed_scoring_leaves_nothing(table, cli):
         "In parts/b.csv: The table lacks" in cli("predict", "model.json", "parts", "--dask", "-o", "out", status=2).err
     )
     assert sorted(path.name for path in Path().iterdir()) == ["model.json", "parts"]
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("10,25/01/2024,yes,a", "c has 'yes' and 'Yes'"),
+        ("10,25/01/2024,Yes,A", "y has 'a' and 'A'"),
+        ("10,02/13/2024,Yes,a", "parts/b.csv: It was read with another order of dates"),
+        ("010,25/01/2024,Yes,a", "parts/b.csv: n looks like codes"),
+        ("10,25/01/2024,Yes,a\n10,25/01/2024,Yes,a\n20,,Total,", "parts/b.csv: Skipped 1 row of totals"),
+    ],
+)
+def test_files_that_disagree_are_pointed_out(row, message, cli):
+    Path("parts").mkdir()
+    Path("parts/a.csv").write_text("n,day,c,y\n10,25/01/2024,Yes,a\n20,26/01/2024,No,b\n")
+    Path("parts/b.csv").write_text(f"n,day,c,y\n{row}\n")
+    assert message in cli("fit", "parts", *TREE, "--dask").err
+
+
+def test_linked_folders_count_and_spare_columns_are_named(cli):
+    for folder, text in (("parts", "x,y\n1,a\n2,b\n"), ("elsewhere", "x,z,y\n3,0,a\n")):
+        Path(folder).mkdir()
+        Path(folder, "a.csv").write_text(text)
+    Path("parts/more").symlink_to("../elsewhere")
+    outcome = cli("fit", "parts", *TREE, "--dask")
+    assert ("3 rows" in outcome.out, "'z' left out" in outcome.err) == (True, True)
+    Path("elsewhere/back").symlink_to("../parts")
+    assert "already part of" in cli("fit", "parts", *TREE, "--dask", status=2).err
+
+
+def test_true_and_false_as_text_and_as_booleans_do_not_make_four_classes(cli):
+    Path("parts").mkdir()
+    table = pd.DataFrame({"x": [1.5, 2.5], "y": [True, False]})
+    table.to_csv("parts/b.csv", index=False)
+    table.to_parquet("parts/c.parquet")
+    assert "y is true or false in only one" in cli("fit", "parts", *TREE, "--dask", status=2).err
+    table.to_parquet("parts/a.parquet")
+    assert "6 rows, 1 feature (1 numeric). Target y: 50% False" in cli("fit", "parts", *TREE, "--dask").out
+
+
+def test_only_the_last_piece_of_a_file_can_end_in_totals(tmp_path, monkeypatch):
+    monkeypatch.setattr(pieces, "PIECE_BYTES", 50)
+    (path := tmp_path / "large.csv").write_text("rating,x,y\n" + ("good,1,2\n" * 4 + "average,,3\n") + "good,1,2\n" * 9)
+    assert [len(pieces.open_piece(piece, Options()).places) for piece in pieces.find_pieces(path)] == [5, 6, 3]

@@ -1,5 +1,6 @@
 """A fit on a Dask DataFrame is held against the fit on the same rows in memory."""
 
+import dask
 import numpy as np
 import pandas as pd
 import pytest
@@ -126,12 +127,23 @@ def test_the_result_is_an_ordinary_estimator_that_scores_partitions(tmp_path):
     distributed.fit(estimator, frame, "y").save(tmp_path / "model.json")
     assert not hasattr(estimator, "classes_")
     model = gt.load(tmp_path / "model.json")
-    expected = pd.Series(model.predict(X), X.index, object, "prediction")
+    expected = pd.Series(model.predict(X), X.index, "string", "prediction")
     pd.testing.assert_series_equal(distributed.predict(model, frame).compute(), expected)
-    shares = pd.DataFrame(model.predict_proba(X), X.index, ["no", "yes"])
+    shares = pd.DataFrame(model.predict_proba(X), X.index, ["probability_no", "probability_yes"])
     pd.testing.assert_frame_equal(distributed.predict_proba(model, frame).compute(), shares)
+    distributed.predict(model, frame).to_frame().to_parquet(tmp_path / "scored")
     with pytest.raises(gt.InputError, match=r"lacks 1 column.*'fine'"):
         distributed.predict(model, frame.drop(columns="fine"))
+
+
+def test_objects_that_dask_has_made_text_of():
+    table = pd.DataFrame({"x": [True, False, None, False] * 5, "y": [1, 0, 1, 0] * 5})
+    model = gt.ID3Classifier(missing="learned").fit(table[["x"]], table["y"])
+    with dask.config.set({"dataframe.convert-string": True}):
+        frame = dd.from_pandas(table, 2)
+        assert distributed.predict(model, frame).compute().tolist() == table["y"].tolist()
+        with pytest.warns(gt.DataWarning, match="'x' is text, such as 'False'"):
+            distributed.fit(gt.ID3Classifier(), frame, "y")
 
 
 def test_any_model_scores_partitions():
@@ -159,6 +171,7 @@ SMALL = pd.DataFrame({"x": np.arange(40.0) % 7, "c": list("abcd") * 10, "y": np.
         (gt.CARTClassifier(), {"target": "Y"}, "Did you mean 'y'"),
         (gt.CARTClassifier(), {"target": ["y", "c"]}, "target must be the name of a column"),
         (gt.CARTClassifier(), {"weight": "y"}, "a column of their own"),
+        (gt.CARTClassifier(), {"frame": from_parts([SMALL.assign(w=1e-310)]), "weight": "w"}, "below 1e-300"),
         (gt.CARTClassifier(), {"frame": SMALL}, "not pandas's DataFrame"),
         (gt.CARTClassifier(), {"frame": from_parts([SMALL[:0]] * 2)}, "no rows"),
         (
@@ -192,6 +205,8 @@ def test_warnings_reach_the_user(monkeypatch):
     frame, other = dd.from_pandas(SMALL, 2), dd.from_pandas(SMALL.replace("a", "z"), 1)
     with pytest.warns(gt.DataWarning, match="not met in training: 'z'"):
         distributed.fit(gt.CARTClassifier(), frame, "y", validation=other)
+    with pytest.warns(gt.DataWarning, match="None of the labels"):
+        distributed.fit(gt.CARTClassifier(), frame, "y", validation=from_parts([SMALL, SMALL.assign(y=7)]))
     monkeypatch.setattr(training, "_ROWS_FOR_A_FULL_TREE", 39)
     with pytest.warns(gt.GlasstreeWarning, match="Nothing limits the tree"):
         unlimited = distributed.fit(gt.ID3Classifier(), frame, "y")

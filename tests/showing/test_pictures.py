@@ -198,6 +198,6 @@ def test_the_export_command(cli):
     model = gt.load("model.json")
     for form in ("svg", "dot", "mermaid", "rules", "html"):
         assert cli("export", "model.json", "--to", form).out == getattr(model, f"to_{form}")() + "\n"
-    cli("export", "model.json", "--to", "png", "--max-depth", 1, "--highlight", PENGUINS, "--row", 2, "-o", "tree.png")
+    cli("export", "model.json", "--to", "png", "--depth", 1, "--highlight", PENGUINS, "--row", 2, "-o", "tree.png")
     assert Path("tree.png").read_bytes() == model.to_png(max_depth=1, highlight=penguins()[0][1:2])
-    assert "--max-depth is for" in cli("export", "model.json", "--to", "rules", "--max-depth", 1, status=2).err
+    assert "--depth is for" in cli("export", "model.json", "--to", "rules", "--depth", 1, status=2).err

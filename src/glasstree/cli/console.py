@@ -39,7 +39,14 @@ def send(content: bytes, output: Path | None) -> None:
 
 
 def print_json(result: object) -> None:
-    print(json.dumps(result, indent=2, allow_nan=False))
+    print(json.dumps(result, indent=2, allow_nan=False, default=str))
+
+
+def json_bytes(records: object) -> bytes:
+    """For long tables, in which NaN becomes null."""
+    import msgspec
+
+    return msgspec.json.encode(records, enc_hook=str) + b"\n"
 
 
 def showing_progress() -> AbstractContextManager[None]:

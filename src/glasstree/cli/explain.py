@@ -7,6 +7,8 @@ import typer
 from glasstree.cli.console import print_json, showing_progress
 from glasstree.cli.options import AsJson, Data, ModelPath, Reading
 
+_KEYS = ("prediction", "probabilities", "conditions", "notes", "leaves", "rules", "contributions")
+
 
 def explain(
     *,
@@ -26,10 +28,7 @@ def explain(
         reasons = estimator.explain(X)
     if as_json:
         print_json(
-            [
-                {"row": n, "prediction": own.prediction, "probabilities": own.probabilities, **own._details()}
-                for n, own in zip(row, reasons, strict=True)
-            ]
+            [{"row": n} | {key: getattr(own, key) for key in _KEYS} for n, own in zip(row, reasons, strict=True)]
         )
     else:
         print("\n\n".join(f"Row {n} ({place}): {own}" for n, place, own in zip(row, places, reasons, strict=True)))

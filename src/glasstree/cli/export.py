@@ -25,7 +25,7 @@ class Form(StrEnum):
 
 _PICTURES = (Form.SVG, Form.PNG)
 _FORMS_OF_OPTION = {
-    "max_depth": (*_PICTURES, Form.DOT, Form.MERMAID),
+    "depth": (*_PICTURES, Form.DOT, Form.MERMAID),
     "highlight": _PICTURES,
     "check": (Form.SQL, Form.PYTHON, Form.ONNX),
     **dict.fromkeys(("table", "dialect", "column", "proba", "leaf", "expression"), (Form.SQL,)),
@@ -54,14 +54,16 @@ def export(
     proba: Annotated[bool, typer.Option("--proba", help="In SQL, add each class's probability.")] = False,
     leaf: Annotated[bool, typer.Option("--leaf", help="In SQL, add the leaf's id.")] = False,
     expression: Annotated[bool, typer.Option("--expression", help="Give the SQL of the prediction alone.")] = False,
-    max_depth: Annotated[
+    depth: Annotated[
         int | None,
         typer.Option(metavar="N", min=0, help="Fold a picture below this depth. By default it suits a slide."),
     ] = None,
     highlight: Annotated[
         Path | None, typer.Option(metavar="DATA", help="In a picture, mark the path of a row of this table.")
     ] = None,
-    row: Annotated[int, typer.Option(metavar="N", help="That row, counted from 1.")] = 1,
+    row: Annotated[
+        int | None, typer.Option(metavar="N", help="That row, counted from 1; the first by default.")
+    ] = None,
     tree: TreeNumber = None,
     reading: Reading,
 ) -> None:
@@ -70,16 +72,16 @@ def export(
     from glasstree.cli.building import open_model
 
     inputs.check_output(output, model, highlight, check)
-    given: dict[str, Any] = {"max_depth": max_depth, "highlight": highlight, "check": check, "table": table}
+    given: dict[str, Any] = {"depth": depth, "highlight": highlight, "check": check, "table": table}
     given |= {"dialect": dialect, "proba": proba or None, "leaf": leaf or None, "expression": expression or None}
     given["column"] = column
     options = {name: value for name, value in given.items() if value is not None}
     for name in options:
         if to not in _FORMS_OF_OPTION[name]:
-            raise InputError(
-                f"--{name.replace('_', '-')} is for --to {', '.join(_FORMS_OF_OPTION[name])}. Leave it out."
-            )
-    options.pop("check", None)
+            raise InputError(f"--{name} is for --to {', '.join(_FORMS_OF_OPTION[name])}. Leave it out.")
+    if row is not None and highlight is None:
+        raise InputError("--row goes with --highlight DATA. Add that, or leave it out.")
+    options = {"max_depth" if name == "depth" else name: options[name] for name in options if name != "check"}
     estimator = open_model(model, tree)
     if not hasattr(estimator, f"to_{to}"):
         raise InputError(
@@ -88,7 +90,9 @@ def export(
     if options.pop("column", None):
         options["columns"] = dict(_renaming(text, estimator._ensemble.schema.names) for text in column or ())
     if highlight is not None:
-        options["highlight"] = inputs.read_rows(highlight, reading, estimator._whole.schema, [row])[0]
+        options["highlight"] = inputs.read_rows(
+            highlight, reading, estimator._whole.schema, [1 if row is None else row]
+        )[0]
     with showing_progress():
         content = getattr(estimator, f"to_{to}")(**options)
         content = content.SerializeToString() if to is Form.ONNX else content

@@ -1,64 +1,27 @@
 """Fitting and scoring a folder of files, piece by piece, on Dask. The first piece settles the columns' types."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from glasstree.cli import building, inputs, scored
+from glasstree.cli.alike import Loader, doubt_spellings, loader_like
 from glasstree.cli.console import note
 from glasstree.cli.options import Learner, Problem, Reading
-from glasstree.data.cells import kind_of
-from glasstree.data.frames import as_frame
-from glasstree.data.schema import Conventions, Kind
+from glasstree.data.schema import Column
 from glasstree.distributed.parts import Parts, Reader, first_warnings, tell
 from glasstree.distributed.tasks import reduced, task
 from glasstree.distributed.training import check_estimator, prepare_spread, survey_table
-from glasstree.errors import InputError, counted, listed, noting_warnings, warn
+from glasstree.errors import InputError, counted, noting_warnings, warn
 from glasstree.estimators.training import Training
 from glasstree.files import new_folder
 from glasstree.tables.columns import Typist
-from glasstree.tables.matching import find_name
 from glasstree.tables.pieces import Piece, find_pieces, open_piece
-from glasstree.tables.raw import Options, RawTable
-from glasstree.tables.reading import to_frame
+from glasstree.tables.raw import Options
 
 _SUFFIXES = (".csv", ".tsv", ".parquet")
-
-
-@dataclass(frozen=True)
-class _Loader:
-    options: Options
-    conventions: Conventions
-    kinds: dict[str, Kind | None]  # None for true and false
-    n_unnamed: int
-    target: str
-    whole_classes: bool
-
-    def __call__(self, piece: Piece) -> pd.DataFrame | None:
-        raw = open_piece(piece, self.options)
-        return None if raw is None else self.typed(raw)
-
-    def typed(self, raw: RawTable) -> pd.DataFrame:
-        piece = raw.source.name
-        if self.n_unnamed and len(raw.unnamed) != self.n_unnamed:
-            raise InputError(f"{piece} has other columns without names than the first piece has. Add a header row.")
-        found = {name: own for name in self.kinds if (own := find_name(raw, name))}
-        if absent := [name for name in self.kinds if name not in found]:
-            raise InputError(f"{piece} lacks {listed(absent)}. All the files need the same columns: mend or move it.")
-        kinds = {found[name]: kind for name, kind in self.kinds.items() if kind}
-        typed = Typist(raw, self.options, self.conventions).table(list(found.values()), kinds)
-        table = to_frame({name: typed[own] for name, own in found.items()})
-        for name in (name for name, kind in self.kinds.items() if kind is None):
-            if table[name].dtype.kind != "b" and table[name].notna().any():
-                raise InputError(f"{name} is true or false in the first file, but not in {piece}. Add --categorical.")
-        if (unlabelled := table[self.target].isna()).any():
-            warn(f"{counted(int(unlabelled.sum()), 'row')} without a value for {self.target} left out")
-            table = table[~unlabelled]
-        return table.assign(**{self.target: inputs.whole_classes(table[self.target])}) if self.whole_classes else table
 
 
 def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[Any, Training]:
@@ -72,6 +35,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
     estimator = building.build_estimator(learner, rows, [])
     check_estimator(estimator)
     survey = survey_table(estimator, parts)
+    doubt_spellings([*(seen.column for seen in survey.columns), Column(loader.target, levels=tuple(survey.by_class))])
     estimator = building.build_estimator(learner, rows, problem.cost or [], survey.by_class)
     training = prepare_spread(estimator, parts, survey, held)
     return estimator, replace(training, rules=replace(training.rules, schema=building.told_schema(training, rows)))
@@ -79,21 +43,13 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
 
 def _learn_types(
     data: Path, pieces: list[Piece], options: Options, problem: Problem, learner: Learner
-) -> tuple[inputs.TrainingRows, _Loader]:
+) -> tuple[inputs.TrainingRows, Loader]:
     with noting_warnings(quietly=True) as noted:
         first = next((raw for piece in pieces if (raw := open_piece(piece, options))), None)
         if first is None:
             raise InputError(f"{data} has no rows. It needs a header row and data rows.")
         rows = building.training_rows(Typist(first, options), problem, learner)
-    X, target = as_frame(rows.X), str(rows.y.name)
-    kinds: dict[str, Kind | None] = {
-        name: None if rows.X[name].dtype.kind == "b" else kind_of(X.column(place), name)
-        for place, name in enumerate(rows.X.columns)
-    }
-    kinds |= rows.kinds | {target: Kind.CATEGORY if rows.classify else Kind.NUMBER}
-    kinds = {name: kind for name, kind in kinds.items() if name in rows.X or name == target or kind is Kind.NUMBER}
-    whole = rows.classify and rows.y.dtype.kind == "i"
-    loader = _Loader(options, rows.conventions, kinds, len(first.unnamed), target, whole)
+    loader = loader_like(first, rows, options)
     with noting_warnings(quietly=True) as repeated:  # the survey gives these, with the file's name
         loader.typed(first)
     for text in noted:
@@ -107,6 +63,8 @@ def score(estimator: Any, data: Path, output: Path, reading: Reading, proba: boo
     options, pieces = _find(data, reading)
     usual = ".csv" if any(piece.groups is None for piece in pieces) else ".parquet"
     suffix, job = output.suffix.lower() if output.suffix.lower() in _SUFFIXES else usual, partial(_score, estimator)
+    if suffix == ".parquet" != usual:
+        raise InputError("Pieces of text could get different types in Parquet. Leave .parquet off the folder's name.")
     with new_folder(output) as folder:
         paths = [folder / f"part-{number:0{len(str(len(pieces)))}}{suffix}" for number in range(len(pieces))]
         each = (

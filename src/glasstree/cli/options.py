@@ -10,6 +10,8 @@ from typing import Annotated, Any
 
 import typer
 
+from glasstree.errors import InputError
+
 Data = Annotated[
     Path,
     typer.Argument(
@@ -117,6 +119,12 @@ class Cluster:
 
     def __bool__(self) -> bool:
         return self.dask or self.scheduler is not None
+
+
+def check_not_with_json(as_json: bool, given: dict[str, object]) -> None:
+    for flag, value in given.items():
+        if as_json and value is not None and value is not False:
+            raise InputError(f"{flag} does not go with --json. Leave one of them out.")
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,7 +7,7 @@ import typer
 
 from glasstree.cli.cluster import running
 from glasstree.cli.console import note, showing_progress
-from glasstree.cli.options import AsJson, Cluster, Data, ModelPath, Reading
+from glasstree.cli.options import AsJson, Cluster, Data, ModelPath, Reading, check_not_with_json
 from glasstree.errors import InputError, counted
 
 
@@ -32,7 +32,7 @@ def predict(
     """Give the table back with a prediction column added."""
     from glasstree.cli import inputs, scored
     from glasstree.estimators.loading import load
-    from glasstree.tables.writing import check_format
+    from glasstree.tables.writing import TYPED_SUFFIXES, check_format
 
     if cluster:
         if output is None or output.exists() or not output.absolute().parent.is_dir() or as_json:
@@ -46,6 +46,7 @@ def predict(
     inputs.check_output(output, data, model)
     if output is not None:
         check_format(output)
+        check_not_with_json(as_json, {f"A {output.suffix} file": output.suffix.lower() in TYPED_SUFFIXES})
     estimator = load(model)
     schema = estimator._whole.schema
     typist = inputs.open_file(data, reading, schema.conventions)

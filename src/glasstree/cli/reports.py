@@ -1,5 +1,6 @@
 """A tree for one screen, and for programs."""
 
+import math
 from dataclasses import asdict
 from typing import Any
 
@@ -8,6 +9,11 @@ from glasstree.estimators.scoring import Estimate
 from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import Training
 from glasstree.tree.model import Ensemble
+
+_NODE_KEYS = (
+    "id", "condition", "categories", "takes_missing", "feature", "threshold", "prediction", "rows", "weight", "counts",
+    "impurity",
+)  # fmt: skip
 
 
 def screen_tree(estimator: Fitted, most_lines: int) -> str:
@@ -49,12 +55,10 @@ def _tree_json(estimator: SingleTree) -> dict[str, Any]:
     nodes, views = [], [estimator.root_]
     for node in views:
         views += node.children
-        described = {
-            name: getattr(node, name) for name in ("id", "condition", "takes_missing", "feature", "prediction")
-        }
-        nodes.append(
-            described | {"rows": node.rows, "weight": node.weight, "children": [child.id for child in node.children]}
-        )
+        described = {name: getattr(node, name) for name in _NODE_KEYS}
+        if described["threshold"] == -math.inf:  # which JSON lacks
+            described["threshold"] = "-inf"
+        nodes.append(described | {"children": [child.id for child in node.children]})
     return {
         "pruning": estimator._fitted.pruned.method,
         "n_leaves": estimator.get_n_leaves(),

@@ -4,11 +4,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import msgspec
 import pandas as pd
 import pyarrow as pa
 
-from glasstree.cli.console import send
+from glasstree.cli.console import json_bytes, send
 from glasstree.data.schema import Schema
 from glasstree.errors import InputError, counted, noting_warnings, warn
 from glasstree.tables.columns import Typist
@@ -50,7 +49,7 @@ def write(
     if output is not None and with_types:
         write_typed(columns, output)
     elif as_json:
-        send(msgspec.json.encode(pa.table(columns).to_pylist(), enc_hook=str) + b"\n", output)
+        send(json_bytes(pa.table(columns).to_pylist()), output)
     else:
         content, n_guarded = delimited(columns, output, guard)
         if n_guarded:

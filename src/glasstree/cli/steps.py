@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from glasstree.cli.console import deliver, showing_progress
-from glasstree.cli.options import AsJson, Data, Learner, Output, Problem, Reading
+from glasstree.cli.console import deliver, json_bytes, showing_progress
+from glasstree.cli.options import AsJson, Data, Learner, Output, Problem, Reading, check_not_with_json
 
 _MOST_NODES = 100  # shown, unless --depth asks for more
 
@@ -33,10 +33,9 @@ def steps(
     reading: Reading,
 ) -> None:
     """Fit a tree and show the working: every gain, tie, stop and cut."""
-    import msgspec
-
     from glasstree.cli import building, inputs
 
+    check_not_with_json(as_json, {"--to": to})
     inputs.check_output(output, data, learner.validation)
     estimator, training = building.prepare(data, problem, learner, reading)
     building.need_one_tree(training, "steps")
@@ -51,9 +50,7 @@ def steps(
         candidates, pruning = (
             frame.to_dict("records") for frame in (working.candidates.reset_index(), working.pruning)
         )
-        deliver(
-            msgspec.json.encode({"candidates": candidates, "stops": working.stops, "pruning": pruning}).decode(), output
-        )
+        deliver(json_bytes({"candidates": candidates, "stops": working.stops, "pruning": pruning}).decode(), output)
     elif form is Form.TEXT:
         deliver(f"{working.to_text()}\n\n{estimator.to_text(max_depth=depth)}", output)
     else:

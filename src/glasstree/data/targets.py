@@ -9,7 +9,7 @@ from glasstree.arrays import Array
 from glasstree.data.cells import distinct_levels, kind_of, recode, to_numbers
 from glasstree.data.frames import Values, as_vectors
 from glasstree.data.schema import Kind, Level, Target, sorted_levels
-from glasstree.errors import InputError, counted
+from glasstree.errors import DataWarning, InputError, counted, warn
 
 MAX_CLASSES = 10_000
 MAX_TARGET = 1e100  # so that sums of squares stay finite
@@ -48,8 +48,8 @@ def learn_targets(columns: dict[str, Values], classify: bool, kept: Array | None
     return tuple(targets), np.column_stack(encoded)
 
 
-def encode_targets(columns: dict[str, Values], targets: tuple[Target, ...]) -> Array:
-    """Held-out targets, in which a class that training lacked is UNKNOWN_CLASS."""
+def encode_targets(columns: dict[str, Values], targets: tuple[Target, ...], is_part: bool = False) -> Array:
+    """Held-out targets, in which a class that training lacked is UNKNOWN_CLASS. Only a part may have no other."""
     if len(columns) != len(targets):
         raise InputError(f"The model has {counted(len(targets), 'target')}, but was given {len(columns)}.")
     encoded = []
@@ -60,10 +60,13 @@ def encode_targets(columns: dict[str, Values], targets: tuple[Target, ...]) -> A
         found, distinct = distinct_levels(values, target.name)
         codes = recode(found, distinct, _codes(target.classes))
         if np.isnan(codes).all():
-            raise InputError(
+            message = (
                 f"None of the labels given, such as {distinct[0]!r}, is a class of {target.name!r}, such as "
                 f"{target.classes[0]!r}. Spell them as in training."
             )
+            if not is_part:
+                raise InputError(message)
+            warn(message, DataWarning)
         encoded.append(np.nan_to_num(codes, nan=UNKNOWN_CLASS))
     return np.column_stack(encoded)
 

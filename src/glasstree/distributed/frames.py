@@ -1,5 +1,6 @@
 """The functions that take a Dask DataFrame."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -9,13 +10,16 @@ from dask import dataframe as dd
 from sklearn.base import clone
 
 from glasstree.checks import whole_number
-from glasstree.data.schema import column_position
+from glasstree.data.features import forced_categories
+from glasstree.data.schema import Kind, Schema, column_position
 from glasstree.distributed.parts import Parts, Reader
+from glasstree.distributed.survey import Survey
 from glasstree.distributed.training import check_estimator, prepare_spread, survey_table
-from glasstree.errors import InputError, listed, noting_warnings
+from glasstree.errors import DataWarning, InputError, listed, noting_warnings, warn
 from glasstree.estimators.fitted import Fitted
 from glasstree.grow.binned.grower import HISTOGRAM_BYTES
 
+_ONCE_AN_OBJECT = re.compile(r"True|False|-?(0|[1-9]\d*)(\.\d+)?|(\d{4}-\d\d-|\d\d:\d\d:)\d\d[-+\d:. ]*")
 _MOST_HISTOGRAM_BYTES = 2**33  # places in a sparse histogram are int32
 
 
@@ -47,7 +51,9 @@ def fit(
     held = None if validation is None else _parts(validation, reader)
     with noting_warnings() as noted:
         parts = Parts(frame.to_delayed(), reader)
-        fitted._fit(prepare_spread(fitted, parts, survey_table(fitted, parts), held, histogram_bytes))
+        survey = survey_table(fitted, parts)
+        _doubt_text(survey, forced_categories(fitted.categorical_features, list(map(str, features))))
+        fitted._fit(prepare_spread(fitted, parts, survey, held, histogram_bytes))
     fitted._warnings = tuple(noted)
     return fitted
 
@@ -61,7 +67,7 @@ def predict(estimator: Any, frame: Any) -> Any:
 
 
 def predict_proba(estimator: Any, frame: Any) -> Any:
-    """A lazy Dask DataFrame with a column for each class, and the frame's index."""
+    """A lazy Dask DataFrame with a column `probability_CLASS` for each class, and the frame's index."""
     return _by_partition(estimator, frame, proba=True)
 
 
@@ -106,12 +112,36 @@ def _by_partition(estimator: Any, frame: Any, proba: bool) -> Any:
 
 
 def _score(estimator: Any, proba: bool, table: pd.DataFrame) -> Any:
-    index, targets = table.index, estimator._whole.objective.targets
-    if not len(table):  # whose types may be anything
-        table = np.empty((0, estimator.n_features_in_))  # type: ignore[assignment]
+    model, index = estimator._whole, table.index
+    targets, X = model.objective.targets, _with_own_levels(table, model.schema)
+    X = X if len(X) else np.empty((0, estimator.n_features_in_))  # an empty partition's types may be anything
     if proba:
-        return pd.DataFrame(estimator.predict_proba(table), index, list(targets[0].classes))
-    decisions = estimator.predict(table)
+        return pd.DataFrame(estimator.predict_proba(X), index, [f"probability_{own}" for own in targets[0].classes])
+    decisions = estimator.predict(X)
+    dtype = "string" if {type(own) for target in targets for own in target.classes} == {str} else decisions.dtype
     if len(targets) > 1:
-        return pd.DataFrame(decisions, index, [target.name for target in targets], decisions.dtype)
-    return pd.Series(decisions, index, decisions.dtype, "prediction")
+        return pd.DataFrame(decisions, index, [f"prediction_{target.name}" for target in targets], dtype)
+    return pd.Series(decisions, index, dtype, "prediction")
+
+
+def _with_own_levels(table: pd.DataFrame, schema: Schema) -> Any:
+    """Dask makes text of a column of objects, such as true, false and gaps."""
+    table = table.copy(deep=False)
+    for label, column in zip(table.columns, schema.columns, strict=False):
+        meanings = {str(level): level for level in column.levels if str(level) not in column.codes}
+        if meanings and isinstance(table[label].dtype, pd.StringDtype):
+            words = table[label].astype(object)
+            table[label] = words.map(meanings).astype(object).where(words.isin(meanings), words)
+    return table
+
+
+def _doubt_text(survey: Survey, forced: set[int]) -> None:
+    for position, column in enumerate(seen.column for seen in survey.columns):
+        levels = column.levels if position not in forced and column.kind is Kind.CATEGORY else ()
+        if levels and all(isinstance(level, str) and _ONCE_AN_OBJECT.fullmatch(level) for level in levels):
+            warn(
+                f"The column {column.name!r} is text, such as {levels[0]!r}, as Dask makes any column of objects. "
+                'Give it a type, such as "boolean", or turn off dataframe.convert-string. If it is meant as text, name '
+                "it in categorical_features.",
+                DataWarning,
+            )

@@ -60,7 +60,7 @@ class Encoder:
 
     def _sample(self, labelled: Labelled, unseen: str) -> Sample:
         cells = encode_features(labelled.X, self.rules.schema, unseen, "")
-        return Sample(cells, encode_targets(labelled.y, self.rules.objective.targets), labelled.weights)
+        return Sample(cells, encode_targets(labelled.y, self.rules.objective.targets, is_part=True), labelled.weights)
 
     def _weighed(self, sample: Sample) -> Sample:
         return Sample(sample.cells, sample.targets, weigh_classes(sample.weights, sample.targets, self.factors))

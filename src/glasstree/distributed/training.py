@@ -27,7 +27,7 @@ from glasstree.grow.rules import Rules
 from glasstree.pruning.cost_complexity import CostComplexity
 from glasstree.pruning.error_based import ErrorBased
 from glasstree.pruning.judging import Judges
-from glasstree.pruning.method import Study, Trial
+from glasstree.pruning.study import Study, Trial
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 

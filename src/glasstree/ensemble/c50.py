@@ -12,7 +12,7 @@ from glasstree.data.sample import Sample
 from glasstree.ensemble.recipe import Recipe
 from glasstree.ensemble.rule_sets import rule_set
 from glasstree.pruning.folds import hold_out
-from glasstree.pruning.method import Study
+from glasstree.pruning.study import Study
 from glasstree.traverse.routing import predict_decisions
 from glasstree.tree.model import Ensemble, Model
 

@@ -12,8 +12,8 @@ from glasstree.ensemble.made_up import made_up_rows
 from glasstree.ensemble.recipe import Recipe, seed_of
 from glasstree.ensemble.teachers import forest_values, given_values
 from glasstree.errors import InputError
-from glasstree.pruning.method import Study
 from glasstree.pruning.steering import merge_alike
+from glasstree.pruning.study import Study
 from glasstree.traverse.reshaping import cheapest_cut, cut_tree, still_reached
 from glasstree.traverse.routing import find_ends, predict_values, sums_by_node
 from glasstree.tree.model import Model, Pruned, Teaching

@@ -7,8 +7,9 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from glasstree.arrays import Array
-from glasstree.pruning.method import Pruning, Study
+from glasstree.pruning.method import Pruning
 from glasstree.pruning.steering import merge_alike
+from glasstree.pruning.study import Study
 from glasstree.tree.model import Ensemble, Model
 
 

@@ -53,6 +53,7 @@ class C45Classifier(Classifier, ShowingEstimator):
     def _preset(self) -> dict[str, Any]:
         preset = {"level_split": "multiway", "above_average": self.criterion == "gain_ratio"}
         if one_of("variant", self.variant, ("release8", "textbook")) == "textbook":
+            amount("min_cases", self.min_cases)
             return preset
         return preset | release_8(self.min_cases)
 

@@ -37,6 +37,9 @@ class _Distilled(ShowingEstimator):
     def _recipe(self, schema: Schema, **common: Any) -> Recipe:
         if common["pruning"] is not None:
             raise InputError('A distilled tree is sized by its teacher. Use pruning="auto", or None for all leaves.')
+        for name in ("min_gain", "min_impurity", "min_impurity_decrease") if self._classifies else ():
+            if getattr(self, name):
+                raise InputError(f"{name} is not defined for a teacher's probabilities. Use tolerance.")
         if self.teacher is not None and not hasattr(self.teacher, "fit"):
             raise InputError(
                 f"teacher must be a scikit-learn estimator or None, not {self.teacher!r}. A model file keeps only its "

@@ -11,7 +11,7 @@ from glasstree.arrays import Array
 from glasstree.checks import optional_whole_number, switch
 from glasstree.data.features import encode_features, own_values
 from glasstree.data.frames import as_frame
-from glasstree.errors import NotAvailableError
+from glasstree.errors import InputError, NotAvailableError
 from glasstree.estimators.fitting import Fitting
 from glasstree.estimators.training import Training
 from glasstree.explain.importances import ensemble_importances
@@ -24,7 +24,7 @@ from glasstree.export.saving import save_model
 from glasstree.export.sql import sql_text
 from glasstree.render.ensembles import JointReason, ensemble_text
 from glasstree.render.leaves import LeafColumns
-from glasstree.render.reasons import Reason
+from glasstree.render.reasons import Reason, TreeReason
 from glasstree.render.text import tree_text
 from glasstree.tree.model import Ensemble, Model
 
@@ -63,17 +63,19 @@ class Fitted(Fitting):
         """The tree, folded below `max_depth`, with surrogates and ids on request; the rules; or a summary of trees."""
         model = self._whole
         if isinstance(model, Ensemble):
+            if max_depth is not None or surrogates or ids:
+                raise InputError("A depth, surrogates and ids are for a single tree. Use estimators_ or --tree N.")
             return ensemble_text(model, self._title)
         return tree_text(model, self._title, optional_whole_number("max_depth", max_depth, 0), surrogates, ids)
 
-    def explain(self, X: Any) -> list[Reason] | list[JointReason]:
+    def explain(self, X: Any) -> list[Reason]:
         """The reason for each row's prediction."""
         model, cells = self._whole, self._cells(X)
         own_value = own_values(as_frame(X), model.schema, cells)
         if isinstance(model, Ensemble):
             return [JointReason(model, ballot) for ballot in ballots(model, cells, own_value)]
         columns = LeafColumns(model)
-        return [Reason(model, columns, own) for own in accounts(model, cells, own_value)]
+        return [TreeReason(model, columns, own) for own in accounts(model, cells, own_value)]
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, which `glasstree.load` reads."""

@@ -16,11 +16,13 @@ MAX_TERMS = 100
 
 def linear_rules(estimator: Any, method: str, **options: int) -> dict[str, Any]:
     max_terms = optional_whole_number("max_terms", estimator.max_terms, 1) or MAX_TERMS
+    if max_terms > MAX_TERMS:
+        raise InputError(f"max_terms must be at most {MAX_TERMS}, not {max_terms}.")
     if max_terms == 1:
         return {}
     if estimator.missing == "fractional":
         raise InputError('Linear tests cannot share a row among branches. Use missing="learned" or "surrogate".')
-    return {"linear": Linear(method, min(max_terms, MAX_TERMS), seed_of(estimator.random_state), **options)}
+    return {"linear": Linear(method, max_terms, seed_of(estimator.random_state), **options)}
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -93,6 +93,7 @@ class ShowingEstimator(SingleTree):
         if X is None and y is None:
             return self._report(None, None, "", self._warnings)
         training = self._prepare_again(X, y, sample_weight)
+        estimate = estimate and self._fitted.pruned.method != "manual"  # refitting would not repeat the user's cut
         return self._report(training, cross_validate(training) if estimate else None, "Training rows", self._warnings)
 
     def _repr_svg_(self) -> str | None:

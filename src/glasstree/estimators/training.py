@@ -8,7 +8,7 @@ from glasstree.data.sample import Sample
 from glasstree.ensemble.recipe import Recipe
 from glasstree.grow.rules import Rules
 from glasstree.pruning.judging import HeldOut
-from glasstree.pruning.method import Study
+from glasstree.pruning.study import Study
 from glasstree.render.summary import data_line
 from glasstree.tree.model import Ensemble, Model
 from glasstree.workers import Workers

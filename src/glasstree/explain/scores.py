@@ -14,7 +14,7 @@ _MEASURES = {"squared_error": "rmse", "absolute_error": "mean_absolute_error", "
 @dataclass(frozen=True)
 class Score:
     measure: str  # accuracy, cost, rmse, mean_absolute_error or mean_deviance
-    value: float
+    score: float
     standard_error: float
     baseline: float  # the same measure for always giving `baseline_answer`
     baseline_answer: Level

@@ -1,6 +1,6 @@
 """Cost-complexity pruning."""
 
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -12,8 +12,9 @@ from glasstree.checks import amount, whole_number
 from glasstree.errors import InputError
 from glasstree.grow.rules import Rules
 from glasstree.pruning.judging import pooled_weights
-from glasstree.pruning.method import Pruning, Study, Trial
+from glasstree.pruning.method import Pruning
 from glasstree.pruning.path import Links, check_cost, place_on_path
+from glasstree.pruning.study import Study, Trial
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Path, Pruned
 from glasstree.tree.objective import Objective
@@ -35,6 +36,7 @@ class CostComplexity(Pruning):
     """
 
     alpha: float | None = None
+    _: KW_ONLY
     cv: Any = 10
     standard_errors: float = 0.0
     cost: str = "error"

@@ -1,9 +1,10 @@
 """Pruning by entropy plus a charge for each leaf."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from glasstree.checks import amount, switch
-from glasstree.pruning.method import Pruning, Study
+from glasstree.pruning.method import Pruning
+from glasstree.pruning.study import Study
 from glasstree.traverse.reshaping import cheapest_cut
 from glasstree.tree.model import Pruned
 
@@ -17,6 +18,7 @@ class EntropyLoss(Pruning):
     """
 
     alpha: float = 2.0
+    _: KW_ONLY
     greedy: bool = True
     _name = "entropy_loss"
     _needs_counts = True

@@ -1,7 +1,7 @@
 """C4.5's error-based pruning."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -23,8 +23,9 @@ from glasstree.kernels.error_based import (
     prune_by_bound,
 )
 from glasstree.kernels.layout import as_cells
-from glasstree.pruning.method import Pruning, Study
+from glasstree.pruning.method import Pruning
 from glasstree.pruning.path import Links
+from glasstree.pruning.study import Study
 from glasstree.traverse.reshaping import cut_tree, in_order, still_reached
 from glasstree.traverse.routing import routes_of
 from glasstree.tree.layout import LEAF, TIE
@@ -45,6 +46,7 @@ class ErrorBased(Pruning):
     """
 
     confidence: float = 0.25
+    _: KW_ONLY
     subtree_raising: bool = True
     global_pruning: bool = False
     _name = "error_based"

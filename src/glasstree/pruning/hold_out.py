@@ -1,12 +1,13 @@
 """Pruning by a validation set: before a split is kept, or after the tree is grown."""
 
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 
 from glasstree.arrays import Array
 from glasstree.checks import fraction, switch
 from glasstree.pruning.folds import hold_out
 from glasstree.pruning.judging import HeldOut
-from glasstree.pruning.method import Pruning, Study
+from glasstree.pruning.method import Pruning
+from glasstree.pruning.study import Study
 from glasstree.traverse.reshaping import cheapest_cut
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Pruned
@@ -62,6 +63,7 @@ class ReducedError(_HoldOut):
     With `prune_ties`, as well is enough. The validation rows are chosen as for `PrePruning`.
     """
 
+    _: KW_ONLY
     prune_ties: bool = True
     _name = "reduced_error"
 

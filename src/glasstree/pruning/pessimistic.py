@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glasstree.pruning.method import Pruning, Study
+from glasstree.pruning.method import Pruning
+from glasstree.pruning.study import Study
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Pruned

@@ -14,13 +14,13 @@ FLOOR, CEILING = "One answer for all", "Random forest"
 
 
 def comparison_blocks(table: pd.DataFrame, measure: str, recommended: str) -> list[Block]:
-    trees = table.drop([FLOOR, CEILING]).sort_values("leaves", kind="stable")
+    trees = table.drop([FLOOR, CEILING]).sort_values("n_leaves", kind="stable")
     best = str(trees["score"].idxmax() if measure == "accuracy" else trees["score"].idxmin())
     order, spread, rows = [FLOOR, *trees.index, CEILING], float(table["standard_error"].min()), []
     for name, own in table.loc[order].to_dict("index").items():
         score = " ± ".join(score_texts(measure, spread, own["score"], own["standard_error"]))
         marks = ["recommended"] * (name == recommended) + ["best tree"] * (name == best)
-        figures = [*([f"{own['r2']:z.3f}"] if "r2" in own else []), count_text(round(own["leaves"], 1))]
+        figures = [*([f"{own['r2']:z.3f}"] if "r2" in own else []), count_text(round(own["n_leaves"], 1))]
         rows.append([str(name), score, *figures, f"{own['seconds']:.3f}", ", ".join(marks)])
     headings = ["learner", MEASURES[measure].lower(), *["R²"] * ("r2" in table), "leaves", "seconds", ""]
     blocks: list[Block] = [Table(headings, rows, "<" + ">" * (len(headings) - 2) + "<", [order.index(recommended)]), ""]
@@ -31,11 +31,11 @@ def comparison_blocks(table: pd.DataFrame, measure: str, recommended: str) -> li
 
 def draw_comparison(table: pd.DataFrame, measure: str, recommended: str, ax: Any) -> Any:
     """Learners are numbered, since their points often lie too close for their names."""
-    ax, trees = new_axes(ax, (8.4, 4.6)), table.drop([FLOOR, CEILING]).sort_values("leaves", kind="stable")
+    ax, trees = new_axes(ax, (8.4, 4.6)), table.drop([FLOOR, CEILING]).sort_values("n_leaves", kind="stable")
     from matplotlib.ticker import LogLocator
 
     for number, (name, own) in enumerate(trees.to_dict("index").items(), 1):
-        colour, place = CLASS_COLOURS[name == recommended], (own["leaves"], own["score"])
+        colour, place = CLASS_COLOURS[name == recommended], (own["n_leaves"], own["score"])
         ax.errorbar(*place, own["standard_error"], color=colour, lw=1, alpha=0.5)
         label = f"{number}  {name}{' (recommended)' * (name == recommended)}"
         height = 3 + number + len(trees) * (name == recommended)

@@ -1,7 +1,5 @@
 """Forests, boosted trees and rule sets in words."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -12,7 +10,7 @@ from glasstree.render.clauses import clause_pieces, rule_lines
 from glasstree.render.columns import align
 from glasstree.render.figures import bar_text, count_text, number_text, percent_text
 from glasstree.render.leaves import LeafColumns
-from glasstree.render.reasons import Verdict
+from glasstree.render.reasons import Reason
 from glasstree.render.text import fitting_notes
 from glasstree.text import printable
 from glasstree.tree.model import Ensemble
@@ -68,21 +66,24 @@ def _summary_parts(model: Ensemble, title: str) -> list[str]:
     return [*parts, *["\n".join(align([["column", "importance", ""], *rows], "<><"))] * bool(rows)]
 
 
-class JointReason(Verdict):
-    """Why one row gets its prediction from several trees or rules. Print it to read it."""
+class JointReason(Reason):
+    """From several trees or rules."""
 
     def __init__(self, model: Ensemble, ballot: Ballot) -> None:
         super().__init__(model.objective, LeafColumns(model.member(0)), ballot.values, ballot.decisions)
         self._model, self._ballot = model, ballot
 
     @property
+    def conditions(self) -> list[str]:
+        agreeing = [rule for rule in self._ballot.fired if rule.label == self._place]
+        return list(dict.fromkeys(" ".join(clause_pieces(clause)) for rule in agreeing for clause in rule.clauses))
+
+    @property
     def rules(self) -> list[int]:
-        """In a rule set, the numbers of the rules that the row meets."""
         return [rule.number for rule in self._ballot.fired]
 
     @property
     def contributions(self) -> dict[str, float]:
-        """By column, the largest first: how far its tests moved the number, or the predicted class's probability."""
         if self._ballot.moves is None:
             return {}
         moves = self._ballot.moves[:, self._place]
@@ -92,9 +93,6 @@ class JointReason(Verdict):
     @property
     def _place(self) -> int:
         return int(self._ballot.decisions[0]) if self._model.objective.classifies else 0
-
-    def _details(self) -> dict[str, Any]:
-        return {"rules": self.rules} if self._model.kind == "rules" else {"contributions": self.contributions}
 
     def _lines(self) -> list[str]:
         return self._rule_lines() if self._model.kind == "rules" else self._tree_lines()

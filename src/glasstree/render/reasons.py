@@ -18,8 +18,8 @@ _MOST_ROUTES = 6
 _CAUSES = {"new": "was not met in training", "absent": "was not met at this node in training"}
 
 
-class Verdict:
-    """What every reason has."""
+class Reason:
+    """Why one row gets its prediction. Print it to read it. What does not apply to the model is empty."""
 
     def __init__(self, objective: Objective, columns: LeafColumns, values: Array, decisions: Array) -> None:
         self._objective, self._columns, self._values, self._decisions = objective, columns, values, decisions
@@ -35,14 +35,35 @@ class Verdict:
         (target, *others), values = self._objective.targets, self._values.tolist()
         return dict(zip(target.classes, values, strict=True)) if target.classes and not others else None
 
+    @property
+    def leaves(self) -> dict[int, float]:
+        """The share of the row in each leaf that it reaches, the largest first."""
+        return {}
+
+    @property
+    def conditions(self) -> list[str]:
+        """What the row meets on the way to its main leaf, or in the rules that vote for its prediction."""
+        return []
+
+    @property
+    def notes(self) -> list[str]:
+        """What happened on that way wherever a value was missing or new."""
+        return []
+
+    @property
+    def rules(self) -> list[int]:
+        """In a rule set, the numbers of the rules that the row meets."""
+        return []
+
+    @property
+    def contributions(self) -> dict[str, float]:
+        """By column, the largest first: how far its tests moved the number, or the predicted class's probability."""
+        return {}
+
     def __repr__(self) -> str:
         return "\n  ".join([self._headline(), *self._lines()])
 
     def _lines(self) -> list[str]:
-        raise NotImplementedError
-
-    def _details(self) -> dict[str, Any]:
-        """Its other public figures, for programs."""
         raise NotImplementedError
 
     def _headline(self) -> str:
@@ -61,30 +82,22 @@ class Verdict:
         return headline
 
 
-class Reason(Verdict):
-    """Why one row gets its prediction. Print it to read it."""
-
+class TreeReason(Reason):
     def __init__(self, model: Model, columns: LeafColumns, account: Account) -> None:
         super().__init__(model.objective, columns, account.values, account.decisions)
         self._model, self._account = model, account
 
     @property
     def leaves(self) -> dict[int, float]:
-        """The share of the row in each leaf that it reaches, the largest first."""
         return {route.leaf: route.share for route in self._account.routes}
 
     @property
     def conditions(self) -> list[str]:
-        """What the row meets on the way to its main leaf, merged by column."""
         return [" ".join(clause_pieces(clause)) for clause in self._account.routes[0].clauses]
 
     @property
     def notes(self) -> list[str]:
-        """What happened on that way wherever a value was missing or new."""
         return list(dict.fromkeys(map(self._detour_text, self._account.routes[0].detours)))
-
-    def _details(self) -> dict[str, Any]:
-        return {"conditions": self.conditions, "notes": self.notes, "leaves": self.leaves}
 
     def _lines(self) -> list[str]:
         routes = self._account.routes

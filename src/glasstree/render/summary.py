@@ -51,23 +51,23 @@ def data_line(name: str, schema: Schema, objective: Objective, targets: Array, w
     return printable(f"{name}: {size}. Target {target.name}: {summary}")
 
 
-def estimate_line(score: Score, nested: bool) -> str:
-    return score_line(score, " on unseen data", f" ({'nested ' if nested else ''}cross-validation)")
+def estimate_line(found: Score, nested: bool) -> str:
+    return score_line(found, " on unseen data", f" ({'nested ' if nested else ''}cross-validation)")
 
 
 def score_texts(measure: str, spread: float, *figures: float) -> list[str]:
     return [f"{figure:.1%}" if measure == "accuracy" else number_text(figure, spread, 2) for figure in figures]
 
 
-def score_line(score: Score, where: str, method: str = "") -> str:
-    figures = (score.value, score.standard_error, score.baseline)
-    value, error, baseline = score_texts(score.measure, score.standard_error or score.baseline, *figures)
-    if score.measure in ("accuracy", "cost"):
-        answer = f'"{value_text(score.baseline_answer)}"'
+def score_line(found: Score, where: str, method: str = "") -> str:
+    figures = (found.score, found.standard_error, found.baseline)
+    value, error, baseline = score_texts(found.measure, found.standard_error or found.baseline, *figures)
+    if found.measure in ("accuracy", "cost"):
+        answer = f'"{value_text(found.baseline_answer)}"'
     else:
-        answer = number_text(float(score.baseline_answer), score.baseline)
-    r2 = "" if score.r2 is None else f", R² {score.r2:.3f}"
-    return f"{MEASURES[score.measure]}{where}: {value} ± {error}{r2}{method}. Always {answer}: {baseline}"
+        answer = number_text(float(found.baseline_answer), found.baseline)
+    r2 = "" if found.r2 is None else f", R² {found.r2:.3f}"
+    return f"{MEASURES[found.measure]}{where}: {value} ± {error}{r2}{method}. Always {answer}: {baseline}"
 
 
 def confusion_of(target: Target, actual: Array, decisions: Array, weights: Array) -> Array:

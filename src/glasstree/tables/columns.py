@@ -79,6 +79,10 @@ class Typist:
             cells = pc.utf8_normalize(cells, "NFC")
         return self._categories(name, cells) if have_variants(words) else cells
 
+    def holds_codes(self, name: str) -> bool:
+        """Whether its digits would be taken for categories, such as 007."""
+        return not self.raw.typed and are_codes(self._survey(name).cells)
+
     def has_decimal_comma(self, name: str) -> bool:
         return "," in self._survey(name).ways
 

@@ -38,10 +38,7 @@ class Piece:
 
 def find_pieces(path: Path) -> list[Piece]:
     """In order of their names. Files and folders that start with . or _ are not data."""
-    files = [path]
-    if path.is_dir():
-        inside = sorted(file.relative_to(path) for file in path.rglob("*") if file.is_file())
-        files = [path / file for file in inside if not any(part.startswith((".", "_")) for part in file.parts)]
+    files = _files_in(path) if path.is_dir() else [path]
     if not files:
         raise InputError(f"The folder {path} has no files. It needs Parquet or CSV files with the same columns.")
     pieces = list[Piece]()
@@ -76,6 +73,18 @@ def open_piece(piece: Piece, options: Options) -> RawTable | None:
         cell = (as_plain_numbers(cell) or cell) if raw.typed else cell.fill_null("")
         raw.columns.setdefault(key, pa.repeat(cell[0], len(raw.places)))
     return raw if len(raw.places) else None
+
+
+def _files_in(path: Path) -> list[Path]:
+    files, folders, seen = list[Path](), [path], set()
+    for folder in folders:
+        if folder.resolve() in seen:
+            raise InputError(f"{folder} leads to a folder that is already part of {path}. Remove that link.")
+        seen.add(folder.resolve())
+        for entry in folder.iterdir():
+            if not entry.name.startswith((".", "_")):
+                (folders if entry.is_dir() else files).append(entry)
+    return sorted(files)
 
 
 def _row_groups(whole: Piece) -> Iterator[Piece]:
@@ -119,7 +128,7 @@ def _read_lines(piece: Piece, source: Source, options: Options) -> RawTable:
         stream.seek(piece.span.start)
         content = head + stream.read(len(piece.span))
     n_lines = head.count(b"\n")
-    source.skipped = n_lines, piece.n_before - n_lines
+    source.skipped, source.goes_on = (n_lines, piece.n_before - n_lines), piece.span.stop < piece.path.stat().st_size
     raw = read_text(content, source, options)
     first = int(np.searchsorted(raw.places, n_lines, side="right"))
     return replace(raw, columns={name: cells[first:] for name, cells in raw.columns.items()}, places=raw.places[first:])

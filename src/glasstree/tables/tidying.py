@@ -29,7 +29,8 @@ def tidy(grid: Grid, source: Source, header: bool | None) -> RawTable:
     if not len(rows):
         raise NoRowsError(f"{source.name} is empty. It needs a header row and data rows.")
     sheet = _Sheet(columns, counts, grid.places, source)
-    rows = sheet.without_footnotes(sheet.without_titles(rows, header is False))
+    rows = sheet.without_titles(rows, header is False)
+    rows = rows if source.goes_on else sheet.without_footnotes(rows)
     filled = filled[:, rows] if len(rows) < len(counts) else filled
     if grid.widths is not None:
         _check_widths(grid.widths[rows], filled, grid.places[rows], source)
@@ -40,7 +41,7 @@ def tidy(grid: Grid, source: Source, header: bool | None) -> RawTable:
         titles, rows = sheet.row(rows[0]), sheet.below_header(rows, checked=header is None)
     if not len(rows):
         raise NoRowsError(f"{source.name} has a header but no rows. Add data rows below it.")
-    rows = sheet.without_totals(rows)
+    rows = rows if source.goes_on else sheet.without_totals(rows)
     if n_empty := int(np.count_nonzero(counts[rows[0] : rows[-1]] == 0)):
         source.notes.append(f"Skipped {counted(n_empty, 'empty row')}")
     names, unnamed, repeated = _distinct_names(titles)

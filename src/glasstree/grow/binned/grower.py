@@ -67,7 +67,8 @@ class HistogramGrower(Splitter):
         n_rows, by_class = totals.rows.sum(), totals.weight * rows.factors
         if not n_rows:
             raise InputError("Every row was held out, so none is left to grow the tree. Use more rows.")
-        scale = power_below(by_class.sum() / n_rows)
+        if (scale := power_below(by_class.sum() / n_rows)) < 1e-300:
+            raise InputError("The weights are below 1e-300. Multiply them all by one number: the tree is the same.")
         stakes = None if rules.objective.costs is None else rules.objective.stakes(by_class)
         factors = rows.factors / scale * (1.0 if stakes is None else stakes)
         weighing = Weighing(factors, by_class.sum() / scale, False, scale, stakes)

@@ -1,0 +1,91 @@
+"""Reading each piece of a table as its first piece was read, and saying where they disagree."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from glasstree.cli import inputs
+from glasstree.data.cells import kind_of
+from glasstree.data.frames import as_frame
+from glasstree.data.schema import Column, Conventions, Kind
+from glasstree.errors import InputError, counted, listed, warn
+from glasstree.tables.columns import Typist
+from glasstree.tables.matching import find_name
+from glasstree.tables.pieces import Piece, open_piece
+from glasstree.tables.raw import Options, RawTable, texts
+from glasstree.tables.reading import to_frame
+from glasstree.tables.spellings import have_variants, merge_spellings
+
+
+@dataclass(frozen=True)
+class Loader:
+    options: Options
+    conventions: Conventions
+    kinds: dict[str, Kind | None]  # of the columns that are used; None for true and false
+    names: tuple[str, ...]  # of all the first piece's columns
+    n_unnamed: int
+    target: str
+    whole_classes: bool
+
+    def __call__(self, piece: Piece) -> pd.DataFrame | None:
+        raw = open_piece(piece, self.options)
+        return None if raw is None else self.typed(raw)
+
+    def typed(self, raw: RawTable) -> pd.DataFrame:
+        found, typist = self._own_names(raw), Typist(raw, self.options, self.conventions)
+        typed = typist.table(list(found.values()), {found[name]: kind for name, kind in self.kinds.items() if kind})
+        table = to_frame({name: typed[own] for name, own in found.items()})
+        for name, kind in self.kinds.items():
+            if (kind is None) != (table[name].dtype.kind == "b") and table[name].notna().any():
+                raise InputError(
+                    f"{name} is true or false in only one of {raw.source.name} and the first file. Write it alike in "
+                    "both or, if they are text files, add --categorical."
+                )
+            if kind is Kind.NUMBER and typist.holds_codes(found[name]):
+                warn(f"{name} looks like codes here, but was read as numbers, as in the first file. See --categorical.")
+        for setting, wording in (("decimal", "decimal mark"), ("date_order", "order of dates")):
+            if len({getattr(own, setting) for own in (self.conventions, typist.conventions)} - {None}) > 1:
+                warn(f"It was read with another {wording} than the first file.")
+        for note in raw.source.notes:
+            if note.startswith("Skipped") and ("of totals" in note or "below the table" in note):
+                warn(note)
+        if (unlabelled := table[self.target].isna()).any():
+            warn(f"{counted(int(unlabelled.sum()), 'row')} without a value for {self.target} left out")
+            table = table[~unlabelled]
+        return table.assign(**{self.target: inputs.whole_classes(table[self.target])}) if self.whole_classes else table
+
+    def _own_names(self, raw: RawTable) -> dict[str, str]:
+        piece, found = raw.source.name, {name: own for name in self.names if (own := find_name(raw, name))}
+        if self.n_unnamed and len(raw.unnamed) != self.n_unnamed:
+            raise InputError(f"{piece} has other columns without names than the first piece has. Add a header row.")
+        if absent := [name for name in self.kinds if name not in found]:
+            raise InputError(f"{piece} lacks {listed(absent)}. All the files need the same columns: mend or move it.")
+        if spare := sorted(set(raw.columns) - set(found.values())):
+            warn(f"{listed(spare)} left out, since the first file has no such column")
+        return {name: found[name] for name in self.kinds}
+
+
+def loader_like(first: RawTable, rows: inputs.TrainingRows, options: Options) -> Loader:
+    """`rows` are those of `first`."""
+    X, target = as_frame(rows.X), str(rows.y.name)
+    kinds: dict[str, Kind | None] = {
+        name: None if rows.X[name].dtype.kind == "b" else rows.kinds.get(name) or kind_of(X.column(place), name)
+        for place, name in enumerate(rows.X.columns)
+    }
+    kinds[target] = None if rows.y.dtype.kind == "b" else Kind.CATEGORY if rows.classify else Kind.NUMBER
+    if rows.weights is not None:
+        kinds[str(rows.weights.name)] = Kind.NUMBER
+    whole = rows.classify and rows.y.dtype.kind == "i"
+    return Loader(options, rows.conventions, kinds, tuple(first.columns), len(first.unnamed), target, whole)
+
+
+def doubt_spellings(columns: list[Column]) -> None:
+    """No piece shows it if each file spells a category in a way of its own."""
+    for column in columns:
+        words = texts([level for level in column.levels if isinstance(level, str)])
+        if len(words) and have_variants(words) and not (merged := merge_spellings(words)).equals(words):
+            pairs = [pair for pair in zip(words.to_pylist(), merged.to_pylist(), strict=True) if pair[0] != pair[1]]
+            shown = listed((f"{one!r} and {other!r}" for one, other in pairs), 5, str)
+            warn(
+                f"{column.name} has {shown}, which count as different. If they are not, spell them alike in all files."
+            )
