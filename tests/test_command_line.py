@@ -122,3 +122,66 @@ def test_help_loads_no_heavy_library():
     ).stdout
     assert "--target" in out
     assert not {"numba", "numpy", "pandas", "sklearn"} & set(out.split())
+
+
+def test_the_estimate_is_the_same_in_python_and_is_not_claimed_for_a_cut_by_hand(cli):
+    found = json.loads(cli("fit", PENGUINS, "--target", "species", "--cost", "Adelie:Gentoo=3", "--json").out)
+    model = gt.CARTClassifier(costs={("Adelie", "Gentoo"): 3})
+    estimate = model.estimate(*penguins())
+    assert {key: getattr(estimate, key) for key in found["estimate"]} == found["estimate"]
+    assert str(estimate).startswith("Cost per row on unseen data")
+    cut = model.fit(*penguins()).prune(n_leaves=2)
+    assert "on unseen data" in model.to_html(*penguins())
+    assert "on unseen data" not in cut.to_html(*penguins())
+    with pytest.raises(gt.InputError, match="cannot be repeated on folds"):
+        cut.estimate(*penguins())
+
+
+def test_validation_rows_are_those_of_a_validation_file(cli):
+    table = gt.read_table(PENGUINS)
+    held = table.index.isin([0, *range(99, 200), 299])
+    table[held].to_csv("held.csv", index=False)
+    table[~held].to_csv("rest.csv", index=False)
+    options = "--target", "species", "--pruning", "reduced_error", "--json", "--no-estimate"
+    by_rows = cli("fit", PENGUINS, *options, "--validation-rows", "1, 100-200,300")
+    by_file = cli("fit", "rest.csv", *options, "--validation", "held.csv")
+    assert by_rows.out == by_file.out
+    assert "not held out" not in by_file.err
+    assert "not held out" in cli("fit", PENGUINS, *options, "--validation", "held.csv").err
+    for rows in ("0", "5-2", "1,x", "345", "1-344", ""):
+        assert "--validation-rows" in cli("fit", PENGUINS, *options, "--validation-rows", rows, status=2).err
+
+
+def test_thresholds_and_categories_are_data_in_json(cli):
+    gt.CARTClassifier(pruning=None).fit(
+        pd.DataFrame({"day": pd.date_range("2024-01-01", periods=4), "x": [-np.inf, 0, 0, 0], "c": list("aaba")}),
+        [0, 1, 2, 3],
+    ).save("model.json")
+    nodes = json.loads(cli("show", "model.json", "--json").out)["nodes"]
+    assert (nodes[0]["threshold"], nodes[0]["counts"]) == ("2024-01-01", dict.fromkeys("0123", 1))
+    gt.CARTClassifier(pruning=None).fit([[-np.inf], [0]], [0, 1]).save("model.json")
+    assert json.loads(cli("show", "model.json", "--json").out)["nodes"][0]["threshold"] == "-inf"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("show", "model.json", "--json", "--depth", 0), "--depth does not go with --json"),
+        (("steps", PENGUINS, "--target", "species", "--json", "--to", "html"), "--to does not go with --json"),
+        (("predict", "model.json", PENGUINS, "--json", "-o", "x.parquet"), "does not go with --json"),
+        (("export", "model.json", "-o", "x.svg", "--row", 2), "--row goes with --highlight"),
+        (("export", "model.json", "-o", "x.txt"), "Say what to write"),
+        (("export", "model.json", "--to", "curve"), "must end in .png or .svg"),
+        (("export", "model.json", "-o", "x.svg", "--direction", "up"), "direction must be one of"),
+        (("fit", PENGUINS, "--target", "species", "--picture", "x.jpg"), "must end in .png or .svg"),
+        (("fit", PENGUINS, "--target", "species", "--algorithm", "forest", "--picture", "x.svg"), "for a single tree"),
+        (("fit", PENGUINS, "--target", "species", "--algorithm", "oblique", "--set", "max_terms=101"), "at most 100"),
+        (
+            ("fit", PENGUINS, "--target", "species", "--algorithm", "distilled", "--set", "min_gain=0.1"),
+            "min_gain is not",
+        ),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(arguments, message, cli):
+    gt.CARTClassifier(max_depth=1, pruning=None).fit(*penguins()).save("model.json")
+    assert message in cli(*arguments, status=2).err

@@ -36,6 +36,11 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         draft.unlink(missing_ok=True)
 
 
+def write_bytes(content: bytes, path: str | os.PathLike[str]) -> None:
+    with replacing(path) as stream:
+        stream.write(content)
+
+
 @contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """A folder that gets the name `path` once the block has ended without an error."""

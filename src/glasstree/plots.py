@@ -14,6 +14,7 @@ from glasstree.data.targets import encode_targets, target_columns
 from glasstree.errors import InputError
 from glasstree.estimators.fitted import Fitted
 from glasstree.estimators.single import SingleTree
+from glasstree.pruning.steering import path_of
 from glasstree.render.picture.drawing import new_axes, text_style
 from glasstree.render.picture.shapes import CLASS_COLOURS, FAINT, INK, OTHER_CLASSES, tint
 from glasstree.text import printable
@@ -29,7 +30,7 @@ _BLUE, _ORANGE, _GREEN = CLASS_COLOURS[:3]
 
 def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
     """The training and held-out cost of each subtree, with standard errors, and the chosen one marked."""
-    path, ax = model.pruning_path_, _plain_axes(ax)
+    (path, measure), ax = _readable_path(model), _plain_axes(ax)
     ax.plot(path["n_leaves"], path["train_cost"], ".-", color=_ORANGE, label="training rows")
     held_out = path["cv_cost"].notna().any()
     if held_out:
@@ -52,7 +53,9 @@ def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
             color=INK,
             label=f"chosen: {chosen['n_leaves']:,} leaves",
         )
-    ax.set(xscale="log", xlabel="leaves", ylabel="cost per row")
+    ax.set(xscale="log", xlabel="leaves", ylabel=measure)
+    if not held_out:
+        ax.set_title("No held-out rows were scored along this path", size="small", loc="right")
     ax.set_xticks(
         [
             n
@@ -65,6 +68,17 @@ def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
     ax.tick_params(axis="x", which="minor", labelbottom=False)
     ax.legend(frameon=False)
     return ax
+
+
+def _readable_path(model: SingleTree) -> tuple[pd.DataFrame, str]:
+    """Squared errors become their roots, which are in the target's own units."""
+    path, objective = model.pruning_path_, model._fitted.objective
+    if objective.criterion != "squared_error":
+        by_error = objective.classifies and objective.costs is None and path_of(model._fitted).cost == "error"
+        return path, "error rate" if by_error else "cost per row"
+    roots = path[["train_cost", "cv_cost"]] ** 0.5
+    errors = (path["cv_se"] / (2 * roots["cv_cost"])).where(path["cv_se"] != 0, 0.0)
+    return path.assign(**{str(name): own for name, own in roots.items()}, cv_se=errors), "root mean squared error"
 
 
 def importances(model: Fitted, *, most: int = 20, ax: Any = None) -> Any:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 logger = logging.getLogger("glasstree")
-COMPILING = "Compiling for this machine, which is needed only once"
+COMPILING = "Compiling for this machine, once for each kind of work"
 
 
 def report(activity: str, done: float | None = None) -> None:

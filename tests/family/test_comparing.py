@@ -27,14 +27,16 @@ def test_the_smallest_tree_near_the_best_is_recommended():
     trees = found.table.drop([FLOOR, CEILING])
     best = trees.loc[trees["score"].idxmin()]
     near = trees[trees["score"] <= best["score"] + best["standard_error"]]
-    assert near.loc[found.recommended, "n_leaves"] == near["n_leaves"].min()
+    assert near.loc[found.recommended, "size"] == near["size"].min()
+    linear = trees.index.str.contains("Oblique|linear")
+    assert (trees["size"] > trees["n_leaves"]).tolist() == linear.tolist()
     assert found.measure == "rmse"
     assert found.table.loc[FLOOR, "r2"] <= 0 < found.table.loc[CEILING, "r2"]
     assert "C4.5" not in trees.index
     assert isinstance(found.estimator.fit(X, y).predict(X)[0], float)
     assert all(name in shown for name in found.table.index for shown in (repr(found), found._repr_html_()))
     drawn = {tuple(line.get_xydata()[0]) for line in found.plot(Figure().subplots()).lines}
-    assert drawn >= set(zip(trees["n_leaves"], trees["score"], strict=True))
+    assert drawn >= set(zip(trees["size"], trees["score"], strict=True))
 
 
 def test_the_printed_command_gives_the_printed_score(cli):

@@ -50,7 +50,7 @@ def test_conditions_are_merged_and_shown_with_the_rows_own_value():
     X = pd.DataFrame({"age": [20, 28, 32, 44, 46, 60]})
     model = gt.CARTClassifier(pruning=None).fit(X, pd.Series(["no", "no", "yes", "yes", "no", "no"], name="buys"))
     assert str(model.explain(pd.DataFrame({"age": [37]}))[0]).splitlines() == [
-        "buys = yes, with probability 100%",
+        "Predicted buys = yes, with probability 100%",
         "  30 < age ≤ 45   (it is 37)",
         "  Leaf 3 has 2 training rows: 100% yes.",
     ]
@@ -72,7 +72,9 @@ def test_what_happened_to_a_gap(missing, words):
 
 def test_costs_that_overrule_the_likelier_class_are_explained():
     model = gt.CARTClassifier(costs={("bad", "good"): 5}).fit([[0]] * 4, ["bad", "good", "good", "good"])
-    assert "good is likelier, but its expected cost is 1.25 against 0.75" in str(model.explain([[0]])[0])
+    assert "good is likelier, but saying so would cost 1.25 on average, and this answer only 0.75" in str(
+        model.explain([[0]])[0]
+    )
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -1,18 +1,20 @@
 """From the options of a command to an estimator."""
 
 import ast
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from glasstree.cli import inputs
 from glasstree.cli.console import note
 from glasstree.cli.options import Learner, Problem, Reading
 from glasstree.data.schema import Schema, as_level
-from glasstree.errors import InputError, listed, near_match
+from glasstree.errors import InputError, listed, near_match, warn
 from glasstree.estimators.fitted import Fitted, Several
 from glasstree.estimators.loading import ALGORITHMS, load
 from glasstree.estimators.training import Training
@@ -24,15 +26,48 @@ _WORDS = {"true": True, "false": False, "none": None, "null": None}
 
 def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[Any, Training]:
     """Read the files and check everything, up to the point where work would start."""
-    rows = training_rows(inputs.open_file(data, reading), problem, learner)
+    typist = inputs.open_file(data, reading)
+    rows = training_rows(typist, problem, learner)
     estimator = build_estimator(learner, rows, problem.cost or [])
-    training = estimator._prepare(rows.X, rows.y, rows.weights, None, None)
+    weights: Any = rows.weights
+    held: tuple[Any, Any] = None, None
+    if learner.validation_rows is not None:
+        if learner.validation is not None:
+            raise InputError("--validation and --validation-rows both give held-out rows. Leave one of them out.")
+        marked = rows.X.index.isin(_parse_rows(learner.validation_rows, len(typist.raw.places)))
+        # Rows of weight 0 do not grow the tree, and the others keep their numbers.
+        weights, held = np.where(marked, 0.0, 1.0 if weights is None else weights), (rows.X[marked], rows.y[marked])
+    training = estimator._prepare(rows.X, rows.y, weights, *held)
     schema = told_schema(training, rows)
     if learner.validation is not None:
         typist = inputs.open_file(learner.validation, reading, rows.conventions)
         X_val, y_val, _ = inputs.read_labelled(typist, schema, training.rules.objective.targets[0])
-        training = estimator._prepare(rows.X, rows.y, rows.weights, X_val, y_val)
+        training = estimator._with_validation(training, X_val, y_val)
+        _doubt_overlap(training, learner.validation)
     return estimator, replace(training, rules=replace(training.rules, schema=schema))
+
+
+def _parse_rows(text: str, n_rows: int) -> list[int]:
+    """Counted from 0."""
+    matches = [re.fullmatch(r"(\d{1,10})(?:-(\d{1,10}))?", part) for part in re.split(r"[,，\s]+", text.strip())]
+    spans = [range(int(match[1]) - 1, int(match[2] or match[1])) for match in matches if match]
+    if len(spans) < len(matches) or not all(0 <= span.start < span.stop <= n_rows for span in spans):
+        raise InputError(f"--validation-rows must be rows from 1 to {n_rows:,}, such as 4,5,8-12, and not {text!r}.")
+    rows = sorted(set().union(*spans))
+    if len(rows) == n_rows:
+        raise InputError("--validation-rows holds out every row. Leave some to grow the tree.")
+    return rows
+
+
+def _doubt_overlap(training: Training, path: Path) -> None:
+    """Where rows often repeat, it says nothing that held-out ones do."""
+    if training.validation is not None:
+        own, held = (
+            pd.util.hash_pandas_object(pd.DataFrame(np.hstack([sample.cells, sample.targets])), index=False)
+            for sample in (training.sample, training.validation)
+        )
+        if held.isin(own).all() and own.nunique() > 0.9 * len(own):
+            warn(f"Every row of {path} is also a training row, so it is not held out. See --validation-rows.")
 
 
 def told_schema(training: Training, rows: inputs.TrainingRows) -> Schema:

@@ -1,15 +1,13 @@
 """glasstree compare"""
 
-import io
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from glasstree.cli.console import deliver, print_json, showing_progress
+from glasstree.cli.console import print_json, showing_progress
 from glasstree.cli.options import AsJson, Data, Learner, MaxLeaves, Problem, Reading
-from glasstree.errors import InputError
 
 
 def compare(
@@ -22,14 +20,11 @@ def compare(
     reading: Reading,
 ) -> None:
     """Try the trees that suit a table on the same folds, and recommend one."""
-    from glasstree.cli import building, inputs
+    from glasstree.cli import building, inputs, pictures
     from glasstree.estimators.comparing import compare_like
-    from glasstree.render.picture.drawing import new_axes
 
     inputs.check_output(plot, data)
-    if plot is not None and plot.suffix.lower() not in (".png", ".svg"):
-        raise InputError(f"--plot must end in .png or .svg, unlike {plot}.")
-    axes = None if plot is None else new_axes(None, (8.4, 4.6))  # a missing extra is named before the work
+    pictures.check_picture("--plot", plot, is_plot=True)
     rows = inputs.read_training(inputs.open_file(data, reading), problem, bool(problem.cost))
     like = building.build_estimator(Learner(max_leaves=max_leaves), rows, problem.cost or [])
     with showing_progress():
@@ -42,8 +37,7 @@ def compare(
     else:
         print(found._text(found.command))
     if plot is not None:
-        found.plot(axes).figure.savefig(picture := io.BytesIO(), format=plot.suffix[1:].lower(), dpi=150)
-        deliver(picture.getvalue(), plot)
+        pictures.write_plot(found.plot(), plot)
 
 
 def _flags(options: Problem | Reading) -> list[str]:

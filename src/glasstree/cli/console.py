@@ -60,7 +60,7 @@ class _PlainProgress(logging.Handler):
         self._last, self._compiled = time.monotonic(), False
 
     def emit(self, record: logging.LogRecord) -> None:
-        first_compile = record.getMessage().startswith(progress.COMPILING) and not self._compiled
-        if first_compile or time.monotonic() - self._last > _PLAIN_INTERVAL:
-            self._last, self._compiled = time.monotonic(), self._compiled or first_compile
+        compiling = record.getMessage() == progress.COMPILING
+        if not self._compiled if compiling else time.monotonic() - self._last > _PLAIN_INTERVAL:
+            self._last, self._compiled = time.monotonic(), self._compiled or compiling
             note(f"{record.getMessage()} …")

@@ -1,14 +1,21 @@
 """glasstree export"""
 
+from collections.abc import Callable
 from enum import StrEnum
+from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from glasstree.cli.console import deliver, showing_progress
+from glasstree.cli.console import deliver, note, showing_progress
 from glasstree.cli.options import ModelPath, Output, Reading, TreeNumber
-from glasstree.errors import InputError
+from glasstree.errors import InputError, counted
+
+if TYPE_CHECKING:
+    from glasstree.data.schema import Schema
+    from glasstree.tables.columns import Typist
 
 
 class Form(StrEnum):
@@ -21,14 +28,21 @@ class Form(StrEnum):
     MERMAID = "mermaid"
     RULES = "rules"
     HTML = "html"
+    CURVE = "curve"
 
 
 _PICTURES = (Form.SVG, Form.PNG)
 _FORMS_OF_OPTION = {
     "depth": (*_PICTURES, Form.DOT, Form.MERMAID),
     "highlight": _PICTURES,
+    "direction": _PICTURES,
     "check": (Form.SQL, Form.PYTHON, Form.ONNX),
     **dict.fromkeys(("table", "dialect", "column", "proba", "leaf", "expression"), (Form.SQL,)),
+}
+_PARAMETERS = {"depth": "max_depth", "column": "columns"}
+_FORM_OF_SUFFIX = {f".{form}": form for form in Form if form is not Form.CURVE} | {
+    ".py": Form.PYTHON,
+    ".mmd": Form.MERMAID,
 }
 _DIALECTS = "sqlite (the default), duckdb, postgres, mysql, sqlserver, bigquery, snowflake or spark."
 
@@ -36,7 +50,7 @@ _DIALECTS = "sqlite (the default), duckdb, postgres, mysql, sqlserver, bigquery,
 def export(
     *,
     model: ModelPath,
-    to: Annotated[Form, typer.Option(case_sensitive=False, help="The form to write it in.")],
+    to: Annotated[Form | None, typer.Option(case_sensitive=False, help="By default, what the name of -o says.")] = None,
     output: Output = None,
     check: Annotated[
         Path | None,
@@ -58,6 +72,7 @@ def export(
         int | None,
         typer.Option(metavar="N", min=0, help="Fold a picture below this depth. By default it suits a slide."),
     ] = None,
+    direction: Annotated[str | None, typer.Option(metavar="down|right", help="The way that a picture grows.")] = None,
     highlight: Annotated[
         Path | None, typer.Option(metavar="DATA", help="In a picture, mark the path of a row of this table.")
     ] = None,
@@ -67,38 +82,60 @@ def export(
     tree: TreeNumber = None,
     reading: Reading,
 ) -> None:
-    """Write a saved model as SQL, Python or ONNX, or as a picture, rules or a page."""
-    from glasstree.cli import checking, inputs
+    """Write a saved model as SQL, Python or ONNX, or as a picture, rules, a page or its pruning curve."""
+    from glasstree.cli import inputs, pictures
     from glasstree.cli.building import open_model
 
     inputs.check_output(output, model, highlight, check)
-    given: dict[str, Any] = {"depth": depth, "highlight": highlight, "check": check, "table": table}
-    given |= {"dialect": dialect, "proba": proba or None, "leaf": leaf or None, "expression": expression or None}
-    given["column"] = column
-    options = {name: value for name, value in given.items() if value is not None}
-    for name in options:
-        if to not in _FORMS_OF_OPTION[name]:
+    form = to or _FORM_OF_SUFFIX.get((output or Path()).suffix.lower())
+    if form is None:
+        raise InputError(f"Say what to write, with --to {'|'.join(Form)}.")
+    given: dict[str, Any] = {"depth": depth, "highlight": highlight, "direction": direction, "check": check}
+    given |= {"table": table, "dialect": dialect, "column": column}
+    given |= {"proba": proba or None, "leaf": leaf or None, "expression": expression or None}
+    for name, value in given.items():
+        if value is not None and form not in _FORMS_OF_OPTION[name]:
             raise InputError(f"--{name} is for --to {', '.join(_FORMS_OF_OPTION[name])}. Leave it out.")
     if row is not None and highlight is None:
         raise InputError("--row goes with --highlight DATA. Add that, or leave it out.")
-    options = {"max_depth" if name == "depth" else name: options[name] for name in options if name != "check"}
     estimator = open_model(model, tree)
-    if not hasattr(estimator, f"to_{to}"):
-        raise InputError(
-            f"--to {to} is for a single tree, and this is a forest. Choose one of its trees with --tree N."
-        )
-    if options.pop("column", None):
-        options["columns"] = dict(_renaming(text, estimator._ensemble.schema.names) for text in column or ())
+    if not hasattr(estimator, "prune" if form is Form.CURVE else f"to_{form}"):
+        raise InputError(f"--to {form} is for a single tree, and this is a forest. Choose one with --tree N.")
+    if form is Form.CURVE:
+        pictures.check_picture("For a curve, -o", output or Path("standard output"), is_plot=True)
+        pictures.write_plot(import_module("glasstree.plots").pruning_curve(estimator), output or Path())
+        return
+    schema = estimator._whole.schema
+    options = {_PARAMETERS.get(name, name): value for name, value in given.items() if value is not None}
+    if column:
+        options["columns"] = dict(_renaming(text, schema.names) for text in column)
     if highlight is not None:
-        options["highlight"] = inputs.read_rows(
-            highlight, reading, estimator._whole.schema, [1 if row is None else row]
-        )[0]
+        options["highlight"] = inputs.read_rows(highlight, reading, schema, [1 if row is None else row])[0]
+    write = partial(getattr(estimator, f"to_{form}"), **options)
     with showing_progress():
-        content = getattr(estimator, f"to_{to}")(**options)
-        content = content.SerializeToString() if to is Form.ONNX else content
-    if check is not None:
-        checking.check_export(estimator, to, content, check, reading)
-    deliver(content, output)
+        content = (
+            write()
+            if check is None
+            else _checked(write, form, inputs.open_file(check, reading, schema.conventions), schema)
+        )
+    deliver(content.SerializeToString() if form is Form.ONNX else content, output)
+
+
+def _checked(write: Callable[..., Any], form: Form, typist: "Typist", schema: "Schema") -> Any:
+    """Rows that differ end the command with status 1."""
+    from glasstree.cli.inputs import read_features
+    from glasstree.export.checking import ENGINES, ExportMismatchError
+
+    X, raw = read_features(typist, schema), typist.raw
+    try:
+        content = write(check=X)
+    except ExportMismatchError as error:
+        for line in error.lines(lambda row: f"Row {row + 1} ({raw.source.place(raw.places[row])})"):
+            note(line)
+        note("Nothing was written.")
+        raise typer.Exit(1) from None
+    note(f"Checked in {ENGINES[form]}: none of {counted(len(X), 'row')} differs from predict.")
+    return content
 
 
 def _renaming(text: str, names: list[str]) -> tuple[str, str]:

@@ -9,7 +9,7 @@ import typer
 
 from glasstree.cli.cluster import running
 from glasstree.cli.console import deliver, note, print_json, showing_progress
-from glasstree.cli.options import AsJson, Cluster, Data, Learner, Problem, Reading
+from glasstree.cli.options import AsJson, Cluster, Data, Learner, Picture, Problem, Reading
 from glasstree.errors import InputError, noting_warnings
 
 _SCREEN_LINES = 42
@@ -30,17 +30,19 @@ def fit(
     ] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")] = None,
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Write a page about the tree.")] = None,
+    picture: Picture = None,
     as_json: AsJson = False,
     cluster: Cluster,
     reading: Reading,
 ) -> None:
     """Grow, prune and print a tree, with an estimate of its score."""
-    from glasstree.cli import building, inputs, reports
+    from glasstree.cli import building, inputs, pictures, reports
     from glasstree.estimators.scoring import cross_validate
-    from glasstree.render.summary import estimate_line
 
     inputs.check_output(output, data, learner.validation)
     inputs.check_output(report, data, learner.validation, output)
+    inputs.check_output(picture, data, learner.validation, output, report)
+    pictures.check_picture("--picture", picture)
     if cluster and estimate:
         raise InputError("--estimate cannot run on Dask. Keep a file aside, and score it with glasstree evaluate.")
     name = "standard input" if str(data) == "-" else data.absolute().name
@@ -48,8 +50,8 @@ def fit(
         with noting_warnings() as warnings, showing_progress() if cluster else nullcontext():
             prepare = import_module("glasstree.cli.folders").prepare if cluster else building.prepare
             estimator, training = prepare(data, problem, learner, reading)
-        if report is not None:
-            building.need_one_tree(training, "--report")
+        if report or picture:
+            building.need_one_tree(training, "--report" if report else "--picture")
         wanted = not cluster and training.sample.cells.size <= _QUICK_CELLS if estimate is None else estimate
         with showing_progress():
             estimator._fit(training)
@@ -63,10 +65,12 @@ def fit(
         print(training.described(name), end="\n\n")
         print(reports.screen_tree(estimator, _SCREEN_LINES), flush=True)
         if found is not None:
-            print(f"\n{estimate_line(found.score, found.nested)}", flush=True)
+            print(f"\n{found.text}", flush=True)
         elif estimate is None and not wanted and not cluster:
             note("The table is large, so its score on unseen rows was not estimated. Add --estimate for that.")
     if output is not None:
         note(f"Saved {output}")
     if report is not None:
         deliver(page, report)
+    if picture is not None:
+        pictures.write_tree(estimator, picture)

@@ -25,6 +25,8 @@ _SUFFIXES = (".csv", ".tsv", ".parquet")
 
 
 def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[Any, Training]:
+    if learner.validation_rows is not None:
+        raise InputError("--validation-rows cannot be used with Dask. Put those rows in a file, for --validation.")
     options, pieces = _find(data, reading)
     rows, loader = _learn_types(data, pieces, options, problem, learner)
     features, weight = list(rows.X.columns), None if rows.weights is None else rows.weights.name

@@ -23,6 +23,7 @@ Data = Annotated[
 ModelPath = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file that fit -o wrote.", show_default=False)]
 AsJson = Annotated[bool, typer.Option("--json", help="Give the result as JSON, for programs.")]
 Output = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write here, not to the screen.")]
+Picture = Annotated[Path | None, typer.Option(metavar="FILE", help="Draw the tree, as .png or .svg.")]
 TreeNumber = Annotated[
     int | None, typer.Option("--tree", metavar="N", min=1, help="One tree of a forest or of boosting, counted from 1.")
 ]
@@ -97,6 +98,7 @@ class Learner:
     max_leaves: MaxLeaves = None
     max_depth: Annotated[int | None, _option("N", "At most this many tests for a row.", min=0)] = None
     validation: Annotated[Path | None, _option("FILE", "Held-out rows for the pruning.")] = None
+    validation_rows: Annotated[str | None, _option("4,5,8-12", "Or these rows of DATA, counted from 1.")] = None
     settings: Annotated[
         list[str] | None,
         typer.Option(

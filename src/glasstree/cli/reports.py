@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from glasstree.estimators.fitted import Fitted
-from glasstree.estimators.scoring import Estimate
+from glasstree.estimators.scoring import CrossValidation
 from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import Training
 from glasstree.tree.model import Ensemble
@@ -67,7 +67,7 @@ def _tree_json(estimator: SingleTree) -> dict[str, Any]:
     }
 
 
-def training_json(estimator: Fitted, training: Training, estimate: Estimate | None) -> dict[str, Any]:
+def training_json(estimator: Fitted, training: Training, estimate: CrossValidation | None) -> dict[str, Any]:
     return {
         "rows": training.n_rows,
         "estimate": asdict(estimate.score) if estimate else None,

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from glasstree.cli.console import deliver, json_bytes, showing_progress
-from glasstree.cli.options import AsJson, Data, Learner, Output, Problem, Reading, check_not_with_json
+from glasstree.cli.options import AsJson, Data, Learner, Output, Picture, Problem, Reading, check_not_with_json
 
 _MOST_NODES = 100  # shown, unless --depth asks for more
 
@@ -29,14 +29,17 @@ def steps(
     ] = None,
     to: Annotated[Form | None, typer.Option(help="By default, what the name of -o says, or else text.")] = None,
     output: Output = None,
+    picture: Picture = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
     """Fit a tree and show the working: every gain, tie, stop and cut."""
-    from glasstree.cli import building, inputs
+    from glasstree.cli import building, inputs, pictures
 
     check_not_with_json(as_json, {"--to": to})
     inputs.check_output(output, data, learner.validation)
+    inputs.check_output(picture, data, learner.validation, output)
+    pictures.check_picture("--picture", picture)
     estimator, training = building.prepare(data, problem, learner, reading)
     building.need_one_tree(training, "steps")
     with showing_progress():
@@ -55,3 +58,5 @@ def steps(
         deliver(f"{working.to_text()}\n\n{estimator.to_text(max_depth=depth)}", output)
     else:
         deliver(working.to_markdown() if form is Form.MARKDOWN else working.to_html(), output)
+    if picture is not None:
+        pictures.write_tree(estimator, picture)

@@ -46,7 +46,7 @@ class _Entrant:
 class Comparison:
     """What `compare` found. Print it to read it."""
 
-    table: pd.DataFrame  # by learner: score, standard_error, r2 for numbers, n_leaves and seconds
+    table: pd.DataFrame  # by learner: score, standard_error, r2 for numbers, n_leaves, size and seconds
     measure: str  # of the score: accuracy, cost or rmse
     recommended: str
     estimator: Any  # the recommended one, not yet fitted
@@ -103,12 +103,21 @@ def compare_like(like: Any, X: Any, y: Any, sample_weight: Any, words: Sequence[
         if estimate is None:
             raise InputError("compare needs at least two rows, to hold some out.")
         found = estimate.score
-        records[name] = (found.score, found.standard_error, found.r2, estimate.n_leaves, estimate.seconds)
-    table = pd.DataFrame.from_dict(records, "index", float, ["score", "standard_error", "r2", "n_leaves", "seconds"])
+        records[name] = (
+            found.score,
+            found.standard_error,
+            found.r2,
+            estimate.n_leaves,
+            estimate.size,
+            estimate.seconds,
+        )
+    table = pd.DataFrame.from_dict(
+        records, "index", float, ["score", "standard_error", "r2", "n_leaves", "size", "seconds"]
+    )
     table = table.drop(columns=["r2"] * like._classifies).rename_axis("learner")
     losses = table["score"].drop([FLOOR, CEILING]) * (-1 if found.measure == "accuracy" else 1)
     near = losses[losses <= losses.min() + table["standard_error"][str(losses.idxmin())]]
-    chosen = str(near.index[np.lexsort((near, table["n_leaves"][near.index]))[0]])
+    chosen = str(near.index[np.lexsort((near, table["size"][near.index]))[0]])
     command = shlex.join(["glasstree", "fit", *words, *entrants[chosen].flags])
     return Comparison(table, found.measure, chosen, clone(estimators[chosen]), command)
 

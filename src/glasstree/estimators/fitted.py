@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from sklearn.exceptions import NotFittedError
 
@@ -13,11 +13,13 @@ from glasstree.data.features import encode_features, own_values
 from glasstree.data.frames import as_frame
 from glasstree.errors import InputError, NotAvailableError
 from glasstree.estimators.fitting import Fitting
+from glasstree.estimators.scoring import Estimate, cross_validate
 from glasstree.estimators.training import Training
 from glasstree.explain.importances import ensemble_importances
 from glasstree.explain.reasons import accounts
 from glasstree.explain.votes import ballots
 from glasstree.export import format as file
+from glasstree.export.checking import check_export
 from glasstree.export.parameters import encode_parameters
 from glasstree.export.python import python_text
 from glasstree.export.saving import save_model
@@ -27,6 +29,8 @@ from glasstree.render.leaves import LeafColumns
 from glasstree.render.reasons import Reason, TreeReason
 from glasstree.render.text import tree_text
 from glasstree.tree.model import Ensemble, Model
+
+_Export = TypeVar("_Export")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -59,6 +63,20 @@ class Fitted(Fitting):
         """By column, its credit as a surrogate, on the scale of `feature_importances_`."""
         return ensemble_importances(self._ensemble)[1]
 
+    def estimate(self, X: Any, y: Any, sample_weight: Any = None) -> Estimate:
+        """The score to expect on unseen rows, from repeating the whole fit without each fold. It need not be fitted."""
+        if self._is_cut_by_hand:
+            raise InputError("A cut by prune cannot be repeated on folds. Estimate with max_leaf_nodes or alpha set.")
+        found = cross_validate(self._prepare(X, y, sample_weight, None, None))
+        if found is None:
+            raise InputError("estimate needs a single target, and at least two rows.")
+        return found.estimate
+
+    @property
+    def _is_cut_by_hand(self) -> bool:
+        model = vars(self).get("_model")
+        return isinstance(model, Model) and model.pruned.method == "manual"
+
     def to_text(self, *, max_depth: int | None = None, surrogates: bool = False, ids: bool = False) -> str:
         """The tree, folded below `max_depth`, with surrogates and ids on request; the rules; or a summary of trees."""
         model = self._whole
@@ -85,25 +103,32 @@ class Fitted(Fitting):
 
     def to_sql(
         self, table: str | Sequence[str] = "data", dialect: str = "sqlite", *, proba: bool = False, leaf: bool = False,
-        expression: bool = False, columns: Mapping[str, str] | None = None,
+        expression: bool = False, columns: Mapping[str, str] | None = None, check: Any = None,
     ) -> str:  # fmt: skip
         """A SELECT of a `prediction` and the table's own columns, or with `expression` the prediction alone.
 
         `dialect` is sqlite, duckdb, postgres, mysql, sqlserver, bigquery, snowflake or spark. `proba` adds each
         class's probability, and `leaf` what `apply` gives. `columns` renames columns to what the database calls them.
+        `check` is a table to run it on, in SQLite: a RuntimeError lists any rows that differ from `predict`.
         """
         options = switch("proba", proba), switch("leaf", leaf), switch("expression", expression)
-        return sql_text(self._ensemble, table, dialect, columns or {}, *options)
+        return self._checked("sql", sql_text(self._ensemble, table, dialect, columns or {}, *options), check)
 
-    def to_python(self) -> str:
+    def to_python(self, *, check: Any = None) -> str:
         """The source of a module with `predict(row: dict)`, which needs only the standard library."""
-        return python_text(self._ensemble, self._title)
+        return self._checked("python", python_text(self._ensemble, self._title), check)
 
-    def to_onnx(self) -> Any:
+    def to_onnx(self, *, check: Any = None) -> Any:
         """An `onnx.ModelProto` in float64, with one input for each column. It needs the onnx extra."""
         from glasstree.export.onnx_graph import onnx_model
 
-        return onnx_model(self._ensemble, self._title)
+        return self._checked("onnx", onnx_model(self._ensemble, self._title), check)
+
+    def _checked(self, form: str, content: _Export, X: Any) -> _Export:
+        if X is not None:
+            cells = self._cells(X)
+            check_export(self._whole, form, content, cells, own_values(as_frame(X), self._whole.schema, cells))
+        return content
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

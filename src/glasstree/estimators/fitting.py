@@ -146,16 +146,17 @@ class Fitting(BaseEstimator):
         rules, recipe = self._plan(schema, targets, codes, factors, len(weights))
         if max_bins := bin_limit(getattr(self, "max_bins", None)):
             rules = replace(rules, bins=learn_bins(schema, cells, max_bins))
-        return Training(
+        training = Training(
             sample=Sample(cells, codes, weights).without(() if like is None else like.winnowed),
             row_weights=row_weights,
             places=places,
-            validation=self._validation(X_val, y_val, schema, targets, factors, recipe.pruning),
+            validation=None,
             rules=rules,
             recipe=recipe,
             random_state=self.random_state,
             n_threads=min(thread_count(self.n_jobs), 1 + cells.size // _CELLS_A_THREAD),
         )
+        return self._with_validation(training, X_val, y_val)
 
     def _plan(
         self, schema: Schema, targets: tuple[Target, ...], codes: Array, factors: list[Array] | None, n_rows: int
@@ -180,24 +181,24 @@ class Fitting(BaseEstimator):
         if isinstance(y, np.ndarray) and y.ndim == 2:
             warn("A column-vector y was passed when a 1d array was expected. Pass y.ravel().", DataConversionWarning)
 
-    def _validation(
-        self, X: Any, y: Any, schema: Schema, targets: tuple[Target, ...], factors: Any, pruning: Pruning | None
-    ) -> Sample | None:
+    def _with_validation(self, training: Training, X: Any, y: Any) -> Training:
+        rules, pruning = training.rules, training.recipe.pruning
         if X is None and y is None:
-            return None
+            return training
         if X is None or y is None:
             raise InputError("X_val and y_val go together. Pass both or neither.")
         if pruning is None or not pruning._uses_validation():
             warn(UNUSED_VALIDATION)
-            return None
+            return training
         frame = as_frame(X, "X_val")
         if frame.shape[0] == 0:
             raise InputError("X_val has no rows. Pass some, or leave it out.")
-        codes = encode_targets(target_columns(y, frame.shape[0], "y_val"), targets)
-        weights = weigh_classes(np.ones(len(codes)), codes, factors)
+        codes = encode_targets(target_columns(y, frame.shape[0], "y_val"), rules.objective.targets)
+        weights = weigh_classes(np.ones(len(codes)), codes, training.recipe.class_factors)
         if not weights.any():
             raise InputError("class_weight leaves every validation row with weight zero.")
-        return Sample(encode_features(frame, schema, self.unseen, type(self).__name__), codes, weights)
+        cells = encode_features(frame, rules.schema, self.unseen, type(self).__name__)
+        return replace(training, validation=Sample(cells, codes, weights))
 
     def _pruning_method(self, pruning: Any) -> Pruning | None:
         if pruning is None or isinstance(pruning, Pruning):

@@ -10,20 +10,38 @@ from glasstree.arrays import Array
 from glasstree.estimators.training import Training
 from glasstree.explain.scores import Score, score_decisions
 from glasstree.pruning.folds import make_folds
+from glasstree.render.summary import by_class_line, confusion_of, estimate_line
 from glasstree.traverse.routing import predict_decisions
+from glasstree.tree.layout import LINEAR
+from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
 
+@dataclass(frozen=True, repr=False)
+class Estimate(Score):
+    """A score on unseen rows. Print it to read it."""
+
+    _text: str = ""
+
+    def __repr__(self) -> str:
+        return self._text
+
+
 @dataclass(frozen=True)
-class Estimate:
+class CrossValidation:
     score: Score
+    text: str
     decisions: Array  # for each row, by the model that was fitted without it
-    nested: bool  # each of those models made its own choice by held-out rows
     n_leaves: float  # their mean
+    size: float  # with the further terms of linear tests
     seconds: float  # the median time of their fits, which leaves out any compiling
 
+    @property
+    def estimate(self) -> Estimate:
+        return Estimate(**vars(self.score), _text=self.text)
 
-def cross_validate(training: Training, quietly: bool = False) -> Estimate | None:
+
+def cross_validate(training: Training, quietly: bool = False) -> CrossValidation | None:
     """Each row is predicted by a model that was grown, pruned and chosen without it.
 
     There is none for a single row, or for several targets.
@@ -35,7 +53,7 @@ def cross_validate(training: Training, quietly: bool = False) -> Estimate | None
             make_folds(training.study(workers), 10 if len(sample) < 500 else 5) if len(objective.targets) == 1 else []
         )
 
-        def predict_fold(index: int) -> tuple[int, float]:
+        def predict_fold(index: int) -> tuple[int, int, float]:
             if not quietly:
                 progress.report("Estimating the score on unseen rows", index / len(folds))
             growing, held = folds[index]
@@ -43,7 +61,8 @@ def cross_validate(training: Training, quietly: bool = False) -> Estimate | None
             start = time.perf_counter()
             model, seconds = part.run(workers.alone()), time.perf_counter() - start
             decisions[held] = predict_decisions(model, sample.cells[held])
-            return sum(tree.n_leaves for tree in model.ensemble.trees), seconds
+            trees = model.ensemble.trees
+            return sum(tree.n_leaves for tree in trees), sum(map(_size, trees)), seconds
 
         fits = np.array(workers.map(predict_fold, range(len(folds))))
     if not folds:
@@ -51,7 +70,17 @@ def cross_validate(training: Training, quietly: bool = False) -> Estimate | None
     pruning = training.recipe.pruning
     nested = pruning is not None and pruning._uses_validation() and training.validation is None
     score = score_decisions(objective, decisions, sample.targets, training.row_weights)
-    return Estimate(score, decisions, nested, float(fits[:, 0].mean()), float(np.median(fits[:, 1])))
+    text = estimate_line(score, nested)
+    if objective.costs is not None:
+        target = objective.targets[0]
+        text += by_class_line(target, confusion_of(target, sample.targets, decisions, training.row_weights))
+    n_leaves, size = fits[:, :2].mean(axis=0).tolist()
+    return CrossValidation(score, text, decisions, n_leaves, size, float(np.median(fits[:, 2])))
+
+
+def _size(tree: Tree) -> int:
+    linear = tree.nodes[tree.nodes["kind"] == LINEAR]
+    return tree.n_leaves + int((linear["table_stop"] - linear["table_start"] - 1).sum())
 
 
 def _places_of(training: Training, rows: Array) -> Array:

@@ -1,5 +1,6 @@
 """What every fitted tree can show: its working, its reasons, its rules and its pictures."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,13 @@ import pandas as pd
 from sklearn.base import clone
 
 from glasstree.arrays import Array
-from glasstree.checks import amount, optional_whole_number, whole_number
+from glasstree.checks import amount, one_of, optional_whole_number, whole_number
 from glasstree.errors import InputError
-from glasstree.estimators.scoring import Estimate, cross_validate
+from glasstree.estimators.scoring import CrossValidation, cross_validate
 from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import Training
 from glasstree.explain.candidates import NodeWork, candidates_frame, work_out
+from glasstree.files import write_bytes
 from glasstree.render.clauses import rules_frame, rules_text
 from glasstree.render.document import Table
 from glasstree.render.ensembles import rule_set_frame
@@ -24,10 +26,11 @@ from glasstree.render.picture.scene import Scene, compose
 from glasstree.render.picture.svg import scene_svg
 from glasstree.render.report import Evidence, report_html
 from glasstree.render.steps import Steps, rivals_table
-from glasstree.render.summary import estimate_line
 from glasstree.traverse.routing import predict_decisions, visits
 from glasstree.tree.tree import Tree
 
+_Depth = int | str | None
+_Path = str | os.PathLike[str] | None
 _MOST_RIVALS = 10  # of a node in the report
 
 
@@ -70,22 +73,38 @@ class ShowingEstimator(SingleTree):
             return rule_set_frame(self._ensemble) if as_frame else self.to_text()
         return rules_frame(self._fitted) if as_frame else rules_text(self._fitted, self._title)
 
-    def to_svg(self, *, max_depth: int | str | None = "auto", highlight: Any = None) -> str:
-        """The picture, folded below `max_depth`, which by default suits a slide. `highlight` is a table of one row."""
-        return scene_svg(self._scene(max_depth, highlight))
+    def to_svg(
+        self, path: _Path = None, *, max_depth: _Depth = "auto", highlight: Any = None, direction: str = "auto"
+    ) -> str:
+        """The picture, folded below `max_depth`, which by default suits a slide. It is also written to any `path`.
 
-    def to_png(self, *, max_depth: int | str | None = "auto", highlight: Any = None, scale: float = 2) -> bytes:
+        `highlight` is a table of one row. `direction` is "down" or "right"; by default, right if that suits a slide.
+        """
+        picture = scene_svg(self._scene(max_depth, highlight, direction))
+        if path is not None:
+            write_bytes(picture.encode(), path)
+        return picture
+
+    def to_png(
+        self, path: _Path = None, *, max_depth: _Depth = "auto", highlight: Any = None, direction: str = "auto",
+        scale: float = 2,
+    ) -> bytes:  # fmt: skip
         """The same picture, with `scale` pixels for each of the SVG's. It needs matplotlib."""
-        return scene_png(self._scene(max_depth, highlight), amount("scale", scale) or 1.0)
+        picture = scene_png(self._scene(max_depth, highlight, direction), amount("scale", scale) or 1.0)
+        if path is not None:
+            write_bytes(picture, path)
+        return picture
 
-    def plot(self, ax: Any = None, *, max_depth: int | str | None = "auto", highlight: Any = None) -> Any:
+    def plot(
+        self, ax: Any = None, *, max_depth: _Depth = "auto", highlight: Any = None, direction: str = "auto"
+    ) -> Any:
         """Draw the same picture with matplotlib, and return the axes. `glasstree.plots` has the other plots."""
-        return draw(self._scene(max_depth, highlight), ax)
+        return draw(self._scene(max_depth, highlight, direction), ax)
 
-    def to_dot(self, *, max_depth: int | str | None = None) -> str:
+    def to_dot(self, *, max_depth: _Depth = None) -> str:
         return dot_text(self._fitted, _checked_depth(max_depth))
 
-    def to_mermaid(self, *, max_depth: int | str | None = None) -> str:
+    def to_mermaid(self, *, max_depth: _Depth = None) -> str:
         return mermaid_text(self._fitted, _checked_depth(max_depth))
 
     def to_html(self, X: Any = None, y: Any = None, *, sample_weight: Any = None, estimate: bool = True) -> str:
@@ -93,7 +112,7 @@ class ShowingEstimator(SingleTree):
         if X is None and y is None:
             return self._report(None, None, "", self._warnings)
         training = self._prepare_again(X, y, sample_weight)
-        estimate = estimate and self._fitted.pruned.method != "manual"  # refitting would not repeat the user's cut
+        estimate = estimate and not self._is_cut_by_hand
         return self._report(training, cross_validate(training) if estimate else None, "Training rows", self._warnings)
 
     def _repr_svg_(self) -> str | None:
@@ -114,14 +133,15 @@ class ShowingEstimator(SingleTree):
                 "Use CART to see gains."
             )
 
-    def _scene(self, max_depth: int | str | None, highlight: Any) -> Scene:
+    def _scene(self, max_depth: _Depth, highlight: Any, direction: str) -> Scene:
         marked: set[int] = set()
         if highlight is not None:
             cells = self._cells(highlight)
             if len(cells) != 1:
                 raise InputError(f"highlight must be a table of one row, such as X[:1], but has {len(cells):,}.")
             marked = set(next(visits(self._fitted.tree, cells))["node"].tolist())
-        return compose(self._fitted, self._title, _checked_depth(max_depth), marked)
+        direction = one_of("direction", direction, ("auto", "down", "right"))
+        return compose(self._fitted, self._title, _checked_depth(max_depth), marked, direction)
 
     def _work_out(self, tree: Tree, training: Training, nodes: Array, every_split: bool = False) -> list[NodeWork]:
         held, rows = self._fitted.pruned.held_rows, np.arange(len(training.sample))
@@ -148,7 +168,9 @@ class ShowingEstimator(SingleTree):
             self._title, model, training.growing_rules, self._work_out(grown, training, nodes, every_split), numbers
         )
 
-    def _report(self, training: Training | None, estimate: Estimate | None, name: str, warnings: Sequence[str]) -> str:
+    def _report(
+        self, training: Training | None, estimate: CrossValidation | None, name: str, warnings: Sequence[str]
+    ) -> str:
         if training is None:
             return report_html(self._fitted, self._title, None, warnings)
 
@@ -165,7 +187,7 @@ class ShowingEstimator(SingleTree):
         evidence = Evidence(
             training.described(name),
             rivals,
-            estimate_line(estimate.score, estimate.nested) if estimate else None,
+            estimate.text if estimate else None,
             estimate.decisions if estimate else predict_decisions(self._fitted, sample.cells),
             sample.targets,
             training.row_weights,

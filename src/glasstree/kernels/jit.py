@@ -57,7 +57,7 @@ class _CompileReporter(event.Listener):
     def on_start(self, compiling: Any) -> None:
         function = compiling.data["dispatcher"].py_func
         if function.__qualname__.endswith(_FINGERPRINT):
-            progress.report(f"{progress.COMPILING} ({function.__name__.replace('_', ' ')})")
+            progress.report(progress.COMPILING)
 
     def on_end(self, compiling: Any) -> None:
         pass

@@ -14,16 +14,20 @@ FLOOR, CEILING = "One answer for all", "Random forest"
 
 
 def comparison_blocks(table: pd.DataFrame, measure: str, recommended: str) -> list[Block]:
-    trees = table.drop([FLOOR, CEILING]).sort_values("n_leaves", kind="stable")
+    trees = table.drop([FLOOR, CEILING]).sort_values("size", kind="stable")
     best = str(trees["score"].idxmax() if measure == "accuracy" else trees["score"].idxmin())
     order, spread, rows = [FLOOR, *trees.index, CEILING], float(table["standard_error"].min()), []
     for name, own in table.loc[order].to_dict("index").items():
         score = " ± ".join(score_texts(measure, spread, own["score"], own["standard_error"]))
         marks = ["recommended"] * (name == recommended) + ["best tree"] * (name == best)
-        figures = [*([f"{own['r2']:z.3f}"] if "r2" in own else []), count_text(round(own["n_leaves"], 1))]
+        figures = [
+            *([f"{own['r2']:z.3f}"] if "r2" in own else []),
+            *(count_text(round(own[key], 1)) for key in ("n_leaves", "size")),
+        ]
         rows.append([str(name), score, *figures, f"{own['seconds']:.3f}", ", ".join(marks)])
-    headings = ["learner", MEASURES[measure].lower(), *["R²"] * ("r2" in table), "leaves", "seconds", ""]
+    headings = ["learner", MEASURES[measure].lower(), *["R²"] * ("r2" in table), "leaves", "size", "seconds", ""]
     blocks: list[Block] = [Table(headings, rows, "<" + ">" * (len(headings) - 2) + "<", [order.index(recommended)]), ""]
+    blocks.append("Size counts the leaves, and each term of a linear test after its first.")
     if abs(table["score"][best] - table["score"][FLOOR]) <= table["standard_error"][best]:
         blocks.append("No tree clearly beats one answer for all. If a rare class matters, say so with costs.")
     return [*blocks, f"The smallest tree within one standard error of the best is “{recommended}”:"]
@@ -31,11 +35,11 @@ def comparison_blocks(table: pd.DataFrame, measure: str, recommended: str) -> li
 
 def draw_comparison(table: pd.DataFrame, measure: str, recommended: str, ax: Any) -> Any:
     """Learners are numbered, since their points often lie too close for their names."""
-    ax, trees = new_axes(ax, (8.4, 4.6)), table.drop([FLOOR, CEILING]).sort_values("n_leaves", kind="stable")
+    ax, trees = new_axes(ax, (8.4, 4.6)), table.drop([FLOOR, CEILING]).sort_values("size", kind="stable")
     from matplotlib.ticker import LogLocator
 
     for number, (name, own) in enumerate(trees.to_dict("index").items(), 1):
-        colour, place = CLASS_COLOURS[name == recommended], (own["n_leaves"], own["score"])
+        colour, place = CLASS_COLOURS[name == recommended], (own["size"], own["score"])
         ax.errorbar(*place, own["standard_error"], color=colour, lw=1, alpha=0.5)
         label = f"{number}  {name}{' (recommended)' * (name == recommended)}"
         height = 3 + number + len(trees) * (name == recommended)
@@ -47,7 +51,11 @@ def draw_comparison(table: pd.DataFrame, measure: str, recommended: str, ax: Any
         ax.axhline(floor, color=FAINT, ls=":", lw=1.2, label=FLOOR)
     else:  # it would squeeze the trees into a corner
         ax.set_title(f"{FLOOR} is off the scale, at {floor:,.4g}", size="small", color=FAINT, loc="right")
-    ax.set(xscale="log", xlabel="leaves", ylabel=f"{MEASURES[measure].lower()} on unseen rows, ± standard error")
+    ax.set(
+        xscale="log",
+        xlabel="size: leaves, and further terms of linear tests",
+        ylabel=f"{MEASURES[measure].lower()} on unseen rows, ± standard error",
+    )
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.tick_params(axis="x", which="minor", labelbottom=False)

@@ -69,7 +69,7 @@ class Reason:
     def _headline(self) -> str:
         objective, values = self._objective, self._values
         names = ", ".join(printable(target.name) for target in objective.targets)
-        headline = f"{names} = {self._columns.decisions_text(self._decisions)}"
+        headline = f"Predicted {names} = {self._columns.decisions_text(self._decisions)}"
         if self.probabilities is None:
             return headline
         code = int(self._decisions[0])
@@ -77,8 +77,8 @@ class Reason:
         if objective.costs is not None and values[code] < values.max():
             likeliest, expected = int(values.argmax()), values @ objective.costs
             rival = level_text(objective.targets[0].classes[likeliest])
-            costs = f"{expected[likeliest]:.3g} against {expected[code]:.3g}"
-            headline += f". {rival} is likelier, but its expected cost is {costs}"
+            costs = f"{expected[likeliest]:.3g} on average, and this answer only {expected[code]:.3g}"
+            headline += f"\n  {rival} is likelier, but saying so would cost {costs}."
         return headline
 
 

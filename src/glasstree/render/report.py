@@ -82,7 +82,9 @@ def report_html(model: Model, title: str, evidence: Evidence | None, warnings: S
         warnings=[*warnings, *(note.replace("\n", " ") for note in fitting_notes(model))],
         fonts=FONTS,
         legend=_drawn(legend),
-        still=scene_svg(scene.compose(model, title)) if len(model.tree.children(0)) < scene.MAX_BOXES else "",
+        still=scene_svg(scene.compose(model, title, "auto", (), "down"))
+        if len(model.tree.children(0)) < scene.MAX_BOXES
+        else "",
         importances=[
             (model.schema.names[column], shares[column] / shares.max(), percent_text(shares[column]))
             for column in ranked

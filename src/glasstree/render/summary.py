@@ -55,6 +55,15 @@ def estimate_line(found: Score, nested: bool) -> str:
     return score_line(found, " on unseen data", f" ({'nested ' if nested else ''}cross-validation)")
 
 
+def by_class_line(target: Target, confusion: Array) -> str:
+    """What a low cost is paid for with. It starts a new line, and is empty for many classes."""
+    pairs = zip(target.classes, confusion.diagonal(), confusion.sum(axis=1), strict=True)
+    shares = [f"{percent_text(right / weight)} of {level_text(label)}" for label, right, weight in pairs if weight]
+    return f"\nIt is right on {' and '.join(filter(None, [', '.join(shares[:-1]), *shares[-1:]]))}." * (
+        len(shares) <= 5
+    )
+
+
 def score_texts(measure: str, spread: float, *figures: float) -> list[str]:
     return [f"{figure:.1%}" if measure == "accuracy" else number_text(figure, spread, 2) for figure in figures]
 

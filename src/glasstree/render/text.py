@@ -13,7 +13,8 @@ from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.conditions import Condition, Relation, branch_conditions, surrogate_conditions
 from glasstree.tree.layout import BY_VALUE, LINEAR
 from glasstree.tree.model import Ensemble, Model
-from glasstree.tree.wording import answer_pieces, condition_text, name_pieces
+from glasstree.tree.objective import Objective
+from glasstree.tree.wording import answer_pieces, condition_text, level_text, name_pieces
 
 _MAX_INDENT = 30  # deeper subtrees are continued below, so that the text grows with the nodes and not their square
 
@@ -105,6 +106,16 @@ def _surrogate_rows(model: Model, node: int, indent: str) -> list[list[str]]:
     return rows
 
 
+def costs_note(objective: Objective) -> str:
+    """Why a leaf may not give its largest class."""
+    costs, classes = objective.costs, objective.targets[0].classes
+    if costs is None or len(classes) > 2:
+        return "Each leaf gives the class of least expected cost."
+    dear = int(costs[1, 0] > costs[0, 1])
+    share = percent_text(costs[1 - dear, dear] / costs.sum())
+    return f"At these costs, a leaf gives {level_text(classes[dear])} if over {share} of it is."
+
+
 def fitting_notes(model: Model | Ensemble) -> list[str]:
     names = [printable(model.schema.names[column]) for column in model.winnowed]
     notes = [f"Winnowing left out {listed(names, show=str)}."] * bool(names)
@@ -122,7 +133,8 @@ def _notes(model: Model) -> list[str]:
     if len(model.tree) > 1:
         linear = model.tree.nodes[model.tree.nodes["kind"] == LINEAR]
         by_level = any((model.tree.terms_of(node)["level"] != BY_VALUE).any() for node in linear)
-        return [MISSING_NOTES[model.missing] + "\nIn a sum, […] is 1 where it holds, and otherwise 0." * by_level]
+        note = MISSING_NOTES[model.missing] + "\nIn a sum, […] is 1 where it holds, and otherwise 0." * by_level
+        return [note if model.objective.costs is None else f"{costs_note(model.objective)}\n{note}"]
     if not model.tree.nodes["loss"][0]:
         return ["All training rows have the same target, so there is nothing to split."]
     if model.pruned.method == "manual":
@@ -132,9 +144,7 @@ def _notes(model: Model) -> list[str]:
         if model.pruned.grown_leaves > 1
         else "No split was found that the limits allow and that does better than one answer for all."
     )
-    if not model.objective.classifies:
-        return [cause]
-    return [
-        f"{cause}\nIf a rare class matters, say so with costs or class_weight, or prune by "
-        'CostComplexity(cost="impurity").'
-    ]
+    shares = model.tree.values[0]
+    has_rare_class = model.objective.classifies and shares.min() < shares.max() / 2
+    advice = '\nIf a rare class matters, say so with costs or class_weight, or set pruning__cost to "impurity".'
+    return [cause + advice * bool(has_rare_class)]

@@ -52,7 +52,7 @@ def _choose(workbook: CalamineWorkbook, source: Source, wanted: str | int | None
         by_spelling |= {name.strip().casefold(): name for name in names if not isinstance(wanted, int)}
         if (name := by_spelling.get(str(wanted).strip().casefold(), "")) == "":
             raise InputError(f"{source.name} has no sheet {wanted!r}, only {listed(names)}.{near_match(wanted, names)}")
-    source.notes.append(f"Sheet: {name}")
+    source.notes += [f"Sheet: {name}"] * (len(names) > 1)
     source.name += f", sheet {name!r}"
     return workbook.get_sheet_by_name(name)
 

@@ -9,7 +9,20 @@ from glasstree.explain.clauses import Ways
 from glasstree.render.figures import count_text, number_text, percent_text
 from glasstree.render.leaves import LeafColumns
 from glasstree.render.picture import shapes
-from glasstree.render.picture.shapes import FAINT, LINE, PANEL, PAPER, Box, Card, Label, fitted_lines, text_width, tint
+from glasstree.render.picture.shapes import (
+    FAINT,
+    LINE,
+    PANEL,
+    PAPER,
+    Box,
+    Card,
+    Label,
+    fitted_lines,
+    fitted_list,
+    text_width,
+    tint,
+)
+from glasstree.render.text import costs_note
 from glasstree.text import printable
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.conditions import Condition, Relation, tested_column
@@ -54,18 +67,19 @@ class Cards:
         return [line for line in [*lines, f"+ {counted(self.n_leaves[node], 'leaf', 'leaves')}" * folded] if line]
 
     def answer_text(self, node: int) -> str:
+        return " ".join(self._answer_pieces(node))
+
+    def _answer_pieces(self, node: int) -> list[str]:
         condition = self._ways.into(node)
         if condition.relation not in (Relation.IN, Relation.NOT_IN):
-            return answer_pieces(condition)[0].removeprefix("is ")
+            return [answer_pieces(condition)[0].removeprefix("is ")]
         if self._is_remainder(node, condition):
-            return "any other"
+            return ["any other"]
         names = list(map(level_text, condition.levels))
-        listing = (
-            ", ".join(names)
-            if len(names) <= _LISTED
-            else f"{', '.join(names[: _LISTED - 1])} and {len(names) - _LISTED + 1:,} more"
-        )
-        return "not " * (condition.relation is Relation.NOT_IN) + listing
+        shown = names if len(names) <= _LISTED else names[: _LISTED - 1]
+        pieces = [f"{name}," for name in shown[:-1]] + (shown[-1:] or [""])
+        pieces[0] = "not " * (condition.relation is Relation.NOT_IN) + pieces[0]
+        return pieces + [f"and {len(names) - len(shown):,} more"] * (len(shown) < len(names))
 
     def takes_missing(self, node: int) -> bool:
         return self._ways.into(node).is_fallback
@@ -102,7 +116,7 @@ class Cards:
         condition, card = self._ways.into(node), Card(height=1)
         card.tip = condition_text(condition)
         width = _WIDEST if condition.threshold is None or condition.column.levels else 2 * _WIDEST  # digits stay whole
-        card.write(fitted_lines(self.answer_text(node), _ANSWER, width, bold=marked), _ANSWER, bold=marked)
+        card.write(fitted_list(self._answer_pieces(node), _ANSWER, width, marked), _ANSWER, bold=marked)
         share = float(self._model.tree.nodes["share"][node])
         if self._model.missing == "fractional" and condition.column.has_gaps and share:
             card.write([f"{percent_text(share)} of gaps"], _DETAIL - 1, FAINT)
@@ -136,6 +150,8 @@ class Cards:
                 ("?", _ROUTES[model.missing]) if model.missing in _ROUTES else shared,
                 (None, "Line width shows rows."),
             ]
+        if model.objective.costs is not None:
+            entries.append((None, fitted_lines(costs_note(model.objective), _ANSWER, max(width, 480), 1)[0]))
         if model.teaching is not None:
             entries.append((None, f"Predictions taught by {printable(model.teaching.teacher)}; rows are real."))
         title = fitted_lines(

@@ -1,7 +1,8 @@
-"""Which nodes are shown, and where. Each depth has a row of answers above a row of boxes, so nothing can overlap."""
+"""Which nodes are shown, and where. Each depth has a band of its own, so nothing can overlap."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 
@@ -12,14 +13,12 @@ from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 
 MAX_BOXES = 3000
-MARGIN, GAP, DROP, STUB = (
-    16,
-    12,
-    34,
-    9,
-)  # around all, between neighbours, from a box to the answers, from there to a box
+# Around all, between neighbours, from a box to the answers, and from there to a box.
+MARGIN, GAP, DROP, STUB = 16, 12, 34, 9
 _TIPS = 20  # a picture with more leaves than this is too wide for a slide, and is folded
 _LEAST_WIDTH = 360
+_PERCH = 2  # between an answer and the box that it sits on
+_SLIDE, _WORTH_TURNING = (1280, 720), 1.2
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class Scene:
     height: float
     edges: list[Edge]
     cards: list[Placed]
-    description: str
+    description: str = ""
 
 
 def fitting_depth(tree: Tree) -> int:
@@ -64,7 +63,7 @@ def edge_width(tree: Tree, node: int) -> float:
     return float(1.2 + 12 * tree.nodes["rows"][node] / tree.nodes["rows"][0])
 
 
-def compose(model: Model, title: str, max_depth: int | str | None = "auto", marked: Collection[int] = ()) -> Scene:
+def compose(model: Model, title: str, max_depth: int | str | None, marked: Collection[int], direction: str) -> Scene:
     tree = model.tree
     shown = shown_nodes(tree, max_depth, marked)
     cards = Cards(model, shown)
@@ -73,28 +72,79 @@ def compose(model: Model, title: str, max_depth: int | str | None = "auto", mark
         for node, children in shown.items()
     }
     answers = {node: cards.answer(node, node in marked) if node else Card() for node in shown}
-    xs, width = _across(shown, {node: max(boxes[node].width, answers[node].width) for node in shown})
-    legend = cards.legend(max(width, _LEAST_WIDTH))
-    left = MARGIN + max(legend.width - width, 0) / 2
+    parts = _Parts(tree, shown, boxes, answers, marked)
+    scene = _to_the_right(parts) if direction == "right" else _downward(parts)
+    if direction == "auto" and scene.height > _SLIDE[1]:
+        sideways = _to_the_right(parts)
+        scene = sideways if _scale_on_slide(sideways) > _WORTH_TURNING * _scale_on_slide(scene) else scene
+    legend = cards.legend(max(scene.width, _LEAST_WIDTH))
+    edges = sorted(scene.edges, key=lambda edge: edge.colour == ACCENT)
+    placed = [*scene.cards, Placed(legend, MARGIN, scene.height + 20, "legend")]
+    size = max(scene.width, legend.width) + 2 * MARGIN, scene.height + 20 + legend.height + MARGIN
+    return Scene(*size, edges, placed, f"A {title} decision tree with {tree.n_leaves:,} leaves")
+
+
+@dataclass(frozen=True)
+class _Parts:
+    tree: Tree
+    shown: dict[int, range]
+    boxes: dict[int, Card]
+    answers: dict[int, Card]
+    marked: Collection[int]
+
+    @property
+    def levels(self) -> list[list[int]]:
+        return [list(level) for _, level in groupby(self.shown, self.tree.depths.__getitem__)]
+
+    def look(self, node: int) -> tuple[float, str]:
+        return edge_width(self.tree, node), ACCENT if node in self.marked else LINE
+
+
+def _downward(parts: _Parts) -> Scene:
+    """Each depth has a row of answers above a row of boxes. Its size is the tree's width, and how far down it ends."""
+    boxes, answers = parts.boxes, parts.answers
+    xs, width = _across(parts.shown, {node: max(boxes[node].width, answers[node].width) for node in boxes})
+    left = MARGIN + max(_LEAST_WIDTH - width, 0) / 2
     edges, placed, tops, bottom = [], [], {}, float(MARGIN - DROP - STUB)
-    for depth in range(int(tree.depths[max(shown)]) + 1):
-        level = [node for node in shown if tree.depths[node] == depth]
+    for level in parts.levels:
         bend = bottom + DROP
         top = bend + max(answers[node].height for node in level) + STUB
         bottom = top + max(boxes[node].height for node in level)
         for node in level:
-            x, parent, tops[node] = left + xs[node], int(tree.parents[node]), top
+            x, parent, tops[node] = left + xs[node], int(parts.tree.parents[node]), top
             placed.append(Placed(boxes[node], x, top, "node"))
             if node:
                 placed.append(Placed(answers[node], x, top - STUB - answers[node].height, "answer"))
                 start = left + xs[parent], tops[parent] + boxes[parent].height
+                edges.append(Edge(*start, bend - DROP, x, bend, top, *parts.look(node)))
+    return Scene(max(width, _LEAST_WIDTH), bottom, edges, placed)
+
+
+def _to_the_right(parts: _Parts) -> Scene:
+    """Each depth has a column, in which an answer sits on top of its box."""
+    boxes, answers = parts.boxes, parts.answers
+    heights = {node: answers[node].height + _PERCH + boxes[node].height for node in boxes}
+    ys, height = _across(parts.shown, heights)
+    middles = {node: MARGIN + ys[node] + (heights[node] - boxes[node].height) / 2 for node in boxes}  # of the boxes
+    edges, placed, xs, right = [], [], {}, float(MARGIN - DROP)
+    for level in parts.levels:
+        left = right + DROP
+        right = left + max(max(boxes[node].width, answers[node].width) for node in level)
+        for node in level:
+            x, parent, top = (left + right) / 2, int(parts.tree.parents[node]), middles[node] - boxes[node].height / 2
+            xs[node] = x
+            placed.append(Placed(boxes[node], x, top, "node"))
+            if node:
+                placed.append(Placed(answers[node], x, top - _PERCH - answers[node].height, "answer"))
+                start, end = xs[parent] + boxes[parent].width / 2, x - boxes[node].width / 2
                 edges.append(
-                    Edge(*start, bend - DROP, x, bend, top, edge_width(tree, node), ACCENT if node in marked else LINE)
+                    Edge(middles[parent], start, left - DROP, middles[node], left, end, *parts.look(node), True)
                 )
-    placed.append(Placed(legend, MARGIN, bottom + 20, "legend"))
-    edges.sort(key=lambda edge: edge.colour == ACCENT)
-    size = max(width, legend.width) + 2 * MARGIN, bottom + 20 + legend.height + MARGIN
-    return Scene(*size, edges, placed, f"A {title} decision tree with {tree.n_leaves:,} leaves")
+    return Scene(right - MARGIN, MARGIN + height, edges, placed)
+
+
+def _scale_on_slide(scene: Scene) -> float:
+    return min(_SLIDE[0] / scene.width, _SLIDE[1] / scene.height)
 
 
 def _across(shown: dict[int, range], widths: dict[int, float]) -> tuple[dict[int, float], float]:

@@ -58,13 +58,15 @@ class Edge:
     y: float
     width: float
     colour: str
+    sideways: bool = False  # x and y then change places
 
     @property
     def points(self) -> list[tuple[float, float]]:
         """The start, the four points of a Bézier curve, and the end."""
         middle = (self.turn + self.bend) / 2
         above, below = (self.parent_y, self.turn, middle), (middle, self.bend, self.y)
-        return [*((self.parent_x, y) for y in above), *((self.x, y) for y in below)]
+        points = [*((self.parent_x, y) for y in above), *((self.x, y) for y in below)]
+        return [(y, x) for x, y in points] if self.sideways else points
 
 
 @dataclass
@@ -109,6 +111,17 @@ def fitted_lines(text: str, size: float, width: float, most: int = 4, bold: bool
             lines[-1] += piece
     lines = [line.strip() for line in lines]
     return lines if len(lines) <= most else [*lines[: most - 1], lines[most - 1][:-1] + "…"]
+
+
+def fitted_list(items: list[str], size: float, width: float, bold: bool) -> list[str]:
+    """Lines break between items, and inside one only if it is too long by itself."""
+    lines = items[:1]
+    for item in items[1:]:
+        if text_width(f"{lines[-1]} {item}", size, bold) <= width:
+            lines[-1] += f" {item}"
+        else:
+            lines.append(item)
+    return [part for line in lines for part in fitted_lines(line, size, width, 4 if len(lines) == 1 else 2, bold)]
 
 
 def tint(colour: str, strength: float) -> str:

@@ -1,0 +1,63 @@
+"""Whether an export gives `predict`'s answers on a user's rows."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from glasstree.arrays import Array
+from glasstree.errors import counted
+from glasstree.export import running
+from glasstree.export.sql import sql_text
+from glasstree.traverse.routing import predict_decisions
+from glasstree.tree.model import Ensemble, Model
+from glasstree.tree.view import decision_of
+from glasstree.tree.wording import level_text
+
+ENGINES = {"sql": "SQLite", "python": "Python", "onnx": "ONNX Runtime"}
+_MOST_LISTED = 10
+
+
+class ExportMismatchError(RuntimeError):
+    def __init__(self, form: str, n_rows: int, differences: dict[int, str]) -> None:
+        super().__init__(form, n_rows, differences)
+
+    def lines(self, place: Callable[[int], str]) -> list[str]:
+        form, n_rows, differences = self.args
+        listed = [f"{place(row)}: {text}" for row, text in list(differences.items())[:_MOST_LISTED]]
+        return [*listed, f"Checked in {ENGINES[form]}: {len(differences):,} of {counted(n_rows, 'row')} differ."]
+
+    def __str__(self) -> str:
+        return "\n".join(self.lines("Position {}".format))
+
+
+def check_export(
+    model: Model | Ensemble, form: str, content: Any, cells: Array, own_value: Callable[[int, int], Any]
+) -> None:
+    """For SQL it runs the model's SQLite query, whatever `content` is in."""
+    schema, objective, n_targets = model.schema, model.objective, len(model.objective.targets)
+    rows = [[own_value(row, column) for column in range(len(schema.names))] for row in range(len(cells))]
+    if form == "sql":
+        names = {name: f"column{place}" for place, name in enumerate(schema.names)}  # SQLite ignores their case
+        query = sql_text(model.ensemble, "data", "sqlite", names, False, False, False)
+        found = running.run_sqlite(query, "data", list(names.values()), rows, n_targets)
+    elif form == "python":
+        found = running.run_python(content, schema.names, rows, n_targets)
+    else:
+        found = running.run_onnx(content.SerializeToString(), schema, rows, cells)
+    scale = 0.0 if objective.classifies else max(float(abs(tree.values).max()) for tree in model.ensemble.trees)
+    differences = {}
+    for row, (decisions, answers) in enumerate(zip(predict_decisions(model, cells), found, strict=True)):
+        expected = decision_of(objective, decisions) if n_targets > 1 else (decision_of(objective, decisions),)
+        if not _agree(expected, answers, scale):
+            ours, theirs = (", ".join(map(level_text, own)) for own in (expected, answers))
+            differences[row] = f"{theirs}, but predict gives {ours}"
+    if differences:
+        raise ExportMismatchError(form, len(cells), differences)
+
+
+def _agree(expected: Any, found: Any, scale: float) -> bool:
+    """A sum over several leaves may be rounded in another order."""
+    return all(
+        ours == theirs or (scale and math.isclose(ours, theirs, rel_tol=0, abs_tol=1e-12 * scale))
+        for ours, theirs in zip(expected, found, strict=True)
+    )

@@ -1,0 +1,44 @@
+"""Model files that releases saved. They are never made again: a later version must open them as they are."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import glasstree as gt
+from glasstree.estimators.loading import ALGORITHMS
+
+SAMPLES = sorted(Path(__file__).parent.glob("formats/*/*.model.json"))
+
+
+def holds(new, old):
+    """Whether `new` has all that `old` has. A later version may add fields."""
+    if isinstance(old, dict):
+        return all(key in new and holds(new[key], old[key]) for key in old)
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.filterwarnings("ignore::glasstree.UnseenCategoryWarning")
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_released_file_opens_whole_and_predicts_as_it_did(path, tmp_path):
+    model, rows = gt.load(path), gt.read_table(path.with_name("rows.csv"))
+    rows = rows if hasattr(model, "feature_names_in_") else rows[["amount", "count"]].to_numpy(float)
+    for method, expected in json.loads(path.with_name(path.name.replace(".model", ".expected")).read_bytes()).items():
+        found = getattr(model, method)(rows)
+        found = np.hstack(found) if isinstance(found, list) else found
+        if found.dtype.kind == "f":
+            np.testing.assert_allclose(found, expected, rtol=1e-12, atol=1e-15)
+        else:
+            assert found.tolist() == expected
+    model.save(tmp_path / "again.json")
+    assert holds(json.loads((tmp_path / "again.json").read_bytes()), json.loads(path.read_bytes()))
+
+
+def test_the_current_version_has_a_sample_of_every_estimator(tmp_path):
+    gt.load(SAMPLES[0]).save(tmp_path / "model.json")
+    version = json.loads((tmp_path / "model.json").read_bytes())["version"]
+    sampled = {type(gt.load(path)) for path in SAMPLES if path.parent.name == str(version)}
+    assert sampled == {kind for kinds in ALGORITHMS.values() for kind in kinds}
