@@ -13,12 +13,12 @@ test: .venv/installed-dev
 test-slow: .venv/installed-dev
 	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow -rP --show-capture=stdout
 
-# With each dependency at the lowest version that pyproject.toml allows.
+# With each dependency at the lowest version that pyproject.toml allows. Old ones use what their own have deprecated.
 test-lowest:
 	$(PYTHON) -m venv .venv/lowest
 	sed -nE '/^dependencies/,/^all/p' pyproject.toml | grep -oE '"[^"]+>=[^"]+"' | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv/lowest/pins
 	.venv/lowest/bin/pip install --quiet --constraint .venv/lowest/pins --editable '.[dev]'
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest --quiet --numprocesses auto --maxprocesses 4
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest --quiet --numprocesses auto --maxprocesses 4 -W ignore::DeprecationWarning
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -154,7 +154,7 @@ def test_the_command_reports_rows_that_differ(cli, monkeypatch, tmp_path):
     assert "Row 1 (line 2): Emu, but predict gives" in outcome.err
     assert "1 of 344 rows differ" in outcome.err
     assert not (tmp_path / "query.sql").exists()
-    with pytest.raises(RuntimeError, match="Position 0: Emu, but predict gives Adelie"):
+    with pytest.raises(RuntimeError, match="Position 0: Emu, but predict gives Chinstrap"):
         gt.load("model.json").to_sql(check=gt.read_table(PENGUINS))
     query = cli("export", "model.json", "--to", "sql", "--column", "island=isle", "--dialect", "PostgreSQL").out
     assert '"isle"::text' in query

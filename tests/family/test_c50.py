@@ -90,6 +90,9 @@ def test_the_printed_rules_vote_as_predict_does(seed):
     default = int(model.to_text().split("meets none gets ")[1][0])
     assert np.where(met.any(axis=1), votes.round(6).argmax(axis=1), default).tolist() == model.predict(X).tolist()
     assert [reason.rules for reason in model.explain(X)] == [rules.index[own].tolist() for own in met]
+    for reason, own in zip(model.explain(X), met, strict=True):
+        agreeing = rules["rule"][own & (rules["prediction"] == reason.prediction)]
+        assert set(reason.conditions) == {condition for rule in agreeing for condition in rule.split(" and ")}
 
 
 def test_rules_are_simpler_than_the_paths():

@@ -175,14 +175,14 @@ def test_the_plots_show_the_models_figures():
     X, y = penguins()
     model = gt.CARTClassifier().fit(X, y)
     path = model.pruning_path_
-    lines = {line.get_label(): line for line in gt.plots.pruning_curve(model, Figure().subplots()).lines}
+    lines = {line.get_label(): line for line in gt.plots.pruning_curve(model, ax=Figure().subplots()).lines}
     assert lines["training rows"].get_ydata().tolist() == path["train_cost"].tolist()
     assert (
         lines[f"chosen: {model.get_n_leaves()} leaves"].get_ydata().tolist() == path["cv_cost"][path["chosen"]].tolist()
     )
     bars = gt.plots.importances(model, ax=Figure().subplots()).patches
     assert [bar.get_width() for bar in bars] == sorted(filter(None, model.feature_importances_), reverse=True)
-    assert [line.get_ydata().max() for line in gt.plots.impurity_curves(Figure().subplots()).lines] == [0.5] * 3
+    assert [line.get_ydata().max() for line in gt.plots.impurity_curves(ax=Figure().subplots()).lines] == [0.5] * 3
 
     two = X[["bill_length_mm", "flipper_length_mm"]]
     for own in (model, gt.ForestClassifier(n_estimators=3), gt.C50Classifier(rules=True)):
@@ -195,6 +195,11 @@ def test_the_plots_show_the_models_figures():
     model = gt.CARTRegressor(pruning=None, max_depth=2).fit(X, y)
     values, edges, _ = gt.plots.step_function(model, X, y, ax=Figure().subplots()).patches[0].get_data()
     assert (values.tolist(), edges[1:-1].tolist()) == (pytest.approx([4.72, 5.57, 7.05]), [3.5, 5.5])
+    curve = gt.plots.pruning_curve(model, ax=Figure().subplots())
+    assert (curve.get_ylabel(), curve.lines[0].get_ydata()[-1]) == (
+        "root mean squared error",
+        pytest.approx(y.std(ddof=0)),
+    )
 
 
 @pytest.mark.parametrize("kind", [gt.C45Classifier, gt.CARTClassifier, gt.CARTRegressor])

@@ -42,7 +42,7 @@ def test_a_reason_gives_predicts_answer_and_true_conditions(kind, missing):
     for row, reason in enumerate(reasons):
         assert all(meets(new, condition)[row] for condition in reason.conditions), str(reason)
         assert sum(reason.leaves.values()) == pytest.approx(1)
-        assert str(reason).startswith("y = ")
+        assert str(reason).startswith("Predicted y = ")
     assert any("= z was not met in training" in str(reason) for reason in reasons)
 
 
