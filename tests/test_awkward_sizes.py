@@ -28,13 +28,13 @@ def test_a_rare_class_that_prunes_to_the_root_is_explained():
     X = random.integers(0, 5, (2000, 1))
     y = random.random(2000) < np.where(X[:, 0] == 4, 0.2, 0.01)
     text = gt.CARTClassifier().fit(X, y).to_text()
-    assert all(advice in text for advice in ("1 leaf", 'cost="impurity"', "costs", "class_weight"))
+    assert all(advice in text for advice in ("1 leaf", 'pruning__cost to "impurity"', "costs", "class_weight"))
     for remedy in (
-        {"pruning": CostComplexity(cost="impurity")},
+        {"pruning__cost": "impurity"},
         {"costs": {(True, False): 10}},
         {"class_weight": "balanced"},
     ):
-        assert gt.CARTClassifier(**remedy).fit(X, y).root_.threshold == 3.5
+        assert gt.CARTClassifier().set_params(**remedy).fit(X, y).root_.threshold == 3.5
 
 
 def test_a_tree_five_thousand_levels_deep(tmp_path):

@@ -47,7 +47,8 @@ def test_a_loaded_model_is_the_saved_one(saved):
     model, path, table = saved
     loaded, X = gt.load(path), table[0]
     assert (type(loaded), repr(loaded)) == (type(model), repr(model))
-    assert loaded.to_text(surrogates=True, ids=True) == model.to_text(surrogates=True, ids=True)
+    details = dict.fromkeys(("surrogates", "ids"), hasattr(model, "root_"))
+    assert loaded.to_text(**details) == model.to_text(**details)
     assert np.array_equal(loaded.predict(X), model.predict(X))
     if hasattr(model, "root_"):
         assert (loaded.decision_path(X) != model.decision_path(X)).nnz == 0
@@ -58,9 +59,18 @@ def test_a_loaded_model_is_the_saved_one(saved):
     assert path.with_name("again.json").read_bytes() == path.read_bytes()
 
 
+def in_order(schema):
+    """The order of alternatives means nothing, and differs between versions of msgspec."""
+
+    def sorting(own):
+        return own | {"anyOf": sorted(own["anyOf"], key=str)} if "anyOf" in own else own
+
+    return json.loads(json.dumps(schema), object_hook=sorting)
+
+
 def test_the_published_schema_is_current_and_describes_the_file(saved):
     schema = json.loads((PROJECT / "docs" / "model-file.schema.json").read_text())
-    assert schema == json.loads(json.dumps(json_schema())), "run make schema"
+    assert in_order(schema) == in_order(json_schema()), "run make schema"
     document = json.loads(saved[1].read_text())
     jsonschema.validate(document, schema)
     document["trees"][0]["nodes"][0]["share"] = 2
@@ -110,7 +120,7 @@ def test_a_damaged_file_is_refused_or_works(saved):
             model = gt.load(path)
             assert len(model.predict(X)) == len(X)
             assert not hasattr(model, "root_") or len(model.apply(X)) == len(X)
-            assert model.to_text(surrogates=True)
+            assert model.to_text(surrogates=hasattr(model, "root_"))
             outcomes.add("works")
         except gt.InputError:
             outcomes.add("refused")

@@ -97,7 +97,7 @@ def test_entropy_loss(kind, greedy, seed):
         cheaper = case.cost(node, "entropy") + alpha <= sum(case.cost(n, "entropy") + alpha for n in node.leaves())
         return cheaper and not (greedy and any(child.children for child in node.children))
 
-    assert sketch(case.fit(EntropyLoss(alpha, greedy)).root_) == sketch(bottom_up(case.full, is_cut))
+    assert sketch(case.fit(EntropyLoss(alpha, greedy=greedy)).root_) == sketch(bottom_up(case.full, is_cut))
 
 
 def upper_bound(cases, errors, confidence):

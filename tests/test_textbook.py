@@ -355,7 +355,7 @@ def test_cost_complexity_of_the_constructed_and_regression_trees():
     ],
 )
 def test_entropy_loss_pruning(name, greedy, alpha, before, after):
-    models = [id3(*textbook(name), pruning=EntropyLoss(alpha + step, greedy)) for step in (-1e-4, 1e-4)]
+    models = [id3(*textbook(name), pruning=EntropyLoss(alpha + step, greedy=greedy)) for step in (-1e-4, 1e-4)]
     assert [model.get_n_leaves() for model in models] == [before, after]
 
 

@@ -43,6 +43,9 @@ class Killer(logging.Handler):
 
 
 def test_a_cluster_gives_the_local_tree_and_survives_the_loss_of_a_worker(cli):
+    X, y = make_classification(20_000, 6, n_informative=4, flip_y=0.05, random_state=0)
+    large, pruned = dd.from_pandas(pd.DataFrame(X).assign(y=y), 5), gt.CARTClassifier(max_depth=6)
+    binned = distributed.fit(pruned, large, "y")  # on threads
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
         for estimator, n_classes in (
@@ -57,13 +60,9 @@ def test_a_cluster_gives_the_local_tree_and_survives_the_loss_of_a_worker(cli):
             assert_same_tree(distributed.fit(estimator, frame, "y", weight="w"), expected)
         assert distributed.predict(expected, frame).compute().tolist() == expected.predict(table).tolist()
 
-        X, y = make_classification(20_000, 6, n_informative=4, flip_y=0.05, random_state=0)
-        frame, estimator = dd.from_pandas(pd.DataFrame(X).assign(y=y), 5), gt.CARTClassifier(max_depth=6)
-        with dask.config.set(scheduler="synchronous"):
-            binned = distributed.fit(estimator, frame, "y")
         pids = list(client.run(os.getpid).values())
         with progress.listening(killer := Killer(pids[0])):
-            again = distributed.fit(estimator, frame, "y")
+            again = distributed.fit(pruned, large, "y")
         assert not killer.waiting
         assert pids[0] not in client.run(os.getpid).values()
         assert again.to_text() == binned.to_text()

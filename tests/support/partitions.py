@@ -9,7 +9,7 @@ from support.notation import nodes, outline
 
 
 def from_parts(parts):
-    return dd.from_map(parts.__getitem__, range(len(parts)), meta=parts[0][:0], enforce_metadata=False)
+    return dd.from_map(lambda number: parts[number], range(len(parts)), meta=parts[0][:0], enforce_metadata=False)
 
 
 def cut_at_random(table, seed, n_cuts=3):

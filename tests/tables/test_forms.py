@@ -262,4 +262,6 @@ def test_a_cell_merged_downward_fills_its_rows(read):
 @pytest.mark.parametrize("name", TABLES)
 def test_the_reference_tables_read_as_in_pandas(reference, name):
     path = reference / name / "data.csv"
-    assert_frame_equal(gt.read_table(path), pd.read_csv(path, keep_default_na=False, na_values=[""]))
+    table = gt.read_table(path)
+    table = table.where(table.notna())  # before pandas 3, a gap in text can be None or NaN
+    assert_frame_equal(table, pd.read_csv(path, keep_default_na=False, na_values=[""]))
