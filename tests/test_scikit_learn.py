@@ -98,6 +98,8 @@ def same_leaves(ours, theirs, X):
 )
 def test_the_same_splits_and_pruning_path_as_scikit_learn(criterion, limit, seed):
     """Random weights leave no ties, and short floats leave scikit-learn no rounding."""
+    if criterion == "absolute_error":
+        pytest.importorskip("sklearn", "1.8")  # earlier ones miss the best weighted split
     if criterion in ("gini", "entropy"):
         X, y = make_classification(600, 6, n_informative=4, n_classes=3, flip_y=0.3, random_state=seed)
         ours, theirs = gt.CARTClassifier, DecisionTreeClassifier
