@@ -148,6 +148,7 @@ def test_a_failed_scoring_leaves_nothing(table, cli):
         ("10,02/13/2024,Yes,a", "parts/b.csv: It was read with another order of dates"),
         ("010,25/01/2024,Yes,a", "parts/b.csv: n looks like codes"),
         ("10,25/01/2024,Yes,a\n10,25/01/2024,Yes,a\n20,,Total,", "parts/b.csv: Skipped 1 row of totals"),
+        ("1,25/01/2024,Yes,", "parts/b.csv: 1 row without a value for y left out, first at line 2"),
     ],
 )
 def test_files_that_disagree_are_pointed_out(row, message, cli):

@@ -1,5 +1,6 @@
 """Reading each piece of a table as its first piece was read, and saying where they disagree."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import pandas as pd
@@ -8,17 +9,18 @@ from glasstree.cli import inputs
 from glasstree.data.cells import kind_of
 from glasstree.data.frames import as_frame
 from glasstree.data.schema import Column, Conventions, Kind
-from glasstree.errors import InputError, counted, listed, warn
+from glasstree.errors import InputError, listed, noting_warnings, warn
 from glasstree.tables.columns import Typist
 from glasstree.tables.matching import find_name
 from glasstree.tables.pieces import Piece, open_piece
 from glasstree.tables.raw import Options, RawTable, texts
 from glasstree.tables.reading import to_frame
-from glasstree.tables.spellings import have_variants, merge_spellings
+from glasstree.tables.spellings import merge_spellings
 
 
 @dataclass(frozen=True)
 class Loader:
+    first: Piece  # its warnings were given when the types were learned from it
     options: Options
     conventions: Conventions
     kinds: dict[str, Kind | None]  # of the columns that are used; None for true and false
@@ -28,10 +30,11 @@ class Loader:
     whole_classes: bool
 
     def __call__(self, piece: Piece) -> pd.DataFrame | None:
-        raw = open_piece(piece, self.options)
-        return None if raw is None else self.typed(raw)
+        with noting_warnings(quietly=True) if piece == self.first else nullcontext():
+            raw = open_piece(piece, self.options)
+            return None if raw is None else self._typed(raw)
 
-    def typed(self, raw: RawTable) -> pd.DataFrame:
+    def _typed(self, raw: RawTable) -> pd.DataFrame:
         found, typist = self._own_names(raw), Typist(raw, self.options, self.conventions)
         typed = typist.table(list(found.values()), {found[name]: kind for name, kind in self.kinds.items() if kind})
         table = to_frame({name: typed[own] for name, own in found.items()})
@@ -46,12 +49,9 @@ class Loader:
         for setting, wording in (("decimal", "decimal mark"), ("date_order", "order of dates")):
             if len({getattr(own, setting) for own in (self.conventions, typist.conventions)} - {None}) > 1:
                 warn(f"It was read with another {wording} than the first file.")
-        for note in raw.source.notes:
-            if note.startswith("Skipped") and ("of totals" in note or "below the table" in note):
-                warn(note)
-        if (unlabelled := table[self.target].isna()).any():
-            warn(f"{counted(int(unlabelled.sum()), 'row')} without a value for {self.target} left out")
-            table = table[~unlabelled]
+        for note in raw.source.doubtful_notes:
+            warn(note)
+        table = inputs.without_unlabelled(table, self.target, raw)
         return table.assign(**{self.target: inputs.whole_classes(table[self.target])}) if self.whole_classes else table
 
     def _own_names(self, raw: RawTable) -> dict[str, str]:
@@ -65,8 +65,8 @@ class Loader:
         return {name: found[name] for name in self.kinds}
 
 
-def loader_like(first: RawTable, rows: inputs.TrainingRows, options: Options) -> Loader:
-    """`rows` are those of `first`."""
+def loader_like(first: Piece, raw: RawTable, rows: inputs.TrainingRows, options: Options) -> Loader:
+    """`raw` and `rows` are those of `first`."""
     X, target = as_frame(rows.X), str(rows.y.name)
     kinds: dict[str, Kind | None] = {
         name: None if rows.X[name].dtype.kind == "b" else rows.kinds.get(name) or kind_of(X.column(place), name)
@@ -76,14 +76,14 @@ def loader_like(first: RawTable, rows: inputs.TrainingRows, options: Options) ->
     if rows.weights is not None:
         kinds[str(rows.weights.name)] = Kind.NUMBER
     whole = rows.classify and rows.y.dtype.kind == "i"
-    return Loader(options, rows.conventions, kinds, tuple(first.columns), len(first.unnamed), target, whole)
+    return Loader(first, options, rows.conventions, kinds, tuple(raw.columns), len(raw.unnamed), target, whole)
 
 
 def doubt_spellings(columns: list[Column]) -> None:
     """No piece shows it if each file spells a category in a way of its own."""
     for column in columns:
         words = texts([level for level in column.levels if isinstance(level, str)])
-        if len(words) and have_variants(words) and not (merged := merge_spellings(words)).equals(words):
+        if len(words) and not (merged := merge_spellings(words)).equals(words):
             pairs = [pair for pair in zip(words.to_pylist(), merged.to_pylist(), strict=True) if pair[0] != pair[1]]
             shown = listed((f"{one!r} and {other!r}" for one, other in pairs), 5, str)
             warn(

@@ -4,12 +4,12 @@ import json
 import logging
 import sys
 import time
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from glasstree import progress
 from glasstree.errors import InputError
-from glasstree.files import replacing
+from glasstree.files import write_bytes
 from glasstree.text import printable
 
 _PLAIN_INTERVAL = 5.0  # seconds between lines of progress, where they cannot replace one another
@@ -34,8 +34,10 @@ def deliver(content: str | bytes, output: Path | None) -> None:
 
 
 def send(content: bytes, output: Path | None) -> None:
-    with nullcontext(sys.stdout.buffer) if output is None else replacing(output) as stream:
-        stream.write(content)
+    if output is None:
+        sys.stdout.buffer.write(content)
+    else:
+        write_bytes(content, output)
 
 
 def print_json(result: object) -> None:

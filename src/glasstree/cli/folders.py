@@ -11,10 +11,10 @@ from glasstree.cli.alike import Loader, doubt_spellings, loader_like
 from glasstree.cli.console import note
 from glasstree.cli.options import Learner, Problem, Reading
 from glasstree.data.schema import Column
-from glasstree.distributed.parts import Parts, Reader, first_warnings, tell
+from glasstree.distributed.parts import Parts, Reader, first_warnings, keeping_warnings, tell
 from glasstree.distributed.tasks import reduced, task
 from glasstree.distributed.training import check_estimator, prepare_spread, survey_table
-from glasstree.errors import InputError, counted, noting_warnings, warn
+from glasstree.errors import InputError, counted, warn
 from glasstree.estimators.training import Training
 from glasstree.files import new_folder
 from glasstree.tables.columns import Typist
@@ -46,18 +46,15 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
 def _learn_types(
     data: Path, pieces: list[Piece], options: Options, problem: Problem, learner: Learner
 ) -> tuple[inputs.TrainingRows, Loader]:
-    with noting_warnings(quietly=True) as noted:
-        first = next((raw for piece in pieces if (raw := open_piece(piece, options))), None)
-        if first is None:
-            raise InputError(f"{data} has no rows. It needs a header row and data rows.")
-        rows = building.training_rows(Typist(first, options), problem, learner)
-    loader = loader_like(first, rows, options)
-    with noting_warnings(quietly=True) as repeated:  # the survey gives these, with the file's name
-        loader.typed(first)
-    for text in noted:
-        if not any(text.startswith(own.rstrip(".")) for own in repeated):
+    for piece in pieces:
+        with keeping_warnings(piece) as noted:
+            if (raw := open_piece(piece, options)) is None:
+                continue
+            rows = building.training_rows(Typist(raw, options), problem, learner)
+        for text in noted:
             warn(text)
-    return rows, loader
+        return rows, loader_like(piece, raw, rows, options)
+    raise InputError(f"{data} has no rows. It needs a header row and data rows.")
 
 
 def score(estimator: Any, data: Path, output: Path, reading: Reading, proba: bool, guard: bool) -> None:
@@ -89,7 +86,7 @@ def _score(
     estimator: Any, piece: Piece, path: Path, options: Options, proba: bool, guard: bool
 ) -> tuple[int, list[str]]:
     schema = estimator._whole.schema
-    with noting_warnings(quietly=True) as noted:
+    with keeping_warnings(piece) as noted:
         if (raw := open_piece(piece, options)) is None:
             return 0, []
         typist = Typist(raw, options, schema.conventions)
@@ -98,7 +95,7 @@ def _score(
         except InputError as error:
             raise error if piece.name in str(error) else InputError(f"In {piece}: {error}") from None
         scored.write(typist, schema, scored.predictions(estimator, X, proba), path, guard, as_json=False)
-    return len(raw.places), [f"{piece}: {text}" for text in noted]
+    return len(raw.places), noted
 
 
 def _combine(results: Sequence[tuple[int, list[str]]]) -> tuple[int, list[str]]:

@@ -156,9 +156,13 @@ def read_labelled(
 
 
 def with_labels(table: pd.DataFrame, target: str, raw: RawTable) -> pd.DataFrame:
-    unlabelled = table[target].isna()
-    if unlabelled.all():
+    if table[target].isna().all():
         raise InputError(f"The column {target!r} of {raw.source.name} is empty. It needs the values to be predicted.")
+    return without_unlabelled(table, target, raw)
+
+
+def without_unlabelled(table: pd.DataFrame, target: str, raw: RawTable) -> pd.DataFrame:
+    unlabelled = table[target].isna()
     if unlabelled.any():
         first = raw.source.place(raw.places[unlabelled.argmax()])
         warn(f"{counted(int(unlabelled.sum()), 'row')} without a value for {target} left out, first at {first}")

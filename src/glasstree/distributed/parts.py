@@ -33,15 +33,13 @@ class Reader:
 
     @contextmanager
     def reading(self, source: Any, number: int) -> Iterator[tuple[Labelled | None, list[str]]]:
-        """The rows that weigh anything, if there are any; and the warnings, which nobody would see on a worker."""
-        with noting_warnings(quietly=True) as noted:
+        """The rows that weigh anything, if there are any; and the warnings."""
+        with keeping_warnings(None if self.load is None else source) as noted:
             table = source if self.load is None else self.load(source)
             try:
                 yield None if table is None else self._labelled(table), noted
             except InputError as error:
                 raise InputError(f"In {f'partition {number}' if self.load is None else source}: {error}") from error
-        if self.load is not None:
-            noted[:] = [f"{source}: {text}" for text in noted]
 
     def _labelled(self, table: pd.DataFrame) -> Labelled | None:
         weights = np.ones(len(table)) if self.weight is None else checked_weights(table[self.weight], len(table))
@@ -55,6 +53,15 @@ class Reader:
 class Parts(NamedTuple):
     sources: list[Any]  # delayed tables, or what the reader loads
     reader: Reader
+
+
+@contextmanager
+def keeping_warnings(file: object | None) -> Iterator[list[str]]:
+    """Nobody would see them on a worker. After the block, each begins with any file that it is about."""
+    with noting_warnings(quietly=True) as noted:
+        yield noted
+    if file is not None:
+        noted[:] = [f"{file}: {text}" for text in noted]
 
 
 def first_warnings(by_part: Iterable[list[str]]) -> list[str]:

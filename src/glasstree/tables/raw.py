@@ -47,6 +47,7 @@ class Source:
     unit: str = "line"
     separator: str = ""  # of delimited text
     notes: list[str] = field(default_factory=list)
+    doubtful_notes: list[str] = field(default_factory=list)  # those about skipped rows that might have been data
     goes_on: bool = False  # it is a piece of a file, and not the last
     skipped: tuple[int, int] = (0, 0)  # in a piece of a file: after which line some are left out, and how many
 

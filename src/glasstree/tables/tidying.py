@@ -92,7 +92,7 @@ class _Sheet:
             cell = self.columns[0][rows[start]].as_py()
             set_apart = self._places[rows[start]] > self._places[rows[start - 1]] + 1 and re.search(r"\D \D", cell)
             if set_apart or _FOOTNOTE.fullmatch(cell):
-                self._note_skipped(rows[start:], "below the table")
+                self._note_skipped(rows[start:], "below the table", doubtful=True)
                 return rows[:start]
         return rows
 
@@ -115,7 +115,7 @@ class _Sheet:
         stop = len(rows)
         while stop > max(2, len(rows) - 3) and self._is_total(rows[stop - 1], rows[: stop - 1]):
             stop -= 1
-        self._note_skipped(rows[stop:], "of totals")
+        self._note_skipped(rows[stop:], "of totals", doubtful=True)
         return rows[:stop]
 
     def _is_total(self, row: int, above: Array) -> bool:
@@ -157,10 +157,13 @@ class _Sheet:
     def _first_cell(self, row: int) -> str:
         return next(cell for column in self.columns if (cell := str(column[row].as_py())))
 
-    def _note_skipped(self, rows: Array, which: str) -> None:
+    def _note_skipped(self, rows: Array, which: str, doubtful: bool = False) -> None:
         if len(rows):
             first = f"{self._source.place(self._places[rows[0]])}: {self._first_cell(rows[0])[:60]!r}"
-            self._source.notes.append(f"Skipped {counted(len(rows), 'row')} {which} ({first})")
+            note = f"Skipped {counted(len(rows), 'row')} {which} ({first})"
+            self._source.notes.append(note)
+            if doubtful:
+                self._source.doubtful_notes.append(note)
 
 
 def _check_widths(widths: Array, filled: Array, places: Array, source: Source) -> None:
