@@ -71,13 +71,13 @@ def test_no_box_or_label_overlaps_on_the_reference_tables(reference, name, visit
 
 def test_a_tall_tree_turns_to_suit_a_slide_and_says_what_costs_do(tmp_path):
     X, y = np.arange(12)[:, None], np.arange(12) % 2
-    model = gt.CARTClassifier(pruning=None, costs={(0, 1): 4}).fit(X, y)
+    model = gt.CARTClassifier(pruning=None, costs={(0, 1): 5}).fit(X, y)
     picture = model.to_svg(tmp_path / "tree.svg")
     assert picture == model.to_svg(direction="right") == (tmp_path / "tree.svg").read_text("utf-8")
     for svg, wide in ((picture, True), (model.to_svg(direction="down"), False)):
         size = ElementTree.fromstring(svg).attrib
         assert (float(size["width"]) > float(size["height"])) == wide
-    note = "At these costs, a leaf gives 0 if over 20% of it is."
+    note = "At these costs, a leaf gives 0 if over 16.7% of it is."
     assert (note in texts(picture), note in model.to_text()) == (True, True)
     small = gt.CARTClassifier(max_depth=2).fit(*penguins())
     assert small.to_svg() == small.to_svg(direction="down")

@@ -112,7 +112,7 @@ def costs_note(objective: Objective) -> str:
     if costs is None or len(classes) > 2:
         return "Each leaf gives the class of least expected cost."
     dear = int(costs[1, 0] > costs[0, 1])
-    share = percent_text(costs[1 - dear, dear] / costs.sum())
+    share = f"{100 * costs[1 - dear, dear] / costs.sum():.3g}%"
     return f"At these costs, a leaf gives {level_text(classes[dear])} if over {share} of it is."
 
 
