@@ -137,6 +137,12 @@ def test_the_estimate_is_the_same_in_python_and_is_not_claimed_for_a_cut_by_hand
         cut.estimate(*penguins())
 
 
+def test_a_folded_tree_asks_to_be_saved_only_if_it_was_not(cli):
+    large = ("fit", PENGUINS, "--target", "body_mass_g", "--pruning", "none", "--no-estimate")
+    assert "To see it whole, save the model with -o and use glasstree show." in cli(*large).out
+    assert "To see it whole, use glasstree show." in cli(*large, "-o", "model.json").out
+
+
 def test_validation_rows_are_those_of_a_validation_file(cli):
     table = gt.read_table(PENGUINS)
     held = table.index.isin([0, *range(99, 200), 299])

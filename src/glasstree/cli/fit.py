@@ -63,7 +63,7 @@ def fit(
         print_json(reports.training_json(estimator, training, found))
     else:
         print(training.described(name), end="\n\n")
-        print(reports.screen_tree(estimator, _SCREEN_LINES), flush=True)
+        print(reports.screen_tree(estimator, _SCREEN_LINES, output is not None), flush=True)
         if found is not None:
             print(f"\n{found.text}", flush=True)
         elif estimate is None and not wanted and not cluster:

@@ -16,22 +16,22 @@ _NODE_KEYS = (
 )  # fmt: skip
 
 
-def screen_tree(estimator: Fitted, most_lines: int) -> str:
+def screen_tree(estimator: Fitted, most_lines: int, is_saved: bool) -> str:
     """The tree, folded at the greatest depth that fits; or as many rules as fit."""
-    model = estimator._whole
+    model, how = estimator._whole, "use glasstree show" if is_saved else "save the model with -o and use glasstree show"
     if isinstance(model, Ensemble):
         text = estimator.to_text()
         if text.count("\n") <= most_lines:
             return text
         start = "\n".join(text.splitlines()[:most_lines]).rpartition("\n\n")[0]
-        return f"{start}\n\nTo see all the rules, save them with -o and use glasstree show."
+        return f"{start}\n\nTo see all the rules, {how}."
     depths = model.tree.depths
     depth = int(depths[min(most_lines, len(depths) - 1)])
     while (text := estimator.to_text(max_depth=depth)).count("\n") > most_lines and depth > 1:
         depth -= 1
     if depth == depths[-1]:
         return text
-    return f"{text}\nThe tree is folded at depth {depth}. To see it whole, save it with -o and use glasstree show."
+    return f"{text}\nThe tree is folded at depth {depth}. To see it whole, {how}."
 
 
 def model_json(estimator: Any) -> dict[str, Any]:
