@@ -11,6 +11,7 @@ from support.random_tables import random_table
 
 import glasstree as gt
 from glasstree.ensemble import distilling, teachers
+from glasstree.render.comparison import draw_comparison
 
 FLOOR, CEILING = "One answer for all", "Random forest"
 
@@ -21,9 +22,13 @@ def short_lessons(monkeypatch):
     monkeypatch.setattr(teachers, "_TREES", 3)
 
 
-def test_the_smallest_tree_near_the_best_is_recommended():
+def test_the_smallest_tree_near_the_best_is_recommended(monkeypatch):
+    asked, answer = [], teachers.forest_values
+    monkeypatch.setattr(teachers, "forest_values", lambda *question: asked.append(1) or answer(*question))
     X, y, _ = random_table(0, 0, n_rows=500)
     found = gt.compare(X, y)
+    assert len(asked) == 5  # the distilled trees share a forest in each fold, and score as they do alone
+    assert found.table.loc["Distilled, up to 32", "score"] == gt.DistilledRegressor().estimate(X, y).score
     trees = found.table.drop([FLOOR, CEILING])
     best = trees.loc[trees["score"].idxmin()]
     near = trees[trees["score"] <= best["score"] + best["standard_error"]]
@@ -50,6 +55,12 @@ def test_the_printed_command_gives_the_printed_score(cli):
     assert (found["measure"], table.loc[FLOOR, "score"]) == ("cost", pytest.approx(0.5))
     again = json.loads(cli(*shlex.split(found["command"])[1:], "--json").out)
     assert again["estimate"]["score"] == table.loc[found["recommended"], "score"] < 0.5
+
+
+def test_a_floor_that_is_off_the_plot_is_written_as_in_the_table():
+    figures = {"score": [131_114.0, 80_000, 73_000], "standard_error": 3000.0, "size": [1, 8, 999]}
+    ax = draw_comparison(pd.DataFrame(figures, [FLOOR, "CART", CEILING]), "rmse", "CART", Figure().subplots())
+    assert ax.get_title("right").endswith("at 131,114")
 
 
 @pytest.mark.parametrize(

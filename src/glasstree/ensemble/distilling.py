@@ -1,11 +1,13 @@
 """One tree that is grown on a teacher's answers for many made-up rows (Breiman and Shang, 1996)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from glasstree import progress
+from glasstree.arrays import Array
 from glasstree.data.sample import Sample
 from glasstree.data.schema import Target
 from glasstree.ensemble.made_up import made_up_rows
@@ -28,6 +30,7 @@ _HELD_SHARE = 1 / 6
 @dataclass(frozen=True, kw_only=True)
 class Distilling(Recipe):
     teacher: Any
+    forest: Callable[[Study, Array], Array] = forest_values  # which answers if there is no teacher
     n_rows: int | None
     tolerance: float | None  # None for the whole budget
 
@@ -62,7 +65,7 @@ class Distilling(Recipe):
             study = study.on(real)
         cells, sources = made_up_rows(real, study.rules.schema, count, random)
         cells, weights = np.vstack([real.cells, cells]), np.append(real.weights, real.weights[sources])
-        answers = forest_values(study, cells) if self.teacher is None else given_values(self.teacher, study, cells)
+        answers = self.forest(study, cells) if self.teacher is None else given_values(self.teacher, study, cells)
         if self.class_factors is None:
             return Sample(cells, answers, weights)
         sums = answers @ self.class_factors[0]

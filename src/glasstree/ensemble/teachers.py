@@ -1,14 +1,16 @@
 """Who labels the made-up rows. A teacher learns from a study's rows, and gives values for other cells."""
 
+import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import joblib
 import numpy as np
 from sklearn.base import clone
 
-from glasstree.arrays import Array
+from glasstree.arrays import Array, read_only
 from glasstree.data.features import as_table
 from glasstree.data.sample import Sample
 from glasstree.data.schema import Column, as_level
@@ -38,6 +40,21 @@ def forest_values(study: Study, cells: Array) -> Array:
         parts = np.array_split(rows, -(-len(rows) // _ROWS_AT_ONCE))
         halves.append(np.vstack(study.workers.map(partial(ensemble_values, forest), parts)))
     return np.asarray((halves[0] + halves[1]) / 2)
+
+
+class SharedForest:
+    """`forest_values` for several trees that differ only in their own settings. Each question is worked out once."""
+
+    def __init__(self) -> None:
+        self.seconds: list[float] = []  # that each took
+        self._answers: dict[str, Array] = {}
+
+    def __call__(self, study: Study, cells: Array) -> Array:
+        question, start = joblib.hash((study.sample, cells)), time.perf_counter()
+        if question not in self._answers:
+            self._answers[question] = read_only(forest_values(study, cells))
+            self.seconds.append(time.perf_counter() - start)
+        return self._answers[question]
 
 
 def given_values(teacher: Any, study: Study, cells: Array) -> Array:

@@ -16,10 +16,11 @@ from glasstree.data.cells import kind_of
 from glasstree.data.frames import as_frame
 from glasstree.data.schema import Kind
 from glasstree.data.targets import target_columns
+from glasstree.ensemble.distilling import Distilling
+from glasstree.ensemble.teachers import SharedForest
 from glasstree.errors import DataWarning, InputError
 from glasstree.estimators.loading import ALGORITHMS
 from glasstree.estimators.scoring import cross_validate
-from glasstree.estimators.settings import thread_count
 from glasstree.render.comparison import CEILING, FLOOR, comparison_blocks, draw_comparison
 from glasstree.render.document import as_html, as_text
 
@@ -92,6 +93,7 @@ def compare_like(like: Any, X: Any, y: Any, sample_weight: Any, words: Sequence[
     """`like` is a CART estimator with the settings that all share. `words` follow `glasstree fit` in the command."""
     shared = {name: value for name, value in like.get_params().items() if name in _SHARED}
     entrants, records, estimators = {own.name: own for own in _entrants(like._classifies, like.max_leaf_nodes)}, {}, {}
+    forest = SharedForest()
     for done, (name, entrant) in enumerate(entrants.items()):
         progress.report(f"Trying {name}", done / len(entrants))
         estimators[name] = ALGORITHMS[entrant.algorithm][not like._classifies](**shared).set_params(**entrant.settings)
@@ -99,7 +101,11 @@ def compare_like(like: Any, X: Any, y: Any, sample_weight: Any, words: Sequence[
             if done:  # the first learner has given them
                 warnings.filterwarnings("ignore", category=DataWarning)
             training = estimators[name]._prepare(X, y, sample_weight, None, None)
-        estimate = cross_validate(replace(training, n_threads=thread_count(like.n_jobs)), quietly=True)
+        spared = 0.0  # seconds that a fit by itself would also take
+        if isinstance(training.recipe, Distilling):
+            spared = float(np.median(forest.seconds or [0.0]))
+            training = replace(training, recipe=replace(training.recipe, forest=forest))
+        estimate = cross_validate(training, quietly=True)
         if estimate is None:
             raise InputError("compare needs at least two rows, to hold some out.")
         found = estimate.score
@@ -109,7 +115,7 @@ def compare_like(like: Any, X: Any, y: Any, sample_weight: Any, words: Sequence[
             found.r2,
             estimate.n_leaves,
             estimate.size,
-            estimate.seconds,
+            estimate.seconds + spared,
         )
     table = pd.DataFrame.from_dict(
         records, "index", float, ["score", "standard_error", "r2", "n_leaves", "size", "seconds"]

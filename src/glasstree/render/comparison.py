@@ -50,7 +50,8 @@ def draw_comparison(table: pd.DataFrame, measure: str, recommended: str, ax: Any
     if 2 * low - high < floor < 2 * high - low:
         ax.axhline(floor, color=FAINT, ls=":", lw=1.2, label=FLOOR)
     else:  # it would squeeze the trees into a corner
-        ax.set_title(f"{FLOOR} is off the scale, at {floor:,.4g}", size="small", color=FAINT, loc="right")
+        (figure,) = score_texts(measure, float(table["standard_error"].min()), floor)
+        ax.set_title(f"{FLOOR} is off the scale, at {figure}", size="small", color=FAINT, loc="right")
     ax.set(
         xscale="log",
         xlabel="size: leaves, and further terms of linear tests",
