@@ -138,6 +138,7 @@ def first_split(document):
     ("change", "message"),
     [
         (lambda document: document.update(version=99), "format version 99.*Upgrade glasstree"),
+        (lambda document: document["estimator"]["parameters"].update(novel=1), "novel.*later glasstree.*upgrade"),
         (lambda document: document.pop("format"), "not a glasstree model"),
         (lambda document: first_split(document).update(children=[0, 1]), "node 0, the children"),
         (lambda document: first_split(document).update(children=[1, 10**6]), "node 0, the children"),

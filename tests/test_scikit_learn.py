@@ -124,3 +124,39 @@ def test_a_full_regression_tree_parts_the_rows_as_scikit_learns_at_every_node(se
     ]
     ours, theirs = ({frozenset(rows) for rows in np.split(path.indices, path.indptr[1:-1])} for path in paths)
     assert ours == theirs
+
+
+def test_parameters_set_after_a_fit_wait_for_the_next_fit(tmp_path):
+    X, y = penguins()
+    model = gt.CARTClassifier(max_depth=3, pruning=CostComplexity(alpha=0.01)).fit(X, y)
+
+    def shown():
+        model.save(tmp_path / "model.json")
+        cut = model.prune(n_leaves=3)
+        working = [model.candidates(X, y).to_csv(), str(model.steps(X, y)), str(cut.steps(X, y))]
+        cut.set_params(pruning__alpha=0.3)
+        return *working, model.to_html(X, y), (tmp_path / "model.json").read_text()
+
+    before = shown()
+    model.set_params(criterion="entropy", max_depth=1, class_weight="balanced", pruning__alpha=0.2)
+    assert shown() == before
+    model.fit(X, y)
+    assert model.candidates(X, y).to_csv() != before[0]
+
+
+def test_a_forest_and_its_trees_keep_the_parameters_of_their_fit():
+    X, y = penguins()
+    forest = gt.ForestClassifier(n_estimators=5).fit(X, y)
+    before = forest.oob_importances(X, y)
+    forest.set_params(max_depth=1, class_weight={"Adelie": 9})
+    assert forest.estimators_[0].max_depth is None
+    assert forest.oob_importances(X, y).equals(before)
+
+
+def test_unseen_can_be_changed_after_a_fit(tmp_path):
+    X, y = penguins()
+    model = gt.CARTClassifier(max_depth=3).fit(X, y).set_params(unseen="raise")
+    model.save(tmp_path / "model.json")
+    for strict in model, model.prune(n_leaves=3), gt.load(tmp_path / "model.json"):
+        with pytest.raises(gt.InputError, match="Atlantis"):
+            strict.predict(X.assign(island="Atlantis"))

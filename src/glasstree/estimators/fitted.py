@@ -1,9 +1,10 @@
 """What every fitted model offers, whether it has one tree or many."""
 
+import copy
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from sklearn.exceptions import NotFittedError
 
@@ -45,13 +46,20 @@ class Fitted(Fitting):
     def _ensemble(self) -> Ensemble:
         return self._whole.ensemble
 
+    def _as_fitted(self) -> Self:
+        """A copy with the parameters that made the model, whatever has been set since."""
+        fitted = copy.copy(self)
+        fitted.__dict__.update(vars(self).get("_fit_parameters", {}))
+        fitted.pruning = copy.copy(fitted.pruning)
+        return fitted
+
     def _cells(self, X: Any) -> Array:
         schema = self._whole.schema
         return encode_features(as_frame(X), schema, self.unseen, type(self).__name__)
 
     def _prepare_again(self, X: Any, y: Any, sample_weight: Any) -> Training:
         """Rows that are encoded as the fitted model's were."""
-        return self._prepare(X, y, sample_weight, None, None, self._whole)
+        return self._as_fitted()._prepare(X, y, sample_weight, None, None, self._whole)
 
     @property
     def feature_importances_(self) -> Array:
@@ -98,7 +106,8 @@ class Fitted(Fitting):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model as JSON, which `glasstree.load` reads."""
         own = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("glasstree."))
-        parameters = {name: getattr(self, name) for name in own._get_param_names()}  # type: ignore[attr-defined]
+        fitted = self._as_fitted()
+        parameters = {name: getattr(fitted, name) for name in own._get_param_names()}  # type: ignore[attr-defined]
         save_model(self._whole, file.Estimator(own.__name__, encode_parameters(parameters)), path)
 
     def to_sql(
@@ -141,7 +150,7 @@ class Several(Fitted):
         model = self._ensemble
         if model.kind == "rules":
             raise NotAvailableError("A rule set has no trees. See to_text() and to_rules().")
-        return [self._member()._adopt(model.member(index)) for index in range(len(model.trees))]
+        return [self._as_fitted()._member()._adopt(model.member(index)) for index in range(len(model.trees))]
 
     def _member(self) -> Fitted:
         raise NotImplementedError

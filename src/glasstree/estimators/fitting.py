@@ -1,5 +1,6 @@
 """The parameters that all trees share, and `fit`."""
 
+import copy
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -33,6 +34,7 @@ MAX_ROWS = 2**30  # slots are int32, with room for shared rows
 UNUSED_VALIDATION = (
     'The validation rows are not used. Only "pre", "reduced_error" and "cost_complexity" choose by them.'
 )
+_ACTING_AFTER_FIT = ("unseen", "n_jobs", "verbose")
 _CELLS_A_THREAD = 25_000  # with fewer, the work is mostly Python's, and threads only wait for one another
 
 
@@ -100,6 +102,9 @@ class Fitting(BaseEstimator):
 
     def _adopt(self, model: Model | Ensemble) -> Self:
         self._model = model
+        self._fit_parameters = {
+            name: value for name, value in self.get_params(deep=False).items() if name not in _ACTING_AFTER_FIT
+        } | {"pruning": copy.copy(self.pruning)}  # set_params changes a method in place
         self.n_features_in_, self.n_outputs_ = len(model.schema.columns), len(model.objective.targets)
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)

@@ -57,7 +57,7 @@ class ShowingEstimator(SingleTree):
         self._check_grown_on_real_rows()
         model, source = self._fitted, self
         if model.pruned.grown is None or model.pruned.method == "manual":
-            source = clone(self).fit(X, y, sample_weight, X_val=X_val, y_val=y_val)
+            source = clone(self._as_fitted()).fit(X, y, sample_weight, X_val=X_val, y_val=y_val)
             refitted = source._fitted.tree.nodes[["column", "threshold"]]
             if (
                 model.pruned.method != "manual"

@@ -1,6 +1,5 @@
 """What a model of a single tree offers."""
 
-import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -86,4 +85,4 @@ class SingleTree(Fitted):
         else:
             pruned = cut_at_nodes(model, list(map(self._node_id, nodes if isinstance(nodes, Iterable) else [nodes])))
         teaching = model.teaching and replace(model.teaching, agreement=None)
-        return copy.copy(self)._adopt(replace(model, pruned=pruned, teaching=teaching))
+        return self._as_fitted()._adopt(replace(model, pruned=pruned, teaching=teaching))

@@ -56,7 +56,10 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model | Ensemble, file.Est
 
 
 def damaged(path: str | os.PathLike[str], cause: object) -> ModelFileError:
-    return ModelFileError(f"{path} is damaged or is not a glasstree model: {cause}. Save the model again.")
+    return ModelFileError(
+        f"{path} is damaged or is not a glasstree model: {cause}. Save the model again or, if a later glasstree saved "
+        "it, upgrade."
+    )
 
 
 def _require(holds: object, otherwise: str) -> None:
