@@ -23,7 +23,8 @@ model, table = gt.CARTClassifier(n_jobs={}), synthetic(2_000_000)
 model.fit(*synthetic(100))
 print(flush=True)
 try:
-    model.fit(*table)
+    while True:  # a fast machine would end one fit before the signal
+        model.fit(*table)
 except KeyboardInterrupt:
     print(flush=True)
 """
