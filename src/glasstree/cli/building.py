@@ -36,7 +36,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
     """Read the files and check everything, so that only the fit itself is left to do."""
     opened_table = inputs.open_file(data, reading)
     rows = training_rows(opened_table, problem, learner)
-    estimator = build_estimator(learner, rows, problem.cost or [])
+    estimator = build_estimator(learner, rows, problem)
     if learner.validation_rows is None:
         prepared = estimator._prepare(rows.X, rows.y, rows.weights, None, None, roles=rows.roles)
     elif learner.validation is not None:
@@ -51,7 +51,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
 
 
 def training_rows(opened_table: OpenedTable, problem: Problem, learner: Learner) -> inputs.TrainingRows:
-    needs_classes = _lacks_regressor(learner) or bool(problem.cost)
+    needs_classes = _lacks_regressor(learner) or problem.needs_classes
     return inputs.read_training(opened_table, problem, needs_classes)
 
 
@@ -143,19 +143,22 @@ def open_model(path: Path, tree: int | None) -> TreeEstimator:
 
 
 def build_estimator(
-    learner: Learner, rows: inputs.TrainingRows, costs: list[str], labels: Iterable[Any] = ()
+    learner: Learner, rows: inputs.TrainingRows, problem: Problem, labels: Iterable[Any] = ()
 ) -> TreeEstimator:
     """The unfitted estimator that the options describe. Give all classes as `labels` if `rows` is part of a table."""
-    estimator_class = _estimator_class(learner, rows.classify, has_costs=bool(costs))
+    estimator_class = _estimator_class(learner, rows.classify, problem)
     estimator = estimator_class(pruning=learner.pruning.replace("-", "_"), max_depth=learner.max_depth, n_jobs=-1)
     if learner.max_leaves is not None:
         estimator.set_params(max_leaf_nodes=learner.max_leaves)
     if isinstance(rows.y.dtype, pd.CategoricalDtype):  # as in Weka and C4.5, the class declared first wins a tie
         estimator.set_params(class_priority=rows.y.cat.categories.tolist())
-    if costs:
+    if problem.needs_classes:
         labels = labels or rows.y.unique().tolist()
         class_by_name = {str(label): as_level(label) for label in labels}
-        estimator.set_params(costs=dict(parse_cost(cost, class_by_name) for cost in costs))
+        if problem.cost:
+            estimator.set_params(costs=dict(parse_cost(cost, class_by_name) for cost in problem.cost))
+        if problem.event is not None:
+            estimator.set_params(event=class_by_name.get(problem.event, problem.event))
     _apply_settings(estimator, learner.settings or [])
     return estimator
 
@@ -164,14 +167,15 @@ def _lacks_regressor(learner: Learner) -> bool:
     return "regression" not in ALGORITHMS[learner.algorithm]
 
 
-def _estimator_class(learner: Learner, classify: bool, has_costs: bool) -> type[TreeEstimator]:
+def _estimator_class(learner: Learner, classify: bool, problem: Problem) -> type[TreeEstimator]:
     if classify:
         return ALGORITHMS[learner.algorithm]["classification"]
     advice = "Leave it out, or use --task classification."
     if _lacks_regressor(learner):
         raise InputError(f"--algorithm {learner.algorithm} is for classification. {advice}")
-    if has_costs:
-        raise InputError(f"--cost is for classification. {advice}")
+    if problem.needs_classes:
+        flag = "--cost" if problem.cost else "--event"
+        raise InputError(f"{flag} is for classification. {advice}")
     return ALGORITHMS[learner.algorithm]["regression"]
 
 

@@ -29,8 +29,8 @@ def compare(
     inputs.check_output(plot, data)
     pictures.check_picture("--plot", plot, is_plot=True)
     opened_table = inputs.open_file(data, reading)
-    rows = inputs.read_training(opened_table, problem, bool(problem.cost))
-    template = building.build_estimator(Learner(max_leaves=max_leaves), rows, problem.cost or [])
+    rows = inputs.read_training(opened_table, problem, problem.needs_classes)
+    template = building.build_estimator(Learner(max_leaves=max_leaves), rows, problem)
     # The recommendation is a `glasstree fit` command, which repeats these arguments.
     arguments = [str(data), *_as_arguments(problem), *_as_arguments(reading)]
     with showing_progress():

@@ -46,14 +46,14 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
         unweighted_reader = Reader(features, loader.target, None, loader.without_column(weight))
         validation_parts = Parts(find_pieces(learner.validation), unweighted_reader)
 
-    # Costs name classes, and only the survey finds them all. So the estimator is built without costs, and then again.
-    estimator = building.build_estimator(learner, first_rows, [])
+    # Costs and the event name classes, and only the survey finds them all. So the estimator is built twice.
+    estimator = building.build_estimator(learner, first_rows, replace(problem, cost=None, event=None))
     check_estimator(estimator)
     survey = survey_table(estimator, training_parts)
     feature_columns = [summary.column for summary in survey.columns]
     target_column = Column(loader.target, levels=tuple(survey.by_class))
     warn_of_spellings([*feature_columns, target_column])
-    estimator = building.build_estimator(learner, first_rows, problem.cost or [], survey.by_class)
+    estimator = building.build_estimator(learner, first_rows, problem, survey.by_class)
 
     training = prepare_dask_training(estimator, training_parts, survey, validation_parts)
     schema = building.announce_schema(training, first_rows)

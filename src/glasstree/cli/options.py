@@ -104,6 +104,10 @@ class Problem:
         TaskName | None,
         typer.Option(help="Whether to predict a class or a number. By default, a numeric target means regression."),
     ] = None
+    event: Annotated[
+        str | None,
+        option("CLASS", "The class whose chance is wanted, such as bad. The tree then ranks the rows by that chance."),
+    ] = None
     weight: Weight = None
     count: Count = None
     group: Annotated[
@@ -118,6 +122,11 @@ class Problem:
         list[str] | None,
         option("ACTUAL:PREDICTED=5", "The cost of mistaking one class for another. Other mistakes cost 1. Repeatable."),
     ] = None
+
+    @property
+    def needs_classes(self) -> bool:
+        """Whether some option makes sense only if the target holds classes."""
+        return bool(self.cost) or self.event is not None
 
 
 # The table of pruning methods cannot be read here, since importing it loads Numba and scikit-learn and would make

@@ -80,6 +80,9 @@ class_priority : list or None
 merge_leaves : bool
     Whether to join sibling leaves that predict the same class. The tree gets smaller, and its probabilities lose
     detail.
+event : class or None
+    The class whose chance is wanted, against all the others, such as `"bad"`. The tree is then sized and judged by its
+    probabilities.
 categorical_split : {"subsets", "one_vs_rest"}
     How a column of unordered categories is split. `"subsets"` finds the best two subsets of its categories.
     `"one_vs_rest"` sets one category against all the others.

@@ -51,8 +51,9 @@ class ExportMixin(FitMixin):
         fitted = self._as_fitted()
         parameters = {name: getattr(fitted, name) for name in saved_class._get_param_names()}
         # Earlier releases refuse a parameter that they do not know, but can open the file without it.
-        if parameters.get("high_cardinality") == "auto":
-            del parameters["high_cardinality"]
+        for name, default in file_format.PARAMETERS_OF_FORMAT_2.items():
+            if name in parameters and parameters[name] == default:
+                del parameters[name]
         saved_estimator = file_format.Estimator(saved_class.__name__, encode_parameters(parameters))
         save_model(self._fitted_model, saved_estimator, path)
 

@@ -63,6 +63,24 @@ def check_seed(random_state: Any) -> None:
         raise InputError(f"random_state must be below 2**32, not {random_state!r}.")
 
 
+def event_code(event: Any, targets: tuple[Target, ...]) -> int:
+    """The class code of the event. The training rows must have some with the event, and some without."""
+    if len(targets) > 1:
+        raise InputError("event is defined for a single target. Fit one model for each.")
+    target = targets[0]
+    level = as_level(event)
+    if level not in target.classes:
+        raise InputError(
+            f"The event {level!r} is not a class of {target.name!r}: no training row has it. The classes are "
+            f"{listed(target.classes)}.{near_match(level, target.classes)} Name one, or add rows with the event."
+        )
+    if len(target.classes) == 1:
+        raise InputError(
+            f"Every training row has the event {level!r}, so there is nothing to rank. Add rows without it."
+        )
+    return target.classes.index(level)
+
+
 def cost_matrix(costs: Any, targets: tuple[Target, ...]) -> Array | None:
     """The costs as a matrix indexed by [actual, predicted], or None if there are none or there is only one class.
 

@@ -11,11 +11,12 @@ from glasstree.criteria.base import ClassificationCriterion, Criterion, Regressi
 from glasstree.data.schema import Target
 from glasstree.data.weights import class_weights
 from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.settings import cost_matrix, priorities
+from glasstree.estimators.settings import cost_matrix, event_code, priorities
 from glasstree.traverse.routing import model_values, predict_decisions
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import Classification
+from glasstree.tree.tasks.ranking import Ranking
 from glasstree.tree.tasks.regression import Regression
 
 
@@ -28,6 +29,7 @@ class Classifier(ClassifierMixin, TreeEstimator):
     costs: Any = None
     class_priority: Any = None
     merge_leaves: bool = False
+    event: Any = None
 
     _task_type = Classification
 
@@ -101,12 +103,11 @@ class Classifier(ClassifierMixin, TreeEstimator):
 
     def _task(self, targets: tuple[Target, ...], y: Array, criterion: Criterion) -> Task:
         assert isinstance(criterion, ClassificationCriterion)
-        return Classification(
-            targets,
-            criterion,
-            priorities=priorities(self.class_priority, targets),
-            costs=cost_matrix(self.costs, targets),
-        )
+        class_priorities = priorities(self.class_priority, targets)
+        costs = cost_matrix(self.costs, targets)
+        if self.event is None:
+            return Classification(targets, criterion, class_priorities, costs)
+        return Ranking(targets, criterion, class_priorities, costs, event_code=event_code(self.event, targets))
 
     def _class_weights(self, targets: tuple[Target, ...], y: Array, weights: Array) -> list[Array] | None:
         return class_weights(self.class_weight, self.priors, targets, y, weights)

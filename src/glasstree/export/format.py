@@ -34,6 +34,8 @@ _CRITERIA_OF_FORMAT_1 = (
     "absolute_error",
     "poisson",
 )
+# The estimators' parameters that format 1 lacks, with their defaults. A file has one only if it is not the default.
+PARAMETERS_OF_FORMAT_2 = {"high_cardinality": "auto", "event": None}
 
 
 class DamageError(Exception):
@@ -75,6 +77,7 @@ class Target(Part):
     name: str
     classes: list[Level] = []
     priority: list[Index] = []
+    event: Index | None = None
 
 
 class ThresholdTest(Part, tag_field="type", tag="threshold"):
@@ -207,7 +210,8 @@ def fields_of_format_2(document: ModelFile) -> list[str]:
     is_used = {
         "row_counts": any(tree.row_counts is not None for tree in document.trees),
         "weighting": document.weighting is not None,
-        "high_cardinality": "high_cardinality" in document.estimator.parameters,
+        **{name: name in document.estimator.parameters for name in PARAMETERS_OF_FORMAT_2},
+        "an event": any(target.event is not None for target in document.targets),
         "criterion": document.criterion not in _CRITERIA_OF_FORMAT_1,
         "dependence": document.dependence is not None,
         "width": any(column.width != 64 for column in document.columns),

@@ -24,6 +24,7 @@ from glasstree.tree.history import Bagging, History, Path, PruningHistory, Teach
 from glasstree.tree.model import INDEPENDENT, Dependence, Model
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import Classification
+from glasstree.tree.tasks.ranking import Ranking
 from glasstree.tree.tasks.regression import Regression
 from glasstree.tree.weighting import Weighting
 
@@ -93,6 +94,8 @@ def _read_task(document: file.ModelFile) -> Task:
     criterion = CRITERIA[document.criterion]
     for target in document.targets:
         _check_target(target, needs_classes=isinstance(criterion, ClassificationCriterion))
+        if target.event is not None and (len(document.targets) > 1 or not target.event < len(target.classes) > 1):
+            raise DamageError("the event is not one of several classes of a single target")
     costs = None
     if document.costs is not None:
         _check_costs(document.costs, document.targets)
@@ -103,7 +106,10 @@ def _read_task(document: file.ModelFile) -> Task:
         return Regression(targets, criterion)
     assert isinstance(criterion, ClassificationCriterion)
     priorities = tuple(tuple(target.priority) for target in document.targets)
-    return Classification(targets, criterion, priorities, costs)
+    event = document.targets[0].event
+    if event is None:
+        return Classification(targets, criterion, priorities, costs)
+    return Ranking(targets, criterion, priorities, costs, event_code=event)
 
 
 def _check_target(target: file.Target, needs_classes: bool) -> None:

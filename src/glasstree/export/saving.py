@@ -116,7 +116,7 @@ def _targets(task: Task) -> list[file.Target]:
     targets = []
     for position, target in enumerate(task.targets):
         priority = task.priorities[position] if task.priorities else ()
-        targets.append(file.Target(target.name, list(target.classes), list(priority)))
+        targets.append(file.Target(target.name, list(target.classes), list(priority), task.event))
     return targets
 
 

@@ -35,7 +35,7 @@ def recount(tree: Tree, dataset: Dataset, task: Task, keep_predictions: bool = F
     if not keep_predictions:
         values = _with_parents_values(tree, stats.values)
         _set_shares_of_whole_rows(tree, nodes)
-    return replace(tree, nodes=nodes, counts=stats.counts, values=values, row_counts=None)
+    return replace(tree, nodes=nodes, counts=stats.counts, values=values, row_counts=None, effective_rows=None)
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ class Tree:
     surrogates: Array  # SURROGATE
     terms: Array = field(default_factory=lambda: NO_TERMS)  # TERM
     row_counts: Array | None = None  # as `counts`, but in rows; kept only if rows or classes were weighted
+    effective_rows: Array | None = None  # by node, Kish's (Σ w)² / Σ w² over its cases; kept only if they were weighted
 
     def __post_init__(self) -> None:
         for name in _ARRAYS:

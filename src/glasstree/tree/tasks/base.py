@@ -74,6 +74,11 @@ class Task(ABC):
         """One row of `decide`, as the class or number for each target."""
 
     @property
+    def event(self) -> int | None:
+        """The code of the class whose chance is wanted, if the user named one."""
+        return None
+
+    @property
     def n_labels(self) -> int:
         """The number of classes of the first target, or 1 for a number."""
         return len(self.targets[0].classes) or 1
