@@ -22,14 +22,13 @@ from glasstree.estimators.classic import CARTClassifier, CARTRegressor, ID3Class
 from glasstree.estimators.fitting import UNUSED_VALIDATION
 from glasstree.estimators.settings import bin_limit
 from glasstree.estimators.training import PreparedFit
-from glasstree.grow.binned.grower import HistogramGrower, option_that_needs_rows
-from glasstree.grow.binned.queries import HISTOGRAM_BYTES, BinnedTable, TotalsQuery
-from glasstree.grow.binned.targets import binned_target
+from glasstree.grow.binned.events import by_node_and_class, grow_on_table, leaf_totals
+from glasstree.grow.binned.grower import option_that_needs_rows
+from glasstree.grow.binned.queries import HISTOGRAM_BYTES, BinnedTable
 from glasstree.grow.bins import bins_from_sketches
 from glasstree.grow.params import GrowthParams, count_categories
 from glasstree.pruning.cost_complexity import CostComplexity
 from glasstree.pruning.error_based import ErrorBased
-from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 from glasstree.validation.context import FitContext, Trial
@@ -58,12 +57,11 @@ class _DaskContext(FitContext):
         """There is nothing to do, since the workers keep the blocks already."""
 
     def grow(self, subset: Subset | None = None) -> Tree:
-        return HistogramGrower(self.table, self.params).grow()
+        return grow_on_table(self.table, self.params)
 
     def trials(self, cv: Any) -> list[Trial]:
         assert self.fold is not None
-        grower = HistogramGrower(self.fold.train, self.params)
-        return [Trial(grower.grow, self.fold.test)]
+        return [Trial(partial(grow_on_table, self.fold.train, self.params), self.fold.test)]
 
 
 @dataclass(frozen=True)
@@ -91,15 +89,8 @@ class DaskTraining(PreparedFit):
         return with_each_tree(model, self._with_row_counts)
 
     def _with_row_counts(self, tree: Tree) -> Tree:
-        params = self.params
-        assert params.bins is not None
-        leaves = np.flatnonzero(tree.is_leaf)
-        query = TotalsQuery(params.bins, binned_target(params.task), tree, leaves, pivots=np.zeros(len(leaves)))
-        totals = self.table.ask(query)
-        leaf_counts = np.zeros(tree.counts.shape)
-        leaf_counts[leaves] = totals.rows.reshape(len(leaves), -1)
-        row_counts = np.column_stack([sum_leaves(tree, counts_of_class) for counts_of_class in leaf_counts.T])
-        return holding_row_counts(tree, params.task, row_counts)
+        totals = leaf_totals(self.table, tree, self.params)
+        return holding_row_counts(tree, self.params.task, by_node_and_class(tree, totals.rows))
 
     def context(self, workers: Workers) -> FitContext:
         return _DaskContext(

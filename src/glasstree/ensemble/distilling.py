@@ -131,6 +131,7 @@ def _grow(context: FitContext, labelled: Dataset) -> Tree:
     regression_params = replace(
         params,
         task=Regression(unnamed_targets, SquaredError()),
+        charge_choice=False,  # a teacher's answers have no noise
         min_rows_in_leaf=1 + round((params.min_rows_in_leaf - 1) * cases_per_real_case),
         min_rows_to_split=2 + round((params.min_rows_to_split - 2) * cases_per_real_case),
     )

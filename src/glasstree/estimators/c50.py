@@ -89,7 +89,7 @@ class C50Classifier(Classifier, BaseEnsemble["C50Classifier"], BaseDecisionTree)
         }
 
     def _pruning_method(self, pruning: Any) -> Pruning | None:
-        if pruning == "auto":
+        if pruning == "auto" and self.event is None:
             return ErrorBased(global_pruning=True)
         return super()._pruning_method(pruning)
 

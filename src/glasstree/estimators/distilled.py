@@ -47,6 +47,7 @@ class _Distilled(BaseDecisionTree):
     _title = "Distilled"
     _auto_missing = "learned"
     _auto_pruning = None
+    _auto_pruning_with_event = None
     _refused_parameters: ClassVar[tuple[str, ...]] = ()
 
     @property

@@ -47,6 +47,7 @@ class _Forest(BaseEnsemble[Member]):
     _title = "Random forest"
     _auto_missing = "learned"
     _auto_pruning = None
+    _auto_pruning_with_event = None
     _takes_several_targets = True
     _model_kinds = ("forest",)
 

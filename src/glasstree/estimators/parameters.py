@@ -44,6 +44,7 @@ class SharedParameters(BaseEstimator, ABC):
     _criteria: ClassVar[tuple[str, ...]]  # the values that `criterion` may have
     _auto_missing: ClassVar[str]  # what missing="auto" means
     _auto_pruning: ClassVar[str | None]  # what pruning="auto" means
+    _auto_pruning_with_event: ClassVar[str | None] = "cost_complexity"
     _task_type: ClassVar[type[Task]]
     _takes_several_targets: ClassVar[bool] = False
     _model_kinds: ClassVar[tuple[str, ...]] = ("tree",)  # those that its model file may hold
@@ -97,7 +98,7 @@ class SharedParameters(BaseEstimator, ABC):
             return pruning
         name: str | None = one_of("pruning", pruning, ("auto", "none", *METHODS))
         if name == "auto":
-            name = self._auto_pruning
+            name = self._auto_pruning if getattr(self, "event", None) is None else self._auto_pruning_with_event
         if name is None or name == "none":
             return None
         return METHODS[name]()

@@ -11,7 +11,7 @@ from glasstree.data.cardinality import high_cardinality_columns, warn_of_many_ca
 from glasstree.data.schema import Schema, Target, column_position
 from glasstree.ensemble.trainer import Trainer
 from glasstree.estimators.parameters import SharedParameters
-from glasstree.estimators.settings import check_seed, monotonic_constraints, row_limit
+from glasstree.estimators.settings import check_seed, least_segment, monotonic_constraints, row_limit
 from glasstree.grow.params import GrowthParams
 from glasstree.tree.tasks.base import Task
 
@@ -43,6 +43,8 @@ class PlanningMixin(SharedParameters):
         merge_leaves = switch("merge_leaves", getattr(self, "merge_leaves", False))
         check_seed(self.random_state)
         params = self._growth_params(schema, task, n_cases)
+        if task.event is not None:
+            params = self._for_ranking(params, n_cases)
         trainer = self._trainer(pruning=pruning, merge_leaves=merge_leaves, class_factors=class_factors)
         return params, trainer
 
@@ -71,6 +73,12 @@ class PlanningMixin(SharedParameters):
             root_column=self._root_column(schema),
             **preset,
         )
+
+    def _for_ranking(self, params: GrowthParams, n_cases: int) -> GrowthParams:
+        """What an event changes in growing. A limit on a leaf's size that the user gave is left as it is."""
+        if params.min_rows_in_leaf == 1 and not params.min_share_in_leaf:
+            params = replace(params, min_rows_in_leaf=least_segment(n_cases))
+        return replace(params, charge_choice=True, collapse=False)
 
     def _root_column(self, schema: Schema) -> int | None:
         if self.root_feature is None:

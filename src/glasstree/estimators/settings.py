@@ -15,6 +15,7 @@ from glasstree.grow.bins import MAX_BINS
 from glasstree.tree.tasks.base import Task
 
 _SEED_LIMIT = 2**32  # NumPy's RandomState takes only seeds below this
+_LEAST_SEGMENT = 20
 _MIN_COST = 1e-100
 _MAX_COST = 1e100
 
@@ -32,6 +33,15 @@ def row_limit(name: str, value: Any, least: int, n_rows: int) -> int:
             f"whole number without a point, such as {name}={least}."
         )
     return max(least, math.ceil(share * n_rows))
+
+
+def least_segment(n_cases: int) -> int:
+    """The fewest rows whose rate is trusted: 20, and half the square root of a table of over 1,600 rows.
+
+    A table of under 200 rows could then hardly be split, so there it is a tenth of them.
+    """
+    n_rows = max(_LEAST_SEGMENT, math.isqrt(n_cases) // 2)
+    return max(min(n_rows, n_cases // 10), 1)
 
 
 def bin_limit(max_bins: Any) -> int | None:

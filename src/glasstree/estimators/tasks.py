@@ -91,6 +91,32 @@ class Classifier(ClassifierMixin, TreeEstimator):
         by_target = model.task.by_target(probabilities)
         return by_target if len(by_target) > 1 else by_target[0]
 
+    def predict_log_proba(self, X: Any) -> Any:
+        """Predict the natural logarithm of each class's probability.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns)
+            As for `predict`.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes), or list of ndarray
+            The logarithms of what `predict_proba` returns. A probability of 0 gives minus infinity.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> model = CARTClassifier(pruning=None).fit([[0], [1], [1]], ["no", "no", "yes"])
+        >>> model.predict_log_proba([[0], [1]]).round(3).tolist()
+        [[0.0, -inf], [-0.693, -0.693]]
+        """
+        probabilities = self.predict_proba(X)
+        with np.errstate(divide="ignore"):
+            if isinstance(probabilities, list):
+                return [np.log(of_target) for of_target in probabilities]
+            return np.log(probabilities)
+
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.classifier_tags.multi_label = self._takes_several_targets

@@ -40,6 +40,8 @@ def node_candidates(
     tree: Tree, dataset: Dataset, rows: Array, params: GrowthParams, nodes: Array, every_split: bool = False
 ) -> Iterator[NodeCandidates]:
     """The candidates of these `nodes`, in a tree that was grown on these `rows` of the dataset."""
+    dataset = replace(dataset, y=params.task.targets_for_growing(dataset.y))
+    params = params.for_growing()
     if params.bins is not None:
         dataset = params.bins.rounded(dataset)
     describer = _Describer(tree, dataset, rows, params)

@@ -92,6 +92,7 @@ class TwoWaySplits:
             min_cases=0.0,
             monotonic_cst=(),
             high_cardinality=(),
+            charge_choice=False,
         )
         node_dataset = Dataset(
             X=np.column_stack([split.sides for split in splits]),

@@ -55,7 +55,7 @@ def assemble(steps: dict[int, Step], params: GrowthParams, weights: GrowthWeight
         targets.clip_values(values, grown.spans["lower"][order], grown.spans["upper"][order], weights)
 
     tree = Tree(nodes, counts, values, joined.levels, joined.surrogates, joined.terms)
-    if params.release8:
+    if params.release8 and params.collapse:
         return _collapse(tree, params.task)
     return tree
 

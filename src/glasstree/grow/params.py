@@ -1,6 +1,6 @@
 """The parameters of growing, and the form that kernels take them in. ID3, C4.5 and CART are settings of them."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -82,11 +82,24 @@ class GrowthParams:
     monotonic_cst: tuple[int, ...] = ()  # by column, or empty if no column is constrained
     high_cardinality: tuple[int, ...] = ()  # the columns whose splits must gain more than chance would
     orderings: dict[int, Ordering] = field(default_factory=dict)  # by the added column that holds its ranks
+    charge_choice: bool = False  # every column pays for the number of ways in which it could split a node
+    smoothing: bool = True  # the probability of an event is shrunk toward the parent's
+    collapse: bool = True  # release 8 gives up the subtrees that save no training errors
     root_column: int | None = None  # the column that the root must split on
     linear: LinearParams | None = None
     in_forest: bool = False
     draw: ColumnSampling | None = None
     bins: Bins | None = None  # if given, a threshold can only lie between two bins
+
+    def for_growing(self) -> "GrowthParams":
+        """These parameters, with the task that the growers are given."""
+        task = self.task.for_growing()
+        return self if task is self.task else replace(self, task=task)
+
+    @property
+    def discounts_gains(self) -> bool:
+        """Whether some columns compete on less than their gains."""
+        return bool(self.high_cardinality) or self.charge_choice
 
     def scoring(self, total_weight: float, every_column: bool = False) -> Scoring:
         """How kernels score a split. With `every_column`, they also finish the columns that cannot win."""
@@ -110,7 +123,7 @@ class GrowthParams:
             min_cases=float(self.min_cases),
             release8=self.release8,
             by_ratio=by_ratio,
-            every_column=every_column or by_ratio or self.release8 or bool(self.orderings),
+            every_column=every_column or by_ratio or self.release8 or bool(self.orderings) or self.charge_choice,
         )
 
     def limits(self, total_weight: float) -> Limits:

@@ -8,6 +8,7 @@ from glasstree.arrays import Array
 from glasstree.grow.frontier import Frontier
 from glasstree.grow.targets import GrowthTargets
 from glasstree.kernels.chance import discount_gains
+from glasstree.kernels.charges import charge_for_choice
 from glasstree.kernels.cuts import scan_cuts
 from glasstree.kernels.grouping import new_merging, scan_grouped
 from glasstree.kernels.layout import (
@@ -73,12 +74,14 @@ class Search:
         y: Array,
         has_unit_weights: bool,
         X: Matrix | None,
+        charge_choice: bool,
     ) -> None:
         """`X` is given only if the penalty for a threshold depends on the spacing of the values, as in C5.0."""
         self._columns = columns
         self._scoring = scoring
         self._y = y
         self._X = X
+        self._charge_choice = charge_choice
         self._has_high_cardinality = bool(columns["high_cardinality"].any())
         max_categories_in_node = min(int(columns["n_levels"].max()), n_cases)
         self._scratch = _Scratch(max_categories_in_node + 1, targets.stats_length, scoring.level_split == GROUPED)
@@ -112,12 +115,15 @@ class Search:
             self._fill_categorical(frontier, group.categorical, candidates)
 
     def discount(self, frontier: Frontier, candidates: Array, binned: bool) -> None:
-        """Once all candidates are filled in, lower the gains of the high-cardinality columns."""
-        if not self._has_high_cardinality:
-            return
+        """Once all candidates are filled in, lower the gains that chance may have given."""
+        layer = frontier.layer
+        members = frontier.members
         lists = frontier.workspace.lists
         slots = frontier.workspace.slots
-        discount_gains(frontier.layer, frontier.members, lists, slots, self._columns, self._scoring, binned, candidates)
+        if self._has_high_cardinality:
+            discount_gains(layer, members, lists, slots, self._columns, self._scoring, binned, candidates)
+        if self._charge_choice:
+            charge_for_choice(layer, members, lists, slots, self._columns, self._scoring, candidates)
 
     def _fill_by_medians(self, frontier: Frontier, positions: Array, candidates: Array) -> None:
         workspace = frontier.workspace

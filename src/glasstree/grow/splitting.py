@@ -54,7 +54,9 @@ class Splitter:
         self._limits = params.limits(weights.total)
         self._columns = params.columns(n_cases)
         self._n_categorical = int(np.count_nonzero(self._columns["n_levels"]))
-        self._search = Search(self._columns, self._scoring, self._targets, n_cases, y, weights.are_unit, X)
+        self._search = Search(
+            self._columns, self._scoring, self._targets, n_cases, y, weights.are_unit, X, params.charge_choice
+        )
         self._n_nodes = 0
 
         is_binary = self._scoring.level_split not in (MULTIWAY, GROUPED) or not self._n_categorical

@@ -22,6 +22,9 @@ from glasstree.validation.held_out import pooled_weights
 
 _LEAST_LEAVES_WITH_BINS = 1000
 _GROWN_LEAVES_PER_LEAF = 4
+_MOST_GROWN_SEGMENTS = 1000
+READABLE_SEGMENTS = 20  # about as many as fit on a page
+NEGLIGIBLE_GAIN = 0.03  # as a share of what the best subtree gains over the root
 
 
 @dataclass(eq=False, repr=False)
@@ -97,8 +100,11 @@ class CostComplexity(Pruning):
         Linear tests are slow to find, and so are the many small nodes of a table that needs bins. With those, growth
         does stop, well above the ceiling.
         """
-        if self.alpha is not None or params.max_leaves is None:
+        if self.alpha is not None:
             return params
+        if params.max_leaves is None:
+            # No ranking needs more segments, and on a large table the rest would take most of the time.
+            return params if params.task.event is None else replace(params, max_leaves=_MOST_GROWN_SEGMENTS)
         if params.bins is not None:
             return replace(params, max_leaves=max(_GROWN_LEAVES_PER_LEAF * params.max_leaves, _LEAST_LEAVES_WITH_BINS))
         if params.linear is not None:
@@ -116,6 +122,8 @@ class CostComplexity(Pruning):
         if self.alpha is None:
             path = self._with_held_out_costs(context, grown, links, path)
             chosen = self._choose(path, max_leaves)
+            if context.task.event is not None and max_leaves is None:
+                chosen = _readable_choice(path, chosen)
         else:
             chosen = place_on_path(path, self.alpha)
         tree, history = self._record(grown, links.cut(path.alpha[chosen]), alpha=links.alphas)
@@ -164,3 +172,22 @@ class CostComplexity(Pruning):
         margin = self.standard_errors * path.cv_se[allowed[best]]
         good_enough = allowed[costs <= costs[best] + margin + tolerance]
         return int(good_enough[-1])
+
+
+def _readable_choice(path: Path, best: int) -> int:
+    """With an event, the row of the path to take instead of the `best`.
+
+    Shrunk probabilities make further leaves nearly harmless, so the best subtree is often large for a tiny gain. If 60
+    leaves gain 0.100 over the root, any subtree that gains 0.097 is good enough. The best of those with at most 20
+    leaves is taken, or else the smallest of them.
+    """
+    if path.n_leaves[best] <= READABLE_SEGMENTS:
+        return best
+    if np.isnan(path.cv_cost[best]):  # no rows could be held out
+        return best
+    gains = path.cv_cost[-1] - path.cv_cost
+    good_enough = np.flatnonzero(gains >= (1 - NEGLIGIBLE_GAIN) * gains[best])
+    readable = good_enough[path.n_leaves[good_enough] <= READABLE_SEGMENTS]
+    if not len(readable):
+        return int(good_enough[-1])
+    return int(readable[gains[readable].argmax()])

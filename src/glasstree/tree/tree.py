@@ -76,6 +76,12 @@ class Tree:
             level_stops.append(1 + int(children_so_far[level_stops[-1] - 1]))
         return np.repeat(np.arange(len(level_stops)), np.diff(level_stops, prepend=0))
 
+    @cached_property
+    def levels_below_root(self) -> list[Array]:
+        """The nodes at depth 1, those at depth 2, and so on."""
+        level_starts = np.flatnonzero(np.diff(self.depths)) + 1
+        return np.split(np.arange(len(self)), level_starts)[1:]
+
     @property
     def total_weight(self) -> float:
         return float(self.nodes["weight"][0])

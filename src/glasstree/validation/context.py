@@ -9,14 +9,17 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset, Subset
-from glasstree.grow.binned.grower import HistogramGrower
+from glasstree.grow.binned.events import grow_on_table
 from glasstree.grow.binned.in_memory import Blocks, suits_histograms
 from glasstree.grow.driver import Grower
 from glasstree.grow.high_cardinality.orderings import find_orderings, with_category_tests, with_orderings
 from glasstree.grow.linear.grower import LinearGrower
 from glasstree.grow.lists import lists_of_rows, sort_columns
 from glasstree.grow.params import GrowthParams
+from glasstree.grow.smoothing import smoothed
+from glasstree.traverse.routing import class_counts_by_node
 from glasstree.tree.tasks.base import Task
+from glasstree.tree.tasks.classification import as_classification
 from glasstree.tree.tree import Tree
 from glasstree.validation.held_out import HeldOut, ValidationSet
 from glasstree.validation.resampler import Resampler
@@ -70,12 +73,12 @@ class FitContext:
         """Grow one unpruned tree, on all the rows or on some."""
         if suits_histograms(self.params, self.dataset):
             return self._grow_from_histograms(subset)
-        return self._grow_from_lists(subset)
+        return smoothed(self._with_all_classes(self._grow_from_lists(subset), subset), self.params)
 
     def _grow_from_histograms(self, subset: Subset | None) -> Tree:
         blocks = self._blocks or Blocks(self.dataset, self.params, self.workers)
         rows = None if subset is None else subset.rows
-        return HistogramGrower(blocks.rows(rows, self.workers), self.params).grow()
+        return grow_on_table(blocks.rows(rows, self.workers), self.params)
 
     def _grow_from_lists(self, subset: Subset | None) -> Tree:
         dataset = self._binned_dataset
@@ -88,7 +91,8 @@ class FitContext:
         if subset is not None or lists is self._lists:  # growing uses the lists up, so kept ones are copied
             lists = lists_of_rows(lists, rows, self.workers)
 
-        params = self.params
+        params = self.params.for_growing()
+        dataset = replace(dataset, y=self.task.targets_for_growing(dataset.y))
         orderings = find_orderings(dataset, rows, params, self.workers, lists)
         if orderings:
             dataset, params = with_orderings(dataset, params, orderings)
@@ -102,6 +106,15 @@ class FitContext:
         if orderings:
             return with_category_tests(tree, params.orderings)
         return tree
+
+    def _with_all_classes(self, tree: Tree, subset: Subset | None) -> Tree:
+        """Tell apart the classes that were joined for growing, if any were."""
+        if tree.counts.shape[1] == self.task.class_bounds[-1]:
+            return tree
+        dataset = self.dataset if subset is None else self.dataset.select(subset)
+        tree = replace(tree, counts=np.empty((len(tree), self.task.n_labels)))
+        counts = class_counts_by_node(tree, dataset.X, dataset.y.astype(np.intp), dataset.weights)
+        return as_classification(self.task).with_counts(tree, counts)
 
     def trials(self, cv: Any) -> list[Trial]:
         alone = self.on_one_thread()

@@ -98,6 +98,14 @@ class Task(ABC):
         """Whether, for every target, each node's counts by class add up to its total."""
         return all(np.allclose(part.sum(axis=1), totals, rtol=1e-6, atol=1e-5) for part in self.by_target(counts))
 
+    def for_growing(self) -> "Task":
+        """The task that the growers are given. It is this one, unless they are to see less of the targets."""
+        return self
+
+    def targets_for_growing(self, y: Array) -> Array:
+        """Encoded targets, as that task has them."""
+        return y
+
     # The nodes.
 
     @abstractmethod

@@ -1,0 +1,75 @@
+"""Growing on a binned table for any task. With an event, the grower sees only the event and the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.grow.binned.blocks import Block, Totals
+from glasstree.grow.binned.grower import HistogramGrower
+from glasstree.grow.binned.queries import BinnedTable, Query, TotalsQuery
+from glasstree.grow.binned.targets import binned_target
+from glasstree.grow.params import GrowthParams
+from glasstree.grow.smoothing import smoothed
+from glasstree.traverse.reshaping import sum_leaves
+from glasstree.tree.tasks.base import Task
+from glasstree.tree.tasks.classification import as_classification
+from glasstree.tree.tree import Tree
+
+
+def grow_on_table(table: BinnedTable, params: GrowthParams) -> Tree:
+    """Grow one unpruned tree. If the other classes were joined for growing, one more pass tells them apart."""
+    growing_params = params.for_growing()
+    if growing_params.task.n_labels == params.task.n_labels:
+        return smoothed(HistogramGrower(table, growing_params).grow(), params)
+    tree = HistogramGrower(_with_classes_joined(table, params.task), growing_params).grow()
+    counts = by_node_and_class(tree, leaf_totals(table, tree, params).weight) * table.class_weights
+    return smoothed(as_classification(params.task).with_counts(tree, counts), params)
+
+
+def leaf_totals(table: BinnedTable, tree: Tree, params: GrowthParams) -> Totals:
+    """Make a pass over the table, for the totals of each leaf and class."""
+    assert params.bins is not None
+    leaves = np.flatnonzero(tree.is_leaf)
+    query = TotalsQuery(params.bins, binned_target(params.task), tree, leaves, pivots=np.zeros(len(leaves)))
+    totals: Totals = table.ask(query)
+    return totals
+
+
+def by_node_and_class(tree: Tree, leaf_sums: Array) -> Array:
+    """(nodes, classes): one field of `leaf_totals`, added up to the root."""
+    by_leaf = leaf_sums.reshape(tree.n_leaves, -1)
+    by_node = np.zeros((len(tree), by_leaf.shape[1]))
+    by_node[tree.is_leaf] = by_leaf
+    return np.column_stack([sum_leaves(tree, of_class) for of_class in by_node.T])
+
+
+def _with_classes_joined(table: BinnedTable, task: Task) -> BinnedTable:
+    has_class_weights = bool((table.class_weights != 1).any())
+    class_weights = table.class_weights if has_class_weights else None
+
+    def ask(query: Query) -> Any:
+        return table.ask(_JoiningQuery(query, task, class_weights))
+
+    return replace(table, ask=ask, is_weighted=table.is_weighted or has_class_weights, class_weights=np.ones(2))
+
+
+@dataclass(frozen=True, eq=False)
+class _JoiningQuery:
+    """Another query, asked of blocks whose classes are joined. Class weights cannot be applied after that."""
+
+    query: Query
+    task: Task
+    class_weights: Array | None
+
+    def answer(self, block: Block) -> Any:
+        weights = block.weights
+        if self.class_weights is not None:
+            factors = self.class_weights[block.y]
+            weights = factors if weights is None else weights * factors
+        return self.query.answer(Block(block.codes, self.task.targets_for_growing(block.y), weights))
+
+    def combine(self, answers: Sequence[Any]) -> Any:
+        return self.query.combine(answers)

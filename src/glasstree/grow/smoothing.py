@@ -1,0 +1,113 @@
+"""Shrinking the probability of an event in each node toward that of its parent.
+
+A split is chosen because the rates of its branches differ, so on new rows they differ less. As in the hierarchical
+shrinkage of Agarwal and others (2022), only a part of each step down the tree therefore counts. That part is larger the
+more events the parent has, and the more clearly its branches differ.
+
+Take a root of 1,000 rows with a rate of 10%, and branches of 800 rows at 7.5% and 200 rows at 20%. The variance of its
+number of events is 1,000 × 0.1 × 0.9 = 90, and the split has χ² = 27.8. The evidence is 90 + 27.8² / 10 = 167, so
+167 / (167 + 50) = 77% of each step counts. The branches get the probabilities 8.1% and 17.7%, whose mean is still 10%.
+
+A node's probability depends only on the splits above it, so pruning leaves the others as they are.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.grow.params import GrowthParams
+from glasstree.tree.layout import THRESHOLD
+from glasstree.tree.tree import Tree, class_shares
+
+_HALF_EVIDENCE = 50.0  # with this much evidence, half of a step counts
+_TYPICAL_CHI_SQUARED = 10.0  # about the most that the best split of noise reaches; evidence grows quickly beyond it
+
+
+def smoothed(tree: Tree, params: GrowthParams) -> Tree:
+    """The tree with shrunk probabilities, which follow from its counts alone. Without an event it is unchanged."""
+    event = params.task.event
+    if event is None or not params.smoothing:
+        return tree
+    shares = class_shares(tree.nodes, tree.counts)
+    rates = shares[:, event]
+    steps = _counted_steps(tree, rates)
+    bounds = _MonotonicBounds(tree, params) if params.monotonic_cst else None
+
+    probabilities = rates.copy()
+    for level in tree.levels_below_root:
+        parents = tree.parents[level]
+        scales = _scales(probabilities[parents], rates[parents])
+        probabilities[level] = probabilities[parents] + scales * steps[level]
+        if bounds is not None:
+            bounds.clip(level, probabilities)
+    return replace(tree, values=_with_other_classes(tree, probabilities, event))
+
+
+def _counted_steps(tree: Tree, rates: Array) -> Array:
+    """By node, the part that counts of the step from its parent's rate to its own."""
+    parents = np.maximum(tree.parents, 0)
+    rows = tree.nodes["rows"]
+    steps = rates - rates[parents]
+    variances = rates * (1 - rates)
+    chi_squared = tree.sum_children(rows * steps**2) / np.where(variances > 0, variances, np.inf)
+    evidence = rows * variances + chi_squared**2 / _TYPICAL_CHI_SQUARED
+    counted_shares = evidence / (evidence + _HALF_EVIDENCE)
+    return np.asarray(steps * counted_shares[parents])
+
+
+def _scales(probabilities: Array, rates: Array) -> Array:
+    """The factor for the steps below these nodes that keeps every probability between 0 and 1.
+
+    If a node has a rate of 20% but a probability of only 10%, a step to a rate of 0 must be halved.
+    """
+    tiny = np.finfo(np.float64).tiny
+    room_below = probabilities / np.maximum(rates, tiny)
+    room_above = (1 - probabilities) / np.maximum(1 - rates, tiny)
+    return np.asarray(np.minimum(room_below, room_above))
+
+
+def _with_other_classes(tree: Tree, probabilities: Array, event: int) -> Array:
+    """The other classes divide what is left as they divide the node's weight, or else as in the nearest node above."""
+    others = tree.counts.copy()
+    others[:, event] = 0.0
+    if not others[0].any():  # a fold may have nothing but events
+        others[0] = np.arange(others.shape[1]) != event
+    for level in tree.levels_below_root:
+        without_others = level[~others[level].any(axis=1)]
+        others[without_others] = others[tree.parents[without_others]]
+
+    probabilities = np.clip(probabilities, 0.0, 1.0)
+    values = others / others.sum(axis=1, keepdims=True) * (1 - probabilities)[:, None]
+    values[:, event] = probabilities
+    return np.asarray(values)
+
+
+class _MonotonicBounds:
+    """The bounds of `monotone.py`, set again from the shrunk probabilities."""
+
+    def __init__(self, tree: Tree, params: GrowthParams) -> None:
+        self._tree = tree
+        self._lower = np.zeros(len(tree))
+        self._upper = np.ones(len(tree))
+        # A constraint is on the second of two classes, and an infinite threshold only sets missing values apart.
+        constraints = np.array(params.monotonic_cst) * (1 if params.task.event == 1 else -1)
+        is_ordered_cut = (tree.nodes["kind"] == THRESHOLD) & (tree.nodes["threshold"] < np.inf)
+        self._directions = np.where(is_ordered_cut, constraints[tree.nodes["column"]], 0)
+
+    def clip(self, level: Array, probabilities: Array) -> None:
+        """Bound the probabilities of one level, in place. The levels must come from the top down."""
+        lower = self._lower
+        upper = self._upper
+        parents = self._tree.parents[level]
+        lower[level] = lower[parents]
+        upper[level] = upper[parents]
+
+        constrained = np.unique(parents[self._directions[parents] != 0])
+        left = self._tree.nodes["first_child"][constrained]
+        right = left + 1
+        middle = np.clip((probabilities[left] + probabilities[right]) / 2, lower[left], upper[left])
+        is_increasing = self._directions[constrained] > 0
+        upper[np.where(is_increasing, left, right)] = middle
+        lower[np.where(is_increasing, right, left)] = middle
+        probabilities[level] = np.clip(probabilities[level], lower[level], upper[level])
