@@ -17,9 +17,10 @@ from glasstree.estimators.training import PreparedFit
 from glasstree.explain.importances import model_importances
 from glasstree.explain.reasons import explain_tree
 from glasstree.explain.votes import explain_ensemble
-from glasstree.render.ensembles import ensemble_text
+from glasstree.render.ensembles import ensemble_text, event_wording
+from glasstree.render.leaf_figures.rates import rate_figures
 from glasstree.render.leaves import LeafColumns
-from glasstree.render.reasons import JointReason, Reason, TreeReason
+from glasstree.render.reasons import JointReason, RateReason, Reason, TreeReason
 from glasstree.render.text import tree_text
 from glasstree.traverse.history import without_history
 from glasstree.tree.history import MANUAL
@@ -158,7 +159,8 @@ class TreeEstimator(ExportMixin):
     def to_text(self, *, max_depth: int | None = None, surrogates: bool = False, ids: bool = False) -> str:
         """Write the model as text: a tree with a line for each branch, a rule set, or a summary of several trees.
 
-        The parameters are only for a single tree.
+        A tree with an `event`, a rare class or a target of 0 and 1 gives each leaf's segment number, count of events,
+        rate, 95% interval and lift. The parameters are only for a single tree.
 
         Parameters
         ----------
@@ -220,9 +222,14 @@ class TreeEstimator(ExportMixin):
         encoded = self._encode(X)
         original_value = original_values(as_frame(X), model.schema, encoded)
         if not model.is_single_tree:
-            return [JointReason(model, explanation) for explanation in explain_ensemble(model, encoded, original_value)]
+            wording = event_wording(model)
+            return [JointReason(model, joint, wording) for joint in explain_ensemble(model, encoded, original_value)]
         columns = LeafColumns(model)
-        return [TreeReason(model, columns, explanation) for explanation in explain_tree(model, encoded, original_value)]
+        rates = rate_figures(model)
+        explanations = explain_tree(model, encoded, original_value)
+        if rates is None:
+            return [TreeReason(model, columns, explanation) for explanation in explanations]
+        return [RateReason(model, columns, explanation, rates) for explanation in explanations]
 
     def without_history(self) -> Self:
         """Make a copy that holds only what it needs to predict and to be shown, so that its pickle and file are small.

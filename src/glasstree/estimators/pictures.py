@@ -30,7 +30,8 @@ class PicturesMixin(SingleTree):
     ) -> str:
         """Draw the tree as SVG, which needs no other library. A notebook shows this picture for a fitted tree.
 
-        The eight most important classes get colours that colour-blind readers can tell apart.
+        The eight most important classes get colours that colour-blind readers can tell apart. With an `event`, a rare
+        class or a target of 0 and 1, colour and bars run from 0 to the highest probability of a leaf in view.
 
         Parameters
         ----------

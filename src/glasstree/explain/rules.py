@@ -7,6 +7,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.explain.clauses import Clause, TreeConditions
+from glasstree.explain.rates import NodeRates
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 
@@ -19,6 +20,31 @@ class Coverage:
     confidence: float | None = None  # the share of that which it gets right
     # For a class, the confidence divided by the class's share of the table. For a number, its ratio to the root's.
     lift: float | None = None
+
+
+@dataclass(frozen=True)
+class EventFigures:
+    """The figures of an event in the training rows of one node or rule. One that is undefined or not known is NaN."""
+
+    rows: float
+    events: float  # the rows with the event
+    rate: float  # by weight, as are the interval and the lift
+    low: float  # the ends of the rate's 95% interval
+    high: float
+    lift: float
+    probability: float
+    is_weighted: bool
+
+    @property
+    def row_rate(self) -> float:
+        return self.events / self.rows if self.rows else np.nan
+
+
+def event_figures(rates: NodeRates, node: int, is_weighted: bool) -> EventFigures:
+    lows, highs = rates.interval
+    by_node = (rates.rows, rates.events, rates.rate, lows, highs, rates.lift, rates.probability)
+    rows, events, rate, low, high, lift, probability = (float(figures[node]) for figures in by_node)
+    return EventFigures(rows, events, rate, low, high, lift, probability, is_weighted)
 
 
 @dataclass(frozen=True)

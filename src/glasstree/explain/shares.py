@@ -1,6 +1,6 @@
 """A class's three shares of a node: of its rows, of their weight, and of the predicted probability.
 
-They are the same unless rows were weighted, or a monotonic constraint or a teacher changed the probabilities.
+They are the same unless rows were weighted, or smoothing, a constraint or a teacher changed the probabilities.
 """
 
 from functools import cached_property
@@ -39,7 +39,7 @@ class ClassShares:
 
     @cached_property
     def has_own_probabilities(self) -> bool:
-        """Whether a constraint or a teacher gave some node probabilities other than its shares of the weight."""
+        """Whether smoothing, a constraint or a teacher moved some node's probabilities off its shares of the weight."""
         if self._model.history.teaching is not None:
             return True
         return bool(_differ(self.probabilities, self.by_weight).any())
@@ -52,6 +52,16 @@ class ClassShares:
     def probability_differs(self, node: int) -> bool:
         """Whether a node's probabilities differ from its shares of the weight."""
         return bool(_differ(self.probabilities[node], self.by_weight[node]).any())
+
+
+def is_smoothed(model: Model) -> bool:
+    """Whether a single tree's probabilities were pulled toward their parents'.
+
+    A model does not record that. But it takes an event, and only a teacher or a constraint could move them otherwise.
+    """
+    if model.task.event is None or model.history.teaching is not None or model.constrained:
+        return False
+    return ClassShares(model).has_own_probabilities
 
 
 def _shares_of(amounts: Array) -> Array:

@@ -8,7 +8,8 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.explain.clauses import Clause, TreeConditions, merge_conditions
-from glasstree.explain.rules import Coverage, class_coverage
+from glasstree.explain.rates import NodeRates
+from glasstree.explain.rules import Coverage, EventFigures, class_coverage, event_figures
 from glasstree.traverse.routing import find_ends, model_values, predict_values, visits
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
@@ -30,6 +31,7 @@ class VotingRule:
     weight: float  # the training weight that it covers
     by_rows: Coverage
     is_weighted: bool  # whether the rows were weighted, by the user or by boosting
+    event: EventFigures | None  # if the model has an event, whichever class the rule votes for
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ def _voting_rule(member: Model, leaf: int, label: int, number: int) -> VotingRul
     confidence = float(tree.values[leaf, label])
     base_rate = float(tree.counts[0, label]) / tree.total_weight
     weight = float(tree.nodes["weight"][leaf])
+    event = member.task.event
     return VotingRule(
         number=number,
         clauses=list(clauses.values()),
@@ -73,7 +76,14 @@ def _voting_rule(member: Model, leaf: int, label: int, number: int) -> VotingRul
         weight=weight,
         by_rows=class_coverage(tree.nodes["rows"], member.row_counts, leaf, label),
         is_weighted=member.is_weighted,
+        event=None if event is None else event_figures(NodeRates(member, event), leaf, member.is_weighted),
     )
+
+
+def mean_of_roots(model: Model) -> Array:
+    """The values that a mean of trees gives before any test."""
+    tree_shares = model.combiner.weights / model.combiner.weights.sum()
+    return np.asarray(tree_shares @ [tree.values[0] for tree in model.trees])
 
 
 def explain_ensemble(model: Model, X: Array, given_value: Callable[[int, int], Any]) -> Iterator[EnsembleExplanation]:
@@ -110,7 +120,7 @@ def _explain_means(model: Model, X: Array, given_rows: list[dict[str, Any]]) -> 
     values = model_values(model, X)
     decisions = model.task.decide(values)
     tree_shares = model.combiner.weights / model.combiner.weights.sum()
-    mean_of_roots = tree_shares @ [tree.values[0] for tree in model.trees]
+    start = mean_of_roots(model)
     n_agreeing = np.zeros(len(X), int)
     contributions = np.zeros((len(X), len(model.schema.columns), values.shape[1]))
     for tree, tree_share in zip(model.trees, tree_shares, strict=True):
@@ -124,7 +134,7 @@ def _explain_means(model: Model, X: Array, given_rows: list[dict[str, Any]]) -> 
             given,
             fired=[],
             n_agreeing=int(n_agreeing[row]),
-            mean_of_roots=mean_of_roots,
+            mean_of_roots=start,
             contributions=contributions[row],
         )
 

@@ -8,4 +8,7 @@ What differs by task is chosen from a dict by the task's name. A new task needs 
 - `report_errors.py`, for the report's view of the errors;
 - `picture/leaf_styles.py`, for the colours and bars of a picture;
 - `prediction_plots.py`, for plots of the predictions.
+
+A tree with an event, a rare class or a target of 0 and 1 is shown with rates, whatever its task. That starts at
+`leaf_figures/rates.py`.
 """

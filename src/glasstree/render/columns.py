@@ -20,7 +20,7 @@ def wrap(pieces: Sequence[str], width: int) -> list[str]:
     return lines
 
 
-def align(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
+def align(rows: Sequence[Sequence[str]], alignments: str, separator: str = _COLUMN_SEPARATOR) -> list[str]:
     """The lines of a table. `alignments` has a < (left) or > (right) for each column, and rows may be shorter."""
     widths = _column_widths(rows, len(alignments))
     lines = []
@@ -29,7 +29,7 @@ def align(rows: Sequence[Sequence[str]], alignments: str) -> list[str]:
         for cell, width, alignment in zip(row, widths, alignments, strict=False):
             padding = " " * (width - cell_len(cell))
             cells.append(cell + padding if alignment == "<" else padding + cell)
-        lines.append(_COLUMN_SEPARATOR.join(cells).rstrip(" "))
+        lines.append(separator.join(cells).rstrip(" "))
     return lines
 
 

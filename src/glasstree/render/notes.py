@@ -1,6 +1,7 @@
 """The notes below a printed model: how to read it, and what was special about its fit."""
 
 from glasstree.errors import listed
+from glasstree.explain.shares import is_smoothed
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
@@ -16,6 +17,7 @@ MISSING_NOTES = {
     "surrogate": "A missing value or unlisted category goes by surrogates, then to the default or largest branch.",
     "fractional": "A missing value or unlisted category goes down every branch, and the leaves are blended by weight.",
 }
+_SMOOTHING_NOTE = "Probabilities are smoothed: each is pulled toward its parent's, the more so the fewer rows it has."
 
 
 def tree_note(model: Model) -> str | None:
@@ -85,6 +87,8 @@ def fitting_notes(model: Model) -> list[str]:
         notes.append(_teaching_note(model.history.teaching, model.task))
     if model.is_single_tree and model.constrained:
         notes.append("Predictions are held to the monotonic constraints, so they can differ from a leaf's own rows.")
+    if model.is_single_tree and is_smoothed(model):
+        notes.append(_SMOOTHING_NOTE)
     return notes
 
 

@@ -9,10 +9,11 @@ import pandas as pd
 
 from glasstree.errors import counted
 from glasstree.explain.clauses import Clause
-from glasstree.explain.rules import Coverage, LeafRule, leaf_rules
+from glasstree.explain.rules import Coverage, EventFigures, LeafRule, leaf_rules
 from glasstree.render.columns import wrap
 from glasstree.render.conditions import clause_pieces, conjunction_text
 from glasstree.render.figures import count_text, fine_percent_text, percent_text, rows_text
+from glasstree.render.leaf_figures.rates import RateFigures, rate_figures
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.notes import MISSING_NOTES, fitting_notes
 from glasstree.text import printable
@@ -27,11 +28,14 @@ def rules_text(model: Model, title: str) -> str:
     figures = leaf_figures(model)
     targets = ", ".join(printable(target.name) for target in model.task.targets)
     paragraphs = [f"{title}, {counted(len(rules), 'rule')}. A row whose values are known meets one of them."]
+    rates = rate_figures(model)
+    if rates is not None:
+        paragraphs[0] += f"\n{rates.event_note()} {rates.lift_note()}"
     for number, rule in enumerate(rules, 1):
         outcome = f"{targets} = {figures.decision(rule.leaf)}"
         if figures.shows_probabilities:
-            outcome = f"{outcome}, with probability {percent_text(_probability(model, rule))}"
-        lines = _heading_lines(model, rule, number)
+            outcome = _with_probability(outcome, model, rule, rates)
+        lines = _heading_lines(model, rule, number) if rates is None else _rate_lines(model, rule, number, rates)
         lines += if_then_lines(rule.clauses, outcome, mark_missing=_marks_missing(model))
         paragraphs.append("\n".join(lines))
 
@@ -43,6 +47,7 @@ def rules_text(model: Model, title: str) -> str:
 
 def rules_frame(model: Model) -> pd.DataFrame:
     shows_probabilities = leaf_figures(model).shows_probabilities
+    rates = rate_figures(model)
     records = []
     for rule in leaf_rules(model):
         leaf = Node(model, rule.leaf)
@@ -58,6 +63,11 @@ def rules_frame(model: Model) -> pd.DataFrame:
             record |= weighted_rule_figures(leaf.weight, rule.by_rows)
         if shows_probabilities:
             record["probability"] = _probability(model, rule)
+        if rates is not None:
+            figures = rates.of(rule.leaf)
+            record["segment"] = int(rates.rates.segment_numbers[rule.leaf])
+            record |= event_rule_figures(figures, model.is_weighted)
+            record["event_probability"] = figures.probability
         records.append(record)
     frame = pd.DataFrame(records).astype({"confidence": float, "lift": float})
     return frame.set_index("leaf")
@@ -71,6 +81,27 @@ def _heading_lines(model: Model, rule: LeafRule, number: int) -> list[str]:
             number, rows=record["rows"], weight=record["weight"], by_rows=rule.by_rows, by_weight_text=coverage
         )
     return [f"Rule {number}: {rows_text(record['rows'])}, {coverage}"]
+
+
+def _rate_lines(model: Model, rule: LeafRule, number: int, rates: RateFigures) -> list[str]:
+    """The heading of a rule with rates. It has no confidence, which would speak of the predicted class."""
+    figures = rates.of(rule.leaf)
+    name = f"Rule {number}, segment {rates.rates.segment_numbers[rule.leaf]}"
+    rows = rows_text(figures.rows)
+    support = percent_text(rule.by_rows.support)
+    if model.is_weighted:
+        weight = count_text(model.tree.nodes["weight"][rule.leaf])
+        weighted_support = percent_text(rule.by_weight.support)
+        heading = f"{name}: {rows} of weight {weight}, support {support} by rows and {weighted_support} by weight"
+    else:
+        heading = f"{name}: {rows}, support {support}"
+    return [heading, f"  {rates.wording.figures(figures)}"] if figures.rows else [heading]
+
+
+def _with_probability(outcome: str, model: Model, rule: LeafRule, rates: RateFigures | None) -> str:
+    if rates is None:
+        return f"{outcome}, with probability {percent_text(_probability(model, rule))}"
+    return f"{outcome}. {rates.wording.probability_sentence(rates.rates.probability[rule.leaf])}"
 
 
 def _marks_missing(model: Model) -> bool:
@@ -123,6 +154,18 @@ def weighted_heading_lines(
         f"  by rows:   {_coverage_text(by_rows, fine_percent_text)}",
         f"  by weight: {by_weight_text}",
     ]
+
+
+def event_rule_figures(figures: EventFigures, is_weighted: bool) -> dict[str, float]:
+    """The columns that are added to a frame of rules for an event."""
+    columns = {"events": figures.events, "rate": figures.row_rate}
+    name = "weighted_rate" if is_weighted else "rate"
+    return columns | {
+        name: figures.rate,
+        f"{name}_low": figures.low,
+        f"{name}_high": figures.high,
+        "event_lift": figures.lift,
+    }
 
 
 def weighted_rule_figures(weight: float, by_rows: Coverage) -> dict[str, float]:

@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.render.figures import number_text, percent_text
+from glasstree.render.figures import count_text, number_text, percent_text
+from glasstree.render.rate_wording import RateWording, rate_decimals
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.wording import level_text
 
@@ -23,9 +24,43 @@ class TaskSummaries(ABC):
         """Whether each wrong row costs 1, so that a mean loss can be shown as an error rate or an accuracy."""
         return False
 
+    def target_text(
+        self,
+        y: Array,
+        shares: Array,
+        focus_class: int | None,
+        is_weighted: bool,
+        *,
+        counts: Array | None = None,
+        as_rate: bool = False,
+    ) -> str:
+        """One target's encoded values in a few words. The rows' `shares` add up to 1, and `counts` are their cases.
+
+        It gives the count and the rate of the task's event, or `as_rate` those of `focus_class`, or else of the 1s.
+        """
+        event = self._task.event
+        if event is None and not as_rate:
+            return self._values_text(y, shares, focus_class, is_weighted)
+        cases = np.ones(len(y)) if counts is None else counts
+        return self._event_text(y, shares, cases, focus_class if event is None else event, is_weighted)
+
+    def _event_text(self, y: Array, shares: Array, cases: Array, event: int | None, is_weighted: bool) -> str:
+        is_event = y == (1 if event is None else event)
+        n_events = float(cases[is_event].sum())
+        row_rate = n_events / float(cases.sum())
+        wording = RateWording(self._task, event, rate_decimals(row_rate))
+        events = wording.events(n_events) if wording.name_is_noun else f"{count_text(n_events)} with {wording.outcome}"
+        if is_weighted:
+            weighted_rate = wording.percent(float(shares[is_event].sum()))
+            text = f"{events} ({wording.percent(row_rate)} by rows, {weighted_rate} by weight)"
+        else:
+            text = f"{events} ({wording.percent(row_rate)})"
+        n_classes = self._task.n_labels
+        return f"{n_classes:,} classes, {text}" if n_classes > 2 else text
+
     @abstractmethod
-    def target_text(self, y: Array, shares: Array, focus_class: int | None, is_weighted: bool) -> str:
-        """One target's encoded values in a few words. The rows' `shares` add up to 1."""
+    def _values_text(self, y: Array, shares: Array, focus_class: int | None, is_weighted: bool) -> str:
+        """The `target_text` of a model without rates."""
 
     @abstractmethod
     def out_of_bag_text(self, score: float) -> str:
@@ -59,7 +94,7 @@ class ClassificationSummaries(TaskSummaries):
     def loss_is_error_rate(self) -> bool:
         return self._task.costs is None
 
-    def target_text(self, y: Array, shares: Array, focus_class: int | None, is_weighted: bool) -> str:
+    def _values_text(self, y: Array, shares: Array, focus_class: int | None, is_weighted: bool) -> str:
         classes = self._task.targets[0].classes
         class_shares = np.bincount(y.astype(np.intp), shares, len(classes))
         if focus_class is not None:
@@ -84,12 +119,18 @@ class ClassificationSummaries(TaskSummaries):
 
     def advice_for_unsplit_root(self, root_values: Array) -> str | None:
         has_rare_class = root_values.min() < root_values.max() / 2
-        if has_rare_class:
-            return 'If a rare class matters, say so with costs or class_weight, or set pruning__cost to "impurity".'
-        return None
+        if not has_rare_class or self._task.event is not None:
+            return None
+        advice = 'If a rare class matters, say so with costs or class_weight, or set pruning__cost to "impurity".'
+        if len(self._task.targets) > 1:  # An event needs a single target.
+            return advice
+        return (
+            f"To rank the rows by the chance of one class, name it with event= (--event on the command line).\n{advice}"
+        )
 
     def explained_position(self, decisions: Array) -> int:
-        return int(decisions[0])  # the probability of the predicted class
+        event = self._task.event
+        return int(decisions[0]) if event is None else event
 
     def contribution_text(self, value: float, largest_contribution: float) -> str:
         return f"{value:z.1%}"
@@ -99,7 +140,7 @@ class ClassificationSummaries(TaskSummaries):
 
 
 class RegressionSummaries(TaskSummaries):
-    def target_text(self, y: Array, shares: Array, focus_class: int | None, is_weighted: bool) -> str:
+    def _values_text(self, y: Array, shares: Array, focus_class: int | None, is_weighted: bool) -> str:
         spread = np.ptp(y)
         low = number_text(y.min(), spread, _TARGET_DIGITS)
         mean = number_text(float(shares @ y), spread, _TARGET_DIGITS)

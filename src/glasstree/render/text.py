@@ -4,12 +4,15 @@ from collections import deque
 from typing import NamedTuple
 
 import numpy as np
+from rich.cells import cell_len
 
 from glasstree.errors import counted
 from glasstree.render.columns import MAX_COLUMN_WIDTH, align, wrap
 from glasstree.render.figures import percent_text
+from glasstree.render.leaf_figures.rates import RateFigures, rate_figures
 from glasstree.render.leaves import LeafColumns
 from glasstree.render.notes import fitting_notes, tree_note
+from glasstree.render.rate_columns import RateColumns
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.conditions import Condition, Relation, branch_conditions, surrogate_conditions
 from glasstree.tree.model import Model
@@ -19,6 +22,11 @@ _INDENT_WIDTH = 3
 # Deeper subtrees are continued below. Otherwise the text of a long chain would grow with the square of its nodes.
 _MAX_INDENT_LEVELS = 30
 _MAX_REPEATED_CATEGORIES = 3
+
+# A tree with rates has many columns, so they stand closer, and the branches get only the width that they leave.
+_RATE_SEPARATOR = "  "
+_PAGE_WIDTH = 120
+_MIN_BRANCH_WIDTH = 40
 
 
 class _Branch(NamedTuple):
@@ -31,11 +39,16 @@ def tree_text(
     model: Model, title: str, max_depth: int | None = None, surrogates: bool = False, ids: bool = False
 ) -> str:
     """The tree down to `max_depth`, and its notes. `surrogates` and `ids` add the surrogates and the nodes' numbers."""
-    table = _TreeTable(model, max_depth=max_depth, shows_surrogates=surrogates, shows_ids=ids)
+    rates = rate_figures(model)
+    table: _TreeTable
+    if rates is None:
+        table = _TreeTable(model, LeafColumns(model), max_depth, shows_surrogates=surrogates, shows_ids=ids)
+    else:
+        table = _RateTable(model, rates, max_depth, shows_surrogates=surrogates, shows_ids=ids)
     paragraphs = ["\n".join(table.lines(title))]
-    note = tree_note(model)
-    if note is not None:
-        paragraphs.append(note)
+    notes = table.notes()
+    if notes:
+        paragraphs.append("\n".join(notes))
     paragraphs += fitting_notes(model)
     return "\n\n".join(paragraphs)
 
@@ -43,15 +56,30 @@ def tree_text(
 class _TreeTable:
     """The branches in the first column, and beside each leaf its `LeafColumns`."""
 
-    def __init__(self, model: Model, *, max_depth: int | None, shows_surrogates: bool, shows_ids: bool) -> None:
+    def __init__(
+        self,
+        model: Model,
+        columns: LeafColumns | RateColumns,
+        max_depth: int | None,
+        *,
+        shows_surrogates: bool,
+        shows_ids: bool,
+    ) -> None:
         self._model = model
         self._max_depth = max_depth
         self._shows_surrogates = shows_surrogates
         self._shows_ids = shows_ids
-        self._columns = LeafColumns(model)
+        self._columns = columns
         self._leaves_below = sum_leaves(model.tree, np.ones(len(model.tree)))
 
     def lines(self, title: str) -> list[str]:
+        return align(self._rows(title), "<" + self._columns.alignments)
+
+    def notes(self) -> list[str]:
+        note = tree_note(self._model)
+        return [] if note is None else [note]
+
+    def _rows(self, title: str) -> list[list[str]]:
         tree = self._model.tree
         leaves = counted(tree.n_leaves, "leaf", "leaves")
         rows = [[f"{title}, {leaves}", *self._columns.headings]]
@@ -59,7 +87,11 @@ class _TreeTable:
             rows.append(["└─ all rows", *self._columns.cells(0)])
         else:
             rows += self._branch_rows()
-        return align(rows, "<" + self._columns.alignments)
+        return rows
+
+    def _end_rows(self, node: int, label: str, indent: str) -> list[list[str]]:
+        """The rows of a leaf, or of a node at which the tree is folded."""
+        return [[label, *self._columns.cells(node)]]
 
     def _branch_rows(self) -> list[list[str]]:
         rows = []
@@ -85,9 +117,9 @@ class _TreeTable:
             rows += [[line] for line in lines[:-1]]
             label = f"{lines[-1]} [{node}]" if self._shows_ids else lines[-1]
             if tree.is_leaf[node]:
-                rows.append([label, *self._columns.cells(node)])
+                rows += self._end_rows(node, label, indent)
             elif self._max_depth is not None and tree.depths[node] >= self._max_depth:
-                rows.append([f"{label} … {self._leaves_below[node]:,.0f} leaves", *self._columns.cells(node)])
+                rows += self._end_rows(node, f"{label} … {self._leaves_below[node]:,.0f} leaves", indent)
             elif len(indent) >= _INDENT_WIDTH * _MAX_INDENT_LEVELS:
                 rows.append([f"{label} … see node {node} below"])
                 continued_nodes.append(node)
@@ -109,6 +141,41 @@ class _TreeTable:
             agreement = percent_text(surrogate["agreement"])
             rows.append([f"{indent}┆  surrogate: {'; '.join(routes)} (agrees {agreement})"])
         return rows
+
+
+class _RateTable(_TreeTable):
+    """It starts with the figures of all rows. A leaf whose condition is too long has its figures on the next line."""
+
+    _columns: RateColumns
+
+    def __init__(
+        self, model: Model, rates: RateFigures, max_depth: int | None, *, shows_surrogates: bool, shows_ids: bool
+    ) -> None:
+        tree = model.tree
+        depth = int(tree.depths[-1]) if max_depth is None else min(max_depth, int(tree.depths[-1]))
+        ends = np.flatnonzero((tree.is_leaf & (tree.depths < depth)) | (tree.depths == depth)).tolist()
+        columns = RateColumns(model, rates, ends)
+        super().__init__(model, columns, max_depth, shows_surrogates=shows_surrogates, shows_ids=shows_ids)
+
+        self._cells = {node: columns.cells(node) for node in [0, *ends]}
+        figure_lines = align([columns.headings, *self._cells.values()], columns.alignments, _RATE_SEPARATOR)
+        free_width = _PAGE_WIDTH - len(_RATE_SEPARATOR) - max(map(cell_len, figure_lines))
+        deepest_indent = _INDENT_WIDTH * depth + 1
+        self._branch_width = min(max(free_width, _MIN_BRANCH_WIDTH, deepest_indent), MAX_COLUMN_WIDTH)
+
+    def lines(self, title: str) -> list[str]:
+        return align(self._rows(title), "<" + self._columns.alignments, _RATE_SEPARATOR)
+
+    def notes(self) -> list[str]:
+        return [*self._columns.notes(), *super().notes()]
+
+    def _branch_rows(self) -> list[list[str]]:
+        return [["all rows", *self._cells[0]], *super()._branch_rows()]
+
+    def _end_rows(self, node: int, label: str, indent: str) -> list[list[str]]:
+        if cell_len(label) <= self._branch_width or len(indent) >= self._branch_width:
+            return [[label, *self._cells[node]]]
+        return [[label], [f"{indent}↳", *self._cells[node]]]
 
 
 def _branches(model: Model, node: int, indent: str) -> list[_Branch]:

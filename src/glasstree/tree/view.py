@@ -336,7 +336,8 @@ class Node:
     def probabilities(self) -> Any:
         """The probability that the node predicts for each class.
 
-        It is the class's share of the weight, unless `monotonic_cst` or a distilled tree's teacher changed it.
+        It is the class's share of the weight, unless the smoothing that comes with `event`, `monotonic_cst` or a
+        distilled tree's teacher changed it.
 
         Returns
         -------

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.explain.rates import rarer_class
 from glasstree.explain.shares import ClassShares
 from glasstree.render.figures import bar_text, fine_percent_text, percent_text
 from glasstree.render.leaf_figures.base import LeafFigures
@@ -35,14 +36,9 @@ class ClassificationFigures(LeafFigures):
 
     @cached_property
     def focus_class(self) -> int | None:
-        """Of two classes it is the rarer, which people usually ask about, or the second if they are equally common."""
-        model = self._model
-        if not self.has_one_target or model.task.n_labels != 2:
-            return None
-        class_sizes = model.row_counts[0]
-        if np.isnan(class_sizes).any():
-            class_sizes = model.tree.counts[0]
-        return 1 - int(class_sizes.argmax())
+        """It is the event, or else the rarer of two classes."""
+        event = self._model.task.event
+        return rarer_class(self._model) if event is None else event
 
     @property
     def shows_probabilities(self) -> bool:

@@ -6,9 +6,12 @@ import numpy as np
 
 from glasstree.errors import counted
 from glasstree.explain.clauses import TreeConditions
+from glasstree.explain.rates import shown_rates
 from glasstree.render.figures import percent_text, rows_text
+from glasstree.render.leaf_figures.rates import rate_figures
 from glasstree.render.leaves import leaf_figures
-from glasstree.render.picture.leaf_styles import BAR_HEIGHT, leaf_style
+from glasstree.render.picture.leaf_styles import BAR_HEIGHT, LeafStyle, leaf_style
+from glasstree.render.picture.rate_style import RateStyle
 from glasstree.render.picture.shapes import (
     ACCENT,
     BADGE_SIZE,
@@ -25,6 +28,7 @@ from glasstree.render.picture.text_fitting import fitted_lines, fitted_list
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.conditions import Condition, Relation, tested_column
 from glasstree.tree.model import Model
+from glasstree.tree.tree import Tree
 from glasstree.tree.wording import answer_pieces, condition_text, level_text, name_pieces
 
 # Font sizes.
@@ -51,15 +55,28 @@ class Cards:
 
     `shown` has each node in view with its children in view. A `marked` card lies on a highlighted path, and a `folded`
     one stands for a whole subtree.
+
+    `fitted` is the model whose segments are numbered, and to which rates are scaled. It is `model` itself, except in
+    the report, which draws a larger tree that the reader can prune.
     """
 
-    def __init__(self, model: Model, shown: Mapping[int, range]) -> None:
+    def __init__(self, model: Model, shown: Mapping[int, range], fitted: Model | None = None) -> None:
         self._model = model
         self._ways = TreeConditions(model)
         self._figures = leaf_figures(model)
         self._leaves_below = sum_leaves(model.tree, np.ones(len(model.tree))).astype(int)
         shown_leaves = [node for node, children in shown.items() if not children]
-        self.leaf_style = leaf_style(model, shown_leaves)
+        self._rates = rate_figures(model)
+        self._segment_numbers: dict[int, int] = {}
+        self.leaf_style: LeafStyle
+        if self._rates is None:
+            self.leaf_style = leaf_style(model, shown_leaves)
+            return
+        if fitted is not None:
+            self._segment_numbers = _segment_numbers(fitted, model.tree)
+        is_larger_tree = fitted is not model and bool(self._segment_numbers)
+        scaled_nodes = list(self._segment_numbers) if is_larger_tree else shown_leaves
+        self.leaf_style = RateStyle(model, scaled_nodes, self._rates, is_open_ended=fitted is not model)
 
     # The text.
 
@@ -69,9 +86,9 @@ class Cards:
         return [*name_pieces(column), self._rows_text(node)]
 
     def leaf_lines(self, node: int, *, counts_leaves: bool = False) -> list[str]:
-        lines = [self._figures.decision(node), self._rows_text(node)]
-        if self._figures.has_figures(node):
-            lines += self._figures.box_lines(node)
+        lines = self._task_lines(node) if self._rates is None else self._rates.box_lines(node)
+        if node in self._segment_numbers:
+            lines.append(f"segment {self._segment_numbers[node]:,}")
         if counts_leaves:
             lines.append(f"+ {counted(self._leaves_below[node], 'leaf', 'leaves')}")
         return lines
@@ -82,6 +99,12 @@ class Cards:
         if self._ways.into(node).is_fallback and answer != "missing":
             return f"{answer} or missing"
         return answer
+
+    def _task_lines(self, node: int) -> list[str]:
+        lines = [self._figures.decision(node), self._rows_text(node)]
+        if self._figures.has_figures(node):
+            lines += self._figures.box_lines(node)
+        return lines
 
     def _rows_text(self, node: int) -> str:
         rows = float(self._model.tree.nodes["rows"][node])
@@ -134,9 +157,9 @@ class Cards:
 
     def leaf(self, node: int, *, folded: bool = False, marked: bool = False, counts_leaves: bool = True) -> Card:
         style = self.leaf_style
-        decision, *details = self.leaf_lines(node, counts_leaves=folded and counts_leaves)
-        card = Card(width=_MIN_LEAF_WIDTH, height=_PADDING - 1, tooltip=decision)
-        card.write(fitted_lines(decision, _TITLE_SIZE, _TEXT_WIDTH, bold=True), _TITLE_SIZE, bold=True)
+        title, *details = self.leaf_lines(node, counts_leaves=folded and counts_leaves)
+        card = Card(width=_MIN_LEAF_WIDTH, height=_PADDING - 1, tooltip=title)
+        card.write(fitted_lines(title, _TITLE_SIZE, _TEXT_WIDTH, bold=True), _TITLE_SIZE, bold=True)
         for detail in details:
             card.write(fitted_lines(detail, _DETAIL_SIZE, _TEXT_WIDTH, max_lines=2), _DETAIL_SIZE, FAINT)
 
@@ -170,6 +193,22 @@ class Cards:
             card.shapes += missing_value_badge(x=card.width / 2, y=(card.height - BADGE_SIZE) / 2)
             card.width += 2 * BADGE_SIZE  # on both sides, so that the text stays centred
         return card
+
+
+def _segment_numbers(fitted: Model, drawn: Tree) -> dict[int, int]:
+    """The numbers of a model's segments, by their nodes in a drawn tree, of which the model's tree is the top."""
+    rates = shown_rates(fitted)
+    if rates is None:
+        return {}
+    tree = fitted.tree
+    numbers = {}
+    pairs = [(0, 0)]
+    for node, drawn_node in pairs:  # The list grows while it is read.
+        if tree.is_leaf[node]:
+            numbers[drawn_node] = int(rates.segment_numbers[node])
+        elif len(tree.children(node)) == len(drawn.children(drawn_node)):
+            pairs += zip(tree.children(node), drawn.children(drawn_node), strict=True)
+    return numbers
 
 
 def _add_frame(card: Card, *, fill: str, stroke: str, marked: bool, dashed: bool = False) -> None:

@@ -34,12 +34,14 @@ class _GraphEdge(NamedTuple):
 
 
 def dot_text(model: Model, max_depth: int | str | None) -> str:
-    nodes, edges = _graph(model, max_depth)
+    nodes, edges, caption = _graph(model, max_depth)
     statements = [
         "graph [ordering=out]",
         'node [shape=box, style="rounded,filled", fontname=Helvetica]',
         f'edge [fontname=Helvetica, fontsize=12, arrowhead=none, color="{LINE}"]',
     ]
+    if caption:
+        statements.append(f"graph [label={_dot_label(['', *caption])}, fontname=Helvetica, fontsize=12]")
     for node in nodes:
         label = _dot_label(node.lines)
         statements.append(f'{node.id} [label={label}, fillcolor="{node.fill}", color="{node.outline}"]')
@@ -58,10 +60,12 @@ def _dot_label(lines: list[str]) -> str:
 
 
 def mermaid_text(model: Model, max_depth: int | str | None) -> str:
-    nodes, edges = _graph(model, max_depth)
+    nodes, edges, caption = _graph(model, max_depth)
     statements = [f"n{node.id}({_mermaid_label(node.lines)})" for node in nodes]
     statements += [f"n{edge.parent} ---|{_mermaid_label([edge.answer])}| n{edge.child}" for edge in edges]
     statements += [f"style n{node.id} fill:{node.fill},stroke:{node.outline},color:#000" for node in nodes]
+    if caption:
+        statements += [f"caption[{_mermaid_label(caption)}]", "style caption fill:none,stroke:none"]
     body = [f"  {statement}" for statement in statements]
     text = "\n".join(["flowchart TD", *body])
     _check_mermaid_limits(text, len(edges))
@@ -84,9 +88,10 @@ def _check_mermaid_limits(text: str, n_edges: int) -> None:
         )
 
 
-def _graph(model: Model, max_depth: int | str | None) -> tuple[list[_GraphNode], list[_GraphEdge]]:
+def _graph(model: Model, max_depth: int | str | None) -> tuple[list[_GraphNode], list[_GraphEdge], list[str]]:
+    """The nodes, the edges and the lines of a caption."""
     shown = shown_nodes(model.tree, max_depth)
-    cards = Cards(model, shown)
+    cards = Cards(model, shown, fitted=model)
     nodes = []
     edges = []
     for node, children in shown.items():
@@ -98,4 +103,4 @@ def _graph(model: Model, max_depth: int | str | None) -> tuple[list[_GraphNode],
             colour = cards.leaf_style.colour(node)
             nodes.append(_GraphNode(node, lines, fill=tint(colour, _LEAF_FILL_STRENGTH), outline=colour))
         edges += [_GraphEdge(node, child, cards.answer_text(child)) for child in children]
-    return nodes, edges
+    return nodes, edges, cards.leaf_style.caption_lines()

@@ -25,6 +25,7 @@ class LegendEntry(NamedTuple):
 
 
 MAX_NAME_WIDTH = 220  # of a class or a target in the legend
+MAX_NOTE_WIDTH = 480  # A note may be this wide, even below a narrower tree.
 
 
 class LeafStyle:
@@ -44,6 +45,10 @@ class LeafStyle:
         return []
 
     def legend_entries(self) -> list[LegendEntry]:
+        return []
+
+    def caption_lines(self) -> list[str]:
+        """What must be said below a Graphviz or Mermaid picture, which has no legend and no bars."""
         return []
 
 

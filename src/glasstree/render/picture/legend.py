@@ -1,7 +1,7 @@
 """The legend below a picture."""
 
 from glasstree.render.notes import costs_note
-from glasstree.render.picture.leaf_styles import MAX_NAME_WIDTH, LeafStyle, LegendEntry
+from glasstree.render.picture.leaf_styles import MAX_NAME_WIDTH, MAX_NOTE_WIDTH, LeafStyle, LegendEntry
 from glasstree.render.picture.shapes import BADGE_SIZE, FAINT, Box, Card, Label, missing_value_badge
 from glasstree.render.picture.text_fitting import fitted_line, text_width
 from glasstree.text import printable
@@ -13,7 +13,6 @@ _ROW_PADDING = 2  # above the symbols of a row
 _BASELINE = 11  # below the top of those symbols
 _ENTRY_SPACING = 14
 _SYMBOL_SPACING = 5
-_MIN_NOTE_WIDTH = 480  # The note on costs may be this wide, even below a narrower tree.
 
 _MISSING_VALUE_ENTRIES = {
     "learned": LegendEntry("missing or new values", has_badge=True),
@@ -59,7 +58,7 @@ def _model_entries(model: Model, width: float) -> list[LegendEntry]:
         entries.append(_MISSING_VALUE_ENTRIES[model.missing])
         entries.append(LegendEntry("Line width shows rows."))
     if model.task.costs is not None:
-        entries.append(LegendEntry(costs_note(model), max_width=max(width, _MIN_NOTE_WIDTH)))
+        entries.append(LegendEntry(costs_note(model), max_width=max(width, MAX_NOTE_WIDTH)))
     if model.history.teaching is not None:
         teacher = printable(model.history.teaching.teacher)
         entries.append(LegendEntry(f"Predictions taught by {teacher}; rows are real."))

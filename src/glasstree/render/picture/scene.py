@@ -68,7 +68,7 @@ def compose(model: Model, title: str, max_depth: int | str | None, marked: Colle
     """The picture of a tree. The `marked` nodes are highlighted, and `direction` is "down", "right" or "auto"."""
     tree = model.tree
     shown = shown_nodes(tree, max_depth, marked)
-    cards = Cards(model, shown)
+    cards = Cards(model, shown, fitted=model)
     layout = _lay_out(_draw_cards(tree, shown, cards, marked), direction)
 
     legend = legend_card(model, cards.leaf_style, width=max(layout.width, MIN_WIDTH))

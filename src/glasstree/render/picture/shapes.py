@@ -15,7 +15,8 @@ ACCENT = "#1c2430"  # a highlighted path
 BLUE = "#0072b2"
 ORANGE = "#e69f00"
 GREEN = "#009e73"
-CLASS_COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", "#d55e00", "#f0e442", "#332288")
+VERMILION = "#d55e00"
+CLASS_COLOURS = (BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", VERMILION, "#f0e442", "#332288")
 OTHER_CLASSES = "#a3a9b2"
 
 BADGE_SIZE = 14

@@ -2,6 +2,7 @@
 
 from glasstree.render.reasons.base import Reason
 from glasstree.render.reasons.joint import JointReason
+from glasstree.render.reasons.rates import RateReason
 from glasstree.render.reasons.single import TreeReason
 
-__all__ = ["JointReason", "Reason", "TreeReason"]
+__all__ = ["JointReason", "RateReason", "Reason", "TreeReason"]

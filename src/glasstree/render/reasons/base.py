@@ -179,8 +179,9 @@ class Reason:
     def contributions(self) -> dict[str, float]:
         """How far each column moved the prediction of a forest or of boosted trees.
 
-        Each step down a tree changes the predicted number, or the probability of the predicted class. The change is
-        credited to the column that was tested. So the contributions add up to the prediction minus that of the roots.
+        Each step down a tree changes the predicted number, or the probability of the predicted class, or with `event`
+        that of the event. The change is credited to the column that was tested. So the contributions add up to the
+        prediction minus that of the roots.
 
         Returns
         -------
@@ -207,17 +208,25 @@ class Reason:
     def _explanation_lines(self) -> list[str]:
         raise NotImplementedError
 
+    def _predicted_text(self) -> str:
+        targets = ", ".join(printable(target.name) for target in self._task.targets)
+        return f"Predicted {targets} = {self._figures.decisions_text(self._decisions)}"
+
+    def _headline(self) -> str:
+        if self.probabilities is None:
+            return self._predicted_text()
+        probability = self._values[int(self._decisions[0])]
+        return f"{self._predicted_text()}, with probability {percent_text(probability)}"
+
     def _prediction_lines(self) -> list[str]:
         task = self._task
-        targets = ", ".join(printable(target.name) for target in task.targets)
-        prediction = self._figures.decisions_text(self._decisions)
+        lines = [self._headline()]
         if self.probabilities is None:
-            return [f"Predicted {targets} = {prediction}"]
+            return lines
 
         probabilities = self._values
         predicted_class = int(self._decisions[0])
         probability = probabilities[predicted_class]
-        lines = [f"Predicted {targets} = {prediction}, with probability {percent_text(probability)}"]
         if task.costs is not None and probability < probabilities.max():
             likeliest_class = int(probabilities.argmax())
             name = level_text(task.targets[0].classes[likeliest_class])

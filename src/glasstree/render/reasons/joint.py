@@ -6,7 +6,9 @@ from glasstree.errors import counted
 from glasstree.explain.votes import EnsembleExplanation
 from glasstree.render.columns import align
 from glasstree.render.conditions import clause_text
+from glasstree.render.figures import rows_text
 from glasstree.render.leaves import leaf_figures
+from glasstree.render.rate_wording import RateWording
 from glasstree.render.reasons.base import Reason
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
@@ -19,18 +21,20 @@ _MAX_LISTED_COLUMNS = 8
 class JointReason(Reason):
     """Why a forest, boosted trees or a rule set give one row its prediction. `Reason` describes the attributes."""
 
-    def __init__(self, model: Model, explanation: EnsembleExplanation) -> None:
+    def __init__(self, model: Model, explanation: EnsembleExplanation, wording: RateWording | None) -> None:
+        """`wording` is that of the model's event, if it has one."""
         # The figures only write the prediction here, so any of the trees would do.
         super().__init__(model.task, leaf_figures(model.member(0)), explanation.values, explanation.decisions)
         self._model = model
         self._explanation = explanation
         self._summaries = task_summaries(model.task)
+        self._wording = wording
 
     @property
     def conditions(self) -> list[str]:
         conditions = []
         for rule in self._explanation.fired:
-            if rule.label == self._explained_position:
+            if rule.label == self._decisions[0]:
                 conditions += [clause_text(clause) for clause in rule.clauses]
         return list(dict.fromkeys(conditions))  # without repeats
 
@@ -51,6 +55,12 @@ class JointReason(Reason):
     def _explained_position(self) -> int:
         return self._summaries.explained_position(self._decisions)
 
+    def _headline(self) -> str:
+        if self._wording is None:
+            return super()._headline()
+        probability = self._values[self._explained_position]
+        return f"{self._predicted_text()}. {self._wording.probability_sentence(probability)}"
+
     def _explanation_lines(self) -> list[str]:
         return self._rule_lines() if self._model.is_rule_set else self._contribution_lines()
 
@@ -67,6 +77,8 @@ class JointReason(Reason):
                 value = level_text(explanation.row_values[clause.column.name])
                 rows.append([clause_text(clause), f"(it is {value})"])
             lines += [f"  {line}" for line in align(rows, "<<")]
+            if self._wording is not None and rule.event is not None:
+                lines.append(f"  Of {rows_text(rule.rows, 'training row')}: {self._wording.figures(rule.event)}.")
         return lines
 
     def _contribution_lines(self) -> list[str]:
@@ -79,17 +91,25 @@ class JointReason(Reason):
 
         is_weighted = self._model.weighting.is_used or self._model.history.boosted
         start_label = "all training rows, by weight" if is_weighted else "all training rows"
-        start = summaries.contribution_text(explanation.mean_of_roots[self._explained_position], largest)
+        start = self._term_text(explanation.mean_of_roots[self._explained_position], largest)
         rows = [[start_label, start]]
         for label, contribution in self._labelled_terms(contributions):
-            text = summaries.contribution_text(contribution, largest)
+            text = self._term_text(contribution, largest)
             rows.append([label, text if text.startswith("-") else f"+{text}"])
-        lines = align(rows, "<>")
+        if self._wording is not None:  # The trees' votes would speak of the predicted class, and not of the event.
+            total = self._wording.percent(self._values[self._explained_position])
+            return align([*rows, [f"probability of {self._wording.name}", total]], "<>")
 
+        lines = align(rows, "<>")
         votes = summaries.votes_sentence(explanation.n_agreeing, counted(len(self._model.trees), "tree"))
         if votes is not None:
             lines.append(votes)
         return lines
+
+    def _term_text(self, value: float, largest_contribution: float) -> str:
+        if self._wording is None:
+            return self._summaries.contribution_text(value, largest_contribution)
+        return f"{value:z.{self._wording.decimals}%}"
 
     def _labelled_terms(self, contributions: dict[str, float]) -> list[tuple[str, float]]:
         """The largest contributions, each labelled with the row's value, and then the total of the others."""

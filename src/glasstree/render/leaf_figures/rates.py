@@ -1,0 +1,119 @@
+"""What every view of a tree with rates shares: the figures of its nodes, their wording and the notes on them."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.explain.rates import NodeRates, shown_rates
+from glasstree.explain.rules import EventFigures, event_figures
+from glasstree.explain.shares import ClassShares
+from glasstree.render.figures import count_text, rows_text
+from glasstree.render.rate_wording import RateWording, lift_text, rate_decimals
+from glasstree.tree.model import Model
+from glasstree.tree.wording import level_text
+
+
+class RateFigures:
+    """They replace a task's own `LeafFigures` if the tree has an event, a rare class or a target of 0 and 1."""
+
+    def __init__(self, model: Model, rates: NodeRates) -> None:
+        self._model = model
+        self.rates = rates
+        self.wording = RateWording(model.task, rates.event, self._decimals())
+
+    @cached_property
+    def row_rates(self) -> Array:
+        """By node, the event's share of the rows, whatever they weigh."""
+        rows = self.rates.rows
+        return np.asarray(self.rates.events / np.where(rows > 0, rows, np.nan))
+
+    def _decimals(self) -> int:
+        rates = self.rates
+        row_rates = self.row_rates
+        observed = np.concatenate([rates.rate, row_rates])
+        # A sliver of a row that was shared among branches must not add decimals to every figure.
+        least_rate = min(1 / rates.rows[0], 0.5)
+        observed = observed[(observed > 0) & (observed < 1)].clip(least_rate, 1 - least_rate)
+        overall_rates = [rate for rate in (rates.rate[0], row_rates[0]) if not math.isnan(rate)]
+        return max(rate_decimals(rate, observed) for rate in overall_rates)
+
+    def of(self, node: int) -> EventFigures:
+        return event_figures(self.rates, node, self._model.is_weighted)
+
+    @cached_property
+    def shows_probabilities(self) -> bool:
+        """Whether smoothing, a teacher or a constraint made the probabilities differ from the rates."""
+        return self.rates.event is not None and ClassShares(self._model).has_own_probabilities
+
+    @cached_property
+    def shows_decisions(self) -> bool:
+        """Whether each leaf must say which class it predicts. If not, `decision_note` says it once for all."""
+        if self.rates.event is None:
+            return False
+        decisions = self._model.decisions[:, 0]
+        return bool((decisions != decisions[0]).any())
+
+    @property
+    def rate_name(self) -> str:
+        return "weighted rate" if self._model.is_weighted else "rate"
+
+    @property
+    def ranking_name(self) -> str:
+        """The name of the figure that orders the segments, and that colours and bars show."""
+        return "probability" if self.shows_probabilities else self.rate_name
+
+    def event_note(self) -> str:
+        if self._model.task.n_labels > 2 and self.rates.event is not None:
+            return f"Rates are those of {self.wording.outcome}, against all the other classes."
+        return f"Rates are those of {self.wording.outcome}."
+
+    def lift_note(self) -> str:
+        overall = self.wording.percent(self.rates.rate[0])
+        return f"Lift is the {self.rate_name} divided by that of all rows, {overall}."
+
+    def decision_note(self) -> str | None:
+        if self.shows_decisions:
+            return None
+        if self.rates.event is None:
+            return f"Every leaf predicts its {self.rate_name}."
+        return f"Every leaf predicts {self._decision(0)}."
+
+    def box_lines(self, node: int) -> list[str]:
+        """The lines of a node's box in a picture. The first is its title."""
+        figures = self.of(node)
+        wording = self.wording
+        lines = ["no rows"] if math.isnan(figures.rate) else self._observed_lines(figures)
+        if self.shows_probabilities or math.isnan(figures.rate):
+            lines.append(f"probability {wording.percent(figures.probability)}")
+        if self.shows_decisions:
+            lines.append(f"predict {self._decision(node)}")
+        return lines
+
+    def _observed_lines(self, figures: EventFigures) -> list[str]:
+        wording = self.wording
+        rate = wording.percent(figures.rate)
+        lines = [f"{rate} {wording.name}" if wording.name_is_noun else rate]
+        if figures.is_weighted:
+            lines.append("by weight")
+        if not math.isnan(figures.low):
+            lines.append(f"CI {wording.interval(figures)}")
+        if not math.isnan(figures.lift):
+            lines.append(f"lift {lift_text(figures.lift)}")
+        if math.isnan(figures.events):
+            return [*lines, rows_text(figures.rows)]
+        lines.append(f"{count_text(figures.events)} of {rows_text(figures.rows)}")
+        if figures.is_weighted:
+            lines.append(f"{wording.percent(figures.row_rate)} by rows")
+        return lines
+
+    def _decision(self, node: int) -> str:
+        model = self._model
+        return level_text(model.task.targets[0].classes[model.decisions[node, 0]])
+
+
+def rate_figures(model: Model) -> RateFigures | None:
+    """The figures of a single tree that is shown with rates, and None for any other single tree."""
+    rates = shown_rates(model)
+    return None if rates is None else RateFigures(model, rates)

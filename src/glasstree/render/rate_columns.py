@@ -1,0 +1,107 @@
+"""The columns to the right of a printed tree that is shown with rates."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from glasstree.arrays import Array
+from glasstree.render.figures import bar_text, count_text
+from glasstree.render.leaf_figures.rates import RateFigures
+from glasstree.render.leaves import leaf_figures
+from glasstree.render.rate_wording import lift_text
+from glasstree.tree.model import Model
+
+
+class _Column(NamedTuple):
+    heading: str
+    cell: Callable[[int], str]  # of a node
+    alignment: str = ">"
+
+
+class RateColumns:
+    """It serves as `LeafColumns` does. The bars are scaled to `ends`, the nodes that are printed as leaves."""
+
+    def __init__(self, model: Model, figures: RateFigures, ends: Sequence[int]) -> None:
+        self._model = model
+        self._figures = figures
+        self._rates = figures.rates
+        self._wording = figures.wording
+        self._has_bars = len(ends) > 1
+        self._full_bar = float(self._rates.probability[ends].max())
+        self._probability_width = max(len(self._wording.percent(self._rates.probability[node])) for node in ends)
+        self._columns = [*self._leading_columns(), *self._observed_columns(), self._last_column()]
+
+    @property
+    def headings(self) -> list[str]:
+        return [column.heading for column in self._columns]
+
+    @property
+    def alignments(self) -> str:
+        return "".join(column.alignment for column in self._columns)
+
+    def cells(self, node: int) -> list[str]:
+        return [column.cell(node) for column in self._columns]
+
+    def notes(self) -> list[str]:
+        """How to read the columns."""
+        figures = self._figures
+        first_sentences = [figures.event_note(), figures.decision_note()]
+        lines = [" ".join(sentence for sentence in first_sentences if sentence is not None)]
+        if self._has_bars:
+            name = figures.ranking_name
+            full_bar = self._wording.percent(self._full_bar)
+            lines.append(figures.lift_note())
+            lines.append(f"Segment 1 has the highest {name}. Bars show the {name}, from 0% to {full_bar}.")
+        return lines
+
+    def _leading_columns(self) -> list[_Column]:
+        tree = self._model.tree
+        numbers = self._rates.segment_numbers
+        columns = [_Column("segment", lambda node: str(numbers[node] or ""))]
+        if self._figures.shows_decisions:
+            columns.append(_Column("predict", leaf_figures(self._model).decision, "<"))
+        columns.append(_Column("rows", _cell_of(self._rates.rows, count_text)))
+        if not tree.weight_is_rows:
+            columns.append(_Column("weight", _cell_of(tree.nodes["weight"], count_text)))
+        return columns
+
+    def _observed_columns(self) -> list[_Column]:
+        """The root knows its count or its interval only if all the nodes with rows do."""
+        figures = self._figures
+        wording = self._wording
+        overall = figures.of(0)
+        columns = []
+        if not math.isnan(overall.events):
+            heading = wording.name if wording.name_is_noun else "events"
+            columns.append(_Column(heading, _cell_of(self._rates.events, count_text)))
+            if overall.is_weighted:
+                columns.append(_Column("rate", _cell_of(figures.row_rates, wording.percent)))
+        columns.append(_Column(figures.rate_name, _cell_of(self._rates.rate, wording.percent)))
+        if not math.isnan(overall.low):
+            columns.append(_Column("95% interval", self._interval_cell))
+        columns.append(_Column("lift", _cell_of(self._rates.lift, lift_text)))
+        return columns
+
+    def _interval_cell(self, node: int) -> str:
+        figures = self._figures.of(node)
+        return "" if math.isnan(figures.low) else self._wording.interval(figures)
+
+    def _last_column(self) -> _Column:
+        """The probability shares a column with its bar, so that its long heading takes no room of its own."""
+        if self._figures.shows_probabilities:
+            return _Column("probability", self._probability_cell, "<")
+        return _Column("", self._bar, "<")
+
+    def _probability_cell(self, node: int) -> str:
+        probability = self._wording.percent(self._rates.probability[node])
+        return f"{probability:>{self._probability_width}} {self._bar(node)}"
+
+    def _bar(self, node: int) -> str:
+        if not self._has_bars:
+            return ""
+        return bar_text(self._rates.probability[node] / (self._full_bar or 1.0))
+
+
+def _cell_of(by_node: Array, write: Callable[[float], str]) -> Callable[[int], str]:
+    """A figure that is NaN gets an empty cell."""
+    return lambda node: "" if math.isnan(by_node[node]) else write(float(by_node[node]))
