@@ -16,15 +16,23 @@ from glasstree.pruning import CostComplexity
 # The second leaf has 14 of the 18 bad rows. Balanced, they weigh 14/18 against 986/1982, which is 61%.
 X = [[0]] * 1000 + [[1]] * 1000
 Y = ["bad"] * 4 + ["ok"] * 996 + ["bad"] * 14 + ["ok"] * 986
-WEIGHTINGS = {
-    "balanced": ({"class_weight": "balanced"}, None),
-    "by class": ({"class_weight": {"bad": 1000 / 18, "ok": 1000 / 1982}}, None),
-    "priors": ({"priors": {"bad": 0.5, "ok": 0.5}}, None),
-    "by row": ({}, compute_sample_weight("balanced", Y)),
-}
+# These are too few rows for a class to count as rare, so they are shown without rates. 3/4 against 37/76 is 61% too.
+FEW_X = [[0]] * 40 + [[1]] * 40
+FEW_Y = ["bad"] * 1 + ["ok"] * 39 + ["bad"] * 3 + ["ok"] * 37
+WEIGHTINGS = ["balanced", "by class", "priors", "by row"]
 # Only the last row is "y", yet the constraint lifts the leaf beside it to 1/8.
 MONOTONIC_X = pd.DataFrame({"x": [0, 0, 0, 0, 1, 1, 1, 1], "z": [0, 0, 1, 1, 0, 0, 1, 1]})
 MONOTONIC_Y = list("nnnnnnny")
+
+
+def balancing(name, y):
+    """The options and the sample weights of one way to give both classes the same weight."""
+    return {
+        "balanced": ({"class_weight": "balanced"}, None),
+        "by class": ({"class_weight": {label: len(y) / 2 / y.count(label) for label in ("bad", "ok")}}, None),
+        "priors": ({"priors": {"bad": 0.5, "ok": 0.5}}, None),
+        "by row": ({}, compute_sample_weight("balanced", y)),
+    }[name]
 
 
 def reloaded(model, folder):
@@ -50,7 +58,7 @@ def kept(request, tmp_path):
 
 @pytest.fixture(params=WEIGHTINGS)
 def weighting(request):
-    return WEIGHTINGS[request.param]
+    return balancing(request.param, Y)
 
 
 @pytest.fixture
@@ -59,35 +67,58 @@ def weighted(weighting, kept):
     return kept(gt.CARTClassifier(pruning=None, **options).fit(X, Y, weights))
 
 
-def test_a_reason(weighted):
-    lines = str(weighted.explain([[1]])[0]).splitlines()
+@pytest.fixture(params=WEIGHTINGS)
+def few_weighted(request, kept):
+    options, weights = balancing(request.param, FEW_Y)
+    return kept(gt.CARTClassifier(pruning=None, **options).fit(FEW_X, FEW_Y, weights))
+
+
+def test_a_rare_class_keeps_its_true_count_and_rate(weighted):
+    reason = str(weighted.explain([[1]])[0])
+    assert reason.startswith("Predicted y = bad. The probability of bad is 60.990%.")
+    assert "14 bad, rate 1.400%, weighted rate 60.990%" in reason
+    assert "14 bad, rate 1.400%, weighted rate 60.990%" in weighted.to_rules()
+    headings, _, _, second = (re.split(" {2,}", line) for line in weighted.to_text().splitlines()[:4])
+    assert headings[1:8] == ["segment", "predict", "rows", "weight", "bad", "rate", "weighted rate"]
+    assert second[1:8] == ["1", "bad", "1,000", "1,275", "14", "1.400%", "60.990%"]
+    assert r"60.990% bad\nby weight" in weighted.to_dot()
+    assert r"14 of 1,000 rows\n1.400% by rows" in weighted.to_dot()
+    rule = weighted.to_rules(as_frame=True).loc[2]
+    assert rule[["events", "rate", "weighted_rate"]].tolist() == pytest.approx([14, 0.014, rule["confidence"]])
+
+
+def test_a_reason(few_weighted):
+    lines = str(few_weighted.explain([[1]])[0]).splitlines()
     assert lines[0] == "Predicted y = bad, with probability 61%"
-    assert lines[-1] == "  Leaf 2 has 1,000 training rows: 1.4% bad, which is 61% of their weight."
+    assert lines[-1] == "  Leaf 2 has 40 training rows: 7.5% bad, which is 61% of their weight."
 
 
-def test_the_text_tree(weighted):
-    headings, first, second = table_of(weighted.to_text())
+def test_the_text_tree(few_weighted):
+    headings, first, second = table_of(few_weighted.to_text())
     assert headings[1:] == ["predict", "rows", "weight", "bad by rows", "bad by weight"]
-    assert first[1:6] == ["ok", "1,000", "725", "0.4%", "31%"]
-    assert second[1:6] == ["bad", "1,000", "1,275", "1.4%", "61%"]
+    assert first[1:6] == ["ok", "40", "30.5", "2.5%", "33%"]
+    assert second[1:6] == ["bad", "40", "49.5", "7.5%", "61%"]
 
 
-def test_rules(weighted):
+def test_rules(few_weighted):
     assert (
-        "Rule 2: 1,000 rows of weight 1,275\n"
-        "  by rows:   support 50%, confidence 1.4%, lift 1.56\n"
-        "  by weight: support 64%, confidence 61%, lift 1.22\n"
-    ) in weighted.to_rules()
+        "Rule 2: 40 rows of weight 49.5\n"
+        "  by rows:   support 50%, confidence 7.5%, lift 1.50\n"
+        "  by weight: support 62%, confidence 61%, lift 1.21\n"
+    ) in few_weighted.to_rules()
+
+
+def test_a_frame_of_rules(weighted):
     rule = weighted.to_rules(as_frame=True).loc[2]
     assert rule[["row_support", "row_confidence", "row_lift"]].tolist() == pytest.approx([0.5, 0.014, 14 / 9])
     assert rule["confidence"] == pytest.approx((14 / 18) / (14 / 18 + 986 / 1982))
 
 
-def test_pictures(weighted):
-    labels = re.findall(r">([^<>]+)</text>", weighted.to_svg())
-    assert {"1.4% bad", "61% by weight", "Bars show the weight."} <= set(labels)
-    assert r"bad\n1,000 rows\n1.4% bad\n61% by weight" in weighted.to_dot()
-    assert "1.4#37; bad<br>61#37; by weight" in weighted.to_mermaid()
+def test_pictures(few_weighted):
+    labels = re.findall(r">([^<>]+)</text>", few_weighted.to_svg())
+    assert {"7.5% bad", "61% by weight", "Bars show the weight."} <= set(labels)
+    assert r"bad\n40 rows\n7.5% bad\n61% by weight" in few_weighted.to_dot()
+    assert "7.5#37; bad<br>61#37; by weight" in few_weighted.to_mermaid()
 
 
 def test_steps(weighted, weighting):
@@ -95,12 +126,12 @@ def test_steps(weighted, weighting):
     assert "2,000 rows (bad 18, ok 1,982) of weight 2,000 (bad 1,000, ok 1,000), Gini 0.5000." in text
 
 
-def test_the_report_counts_rows(weighted):
-    page = weighted.to_html()
-    assert "bad, 1,000 rows, 1.4% bad, 61% by weight" in page
+def test_the_report_counts_rows(few_weighted):
+    page = few_weighted.to_html()
+    assert "bad, 40 rows, 7.5% bad, 61% by weight" in page
     confusion = page.partition("Confusion matrix")[2].partition("</section>")[0]
     assert "by weight" not in confusion
-    assert re.findall(r">([\d,]+)</td>", confusion) == ["14", "4", "986", "996"]
+    assert re.findall(r">([\d,]+)</td>", confusion) == ["3", "1", "37", "39"]
 
 
 def test_the_report_says_when_its_confusion_matrix_is_by_weight(weighted, weighting):
@@ -152,18 +183,18 @@ def test_json_of_boosted_rules_has_null_for_an_unknown_share(cli):
 
 
 @pytest.mark.parametrize(
-    ("options", "weights"), [({}, np.full(2000, 2.5)), ({"costs": {("bad", "ok"): 100}}, None)], ids=["even", "costs"]
+    ("options", "weights"), [({}, np.full(80, 2.5)), ({"costs": {("bad", "ok"): 20}}, None)], ids=["even", "costs"]
 )
 def test_a_share_that_is_the_same_is_given_once(options, weights, kept):
-    model = kept(gt.CARTClassifier(pruning=None, **options).fit(X, Y, weights))
+    model = kept(gt.CARTClassifier(pruning=None, **options).fit(FEW_X, FEW_Y, weights))
     assert table_of(model.to_text())[0][-1] == "bad"
     assert "weight" not in f"{model.explain([[1]])[0]} {model.to_rules()} {model.to_svg().replace('font-weight', '')}"
-    assert model.root_.children[1].row_counts == pytest.approx({"bad": 14, "ok": 986})
+    assert model.root_.children[1].row_counts == pytest.approx({"bad": 3, "ok": 37})
 
 
 def test_a_single_leaf_whose_weight_equals_its_rows(kept):
-    model = kept(gt.CARTClassifier(class_weight="balanced", max_depth=0).fit(X, Y))
-    assert "2,000 training rows: 0.9% bad, which is 50% of their weight." in str(model.explain([[1]])[0])
+    model = kept(gt.CARTClassifier(class_weight="balanced", max_depth=0).fit(FEW_X, FEW_Y))
+    assert "80 training rows: 5.0% bad, which is 50% of their weight." in str(model.explain([[1]])[0])
 
 
 def test_a_larger_tree_from_prune_has_its_rows_too():

@@ -39,6 +39,8 @@ class TaskSummaries(ABC):
         It gives the count and the rate of the task's event, or `as_rate` those of `focus_class`, or else of the 1s.
         """
         event = self._task.event
+        if as_rate and event is None and focus_class is None:
+            as_rate = bool(np.isin(y, (0, 1)).all())  # Other rows than the training rows may hold any numbers.
         if event is None and not as_rate:
             return self._values_text(y, shares, focus_class, is_weighted)
         cases = np.ones(len(y)) if counts is None else counts

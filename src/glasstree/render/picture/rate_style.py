@@ -9,7 +9,7 @@ from glasstree.render.picture.leaf_styles import BAR_HEIGHT, MAX_NOTE_WIDTH, Lea
 from glasstree.render.picture.shapes import INK, LINE, PAPER, VERMILION, Box, tint
 from glasstree.tree.model import Model
 
-_LIGHTEST = 0.12  # the strength of the colour at a probability of 0
+_LIGHTEST = 0.2  # the strength of the colour at a probability of 0
 _TICK_WIDTH = 1.5
 
 
