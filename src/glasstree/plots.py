@@ -14,6 +14,7 @@ from glasstree import measures
 from glasstree.data.schema import column_position
 from glasstree.data.targets import target_columns
 from glasstree.errors import InputError, counted
+from glasstree.estimators.curves import calibration_curve, gains_curve, roc_curve
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.single import SingleTree
 from glasstree.pruning.manual import path_of
@@ -25,7 +26,16 @@ from glasstree.render.prediction_plots import PredictionPlot, prediction_plot
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
 
-__all__ = ["decision_regions", "importances", "impurity_curves", "pruning_curve", "step_function"]
+__all__ = [
+    "calibration_curve",
+    "decision_regions",
+    "gains_curve",
+    "importances",
+    "impurity_curves",
+    "pruning_curve",
+    "roc_curve",
+    "step_function",
+]
 
 # Sizes are in inches.
 _FIGURE_WIDTH = DEFAULT_FIGURE_SIZE[0]

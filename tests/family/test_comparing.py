@@ -11,6 +11,8 @@ from support.random_tables import random_table
 
 import glasstree as gt
 from glasstree.ensemble import distilling, teachers
+from glasstree.estimators import comparing
+from glasstree.estimators.learners import Learner
 from glasstree.render.comparison import draw_comparison
 
 FLOOR, CEILING = "One answer for all", "Random forest"
@@ -58,6 +60,54 @@ def test_the_printed_command_gives_the_printed_score(cli):
     assert again["estimate"]["score"] == table.loc[found["recommended"], "score"] < 0.5
 
 
+@pytest.fixture
+def quick_learners(monkeypatch):
+    def without_slow_ones(*arguments):
+        learners = all_learners(*arguments).items()
+        kept = {name: own for name, own in learners if own.algorithm not in ("oblique", "distilled")}
+        return kept | {CEILING: Learner("forest", {"n_estimators": 3, "oob_score": False})}
+
+    all_learners = comparing.compared_learners
+    monkeypatch.setattr(comparing, "compared_learners", without_slow_ones)
+
+
+def rare_zeros():
+    """The rate of 0 rises with x, but stays far below a half."""
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({"x": random.random(600)})
+    return X, pd.Series(1 - (random.random(600) < 0.3 * X["x"] ** 3), name="kept")
+
+
+@pytest.mark.usefixtures("quick_learners")
+def test_with_an_event_the_learners_are_ranked_by_auc(cli):
+    X, y = rare_zeros()
+    found = gt.compare(X, y, event=0, max_leaf_nodes=4)
+    assert (found.measure, found.table.loc[FLOOR, "score"], found.estimator.event) == ("auc", 0.5, 0)
+    assert not found.table.index.str.contains("pruning").any()
+    trees = found.table.drop([FLOOR, CEILING])
+    best = trees.loc[trees["score"].idxmax()]
+    near = trees[trees["score"] >= best["score"] - best["standard_error"]]
+    assert near.loc[found.recommended, "size"] == near["size"].min()
+    assert found.plot(Figure().subplots()).get_ylabel().startswith("AUC")
+
+    X.assign(kept=y).to_csv("DATA", index=False)
+    by_command = json.loads(cli("compare", "DATA", "--target", "kept", "--event", 0, "--max-leaves", 4, "--json").out)
+    assert by_command["command"] == found.command
+    again = json.loads(cli(*shlex.split(found.command)[1:], "--json").out)["estimate"]
+    recommended = found.table.loc[found.recommended]
+    assert [again["auc"], again["auc_standard_error"]] == pytest.approx(
+        recommended[["score", "standard_error"]].tolist()
+    )
+
+
+@pytest.mark.usefixtures("quick_learners")
+def test_without_an_event_two_classes_get_an_auc_and_advice():
+    found = gt.compare(*rare_zeros(), task="classification", max_leaf_nodes=4)
+    assert (found.measure, found.table.loc[FLOOR, "auc"]) == ("accuracy", 0.5)
+    assert repr(found).split()[:3] == ["learner", "accuracy", "AUC"]
+    assert "--event" in repr(found)
+
+
 def test_a_floor_that_is_off_the_plot_is_written_as_in_the_table():
     figures = {"score": [131_114.0, 80_000, 73_000], "standard_error": 3000.0, "size": [1, 8, 999]}
     ax = draw_comparison(pd.DataFrame(figures, [FLOOR, "CART", CEILING]), "rmse", "CART", Figure().subplots())
@@ -69,6 +119,9 @@ def test_a_floor_that_is_off_the_plot_is_written_as_in_the_table():
     [
         (np.ones((4, 2)), {}, "a single target"),
         ([0, 1, 0, 1], {"task": "regression", "costs": {(0, 1): 2}}, "costs is for classification"),
+        ([0, 1, 0, 1], {"task": "regression", "event": 0}, "event is for classification"),
+        ([0, 1, 0, 1], {"event": 2}, "not a class"),
+        ([0, 0, 0, 1], {"event": 1}, "too few"),
         ([0, 1, 0, 1], {"task": "ranking"}, "task must be"),
     ],
 )

@@ -103,3 +103,37 @@ def test_a_report_on_other_rows_scores_the_model_on_them(pruning, tmp_path):
             assert f"Accuracy on these rows: {model.score(X[rows], y[rows]):.1%}" in page
             assert "Training rows" not in page
         assert "Training rows: 300 rows" in model.to_html(X[299::-1], y[299::-1])
+
+
+def rare_table(event="bad"):
+    """Of 400 safe rows 8 have the event, and of 100 risky ones 30."""
+    X = [["safe"], ["safe"], ["risky"], ["risky"]]
+    return X, [event, "good", event, "good"], {"counts": [8, 392, 30, 70]}
+
+
+@pytest.mark.parametrize("event", [None, "<b>bad</b>"])
+def test_a_rare_event_leads_with_ranking_and_rates(event, visit):
+    X, y, roles = rare_table("<b>bad</b>")
+    page = visit(gt.CARTClassifier(event=event, pruning=None).fit(X, y, **roles).to_html(X, y, **roles))
+    assert page.inner_text(".estimate").startswith("On unseen data: AUC 0.82 ± 0.03")
+    assert page.locator("h2").all_inner_texts()[:4] == ["Ranking", "The tree", "Rates by leaf", "Confusion matrix"]
+    assert page.locator("#ranking h3").all_inner_texts() == ["ROC curve", "Gains", "Calibration"]
+    riskiest = page.locator(".leaves tbody tr:first-child td").all_inner_texts()
+    assert riskiest[2:7] == ["100", "30", "30.0%", "21.9% to 39.6%", "3.95"]
+    assert page.locator("b").count() == 0
+    page.set_viewport_size({"width": 400, "height": 800})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 400
+
+
+def test_what_the_report_says_of_an_event_depends_on_its_rows():
+    X, y, roles = rare_table()
+    model = gt.CARTClassifier(event="bad", pruning=None).fit(X, y, **roles)
+    assert "Rates by leaf" in model.to_html()
+    assert "ROC curve" not in model.to_html()
+    assert "likely to do worse" in model.to_html(X, y, **roles, estimate=False)
+    on_others = model.to_html(X, y, counts=[1, 3, 3, 1])
+    assert "On these rows: AUC 0.75" in on_others
+    assert "likely to do worse" not in on_others
+    without_events = model.to_html(X, ["good"] * 4)
+    assert "have no events" in without_events
+    assert "ROC curve" not in without_events

@@ -1,6 +1,6 @@
 """`glasstree compare`: score several kinds of tree on one table."""
 
-from dataclasses import asdict
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +19,7 @@ def compare(
 ) -> None:
     """Cross-validate several kinds of tree, and recommend one.
 
-    Every kind that suits the table is scored on the same folds.
+    Every kind that suits the table is scored on the same folds. With --event, they are ranked by AUC.
 
     Example: glasstree compare penguins.csv --target species
     """
@@ -45,16 +45,17 @@ def compare(
 
 def _as_arguments(options: Problem | Reading) -> list[str]:
     """The command-line arguments that give these options, such as ["--target", "species", "--no-header"]."""
-    defaults = asdict(Reading())  # only this group has boolean options
     arguments = []
-    for name, value in asdict(options).items():
-        flag = name.replace("_", "-")
+    for field in fields(options):
+        flag = field.name.replace("_", "-")
+        value = getattr(options, field.name)
+        if value == field.default:
+            continue
         if isinstance(value, bool):
-            if value != defaults.get(name):
-                arguments.append(f"--{flag}" if value else f"--no-{flag}")
+            arguments.append(f"--{flag}" if value else f"--no-{flag}")
         elif isinstance(value, list):
             for item in value:
                 arguments += [f"--{flag}", str(item)]
-        elif value:
+        else:
             arguments += [f"--{flag}", str(value)]
     return arguments

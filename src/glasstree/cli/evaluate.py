@@ -1,9 +1,10 @@
 """`glasstree evaluate`: score a saved model on a labelled table."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from glasstree.cli.console import print_json, showing_progress, warning
+from glasstree.cli.console import note, print_json, showing_progress, warning
 from glasstree.cli.options import AsJson, Count, Data, ModelPath, Reading, Weight, option
 from glasstree.errors import InputError, counted
 
@@ -22,6 +23,9 @@ def evaluate(
     ] = None,
     weight: Weight = None,
     count: Count = None,
+    plot: Annotated[
+        Path | None, option("FILE", "Also plot the ROC, gains and calibration curves, in a .png or .svg file.")
+    ] = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
@@ -29,12 +33,16 @@ def evaluate(
 
     Example: glasstree evaluate model.json test.csv
     """
-    from glasstree.cli import evaluation_rows, inputs
+    from glasstree.cli import evaluation_rows, inputs, pictures
     from glasstree.estimators.loading import load
-    from glasstree.explain.scores import score_decisions
-    from glasstree.render.summary import score_line
-    from glasstree.traverse.routing import predict_decisions
+    from glasstree.explain.predictions import model_predictions
+    from glasstree.render.event_charts import event_charts
+    from glasstree.render.event_plots import draw_side_by_side
+    from glasstree.render.event_summary import unranked_note
+    from glasstree.render.summary import scores_text
 
+    inputs.check_output(plot, model, data)
+    pictures.check_picture("--plot", plot, is_plot=True)
     estimator = load(model)
     fitted_model = estimator._fitted_model
     task = fitted_model.task
@@ -46,24 +54,30 @@ def evaluate(
     rows = evaluation_rows.read_evaluation_rows(opened_table, fitted_model, target, weight, count)
     evaluation_rows.note_missing_roles(fitted_model.weighting, weight, count)
     with showing_progress():
-        decisions = predict_decisions(fitted_model, estimator._encode(rows.X))
+        predictions = model_predictions(fitted_model, estimator._encode(rows.X), rows.actual, rows.weights, rows.counts)
 
-    score = score_decisions(task, decisions, rows.actual, rows.weights, rows.counts)
     n_rows = int(rows.counts.sum())
     by_weight = ", by weight" if weight else ""
+    rows_text = f"{counted(n_rows, 'row')}{by_weight}"
     evaluation = _Evaluation(
-        fields={"rows": n_rows, **asdict(score)},
-        lines=[score_line(score, f" on {counted(n_rows, 'row')}{by_weight}")],
+        fields={"rows": n_rows, **asdict(predictions.score(task))},
+        lines=[scores_text(task, predictions, rows_text, ranking_first=task.event is not None)],
         by_weight=by_weight,
     )
     if task.name in _DETAILS_BY_TASK:
         add_details = _DETAILS_BY_TASK[task.name]
-        add_details(evaluation, task.targets[0], rows, decisions)
+        add_details(evaluation, task.targets[0], rows, predictions.decisions)
 
     if as_json:
         print_json(evaluation.fields)
+        reason = unranked_note(task, predictions)
+        if reason is not None:
+            note(reason)
     else:
-        print("\n".join(evaluation.lines))
+        print("\n".join(evaluation.lines), flush=True)
+    if plot is not None:
+        axes = draw_side_by_side(event_charts(task, predictions), f"On {rows_text}")
+        pictures.write_plot(axes, plot)
 
 
 @dataclass

@@ -78,9 +78,11 @@ def training_json(
 def model_json(estimator: TreeEstimator) -> dict[str, Any]:
     model = estimator._fitted_model
     names = model.schema.names
+    event = model.task.event
     common = {
         "estimator": type(estimator).__name__,
         "targets": [{"name": target.name, "classes": target.classes} for target in model.task.targets],
+        "event": None if event is None else model.task.targets[0].classes[event],
         "features": names,
         "importances": dict(zip(names, estimator.feature_importances_.tolist(), strict=True)),
     }

@@ -15,7 +15,7 @@ from glasstree.checks import one_of
 from glasstree.data.frames import Values, as_frame
 from glasstree.data.roles import Roles, name_of
 from glasstree.data.row_numbers import warn_of_row_numbers
-from glasstree.data.schema import Kind
+from glasstree.data.schema import Kind, as_level
 from glasstree.data.targets import target_columns
 from glasstree.data.values import kind_of
 from glasstree.ensemble.distilling import Distilling
@@ -26,13 +26,19 @@ from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.learners import compared_learners
 from glasstree.estimators.scoring import CrossValidation, cross_validate
 from glasstree.estimators.training import PreparedFit
-from glasstree.render.comparison import CONSTANT_BASELINE, FOREST_BASELINE, comparison_blocks, draw_comparison
+from glasstree.render.comparison import (
+    CONSTANT_BASELINE,
+    FOREST_BASELINE,
+    as_losses,
+    comparison_blocks,
+    draw_comparison,
+)
 from glasstree.render.document import Block, as_html, as_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SHARED_PARAMETERS = ("categorical_features", "class_priority", "costs", "n_jobs", "random_state")
+_SHARED_PARAMETERS = ("categorical_features", "class_priority", "costs", "event", "n_jobs", "random_state")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,9 +50,9 @@ class Comparison:
     table : pandas.DataFrame
         A row for each `learner`, with its `score`, the `standard_error` of that, `r2` for a numeric target, `n_leaves`,
         `size` and `seconds`. The size counts the leaves, and each term of a linear test after its first. `seconds` is
-        the time of one fit.
-    measure : {"accuracy", "cost", "rmse"}
-        What the scores measure.
+        the time of one fit. There is also `auc` wherever an `Estimate` has it, and with an event `ks` and `brier`.
+    measure : {"accuracy", "auc", "cost", "rmse"}
+        What the scores measure. With an event it is the AUC.
     recommended : str
         The name of the smallest tree whose score is within one standard error of the best tree's.
     estimator : TreeEstimator
@@ -118,6 +124,7 @@ def compare(
     sample_weight: Any = None,
     *,
     task: str | None = None,
+    event: Any = None,
     max_leaf_nodes: int | None = None,
     costs: Any = None,
     categorical_features: Any = "auto",
@@ -141,7 +148,10 @@ def compare(
     X, y, sample_weight
         As for an estimator's `fit`. `y` must be a single target.
     task : {"classification", "regression"}, default=None
-        By default, a numeric target without `costs` means regression, and any other means classification.
+        By default, a numeric target without `event` or `costs` means regression, and any other means classification.
+    event : class, default=None
+        The class whose chance is wanted. Every learner is given it, and they are then ranked by their AUC. The classic
+        pruning methods are left out, since they do not size a tree for ranking.
     max_leaf_nodes : int, default=None
         The most leaves of each tree that is compared. It does not limit the forest.
     costs, categorical_features, n_jobs, random_state
@@ -165,7 +175,7 @@ def compare(
     if len(y_columns) > 1:
         raise InputError("compare takes a single target. Pass one column of y.")
     target_name, target_values = next(iter(y_columns.items()))
-    task_name = _task_name(task, costs, target_values, target_name)
+    task_name = _task_name(task, costs, event, target_values, target_name)
 
     template = ALGORITHMS["cart"][task_name](
         max_leaf_nodes=max_leaf_nodes,
@@ -175,8 +185,10 @@ def compare(
     )
     if costs:
         template.set_params(costs=costs)
+    if event is not None:
+        template.set_params(event=event)
     roles = Roles(groups, time_order, counts)
-    arguments = _command_arguments(target_name, task, costs, roles)
+    arguments = _command_arguments(target_name, task, costs, event, roles)
     comparison = compare_like(template, X, y, sample_weight, roles, arguments)
     warn_of_row_numbers(as_frame(X), roles)
     return comparison
@@ -191,7 +203,8 @@ def compare_like(
     """
     task_name = template._task_type.name
     shared = {name: value for name, value in template.get_params().items() if name in _SHARED_PARAMETERS}
-    learners = compared_learners(task_name, template.max_leaf_nodes)
+    has_event = shared.get("event") is not None
+    learners = compared_learners(task_name, template.max_leaf_nodes, has_event)
     teacher = SharedForest()
     rows = {}
     for position, (name, learner) in enumerate(learners.items()):
@@ -205,12 +218,13 @@ def compare_like(
         if is_first:
             prepared.warn_of_duplicates(estimating=True)
         result = _cross_validate_with_teacher(prepared, teacher)
-        rows[name] = _table_row(result)
+        rows[name] = _ranking_row(result) if has_event else _table_row(result)
 
     table = pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("learner")
     if is_classifier(template):
         table = table.drop(columns="r2")
-    measure = result.score.measure  # the last learner has the same measure and folds as all the others
+    # The last learner has the same measure and folds as all the others.
+    measure = "auc" if has_event else result.score.measure
     recommended = _recommended(table, measure)
     return Comparison(
         table=table,
@@ -222,22 +236,26 @@ def compare_like(
     )
 
 
-def _task_name(task: str | None, costs: Any, target_values: Values, target_name: str) -> str:
-    """The task that the user chose, or else the one that the target and the costs imply."""
-    looks_like_classes = bool(costs) or kind_of(target_values, target_name) is not Kind.NUMBER
+def _task_name(task: str | None, costs: Any, event: Any, target_values: Values, target_name: str) -> str:
+    """The task that the user chose, or else the one that the target, the costs and the event imply."""
+    looks_like_classes = bool(costs) or event is not None or kind_of(target_values, target_name) is not Kind.NUMBER
     if task is None:
         return "classification" if looks_like_classes else "regression"
     task_name = one_of("task", task, ("classification", "regression"))
     if costs and task_name != "classification":
         raise InputError('costs is for classification. Leave it out, or use task="classification".')
+    if event is not None and task_name != "classification":
+        raise InputError('event is for classification. Leave it out, or use task="classification".')
     return task_name
 
 
-def _command_arguments(target_name: str, task: str | None, costs: Any, roles: Roles) -> list[str]:
+def _command_arguments(target_name: str, task: str | None, costs: Any, event: Any, roles: Roles) -> list[str]:
     """The arguments of `glasstree fit` that pose the same problem as a call of `compare`."""
     arguments = ["DATA", "--target", target_name]
     if task == "classification":
         arguments += ["--task", task]
+    if event is not None:
+        arguments += ["--event", str(as_level(event))]
     for (actual, predicted), cost in (costs or {}).items():
         arguments += ["--cost", f"{actual}:{predicted}={cost}"]
     role_flags = {"--group": roles.groups, "--time-order": roles.time_order, "--count": roles.counts}
@@ -262,7 +280,7 @@ def _cross_validate_with_teacher(prepared: PreparedFit, teacher: SharedForest) -
 
 
 def _table_row(result: CrossValidation) -> dict[str, float | None]:
-    return {
+    row = {
         "score": result.score.score,
         "standard_error": result.score.standard_error,
         "r2": result.score.r2,
@@ -270,6 +288,21 @@ def _table_row(result: CrossValidation) -> dict[str, float | None]:
         "size": result.size,
         "seconds": result.seconds,
     }
+    if result.score.auc is not None:
+        row["auc"] = result.score.auc
+    return row
+
+
+def _ranking_row(result: CrossValidation) -> dict[str, float | None]:
+    """The row of a learner that is judged by its AUC."""
+    score = result.score
+    if score.auc_standard_error is None:
+        raise InputError(
+            "compare cannot rank the learners by AUC, since too few of the tested rows or groups have the event, or "
+            "too few lack it. Add rows, or leave out the event."
+        )
+    ranking = {"score": score.auc, "standard_error": score.auc_standard_error, "ks": score.ks, "brier": score.brier}
+    return _table_row(result) | ranking
 
 
 def _recommended(table: pd.DataFrame, measure: str) -> str:
@@ -278,7 +311,7 @@ def _recommended(table: pd.DataFrame, measure: str) -> str:
     If the best accuracy is 0.90 ± 0.02 with 30 leaves, then 0.89 with 6 leaves wins, and 0.87 with 3 leaves does not.
     """
     trees = table.drop([CONSTANT_BASELINE, FOREST_BASELINE])
-    losses = -trees["score"] if measure == "accuracy" else trees["score"]
+    losses = as_losses(trees["score"], measure)
     best = str(losses.idxmin())
     is_good_enough = losses <= losses.min() + trees["standard_error"][best]
     good_trees = trees.assign(loss=losses)[is_good_enough]

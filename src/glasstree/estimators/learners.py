@@ -23,6 +23,12 @@ class Learner:
         estimator_class = ALGORITHMS[self.algorithm][task_name]
         return estimator_class(**shared_parameters).set_params(**self.parameters)
 
+    def suits(self, task_name: str, has_event: bool) -> bool:
+        # With an event, only the automatic pruning judges a tree by its probabilities on held-out rows.
+        if has_event and "pruning" in self.parameters:
+            return False
+        return task_name in ALGORITHMS[self.algorithm]
+
     @property
     def flags(self) -> list[str]:
         """The flags of `glasstree fit` that choose this learner."""
@@ -35,7 +41,7 @@ class Learner:
         return flags
 
 
-def compared_learners(task_name: str, max_leaves: int | None) -> dict[str, Learner]:
+def compared_learners(task_name: str, max_leaves: int | None, has_event: bool = False) -> dict[str, Learner]:
     """The learners that can do a task, by name, in the order of the comparison's table."""
     limit = {} if max_leaves is None else {"max_leaf_nodes": max_leaves}
     linear_leaves = max_leaves or _LEAVES_OF_LINEAR_TREES
@@ -58,4 +64,4 @@ def compared_learners(task_name: str, max_leaves: int | None) -> dict[str, Learn
         learners[f"Distilled, up to {n_leaves}"] = Learner("distilled", {"max_leaf_nodes": n_leaves})
     learners["Distilled, linear tests"] = Learner("distilled", {"max_leaf_nodes": linear_leaves, "max_terms": 8})
     learners[FOREST_BASELINE] = Learner("forest", {"oob_score": False})
-    return {name: learner for name, learner in learners.items() if task_name in ALGORITHMS[learner.algorithm]}
+    return {name: learner for name, learner in learners.items() if learner.suits(task_name, has_event)}

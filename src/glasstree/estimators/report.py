@@ -1,6 +1,6 @@
 """`to_html`, which gathers what the report says about a tree and about the rows that it is given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -10,14 +10,15 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.roles import Roles, check_can_hold_out
 from glasstree.errors import collecting_warnings
-from glasstree.estimators.scoring import CrossValidation, Predictions, predict_rows
+from glasstree.estimators.scoring import CrossValidation, predict_rows
 from glasstree.estimators.training import PreparedFit
 from glasstree.estimators.working import WorkingMixin
+from glasstree.explain.rates import shown_rates
 from glasstree.pruning.hold_out import PrePruning, ReducedError
 from glasstree.render.candidates import candidates_table
 from glasstree.render.document import Table
 from glasstree.render.report import Evidence, report_html
-from glasstree.render.summary import score_line
+from glasstree.render.summary import scores_text
 from glasstree.traverse.routing import could_be_grown_on
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
@@ -48,6 +49,9 @@ class ReportMixin(WorkingMixin):
         confusion matrix or the residuals, and each node's competing splits. Given other rows, such as a test set, it
         scores the model itself on those, and has no competing splits. It tells the two apart by how many rows reach
         each node.
+
+        With an event, two classes or a target of 0 and 1, the rows also give ROC, gains and calibration curves. With an
+        event or a rare class, the page leads with those, and lists the leaves from the riskiest down.
 
         Parameters
         ----------
@@ -100,14 +104,14 @@ class ReportMixin(WorkingMixin):
             scored_rows = "the training rows"
         else:
             predictions = estimate.predictions
-            estimate_line = estimate.text
+            estimate_line = estimate.described(ranking_first=shown_rates(model) is not None)
             scored_rows = "rows left out in cross-validation"
-        evidence = _evidence(
-            predictions,
+        evidence = Evidence(
             data_line=prepared.described(name, model),
+            rivals=partial(self._competing_splits, prepared),
             estimate_line=estimate_line,
-            scored_rows=scored_rows,
-            competing_splits=partial(self._competing_splits, prepared),
+            scored_rows_text=scored_rows,
+            predictions=predictions,
         )
         return report_html(model, self._title, evidence, warnings)
 
@@ -117,9 +121,14 @@ class ReportMixin(WorkingMixin):
         data_line = prepared.described("Other rows than the training rows", model)
         estimate_line = None
         if len(model.task.targets) == 1:
-            estimate_line = score_line(predictions.score(model.task), " on these rows")
-        evidence = _evidence(
-            predictions, data_line=data_line, estimate_line=estimate_line, scored_rows="the other rows"
+            ranking_first = shown_rates(model) is not None
+            estimate_line = scores_text(model.task, predictions, "these rows", ranking_first=ranking_first)
+        evidence = Evidence(
+            data_line=data_line,
+            rivals=None,
+            estimate_line=estimate_line,
+            scored_rows_text="the other rows",
+            predictions=predictions,
         )
 
         warnings = list(self._warnings)
@@ -168,23 +177,3 @@ def _rank_of_split(split: dict[str, Any]) -> tuple[bool, float]:
     """Sort the tree's own split first, then the others by falling score, and last those without a score."""
     score = np.nan_to_num(split.get("score", -1), nan=-1)
     return not split["chosen"], -score
-
-
-def _evidence(
-    predictions: Predictions,
-    *,
-    data_line: str,
-    estimate_line: str | None,
-    scored_rows: str,
-    competing_splits: Callable[[Tree, Array], dict[int, Table]] | None = None,
-) -> Evidence:
-    return Evidence(
-        data_line=data_line,
-        rivals=competing_splits,
-        estimate_line=estimate_line,
-        scored_rows_text=scored_rows,
-        decisions=predictions.decisions,
-        actual=predictions.actual,
-        weights=predictions.weights,
-        by_weight=predictions.is_weighted,
-    )

@@ -11,9 +11,8 @@ from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset, Subset, take_if_given
 from glasstree.errors import DataWarning, InputError, warn
 from glasstree.estimators.training import PreparedFit
-from glasstree.explain.scores import score_decisions
-from glasstree.render.summary import by_class_line, confusion_matrix, estimate_line
-from glasstree.traverse.routing import predict_decisions
+from glasstree.explain.predictions import Predictions, model_predictions, predict_with_event, scored_event
+from glasstree.render.summary import by_class_line, confusion_matrix, method_text, scores_text
 from glasstree.tree.layout import LINEAR
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
@@ -48,6 +47,18 @@ class Estimate(Score):
         The best single answer for all rows.
     r2 : float or None
         R² for a numeric target. It is None for classes, and for a target that never varies.
+    auc : float or None
+        The area under the ROC curve: the chance that a row with the event gets a higher probability than a row without
+        it, where a tie counts half. Without an `event`, the rarer of two classes is the event, and so is the 1 of a
+        numeric target of only 0 and 1. For any other target it is None, like the next three. Rows are compared only
+        within their fold, so it is also None if no fold has both outcomes.
+    auc_standard_error : float or None
+        DeLong's standard error of `auc`. It is None unless each outcome has at least two cases, or two groups.
+    ks : float or None
+        The Kolmogorov–Smirnov statistic: the largest gap between the shares of the events and of the other rows that
+        lie above a cut. It is read from the mean of the folds' ROC curves. It is None whenever `auc` is.
+    brier : float or None
+        The Brier score: the mean of (p − y)², where p is the event's probability and y is 1 or 0. Lower is better.
     validation : {"random", "groups", "time_order", "groups_and_time_order", "given_folds"}
         How the rows were divided into folds.
 
@@ -60,6 +71,10 @@ class Estimate(Score):
     ('accuracy', 1.0)
     >>> estimate.baseline_answer, round(estimate.baseline, 2)
     ('worn', 0.6)
+    >>> y = ["sound"] * 23 + ["worn"] * 7
+    >>> estimate = CARTClassifier(event="worn", max_depth=0).estimate([[hours] for hours in range(0, 60, 2)], y)
+    >>> estimate.auc, estimate.ks
+    (0.5, 0.0)
     """
 
     _text: str = ""
@@ -70,38 +85,13 @@ class Estimate(Score):
 
 
 @dataclass(frozen=True)
-class Predictions:
-    """The rows that a model was scored on. A row of the table can be among them more than once, or not at all."""
-
-    decisions: Array  # (rows, targets)
-    actual: Array
-    weights: Array  # before class weights
-    counts: Array | None
-    groups: Array | None
-
-    @property
-    def n_cases(self) -> int:
-        if self.counts is None:
-            return len(self.weights)
-        return round(float(self.counts.sum()))
-
-    @property
-    def is_weighted(self) -> bool:
-        """Whether the weights are anything other than the rows' counts."""
-        counts = 1 if self.counts is None else self.counts
-        return bool((self.weights != counts).any())
-
-    def score(self, task: Task) -> Score:
-        return score_decisions(task, self.decisions, self.actual, self.weights, self.counts, self.groups)
-
-
-@dataclass(frozen=True)
 class CrossValidation:
     """Everything that cross-validation found. Users get the part of it that is in `estimate`."""
 
     score: Score
     validation: str  # as in `Estimate`
-    text: str
+    method: str  # the same in words, with whether it was nested or weighted
+    task: Task
     predictions: Predictions  # each row's is by a model that was fitted without it
     n_leaves: float  # the mean over the folds' models
     size: float  # the same, plus the terms of linear tests after their first
@@ -111,9 +101,24 @@ class CrossValidation:
     def estimate(self) -> Estimate:
         return Estimate(**vars(self.score), _text=self.text, validation=self.validation)
 
+    @property
+    def text(self) -> str:
+        return self.described(ranking_first=self.task.event is not None)
+
+    def described(self, ranking_first: bool) -> str:
+        """The sentences of an estimate. With costs, the last says how often each class is predicted rightly."""
+        predictions = self.predictions
+        text = scores_text(self.task, predictions, "unseen data", method=self.method, ranking_first=ranking_first)
+        if self.task.costs is None:
+            return text
+        target = self.task.targets[0]
+        confusion = confusion_matrix(target, predictions.actual, predictions.decisions, predictions.weights)
+        return text + by_class_line(target, confusion)
+
 
 class _FoldResult(NamedTuple):
     decisions: Array
+    probabilities: Array | None  # of the event
     n_leaves: int
     size: int
     seconds: float
@@ -124,8 +129,10 @@ def cross_validate(prepared: PreparedFit, quietly: bool = False) -> CrossValidat
 
     The result is None for a single row, and for several targets.
     """
-    if len(prepared.params.task.targets) > 1:
+    task = prepared.params.task
+    if len(task.targets) > 1:
         return None
+    event = scored_event(task, prepared.dataset.y, prepared.dataset.counts)
     with Workers(prepared.n_threads) as workers:
         context = prepared.context(workers.alone())  # the threads work on different folds, so each fit gets one
         folds = _outer_folds(prepared, context.resampler)
@@ -135,17 +142,19 @@ def cross_validate(prepared: PreparedFit, quietly: bool = False) -> CrossValidat
         def run_fold(index: int) -> _FoldResult:
             if not quietly:
                 progress.report("Estimating the score on unseen rows", index / len(folds))
-            return _fit_and_predict(prepared, context, folds[index])
+            return _fit_and_predict(prepared, context, folds[index], event)
 
         results = workers.map(run_fold, range(len(folds)))
 
     test_sets = [fold.test for fold in folds]
-    predictions = _pooled(prepared, test_sets, [result.decisions for result in results])
-    score = predictions.score(prepared.params.task)
+    predictions = _pooled(prepared, test_sets, results, event)
+    validation = _kind_of_validation(prepared)
+    is_weighted = prepared.has_sample_weights
     return CrossValidation(
-        score=score,
-        validation=_kind_of_validation(prepared),
-        text=_estimate_text(prepared, predictions, score),
+        score=predictions.score(task),
+        validation=validation,
+        method=method_text(validation, _is_nested(prepared), is_weighted, predictions.n_cases, prepared.n_rows),
+        task=task,
         predictions=predictions,
         n_leaves=float(np.mean([result.n_leaves for result in results])),
         size=float(np.mean([result.size for result in results])),
@@ -156,13 +165,7 @@ def cross_validate(prepared: PreparedFit, quietly: bool = False) -> CrossValidat
 def predict_rows(model: Model, prepared: PreparedFit) -> Predictions:
     """Predict all the rows with one model."""
     dataset = prepared.dataset
-    return Predictions(
-        decisions=predict_decisions(model, dataset.X),
-        actual=dataset.y,
-        weights=prepared.row_weights,
-        counts=dataset.counts,
-        groups=dataset.groups,
-    )
+    return model_predictions(model, dataset.X, dataset.y, prepared.row_weights, dataset.counts, dataset.groups)
 
 
 def _is_nested(prepared: PreparedFit) -> bool:
@@ -205,13 +208,15 @@ def _tests_seen_cases(dataset: Dataset, fold: Fold) -> bool:
     return bool((cases_used > dataset.cases).any())
 
 
-def _fit_and_predict(prepared: PreparedFit, context: FitContext, fold: Fold) -> _FoldResult:
+def _fit_and_predict(prepared: PreparedFit, context: FitContext, fold: Fold, event: int | None) -> _FoldResult:
     fold_context = context.on_subset(fold.train)
     start = time.perf_counter()
     model = prepared.trainer.fit(fold_context)
     seconds = time.perf_counter() - start
+    decisions, probabilities = predict_with_event(model, prepared.dataset.X[fold.test.rows], event)
     return _FoldResult(
-        decisions=predict_decisions(model, prepared.dataset.X[fold.test.rows]),
+        decisions=decisions,
+        probabilities=probabilities,
         n_leaves=sum(tree.n_leaves for tree in model.trees),
         size=sum(_size(tree) for tree in model.trees),
         seconds=seconds,
@@ -225,7 +230,9 @@ def _size(tree: Tree) -> int:
     return tree.n_leaves + int((n_terms - 1).sum())
 
 
-def _pooled(prepared: PreparedFit, test_sets: list[Subset], decisions_by_fold: list[Array]) -> Predictions:
+def _pooled(
+    prepared: PreparedFit, test_sets: list[Subset], results: list[_FoldResult], event: int | None
+) -> Predictions:
     """Put the folds' test rows together, in the order of the table."""
     dataset = prepared.dataset
     rows = np.concatenate([test.rows for test in test_sets])
@@ -233,7 +240,10 @@ def _pooled(prepared: PreparedFit, test_sets: list[Subset], decisions_by_fold: l
     order = np.argsort(rows, kind="stable")
     rows = rows[order]
     counts = counts[order]
-    decisions = np.concatenate(decisions_by_fold)[order]
+    folds = np.repeat(np.arange(len(test_sets)), [len(test.rows) for test in test_sets])[order]
+    decisions = np.concatenate([result.decisions for result in results])[order]
+    probabilities_by_fold = [result.probabilities for result in results if result.probabilities is not None]
+    probabilities = np.concatenate(probabilities_by_fold)[order] if probabilities_by_fold else None
 
     # A fold may test only some of a counted row's cases. If it tests 2 of 10, they have a fifth of the row's weight.
     weights = prepared.row_weights[rows] * (counts / dataset.cases[rows])
@@ -247,6 +257,9 @@ def _pooled(prepared: PreparedFit, test_sets: list[Subset], decisions_by_fold: l
         weights=weights,
         counts=counts / times_tested[rows],
         groups=take_if_given(dataset.groups, rows),
+        event=event,
+        probabilities=probabilities,
+        folds=folds,
     )
 
 
@@ -257,21 +270,3 @@ def _kind_of_validation(prepared: PreparedFit) -> str:
     if dataset.times is not None:
         return "time_order" if dataset.groups is None else "groups_and_time_order"
     return "random" if dataset.groups is None else "groups"
-
-
-def _estimate_text(prepared: PreparedFit, predictions: Predictions, score: Score) -> str:
-    """The sentence of an estimate. With costs, a second one says how often each class is predicted rightly."""
-    text = estimate_line(
-        score,
-        _kind_of_validation(prepared),
-        _is_nested(prepared),
-        prepared.has_sample_weights,
-        predictions.n_cases,
-        prepared.dataset.n_cases,
-    )
-    task = prepared.params.task
-    if task.costs is None:
-        return text
-    target = task.targets[0]
-    confusion = confusion_matrix(target, predictions.actual, predictions.decisions, predictions.weights)
-    return text + by_class_line(target, confusion)

@@ -26,11 +26,11 @@ def score_decisions(
     # The deviations are measured in mean losses, so that squaring them cannot overflow or underflow.
     unit = mean_loss or 1.0
     deviations = losses / unit - mean_loss / unit
-    standard_error = unit * _standard_error(deviations, shares, counts, groups)
+    standard_error = unit * standard_error_of_mean(deviations, shares, counts, groups)
     return task.metrics(decisions, actual, shares, mean_loss, standard_error)
 
 
-def _standard_error(deviations: Array, shares: Array, counts: Array | None, groups: Array | None) -> float:
+def standard_error_of_mean(deviations: Array, shares: Array, counts: Array | None, groups: Array | None) -> float:
     """The standard error of a weighted mean, given each row's deviation from it.
 
     Rows of one group tend to be right or wrong together, so with groups it is the cluster-robust standard error.

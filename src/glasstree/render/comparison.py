@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from glasstree.render.document import Block, Table
-from glasstree.render.figures import count_text
+from glasstree.render.figures import count_text, number_text
 from glasstree.render.picture.drawing import new_axes
 from glasstree.render.picture.shapes import BLUE, FAINT, ORANGE
 from glasstree.render.summary import MEASURES, VALIDATIONS, score_text
@@ -15,24 +15,47 @@ from glasstree.render.summary import MEASURES, VALIDATIONS, score_text
 CONSTANT_BASELINE = "One answer for all"
 FOREST_BASELINE = "Random forest"
 
+_FURTHER_SCORES = {"r2": "R²", "auc": "AUC", "ks": "KS", "brier": "Brier"}  # the headings, by column
 _PLOT_SIZE = (8.4, 4.6)  # in inches
 _FIRST_MARKER_ZORDER = 3  # above matplotlib's lines
 
 
 def comparison_blocks(table: pd.DataFrame, measure: str, recommended: str, validation: str) -> list[Block]:
     """The table of scores and the notes below it. The last note introduces the recommended tree."""
-    tree_scores = _trees_by_size(table)["score"]
-    best = str(tree_scores.idxmax() if measure == "accuracy" else tree_scores.idxmin())
+    best = str(as_losses(_trees_by_size(table)["score"], measure).idxmin())
 
     blocks: list[Block] = [_scores_table(table, measure, recommended=recommended, best=best), ""]
     if validation != "random":
         blocks.append(f"The scores are from {VALIDATIONS[validation]}.")
     blocks.append("Size counts the leaves, and each term of a linear test after its first.")
-    lead_over_constant = abs(table["score"][best] - table["score"][CONSTANT_BASELINE])
+    losses = as_losses(table["score"], measure)
+    lead_over_constant = losses[CONSTANT_BASELINE] - losses[best]
     if lead_over_constant <= table["standard_error"][best]:
-        blocks.append("No tree clearly beats one answer for all. If a rare class matters, say so with costs.")
+        blocks.append(_advice_without_lead(table, measure))
     blocks.append(f"The smallest tree within one standard error of the best is “{recommended}”:")
     return blocks
+
+
+def as_losses(scores: "pd.Series[float]", measure: str) -> "pd.Series[float]":
+    """The scores, with their sign changed if need be so that lower is better."""
+    return -scores if measure in ("accuracy", "auc") else scores
+
+
+def _advice_without_lead(table: pd.DataFrame, measure: str) -> str:
+    if measure == "auc":
+        return "No tree clearly ranks the rows better than chance."
+    if measure == "rmse" and "auc" not in table:
+        return "No tree clearly beats one answer for all."
+    return (
+        "No tree clearly beats one answer for all. If a rare class matters, name it with event= or --event to rank "
+        "the rows by its chance, or say so with costs."
+    )
+
+
+def _measure_name(measure: str) -> str:
+    """Its name inside a sentence or a heading."""
+    name = MEASURES[measure]
+    return name if name.isupper() else name.lower()
 
 
 def _trees_by_size(table: pd.DataFrame) -> pd.DataFrame:
@@ -44,12 +67,16 @@ def _score_text(figure: float, table: pd.DataFrame, measure: str) -> str:
     return score_text(figure, measure, spread=float(table["standard_error"].min()))
 
 
+def _further_score_text(figure: float, table: pd.DataFrame, column: str) -> str:
+    if column == "brier":  # which is tiny for a rare event
+        return number_text(figure, spread=float(table[column][CONSTANT_BASELINE]))
+    return f"{figure:z.3f}"
+
+
 def _scores_table(table: pd.DataFrame, measure: str, *, recommended: str, best: str) -> Table:
-    has_r2 = "r2" in table
-    figure_headings = [MEASURES[measure].lower()]
-    if has_r2:
-        figure_headings.append("R²")
-    figure_headings += ["leaves", "size", "seconds"]
+    further_columns = [column for column in _FURTHER_SCORES if column in table and column != measure]
+    further_headings = [_FURTHER_SCORES[column] for column in further_columns]
+    figure_headings = [_measure_name(measure), *further_headings, "leaves", "size", "seconds"]
 
     names = [CONSTANT_BASELINE, *_trees_by_size(table).index, FOREST_BASELINE]
     rows = []
@@ -57,8 +84,7 @@ def _scores_table(table: pd.DataFrame, measure: str, *, recommended: str, best: 
         score = _score_text(result["score"], table, measure)
         error = _score_text(result["standard_error"], table, measure)
         row = [str(name), f"{score} ± {error}"]
-        if has_r2:
-            row.append(f"{result['r2']:z.3f}")
+        row += [_further_score_text(result[column], table, column) for column in further_columns]
         row.append(count_text(round(result["n_leaves"], 1)))
         row.append(count_text(round(result["size"], 1)))
         row.append(f"{result['seconds']:.3f}")
@@ -95,7 +121,7 @@ def draw_comparison(table: pd.DataFrame, measure: str, recommended: str, ax: Any
     ax.set(
         xscale="log",
         xlabel="size: leaves, and further terms of linear tests",
-        ylabel=f"{MEASURES[measure].lower()} on unseen rows, ± standard error",
+        ylabel=f"{_measure_name(measure)} on unseen rows, ± standard error",
     )
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:,.0f}")

@@ -10,6 +10,7 @@ from glasstree.arrays import Array
 from glasstree.errors import counted
 from glasstree.explain.clauses import TreeConditions
 from glasstree.explain.importances import importances
+from glasstree.explain.predictions import Predictions
 from glasstree.pruning.manual import subtrees_of
 from glasstree.render.conditions import conjunction_text
 from glasstree.render.document import Table, as_html
@@ -22,7 +23,8 @@ from glasstree.render.picture.cards import Cards
 from glasstree.render.picture.legend import legend_card
 from glasstree.render.picture.shapes import Card
 from glasstree.render.picture.svg import FONTS, card_svg, scene_svg
-from glasstree.render.report_errors import ScoredRows, error_section
+from glasstree.render.report_errors import error_section
+from glasstree.render.report_ranking import ranking_section
 from glasstree.render.summary import types_line
 from glasstree.traverse.reshaping import cut_tree, still_reached
 from glasstree.tree.history import Path
@@ -41,11 +43,8 @@ class Evidence:
     data_line: str
     rivals: Callable[[Tree, Array], dict[int, Table]] | None  # gives the candidate splits of some nodes of a tree
     estimate_line: str | None
-    scored_rows_text: str  # which rows the following fields are about, in words
-    decisions: Array  # (rows, targets)
-    actual: Array
-    weights: Array
-    by_weight: bool  # whether the weights are more than counts of rows
+    scored_rows_text: str  # which rows the predictions are for, in words
+    predictions: Predictions
 
 
 class _Slider(NamedTuple):
@@ -71,9 +70,7 @@ def report_html(model: Model, title: str, evidence: Evidence | None, warnings: S
         "spacing": {"margin": layout.MARGIN, "gap": layout.GAP, "drop": layout.DROP, "stub": layout.STUB},
     }
 
-    scored_rows = None
-    if evidence is not None:
-        scored_rows = ScoredRows(evidence.decisions, evidence.actual, evidence.weights, evidence.by_weight)
+    predictions = None if evidence is None else evidence.predictions
     targets = ", ".join(target.name for target in model.task.targets)
     notes = [note.replace("\n", " ") for note in fitting_notes(model)]
     return page(
@@ -87,7 +84,8 @@ def report_html(model: Model, title: str, evidence: Evidence | None, warnings: S
         still=_still_picture(model, title),
         importances=_importance_bars(model),
         tree=script_data,
-        errors=error_section(model, scored_rows),
+        errors=error_section(model, predictions),
+        ranking=ranking_section(model, predictions),
     )
 
 

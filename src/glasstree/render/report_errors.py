@@ -2,24 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.explain.predictions import Predictions
 from glasstree.render.document import as_html
 from glasstree.render.figures import number_text
 from glasstree.render.summary import confusion_matrix, confusion_table
 from glasstree.tree.model import Model
 
 _MAX_POINTS = 1000
-
-
-class ScoredRows(NamedTuple):
-    decisions: Array  # (rows, targets)
-    actual: Array
-    weights: Array
-    is_weighted: bool
 
 
 @dataclass(frozen=True)
@@ -39,14 +32,14 @@ class ErrorSection:
     residuals: ResidualPlot | None = None
 
 
-def error_section(model: Model, rows: ScoredRows | None) -> ErrorSection:
+def error_section(model: Model, rows: Predictions | None) -> ErrorSection:
     """The errors on some rows, or without them what the tree itself knows of its training errors."""
     if len(model.task.targets) > 1:
         return ErrorSection()
     return _SECTION_BY_TASK[model.task.name](model, rows)
 
 
-def _confusion_section(model: Model, rows: ScoredRows | None) -> ErrorSection:
+def _confusion_section(model: Model, rows: Predictions | None) -> ErrorSection:
     target = model.task.targets[0]
     if rows is None:
         is_weighted = bool(np.isnan(model.row_counts).any())  # Only the weight by class is known.
@@ -68,7 +61,7 @@ def _training_confusion(model: Model, counts: Array) -> Array:
     return confusion
 
 
-def _residuals_section(model: Model, rows: ScoredRows | None) -> ErrorSection:
+def _residuals_section(model: Model, rows: Predictions | None) -> ErrorSection:
     if rows is None:
         return ErrorSection()
     evenly_spaced = np.linspace(0, len(rows.actual) - 1, _MAX_POINTS)
@@ -89,7 +82,7 @@ def _residuals_section(model: Model, rows: ScoredRows | None) -> ErrorSection:
     return ErrorSection(residuals=plot)
 
 
-_SECTION_BY_TASK: dict[str, Callable[[Model, ScoredRows | None], ErrorSection]] = {
+_SECTION_BY_TASK: dict[str, Callable[[Model, Predictions | None], ErrorSection]] = {
     "classification": _confusion_section,
     "regression": _residuals_section,
 }

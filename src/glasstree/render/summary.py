@@ -7,7 +7,9 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.schema import Kind, Schema, Target
 from glasstree.errors import counted, listed
+from glasstree.explain.predictions import Predictions
 from glasstree.render.document import Table
+from glasstree.render.event_summary import auc_text, brier_sentence, ranking_line, unranked_note
 from glasstree.render.figures import count_text, number_text, percent_text
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
@@ -17,6 +19,7 @@ from glasstree.tree.wording import level_text, value_text
 
 MEASURES = {
     "accuracy": "Accuracy",
+    "auc": "AUC",
     "cost": "Cost per row",
     "rmse": "Root mean squared error",
     "mean_absolute_error": "Mean absolute error",
@@ -72,8 +75,8 @@ def data_line(
     return printable(f"{name}: {rows_text}, {features} ({kinds}). Target {target_name}: {target_text}")
 
 
-def estimate_line(found: Score, validation: str, nested: bool, weighted: bool, n_tested: int, n_rows: int) -> str:
-    """A score that was estimated for unseen data, and how. `validation` is a key of `VALIDATIONS`."""
+def method_text(validation: str, nested: bool, weighted: bool, n_tested: int, n_rows: int) -> str:
+    """How a score was estimated for unseen data. `validation` is a key of `VALIDATIONS`."""
     method = VALIDATIONS[validation]
     if nested:
         method = f"nested {method}"
@@ -81,18 +84,51 @@ def estimate_line(found: Score, validation: str, nested: bool, weighted: bool, n
         method = f"{method}, testing {n_tested:,} of the {n_rows:,} rows"
     if weighted:
         method = f"by weight, {method}"
-    return score_line(found, where=" on unseen data", method=f" ({method})")
+    return method
+
+
+def scores_text(task: Task, predictions: Predictions, rows: str, *, method: str = "", ranking_first: bool) -> str:
+    """All the scores of some predictions. `rows` says which rows they are for, such as "unseen data"."""
+    score = predictions.score(task)
+    event_scores = predictions.event_scores
+    if event_scores is None or not ranking_first:
+        lines = [score_line(score, f" on {rows}", f" ({method})" if method else "")]
+    else:
+        value, baseline, constant = _score_figures(score)
+        decisions_sentence = f"{MEASURES[score.measure]} {value}, against {baseline} for always {constant}."
+        lines = [
+            ranking_line(event_scores, rows),
+            f"{brier_sentence(event_scores)} {decisions_sentence}",
+        ]
+        if method:
+            lines.append(f"Method: {method}.")
+    reason = unranked_note(task, predictions)
+    if reason is not None:
+        lines.insert(1, reason)
+    return "\n".join(lines)
 
 
 def score_text(figure: float, measure: str, spread: float) -> str:
-    """A score or its standard error. Unless it is a percentage, `spread` sets its decimals."""
+    """A score or its standard error. Unless it is an accuracy or an AUC, `spread` sets its decimals."""
     if measure == "accuracy":
         return f"{figure:.1%}"
+    if measure == "auc":
+        return f"{figure:.3f}"
     return number_text(figure, spread, _SCORE_DIGITS)
 
 
 def score_line(found: Score, where: str, method: str = "") -> str:
     """A score beside that of the best constant prediction. `where` and `method` each start with a space."""
+    figures, baseline, constant = _score_figures(found)
+    if found.r2 is not None:
+        figures = f"{figures}, R² {found.r2:.3f}"
+    if found.auc is not None:
+        figures = f"{figures}, {auc_text(found.auc, found.auc_standard_error)}"
+    return f"{MEASURES[found.measure]}{where}: {figures}{method}. Always {constant}: {baseline}"
+
+
+def _score_figures(found: Score) -> tuple[str, str, str]:
+    """The score with its standard error, the score of the best constant prediction, and that prediction."""
     measure = found.measure
     spread = found.standard_error or found.baseline
     value = score_text(found.score, measure, spread)
@@ -102,11 +138,7 @@ def score_line(found: Score, where: str, method: str = "") -> str:
         constant = f'"{value_text(found.baseline_answer)}"'
     else:
         constant = number_text(float(found.baseline_answer), found.baseline)
-
-    figures = f"{value} ± {error}"
-    if found.r2 is not None:
-        figures = f"{figures}, R² {found.r2:.3f}"
-    return f"{MEASURES[measure]}{where}: {figures}{method}. Always {constant}: {baseline}"
+    return f"{value} ± {error}", baseline, constant
 
 
 def by_class_line(target: Target, confusion: Array) -> str:

@@ -24,6 +24,18 @@ class Score:
         The best constant prediction for these rows: the most frequent or least costly class, or the mean or median.
     r2 : float or None
         The coefficient of determination, R². None for classes, and for a target that does not vary.
+    auc : float or None
+        The area under the ROC curve: the chance that a row with the event gets a higher probability than a row without
+        it, where a tie counts half. Without an `event`, the rarer of two classes is the event, and so is the 1 of a
+        numeric target of only 0 and 1. For any other target it is None, like the next three.
+        It is also None if the rows have no events, or only events.
+    auc_standard_error : float or None
+        DeLong's standard error of `auc`. It is None unless each outcome has at least two cases, or two groups.
+    ks : float or None
+        The Kolmogorov–Smirnov statistic: the largest gap between the shares of the events and of the other rows that
+        lie above a cut. It is None whenever `auc` is.
+    brier : float or None
+        The Brier score: the mean of (p − y)², where p is the event's probability and y is 1 or 0. Lower is better.
 
     Examples
     --------
@@ -43,3 +55,7 @@ class Score:
     baseline: float
     baseline_answer: Level
     r2: float | None = None
+    auc: float | None = None
+    auc_standard_error: float | None = None
+    ks: float | None = None
+    brier: float | None = None

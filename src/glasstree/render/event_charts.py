@@ -1,0 +1,115 @@
+"""What the ROC, gains and calibration charts show. The report draws them as SVG, and the plots with matplotlib."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.errors import InputError
+from glasstree.explain.calibration import calibration
+from glasstree.explain.event_scores import EventScores
+from glasstree.explain.predictions import Predictions
+from glasstree.render.event_summary import auc_text, event_name, unranked_note
+from glasstree.render.figures import fine_percent_text, number_text
+from glasstree.tree.tasks.base import Task
+
+NO_EVENT = (
+    "ROC, gains and calibration curves need a single target with an event, with two classes, or with only 0 and 1. "
+    "Give a classifier the class whose chance is wanted, with event= or --event."
+)
+_MAX_TICK_STEPS = 5
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A curve beside the diagonal. Both axes are shares, and have the same ticks."""
+
+    title: str
+    x_label: str
+    y_label: str
+    label: str  # of the curve
+    diagonal_label: str
+    x: Array
+    y: Array
+    intervals: Array | None = None  # (points, 2). With them, the points are drawn one by one.
+    mark: tuple[float, float] | None = None  # the cut that the label speaks of
+
+    @property
+    def ticks(self) -> Array:
+        """Round numbers from 0 to just beyond the data, so that the small rates of a rare event fill the chart."""
+        heights = self.y if self.intervals is None else self.intervals
+        largest = float(max(self.x.max(), heights.max())) or 1.0
+        smallest_step = round(largest, 12) / _MAX_TICK_STEPS or 1 / _MAX_TICK_STEPS
+        power_of_ten = 10.0 ** math.floor(math.log10(smallest_step))
+        step = next(factor * power_of_ten for factor in (1, 2, 5, 10) if factor * power_of_ten >= smallest_step)
+        return np.arange(math.ceil(round(largest / step, 9)) + 1) * step
+
+
+class EventCharts(NamedTuple):
+    roc: Chart
+    gains: Chart
+    calibration: Chart
+
+
+def tick_text(share: float) -> str:
+    return f"{100 * share:g}%"
+
+
+def event_charts(task: Task, predictions: Predictions) -> EventCharts:
+    """The three charts. Predictions that have no AUC are refused, with the reason."""
+    scores = predictions.event_scores
+    if scores is None or predictions.event is None:
+        raise InputError(NO_EVENT)
+    reason = unranked_note(task, predictions)
+    if reason is not None:
+        raise InputError(f"There are no curves to plot. {reason}")
+    event = event_name(task, predictions.event)
+    return EventCharts(_roc_chart(scores, event), _gains_chart(scores, event), _calibration_chart(scores, event))
+
+
+def _roc_chart(scores: EventScores, event: str) -> Chart:
+    assert scores.roc is not None
+    assert scores.auc is not None
+    return Chart(
+        title="ROC curve",
+        x_label="false positive rate",
+        y_label=f"true positive rate for “{event}”",
+        label=f"{auc_text(scores.auc, scores.auc_standard_error)}, KS {scores.ks:.2f}",
+        diagonal_label="chance",
+        x=scores.roc.others,
+        y=scores.roc.events,
+    )
+
+
+def _gains_chart(scores: EventScores, event: str) -> Chart:
+    assert scores.roc is not None
+    cut = scores.best_cut
+    label = "no better than chance"
+    if cut is not None:
+        label = f"the riskiest {fine_percent_text(cut.share_of_rows)} hold {fine_percent_text(cut.share_of_events)}"
+    return Chart(
+        title="Gains",
+        x_label="share of all rows, riskiest first",
+        y_label=f"share of all “{event}”",
+        label=label,
+        diagonal_label="chance",
+        x=scores.roc.shares_of_rows(scores.rate),
+        y=scores.roc.events,
+        mark=cut,
+    )
+
+
+def _calibration_chart(scores: EventScores, event: str) -> Chart:
+    bins = calibration(scores)
+    return Chart(
+        title="Calibration",
+        x_label="predicted probability",
+        y_label=f"observed rate of “{event}”, with 95% interval",
+        label=f"Brier score {number_text(scores.brier, scores.constant_brier)}",
+        diagonal_label="as predicted",
+        x=bins.predicted,
+        y=bins.observed,
+        intervals=np.column_stack([bins.low, bins.high]),
+    )
