@@ -108,6 +108,11 @@ def test_folds_are_ranked_apart_and_one_without_events_is_passed_over():
     assert found.best_cut == pytest.approx((3 / 8 * 2 / 3, 2 / 3))
 
 
+def test_no_cut_is_praised_in_a_ranking_that_is_worse_than_chance():
+    found = EventScores(np.array([0.9, 0.5, 0.1]), np.array([True, False, True]), np.array([1.0, 5.0, 3.0]))
+    assert (found.auc, found.best_cut) == (pytest.approx(0.25), None)
+
+
 def test_a_single_event_has_no_standard_error():
     found = EventScores(np.array([0.1, 0.2, 0.3]), np.array([False, True, False]), np.ones(3))
     assert auc_text(found.auc, found.auc_standard_error) == "AUC 0.50"

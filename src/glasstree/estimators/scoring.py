@@ -54,6 +54,7 @@ class Estimate(Score):
         within their fold, so it is also None if no fold has both outcomes.
     auc_standard_error : float or None
         DeLong's standard error of `auc`. It is None unless each outcome has at least two cases, or two groups.
+        It takes the folds' models as given, so it leaves out how much another sample would change them.
     ks : float or None
         The Kolmogorov–Smirnov statistic: the largest gap between the shares of the events and of the other rows that
         lie above a cut. It is read from the mean of the folds' ROC curves. It is None whenever `auc` is.

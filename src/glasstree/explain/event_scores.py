@@ -98,8 +98,8 @@ class EventScores:
 
     @property
     def best_cut(self) -> Cut | None:
-        """Where the ranking is furthest ahead of chance. It is None if it never is ahead."""
-        if self.roc is None or self.roc.gaps.max() <= _ROUNDING:
+        """Where the ranking is furthest ahead of chance. It is None unless the AUC is better than chance."""
+        if self.roc is None or self.auc is None or self.auc <= 0.5 + _ROUNDING:
             return None
         point = self.roc.gaps.argmax()
         return Cut(float(self.roc.shares_of_rows(self.rate)[point]), float(self.roc.events[point]))

@@ -60,7 +60,7 @@ def ranking_section(model: Model, predictions: Predictions | None) -> RankingSec
         leads=rates is not None,
         charts=charts,
         is_weighted=scores is not None and scores.is_weighted,
-        leaves=None if rates is None else _leaf_table(model, rates),
+        leaves=None if rates is None or model.tree.n_leaves == 1 else _leaf_table(model, rates),
     )
 
 
@@ -85,7 +85,7 @@ def _placed(chart: Chart) -> PlacedChart:
 def _leaf_table(model: Model, rates: NodeRates) -> LeafTable:
     """The riskiest leaves, and then the root as their total."""
     leaves = rates.ranked_leaves[:_MAX_LISTED_LEAVES].tolist()
-    nodes = [*leaves, 0] if len(model.tree) > 1 else leaves
+    nodes = [*leaves, 0]
     clauses = TreeConditions(model).clauses(max(nodes) + 1)
     marks_missing = model.missing == "learned"  # only then do they all take one branch
     low, high = rates.interval
@@ -110,7 +110,7 @@ def _leaf_table(model: Model, rates: NodeRates) -> LeafTable:
     }
     probabilities = [percent(rates.probability[node]) for node in leaves]
     if probabilities != columns["rate"][: len(leaves)]:
-        columns["predicted probability"] = probabilities + [""] * (len(nodes) - len(leaves))
+        columns["predicted probability"] = [*probabilities, ""]
 
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     table = Table(list(columns), rows, "><" + ">" * (len(columns) - 2), marked=[len(leaves)])
