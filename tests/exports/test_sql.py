@@ -105,7 +105,7 @@ def fitted(X, y=(0, 1), **options):
     [
         (lambda: fitted({"x": [1, 2]}).to_sql(dialect="postgre"), "Did you mean 'postgres'"),
         (lambda: fitted({"x": [1, 2]}).to_sql(table="a..b"), "table must be a name"),
-        (lambda: fitted({"x": [1, 2]}).to_sql(expression=True, proba=True), "Leave out expression"),
+        (lambda: fitted({"x": [1, 2]}).to_sql(expression=True, proba=True, leaf=True), "leave out expression"),
         (lambda: gt.CARTRegressor().fit([[1], [2]], [1, 2]).to_sql(proba=True), "proba is for classification"),
         (lambda: fitted({"x": [1, "a"]}).to_sql(), r"both text and numbers.*astype\(str\)"),
         (lambda: fitted({"x": [1, "a"]}).to_onnx(), r"both text and numbers.*astype\(str\)"),

@@ -27,6 +27,14 @@ _PARAMETER_BY_FLAG = {"depth": "max_depth", "column": "columns"}  # where the tw
 _DIALECT_HELP = (
     "The SQL dialect: sqlite (the default), duckdb, postgres, mysql, sqlserver, bigquery, snowflake or spark."
 )
+_EXPRESSION_HELP = (
+    "In SQL, write one expression and not a whole query: the prediction, or with --proba one probability, or with "
+    "--leaf the leaf."
+)
+_EVENT_HELP = (
+    "With --expression --proba, the class whose probability is given. By default it is the model's event, or else the "
+    "second of two classes."
+)
 
 
 def export(
@@ -52,9 +60,8 @@ def export(
     uppercase: Annotated[bool, typer.Option("--uppercase", help="In SQL, write names in capitals.")] = False,
     proba: Annotated[bool, typer.Option("--proba", help="In SQL, add the probability of each class.")] = False,
     leaf: Annotated[bool, typer.Option("--leaf", help="In SQL, add the id of each row's leaf.")] = False,
-    expression: Annotated[
-        bool, typer.Option("--expression", help="In SQL, write only the expression that predicts, not a whole query.")
-    ] = False,
+    expression: Annotated[bool, typer.Option("--expression", help=_EXPRESSION_HELP)] = False,
+    event: Annotated[str | None, option("CLASS", _EVENT_HELP)] = None,
     depth: Annotated[
         int | None,
         option("N", "In a picture, show the tree down to this depth. The default depth suits a slide.", min=0),
@@ -94,6 +101,7 @@ def export(
         proba=proba,
         leaf=leaf,
         expression=expression,
+        event=event,
     )
     _check_flags_suit_form(flags, form)
     if row is not None and highlight is None:
@@ -114,6 +122,8 @@ def export(
             content = estimator.export(form, **options)
         else:
             content = _export_and_check(estimator, form, options, check, reading)
+    if expression and proba and event is None:
+        _note_default_class(estimator)
     if form == "onnx":
         content = content.SerializeToString()
     write_result(content, output)
@@ -149,16 +159,27 @@ def _export_options(
     """Turn the flags, other than --check, into the keyword arguments of the estimator's `export`."""
     from glasstree.cli import inputs
     from glasstree.cli.parsing import parse_renaming
+    from glasstree.tables.typed_names import levels_meant
 
     schema = estimator._fitted_model.schema
     options = {_PARAMETER_BY_FLAG.get(flag, flag): value for flag, value in flags.items() if flag != "check"}
     if flags.get("column"):
         options["columns"] = dict(parse_renaming(text, schema.names) for text in flags["column"])
+    if "event" in flags:
+        (options["event"],) = levels_meant([flags["event"]], estimator._fitted_model.task.targets[0].classes)
     if "highlight" in flags:
         row_number = 1 if row is None else row
         highlighted_row, _ = inputs.read_rows(flags["highlight"], reading, schema, [row_number])
         options["highlight"] = highlighted_row
     return options
+
+
+def _note_default_class(estimator: "TreeEstimator") -> None:
+    from glasstree.export.sql import probability_class
+
+    task = estimator._fitted_model.task
+    label = task.targets[0].classes[probability_class(task, event=None)]
+    note(f"The expression gives the probability of {label!r}. For another class, add --event CLASS.")
 
 
 def _export_and_check(

@@ -1,22 +1,23 @@
 """The methods that write a fitted model out: as a model file, or as SQL, Python or ONNX."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
+from glasstree.arrays import Array
 from glasstree.checks import one_of, switch
 from glasstree.data.features import original_values
 from glasstree.data.frames import as_frame
 from glasstree.errors import NotAvailableError
 from glasstree.estimators.fitting import FitMixin
 from glasstree.export import format as file_format
-from glasstree.export.checking import check_export
+from glasstree.export.checking import check_export, check_expression
 from glasstree.export.exporters import EXPORTERS
 from glasstree.export.parameters import encode_parameters
 from glasstree.export.python import python_text
 from glasstree.export.saving import save_model
-from glasstree.export.sql import sql_text
+from glasstree.export.sql import SQLOptions, sql_text
 
 if TYPE_CHECKING:
     import onnx
@@ -68,6 +69,7 @@ class ExportMixin(FitMixin):
         columns: Mapping[str, str] | None = None,
         check: Any = None,
         uppercase: bool = False,
+        event: Any = None,
     ) -> str:
         """Write the model as a SQL query that gives the answer of `predict` on every row.
 
@@ -90,16 +92,20 @@ class ExportMixin(FitMixin):
             Whether to add the column `leaf`, which holds what `apply` gives. It needs a single tree. Where a row can
             be shared among leaves, as with `missing="fractional"`, the column `leaf_share` is added too.
         expression : bool, default=False
-            Whether to give the prediction alone, for an `UPDATE`, a view or a generated column. It needs a single
-            target, and cannot be combined with `proba` or `leaf`.
+            Whether to give one value alone, for an `UPDATE`, a view or a generated column. That is the prediction, or
+            with `proba` the probability of one class, or with `leaf` the leaf. The first two need a single target.
         columns : dict, default=None
             The columns that the database names differently, as `{name in the model: name in the database}`.
         check : table, default=None
             Rows to run the export on. If any differ from `predict`, a `RuntimeError` lists them. The check runs the
-            model's SQLite query, whatever `dialect` is.
+            model's SQLite query, whatever `dialect` is. An expression is compared with `predict`, `predict_proba` or
+            `apply`. It is run just as it is returned, or for another dialect as it is written for SQLite.
         uppercase : bool, default=False
             Whether to write the names of the table and of all columns in capitals, except those given in `columns`.
             Snowflake holds names in that way if they were made without quotes.
+        event : class, default=None
+            With `expression` and `proba`, the class whose probability is given. By default it is the model's own event.
+            If the model has none, it is the second of two classes, `classes_[1]`.
 
         Returns
         -------
@@ -120,22 +126,28 @@ class ExportMixin(FitMixin):
           END AS `prediction`,
           source.*
         FROM `people` AS source
+        >>> print(model.to_sql(expression=True, leaf=True))
+        CASE
+          WHEN `age` > 30 THEN 2
+          ELSE 1
+        END
         """
-        proba = switch("proba", proba)
-        leaf = switch("leaf", leaf)
-        expression = switch("expression", expression)
-        query = sql_text(
-            self._fitted_model,
+        options = SQLOptions(
             table,
             dialect,
             columns or {},
-            proba=proba,
-            leaf=leaf,
-            expression=expression,
+            proba=switch("proba", proba),
+            leaf=switch("leaf", leaf),
+            expression=switch("expression", expression),
             uppercase=switch("uppercase", uppercase),
+            event=event,
         )
-        self._check_export("sql", query, check)
-        return query
+        text = sql_text(self._fitted_model, options)
+        if options.expression and check is not None:
+            check_expression(self._fitted_model, options, text, *self._rows_to_check(check))
+        else:
+            self._check_export("sql", text, check)
+        return text
 
     def to_python(self, *, check: Any = None) -> str:
         """Write the model as the source of a Python module that needs only the standard library.
@@ -234,9 +246,10 @@ class ExportMixin(FitMixin):
 
     def _check_export(self, form: str, content: Any, X: Any) -> None:
         """Run an export on the rows `X`, if the user gave any, and compare it with `predict`."""
-        if X is None:
-            return
-        model = self._fitted_model
+        if X is not None:
+            check_export(self._fitted_model, form, content, *self._rows_to_check(X))
+
+    def _rows_to_check(self, X: Any) -> tuple[Array, Callable[[int, int], Any]]:
+        """The encoded rows, and a function that gives any of their values as the user wrote it."""
         encoded = self._encode(X)
-        original_value = original_values(as_frame(X), model.schema, encoded)
-        check_export(model, form, content, encoded, original_value)
+        return encoded, original_values(as_frame(X), self._fitted_model.schema, encoded)

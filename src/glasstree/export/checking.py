@@ -1,16 +1,18 @@
 """Checking that an export gives the same answers as `predict` on a user's rows."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from glasstree.arrays import Array
 from glasstree.data.schema import Kind, Schema
 from glasstree.errors import collecting_warnings, counted
 from glasstree.export import running
-from glasstree.export.sql import sql_text
-from glasstree.traverse.routing import predict_decisions
+from glasstree.export.dialects import dialect_named
+from glasstree.export.sql import SQLOptions, probability_class, sql_text, with_database_names
+from glasstree.traverse.routing import main_leaves, model_values, predict_decisions
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
 
@@ -39,20 +41,50 @@ class ExportMismatchError(RuntimeError):
 def check_export(model: Model, form: str, content: Any, X: Array, given_value: Callable[[int, int], Any]) -> None:
     """Run the export `content` on the encoded rows `X`, and raise ExportMismatchError if any answer differs.
 
-    `own_value(row, column)` is a value as the user gave it, or None if it is missing.
+    `given_value(row, column)` is a value as the user gave it, or None if it is missing.
     """
     rows = _input_rows(model.schema, X, given_value)
-    exported_predictions = _run_export(model, form, content, rows, X)
-    tolerance = _TOLERANCES[model.task.name](model)
-    decisions = predict_decisions(model, X)
+    _compare(form, _run_export(model, form, content, rows, X), _predictions(model, X))
 
+
+def check_expression(
+    model: Model, options: SQLOptions, expression: str, X: Array, given_value: Callable[[int, int], Any]
+) -> None:
+    """Like `check_export`, for a SQL expression. One in another dialect than SQLite's is written again for SQLite."""
+    if dialect_named(options.dialect) != "sqlite":
+        options = replace(options, dialect="sqlite", columns=_numbered_names(model.schema))
+        expression = _quiet_sql_text(model, options)
+    names = with_database_names(model.schema, options).names
+    exported = running.run_sqlite_expression(expression, names, _input_rows(model.schema, X, given_value))
+
+    if options.leaf:
+        expected = _Expected("apply", main_leaves(model.trees[0], X)[:, None].tolist(), tolerance=0.0)
+    elif options.proba:
+        class_code = probability_class(model.task, options.event)
+        expected = _Expected("predict_proba", model_values(model, X)[:, [class_code]].tolist(), _ROUNDING)
+    else:
+        expected = _predictions(model, X)
+    _compare("sql", exported, expected)
+
+
+class _Expected(NamedTuple):
+    method: str  # of the estimator, which gives these answers
+    by_row: Iterable[Sequence[Any]]
+    tolerance: float
+
+
+def _predictions(model: Model, X: Array) -> _Expected:
+    by_row = map(model.task.decode, predict_decisions(model, X))
+    return _Expected("predict", by_row, _TOLERANCES[model.task.name](model))
+
+
+def _compare(form: str, exported: list[tuple[Any, ...]], expected: _Expected) -> None:
     differences = {}
-    for row, (row_decisions, exported) in enumerate(zip(decisions, exported_predictions, strict=True)):
-        expected = model.task.decode(row_decisions)
-        if not _agree(expected, exported, tolerance):
-            differences[row] = f"{_prediction_text(exported)}, but predict gives {_prediction_text(expected)}"
+    for row, (ours, theirs) in enumerate(zip(expected.by_row, exported, strict=True)):
+        if not _agree(ours, theirs, expected.tolerance):
+            differences[row] = f"{_prediction_text(theirs)}, but {expected.method} gives {_prediction_text(ours)}"
     if differences:
-        raise ExportMismatchError(form, len(X), differences)
+        raise ExportMismatchError(form, len(exported), differences)
 
 
 def _input_rows(schema: Schema, X: Array, given_value: Callable[[int, int], Any]) -> running.Rows:
@@ -74,15 +106,23 @@ def _run_export(model: Model, form: str, content: Any, rows: running.Rows, X: Ar
     schema = model.schema
     n_targets = len(model.task.targets)
     if form == "sql":
-        # Only SQLite is at hand, so its query is run whatever dialect `content` is in. The columns are renamed,
-        # because SQLite cannot tell apart names that differ only in case.
-        new_names = {name: f"column{position}" for position, name in enumerate(schema.names)}
-        with collecting_warnings(quietly=True):  # the export itself has already given these warnings
-            query = sql_text(model, table="data", dialect="sqlite", columns=new_names)
+        # Only SQLite is at hand, so its query is run whatever dialect `content` is in.
+        new_names = _numbered_names(schema)
+        query = _quiet_sql_text(model, SQLOptions(table="data", dialect="sqlite", columns=new_names))
         return running.run_sqlite(query, "data", list(new_names.values()), rows, n_targets)
     if form == "python":
         return running.run_python(content, schema.names, rows, n_targets)
     return running.run_onnx(content.SerializeToString(), schema, rows, X)
+
+
+def _numbered_names(schema: Schema) -> dict[str, str]:
+    """New names for the columns, because SQLite cannot tell apart names that differ only in case."""
+    return {name: f"column{position}" for position, name in enumerate(schema.names)}
+
+
+def _quiet_sql_text(model: Model, options: SQLOptions) -> str:
+    with collecting_warnings(quietly=True):  # the export itself has already given these warnings
+        return sql_text(model, options)
 
 
 def _tolerance_for_classes(model: Model) -> float:
@@ -102,7 +142,7 @@ def _agree(expected: Sequence[Any], exported: Sequence[Any], tolerance: float) -
     for ours, theirs in zip(expected, exported, strict=True):
         if ours == theirs:
             continue
-        if tolerance == 0 or not math.isclose(ours, theirs, rel_tol=0, abs_tol=tolerance):
+        if tolerance == 0 or theirs is None or not math.isclose(ours, theirs, rel_tol=0, abs_tol=tolerance):
             return False
     return True
 

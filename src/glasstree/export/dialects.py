@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
+from glasstree.checks import one_of
+
 _CONTROL = "\x00-\x1f\x7f-\x9f\u2028\u2029"  # control characters and line breaks, for a regular expression's [...]
 _CONTROL_OR_BACKSLASH = re.compile(f"[{_CONTROL}\\\\]")
 _NEARLY_HALF = Decimal("0.49")
@@ -262,3 +264,10 @@ DIALECTS = {
     ),
 }
 ALIASES = {"postgresql": "postgres", "mssql": "sqlserver", "tsql": "sqlserver", "databricks": "spark"}
+
+
+def dialect_named(name: str) -> str:
+    """The key in `DIALECTS` of a dialect's name as people write it, such as "SQL Server" or "PostgreSQL"."""
+    if isinstance(name, str):
+        name = re.sub("[ _]", "", name.lower())
+    return one_of("dialect", ALIASES.get(name, name), DIALECTS)

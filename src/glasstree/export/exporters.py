@@ -23,7 +23,7 @@ class Exporter:
     writer: str | None = None
 
 
-_SQL_FLAGS = ("check", "table", "dialect", "column", "uppercase", "proba", "leaf", "expression")
+_SQL_FLAGS = ("check", "table", "dialect", "column", "uppercase", "proba", "leaf", "expression", "event")
 _PICTURE_FLAGS = ("depth", "highlight", "direction")
 _TABLE = (
     Exporter("sql", file_types.SQL, _SQL_FLAGS),

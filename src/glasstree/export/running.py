@@ -26,6 +26,16 @@ def run_sqlite(query: str, table: str, names: list[str], rows: Rows, n_targets: 
         return [row[:n_targets] for row in database.execute(query)]
 
 
+def run_sqlite_expression(expression: str, names: list[str], rows: Rows) -> list[tuple[Any, ...]]:
+    """The table gets only the columns that the expression names, since SQLite may not accept the others' names."""
+    quote = DIALECTS["sqlite"].name
+    position_by_name = {name.lower(): position for position, name in enumerate(names) if quote(name) in expression}
+    positions = list(position_by_name.values())
+    used_names = [names[position] for position in positions] or ["unused"]  # a table needs a column
+    used_rows = [[row[position] for position in positions] or [None] for row in rows]
+    return run_sqlite(f"SELECT {expression} FROM data", "data", used_names, used_rows, 1)
+
+
 def _sqlite_row(row: Sequence[Any]) -> list[Any]:
     return [_sqlite_value(value) for value in row]
 

@@ -7,15 +7,17 @@ and `sql_query` assembles the SELECT.
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 from glasstree.data.schema import Schema, column_position
-from glasstree.errors import DataWarning, InputError, warn
+from glasstree.errors import DataWarning, InputError, listed, warn
 from glasstree.export.sql_language import SQL, restore_line_breaks
 from glasstree.export.sql_levels import spelling_warning
-from glasstree.export.sql_outputs import output_columns
+from glasstree.export.sql_outputs import output_columns, single_expression
 from glasstree.export.sql_query import Query
 from glasstree.tree.model import Model
+from glasstree.tree.tasks.base import Task
 
 _OPERAND = re.compile(  # as SQL Server writes them
     r"\[(?:[^]]|]])*]"  # a name
@@ -24,30 +26,38 @@ _OPERAND = re.compile(  # as SQL Server writes them
 )
 
 
-def sql_text(
-    model: Model,
-    table: str | Sequence[str],
-    dialect: str,
-    columns: Mapping[str, str],
-    proba: bool = False,
-    leaf: bool = False,
-    expression: bool = False,
-    uppercase: bool = False,
-) -> str:
-    """The text that the estimators' `to_sql` returns. That method describes the arguments."""
-    _check_options(model, proba=proba, leaf=leaf, expression=expression)
-    model = replace(model, schema=_with_database_names(model.schema, columns, uppercase))
-    sql = SQL(dialect, model)
-    query = Query(sql, model.schema.names, is_expression=expression, uppercase=uppercase)
-    outputs = output_columns(model, query, proba=proba, leaf=leaf)
-    if expression:
-        (text,) = outputs.values()
+@dataclass(frozen=True)
+class SQLOptions:
+    """The arguments of the estimators' `to_sql`, which describes them."""
+
+    table: str | Sequence[str]
+    dialect: str
+    columns: Mapping[str, str]
+    proba: bool = False
+    leaf: bool = False
+    expression: bool = False
+    uppercase: bool = False
+    event: Any = None
+
+
+def sql_text(model: Model, options: SQLOptions) -> str:
+    """The text that the estimators' `to_sql` returns."""
+    _check_options(model, options)
+    model = replace(model, schema=with_database_names(model.schema, options))
+    sql = SQL(options.dialect, model)
+    query = Query(sql, model.schema.names, is_expression=options.expression, uppercase=options.uppercase)
+    if options.expression:
+        class_code = probability_class(model.task, options.event) if options.proba else None
+        text = single_expression(model, query, class_code=class_code, leaf=options.leaf)
+        expressions = [text]
     else:
-        text = query.select(outputs, table)
+        outputs = output_columns(model, query, proba=options.proba, leaf=options.leaf)
+        text = query.select(outputs, options.table)
+        expressions = [*outputs.values(), *query.subquery_columns.values()]
 
     _check_names_are_distinct(sql, model.schema)
     _check_length(sql, text)
-    _check_operands(sql, [*outputs.values(), *query.subquery_columns.values()])
+    _check_operands(sql, expressions)
     for column in sql.used_columns.values():
         message = spelling_warning(column)
         if message is not None:
@@ -55,19 +65,49 @@ def sql_text(
     return restore_line_breaks(text)
 
 
-def _check_options(model: Model, *, proba: bool, leaf: bool, expression: bool) -> None:
-    if proba and not model.task.has_probabilities:
+def probability_class(task: Task, event: Any) -> int:
+    """The code of the class whose probability an expression gives. `event` is the class that the user named, if any."""
+    target = task.targets[0]
+    if event is not None:
+        return target.code_of(event, "event")
+    if task.event is not None:
+        return task.event
+    if len(target.classes) > 2:
+        raise InputError(
+            f"An expression gives the probability of one class, and the classes are {listed(target.classes)}. "
+            "Name one with event= (--event)."
+        )
+    return len(target.classes) - 1  # the second of two, as in scikit-learn
+
+
+def _check_options(model: Model, options: SQLOptions) -> None:
+    if options.proba and not model.task.has_probabilities:
         raise InputError("proba is for classification, and this model predicts a number. Leave it out.")
-    if leaf and len(model.trees) > 1:
+    if options.leaf and len(model.trees) > 1:
         raise InputError("leaf is for a single tree, and this model has several. Leave it out.")
-    if expression and (proba or leaf or len(model.task.targets) > 1):
-        raise InputError("An expression gives one prediction and nothing else. Leave out expression, for a SELECT.")
+    if options.event is not None and not (options.expression and options.proba):
+        raise InputError(
+            "event names the class whose probability an expression gives. Add expression and proba, or leave it out."
+        )
+    if not options.expression:
+        return
+    if options.proba and options.leaf:
+        raise InputError(
+            "An expression gives either the probability or the leaf. Write one for each, or leave out expression for "
+            "a SELECT with both."
+        )
+    if len(model.task.targets) > 1 and not options.leaf:
+        raise InputError(
+            "An expression gives one value, and this model has several targets. Leave out expression, for a SELECT."
+        )
 
 
-def _with_database_names(schema: Schema, columns: Mapping[str, str], uppercase: bool) -> Schema:
+def with_database_names(schema: Schema, options: SQLOptions) -> Schema:
+    """The schema, with each column under the name that the SQL reads it by."""
+    columns = options.columns
     if not isinstance(columns, Mapping) or not all(isinstance(name, str) for name in columns.values()):
         raise InputError("columns must be a dict from the model's names to the database's.")
-    names = [name.upper() if uppercase else name for name in schema.names]
+    names = [name.upper() if options.uppercase else name for name in schema.names]
     for model_name, database_name in columns.items():
         position = column_position(schema.names, model_name, "columns")
         names[position] = database_name

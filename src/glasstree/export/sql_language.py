@@ -7,12 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from glasstree.checks import one_of
 from glasstree.data.precision import FULL_WIDTH, NARROW_TYPES
 from glasstree.data.schema import Column, Kind, Level
 from glasstree.data.values import decode_value
 from glasstree.errors import InputError
-from glasstree.export.dialects import ALIASES, DIALECTS
+from glasstree.export.dialects import DIALECTS, dialect_named
 from glasstree.export.logic import Language, is_time
 from glasstree.export.sql_levels import CategoryComparison, category_comparison
 from glasstree.tree.model import Model
@@ -45,9 +44,7 @@ class SQL(Language):
 
     def __init__(self, dialect: str, model: Model) -> None:
         super().__init__()
-        if isinstance(dialect, str):
-            dialect = re.sub("[ _]", "", dialect.lower())
-        self.dialect_name = one_of("dialect", ALIASES.get(dialect, dialect), DIALECTS)
+        self.dialect_name = dialect_named(dialect)
         self.dialect = DIALECTS[self.dialect_name]
         self._ties_by_width = {width: named_ties(model, width) for width in (_FLOAT32_WIDTH, FULL_WIDTH)}
         self._category_comparisons: dict[str, CategoryComparison] = {}

@@ -1,5 +1,6 @@
 """The columns that a query adds to its table: the prediction, the probabilities and the leaf."""
 
+import math
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -7,11 +8,13 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.export.logic import check_one_type
 from glasstree.export.sql_combiners import ClassSQL, CombinerSQL, combiner_sql
-from glasstree.export.sql_language import indented
+from glasstree.export.sql_language import SQL, indented
 from glasstree.export.sql_query import Query
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification
+
+_LEAF_CASE_NESTING = 3  # a leaf's share takes up to five more of the ten nested CASEs that SQL Server allows
 
 
 def output_columns(model: Model, query: Query, *, proba: bool, leaf: bool) -> dict[str, str]:
@@ -30,6 +33,23 @@ def output_columns(model: Model, query: Query, *, proba: bool, leaf: bool) -> di
     return outputs
 
 
+def single_expression(model: Model, query: Query, *, class_code: int | None, leaf: bool) -> str:
+    """The leaf, or else the probability of the class with this code, or else the prediction."""
+    if leaf:
+        return _main_leaf(model, query, combiner_sql(model, query))
+    if class_code is not None:
+        return combiner_sql(model, query).value(_picking(model, class_code))
+    (prediction,) = output_columns(model, query, proba=False, leaf=False).values()
+    return prediction
+
+
+def _picking(model: Model, value_position: int) -> Array:
+    """The coefficients that pick one of a leaf's values."""
+    coefficients = np.zeros(model.trees[0].values.shape[1])
+    coefficients[value_position] = 1.0
+    return coefficients
+
+
 def _main_leaf(model: Model, query: Query, combiner: CombinerSQL) -> str:
     """What `apply` gives: the first of the leaves that have the largest share of the row."""
     sql = query.sql
@@ -38,6 +58,9 @@ def _main_leaf(model: Model, query: Query, combiner: CombinerSQL) -> str:
         node_ids = [str(node) for node in range(len(model.trees[0]))]
         return tree_sql.result_of_leaf(node_ids)
     shares = tree_sql.leaf_shares()
+    if query.is_expression:
+        n_groups = math.ceil(len(shares) ** (1 / _LEAF_CASE_NESTING))
+        return _first_of_largest(sql, shares, list(shares), n_groups)
     largest_share = query.compute_once("leaf_share", sql.greatest(list(shares.values())))
     tied_from = f"{largest_share} * {sql.number(1 - TIE)}"
     *earlier_leaves, last_leaf = shares
@@ -45,10 +68,30 @@ def _main_leaf(model: Model, query: Query, combiner: CombinerSQL) -> str:
     return sql.first_match(cases, str(last_leaf))
 
 
+def _first_of_largest(sql: SQL, shares: dict[int, str], leaves: list[int], n_groups: int) -> str:
+    """Find the first group of leaves that no later one beats, and then look within that group in the same way.
+
+    An expression cannot compute the largest share just once, and comparing every leaf with it would write each share
+    as many times as there are leaves.
+    """
+    if len(leaves) == 1:
+        return str(leaves[0])
+    size = math.ceil(len(leaves) / n_groups)
+    *starts, last_start = range(0, len(leaves), size)
+    cases = []
+    for start in starts:
+        group = leaves[start : start + size]
+        best_of_group = sql.greatest([shares[leaf] for leaf in group])
+        best_of_later = sql.greatest([shares[leaf] for leaf in leaves[start + size :]])
+        is_unbeaten = sql.within_size_limit(f"{best_of_group} >= {best_of_later} * {sql.number(1 - TIE)}")
+        cases.append((is_unbeaten, _first_of_largest(sql, shares, group, n_groups)))
+    return sql.first_match(cases, _first_of_largest(sql, shares, leaves[last_start:], n_groups))
+
+
 class _TargetColumns(ABC):
     def __init__(self, model: Model, query: Query, combiner: CombinerSQL) -> None:
+        self._model = model
         self._task = model.task
-        self._first_tree = model.trees[0]
         self._query = query
         self._sql = query.sql
         self._combiner = combiner
@@ -57,17 +100,11 @@ class _TargetColumns(ABC):
     def of_target(self, position: int, suffix: str, proba: bool) -> dict[str, str]:
         """One target's expressions, by name. The prediction comes first."""
 
-    def _picking(self, value_position: int) -> Array:
-        """The coefficients that pick one of a leaf's values."""
-        coefficients = np.zeros(self._first_tree.values.shape[1])
-        coefficients[value_position] = 1.0
-        return coefficients
-
 
 class _RegressionColumns(_TargetColumns):
     def of_target(self, position: int, suffix: str, proba: bool) -> dict[str, str]:
         name = self._query.new_name(f"prediction{suffix}")
-        return {name: self._combiner.value(self._picking(position))}
+        return {name: self._combiner.value(_picking(self._model, position))}
 
 
 class _ClassificationColumns(_TargetColumns):
@@ -99,12 +136,12 @@ class _ClassificationColumns(_TargetColumns):
         suffixes = self._query.suffixes(target.classes, earlier_suffix=target_suffix)
         classes = []
         for code, label in enumerate(target.classes):
-            coefficients = self._picking(first_class + code)
+            coefficients = _picking(self._model, first_class + code)
             classes.append(ClassSQL(self._sql.literal(label), target_suffix + suffixes[code], coefficients))
         return classes
 
     def _class_of_leaf(self, position: int, classes: list[ClassSQL]) -> str:
-        codes_by_node = self._task.decide(self._first_tree.values)[:, position]
+        codes_by_node = self._task.decide(self._model.trees[0].values)[:, position]
         literals_by_node = [classes[code].literal for code in codes_by_node.tolist()]
         return self._combiner.trees[0].result_of_leaf(literals_by_node)
 

@@ -16,7 +16,7 @@ class Query:
     def __init__(self, sql: SQL, input_names: list[str], *, is_expression: bool, uppercase: bool) -> None:
         self.sql = sql
         self.subquery_columns: dict[str, str] = {}  # their expressions, by name
-        self._is_expression = is_expression
+        self.is_expression = is_expression
         self._uppercase = uppercase
         self._taken_names = {name.casefold() for name in input_names}
 
@@ -46,7 +46,7 @@ class Query:
 
     def compute_once(self, wanted_name: str, expression: str) -> str:
         """What to write in place of an expression that is needed several times: a column of the subquery, if any."""
-        if self._is_expression:
+        if self.is_expression:
             return f"({expression})"
         name = self.new_name(wanted_name)
         self.subquery_columns[name] = expression
