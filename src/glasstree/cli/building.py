@@ -1,7 +1,7 @@
 """From the options of a command to an estimator, and to the checked rows that it will be fitted on."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from glasstree.cli.options import Learner, Problem, Reading
 from glasstree.cli.parsing import parse_cost, parse_setting, parse_validation_rows
 from glasstree.data.dataset import Dataset
 from glasstree.data.roles import Roles, encode_groups, encode_times
-from glasstree.data.schema import Schema, as_level
+from glasstree.data.schema import as_level
 from glasstree.errors import InputError, listed, near_match, warn
 from glasstree.estimators.algorithms import ALGORITHMS
 from glasstree.estimators.fitted import BaseEnsemble, TreeEstimator
@@ -24,30 +24,65 @@ from glasstree.estimators.training import PreparedFit
 from glasstree.render.summary import types_line
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.matching import find_name
+from glasstree.tables.typed_names import levels_meant
 
 _MAX_PARAMETERS_LISTED = 40
 # If training rows often repeat one another, it is no surprise that validation rows repeat them too.
 _MIN_SHARE_DISTINCT = 0.9
 
+
+@dataclass(frozen=True)
+class Setup:
+    """An estimator with its checked rows, so that only the fit itself is left to do."""
+
+    estimator: TreeEstimator
+    prepared: PreparedFit
+    # Prepares the same rows for an estimator with other parameters. Standard input could not be read a second time.
+    prepare_for: Callable[[TreeEstimator], PreparedFit]
+
+
 # The rows.
 
 
-def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[TreeEstimator, PreparedFit]:
-    """Read the files and check everything, so that only the fit itself is left to do."""
+def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> Setup:
+    """Read the files and check everything."""
+    problem, learner = with_event_from_settings(problem, learner)
     opened_table = inputs.open_file(data, reading)
     rows = training_rows(opened_table, problem, learner)
     estimator = build_estimator(learner, rows, problem)
-    if learner.validation_rows is None:
-        prepared = estimator._prepare(rows.X, rows.y, rows.weights, None, None, roles=rows.roles)
-    elif learner.validation is not None:
-        raise InputError("--validation and --validation-rows both give held-out rows. Leave one of them out.")
-    else:
+    held_out_rows = None
+    if learner.validation_rows is not None:
+        if learner.validation is not None:
+            raise InputError("--validation and --validation-rows both give held-out rows. Leave one of them out.")
         held_out_rows = parse_validation_rows(learner.validation_rows, n_rows=len(opened_table.raw.places))
-        prepared = _prepare_with_held_out_rows(estimator, rows, held_out_rows)
-    schema = announce_schema(prepared, rows)
+
+    prepared = _prepare_rows(estimator, rows, held_out_rows, problem)
+    note(types_line(prepared.params.schema))
+    validation = None
     if learner.validation is not None:
-        prepared = _with_validation_file(estimator, prepared, rows, schema, learner.validation, reading)
-    return estimator, replace(prepared, params=replace(prepared.params, schema=schema))
+        validation = _read_validation_file(learner.validation, reading, prepared, rows)
+        prepared = estimator._with_validation(prepared, *validation)
+        if rows.roles.counts is None:  # two tables of counts may well list the same rows
+            _warn_if_not_held_out(prepared, learner.validation)
+
+    def prepare_for(other: TreeEstimator) -> PreparedFit:
+        other_prepared = _prepare_rows(other, rows, held_out_rows, problem)
+        return other_prepared if validation is None else other._with_validation(other_prepared, *validation)
+
+    return Setup(estimator, prepared, prepare_for)
+
+
+def with_event_from_settings(problem: Problem, learner: Learner) -> tuple[Problem, Learner]:
+    """Turn --set event=CLASS into --event CLASS, since the event decides how the target is read."""
+    other_settings = []
+    for setting in learner.settings or []:
+        name, value = parse_setting(setting)
+        if name == "event" and value is not None:
+            _, _, as_typed = setting.partition("=")
+            problem = replace(problem, event=value if isinstance(value, str) else as_typed)
+        else:
+            other_settings.append(setting)
+    return problem, replace(learner, settings=other_settings)
 
 
 def training_rows(opened_table: OpenedTable, problem: Problem, learner: Learner) -> inputs.TrainingRows:
@@ -55,15 +90,25 @@ def training_rows(opened_table: OpenedTable, problem: Problem, learner: Learner)
     return inputs.read_training(opened_table, problem, needs_classes)
 
 
-def announce_schema(prepared: PreparedFit, rows: inputs.TrainingRows) -> Schema:
-    """Tell the user the columns' types, and return the schema with a record of how the file was written."""
-    note(types_line(prepared.params.schema))
-    return replace(prepared.params.schema, conventions=rows.conventions)
+def with_file_details(prepared: PreparedFit, rows: inputs.TrainingRows, problem: Problem) -> PreparedFit:
+    """Record what only the command line knows: how the file was written, and the name of the weights' column."""
+    schema = replace(prepared.params.schema, conventions=rows.conventions)
+    return replace(prepared, params=replace(prepared.params, schema=schema), weight_column=problem.weight)
 
 
 def require_single_tree(prepared: PreparedFit, purpose: str) -> None:
     if not prepared.trainer.makes_one_tree:
         raise InputError(f"{purpose} is for a single tree, and not for a forest, boosting or rules. Fit one tree.")
+
+
+def _prepare_rows(
+    estimator: TreeEstimator, rows: inputs.TrainingRows, held_out_rows: list[int] | None, problem: Problem
+) -> PreparedFit:
+    if held_out_rows is None:
+        prepared = estimator._prepare(rows.X, rows.y, rows.weights, None, None, roles=rows.roles)
+    else:
+        prepared = _prepare_with_held_out_rows(estimator, rows, held_out_rows)
+    return with_file_details(prepared, rows, problem)
 
 
 def _prepare_with_held_out_rows(
@@ -93,23 +138,15 @@ def _check_held_out_rows(is_held_out: Array, roles: Roles) -> None:
         raise InputError("--validation-rows must be later than all other rows, or else leave out --time-order.")
 
 
-def _with_validation_file(
-    estimator: TreeEstimator,
-    prepared: PreparedFit,
-    rows: inputs.TrainingRows,
-    schema: Schema,
-    path: Path,
-    reading: Reading,
-) -> PreparedFit:
+def _read_validation_file(
+    path: Path, reading: Reading, prepared: PreparedFit, rows: inputs.TrainingRows
+) -> tuple[pd.DataFrame, "pd.Series[Any]", "pd.Series[Any] | None"]:
+    """Its features, targets and counts."""
     counts = rows.roles.counts
     target = prepared.params.task.targets[0]
     opened_table = inputs.open_file(path, reading, rows.conventions)
     count_column = None if counts is None else find_name(opened_table.raw, counts.name)
-    X_val, y_val, validation_counts = inputs.read_labelled(opened_table, schema, target, weight=count_column)
-    prepared = estimator._with_validation(prepared, X_val, y_val, validation_counts)
-    if counts is None:  # two tables of counts may well list the same rows
-        _warn_if_not_held_out(prepared, path)
-    return prepared
+    return inputs.read_labelled(opened_table, prepared.params.schema, target, weight=count_column)
 
 
 def _warn_if_not_held_out(prepared: PreparedFit, path: Path) -> None:
@@ -147,7 +184,8 @@ def build_estimator(
 ) -> TreeEstimator:
     """The unfitted estimator that the options describe. Give all classes as `labels` if `rows` is part of a table."""
     estimator_class = _estimator_class(learner, rows.classify, problem)
-    estimator = estimator_class(pruning=learner.pruning.replace("-", "_"), max_depth=learner.max_depth, n_jobs=-1)
+    pruning = "auto" if learner.pruning is None else learner.pruning.replace("-", "_")
+    estimator = estimator_class(pruning=pruning, max_depth=learner.max_depth, n_jobs=-1)
     if learner.max_leaves is not None:
         estimator.set_params(max_leaf_nodes=learner.max_leaves)
     if isinstance(rows.y.dtype, pd.CategoricalDtype):  # as in Weka and C4.5, the class declared first wins a tie
@@ -158,7 +196,8 @@ def build_estimator(
         if problem.cost:
             estimator.set_params(costs=dict(parse_cost(cost, class_by_name) for cost in problem.cost))
         if problem.event is not None:
-            estimator.set_params(event=class_by_name.get(problem.event, problem.event))
+            (event,) = levels_meant([problem.event], class_by_name.values())
+            estimator.set_params(event=event)
     _apply_settings(estimator, learner.settings or [])
     return estimator
 

@@ -1,7 +1,6 @@
 """`glasstree fit`: fit a model to a table, print it, and estimate its score."""
 
 from contextlib import nullcontext
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -15,8 +14,7 @@ from glasstree.errors import InputError, collecting_warnings
 from glasstree.file_types import HTML, MODEL
 
 if TYPE_CHECKING:
-    from glasstree.estimators.fitted import TreeEstimator
-    from glasstree.estimators.training import PreparedFit
+    from glasstree.cli.building import Setup
 
 _SCREEN_LINES = 42
 _MAX_CELLS_FOR_ESTIMATE = 250_000  # up to so many rows × columns, an estimate takes only seconds
@@ -46,9 +44,11 @@ def fit(
 ) -> None:
     """Grow, prune and print a tree, with an estimate of its score.
 
+    If the default pruning leaves a single leaf for two classes, it fits again with the rarer class as the event.
+
     Example: glasstree fit penguins.csv --target species -o model.json
     """
-    from glasstree.cli import building, pictures, reports
+    from glasstree.cli import building, pictures, refitting, reports
     from glasstree.estimators.scoring import cross_validate
 
     _check_outputs([data, learner.validation], output, report, picture)
@@ -61,21 +61,21 @@ def fit(
     with cluster_context:
         with collecting_warnings() as warnings:  # the report repeats them
             if on_dask:
-                estimator, prepared = _prepare_on_dask(data, problem, learner, reading)
+                setup = _prepare_on_dask(data, problem, learner, reading)
                 should_estimate = False
             else:
-                estimator, prepared = building.prepare(data, problem, learner, reading)
-                is_small = prepared.dataset.X.size <= _MAX_CELLS_FOR_ESTIMATE
+                setup = building.prepare(data, problem, learner, reading)
+                is_small = setup.prepared.dataset.X.size <= _MAX_CELLS_FOR_ESTIMATE
                 should_estimate = is_small if estimate is None else estimate
-                prepared.warn_of_duplicates(estimating=should_estimate)
-        prepared = replace(prepared, weight_column=problem.weight)
+                setup.prepared.warn_of_duplicates(estimating=should_estimate)
         if report is not None:
-            building.require_single_tree(prepared, "--report")
+            building.require_single_tree(setup.prepared, "--report")
         if picture is not None:
-            building.require_single_tree(prepared, "--picture")
+            building.require_single_tree(setup.prepared, "--picture")
 
         with showing_progress():
-            estimator._fit(prepared)
+            setup = refitting.fit_or_rank(setup, learner, warnings)
+            estimator, prepared = setup.estimator, setup.prepared
             if output is not None:
                 estimator.save(output)
             cross_validation = cross_validate(prepared) if should_estimate else None
@@ -113,9 +113,7 @@ def _check_outputs(sources: list[Path | None], output: Path | None, report: Path
     pictures.check_picture("--picture", picture)
 
 
-def _prepare_on_dask(
-    data: Path, problem: Problem, learner: Learner, reading: Reading
-) -> tuple["TreeEstimator", "PreparedFit"]:
+def _prepare_on_dask(data: Path, problem: Problem, learner: Learner, reading: Reading) -> "Setup":
     from glasstree.cli import folders
 
     with showing_progress():

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from glasstree.cli import building, inputs, scored
 from glasstree.cli.console import note
@@ -19,6 +18,7 @@ from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.training import PreparedFit
 from glasstree.file_types import CSV, PARQUET, Format
 from glasstree.files import new_folder
+from glasstree.render.summary import types_line
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.decoding import is_standard_input
 from glasstree.tables.piece_loader import PieceLoader, warn_of_spellings
@@ -30,8 +30,9 @@ from glasstree.tables.training import TrainingRows
 _Outcome = tuple[int, list[str]]  # the number of rows that were written, and the warnings
 
 
-def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> tuple[Any, PreparedFit]:
+def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> building.Setup:
     """Survey all the pieces and check everything, up to the point where the fit would start."""
+    problem, learner = building.with_event_from_settings(problem, learner)
     _check_fit_options(problem, learner)
     _check_can_be_divided(data, reading)
     options = inputs.options_of(reading)
@@ -43,7 +44,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
     training_parts = Parts(pieces, Reader(features, loader.target, weight, loader))
     validation_parts = None
     if learner.validation is not None:
-        unweighted_reader = Reader(features, loader.target, None, loader.without_column(weight))
+        unweighted_reader = Reader(features, loader.target, None, loader.for_validation(weight))
         validation_parts = Parts(find_pieces(learner.validation), unweighted_reader)
 
     # Costs and the event name classes, and only the survey finds them all. So the estimator is built twice.
@@ -55,14 +56,23 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
     warn_of_spellings([*feature_columns, target_column])
     estimator = building.build_estimator(learner, first_rows, problem, survey.by_class)
 
-    training = prepare_dask_training(estimator, training_parts, survey, validation_parts)
-    schema = building.announce_schema(training, first_rows)
-    params = replace(training.params, schema=schema)
-    return estimator, replace(training, params=params)
+    def prepare_for(estimator: TreeEstimator) -> PreparedFit:
+        training = prepare_dask_training(estimator, training_parts, survey, validation_parts)
+        return building.with_file_details(training, first_rows, problem)
+
+    prepared = prepare_for(estimator)
+    note(types_line(prepared.params.schema))
+    return building.Setup(estimator, prepared, prepare_for)
 
 
 def score(
-    estimator: TreeEstimator, data: Path, output: Path, form: Format | None, reading: Reading, proba: bool, guard: bool
+    estimator: TreeEstimator,
+    data: Path,
+    output: Path,
+    form: Format | None,
+    reading: Reading,
+    extras: scored.Extras,
+    guard: bool,
 ) -> None:
     """Write a new folder with one file of predictions for each piece. `form` is what the folder's name asks for."""
     _check_can_be_divided(data, reading)
@@ -73,7 +83,7 @@ def score(
     if is_gzipped(output):
         suffix += ".gz"
 
-    predict_piece = partial(_predict_piece, estimator=estimator, options=options, form=form, proba=proba, guard=guard)
+    predict_piece = partial(_predict_piece, estimator=estimator, options=options, form=form, extras=extras, guard=guard)
     n_digits = len(str(len(pieces)))
     with new_folder(output) as folder:
         tasks = []
@@ -131,7 +141,14 @@ def _choose_output_format(requested: Format | None, pieces: list[Piece], output:
 
 
 def _predict_piece(
-    piece: Piece, path: Path, *, estimator: TreeEstimator, options: Options, form: Format, proba: bool, guard: bool
+    piece: Piece,
+    path: Path,
+    *,
+    estimator: TreeEstimator,
+    options: Options,
+    form: Format,
+    extras: scored.Extras,
+    guard: bool,
 ) -> _Outcome:
     """This runs on a worker."""
     schema = estimator._fitted_model.schema
@@ -145,7 +162,7 @@ def _predict_piece(
             if piece.name in str(error):
                 raise
             raise InputError(f"In {piece}: {error}") from None
-        predictions = scored.predictions(estimator, rows.X, proba)
+        predictions = scored.predictions(estimator, rows.X, extras)
         scored.write(rows.output_columns, predictions, path, form, guard)
     return raw.n_rows, warnings
 

@@ -1,5 +1,6 @@
 """Reading a command's files. This passes the options down to `glasstree.tables`, and prints the notes that return."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -7,6 +8,7 @@ import pandas as pd
 
 from glasstree.cli.console import note
 from glasstree.cli.options import Problem, Reading, TaskName
+from glasstree.cli.parsing import parse_order
 from glasstree.data.schema import Conventions, Schema, Target
 from glasstree.errors import InputError
 from glasstree.file_types import Format
@@ -65,6 +67,7 @@ def read_training(table: OpenedTable, problem: Problem, needs_classes: bool) -> 
         classify = problem.task is TaskName.CLASSIFICATION
     elif needs_classes:
         classify = True
+    is_column = partial(matching.find_name, table.raw)
     requested = ColumnRoles(
         target=problem.target,
         weight=problem.weight,
@@ -73,6 +76,7 @@ def read_training(table: OpenedTable, problem: Problem, needs_classes: bool) -> 
         counts=problem.count,
         ignored=tuple(problem.ignore or ()),
         categorical=tuple(problem.categorical or ()),
+        orders=tuple(parse_order(text, is_column) for text in problem.ordered or ()),
     )
     rows = read_training_rows(table, requested, classify)
     print_notes(table, rows.notes)

@@ -100,6 +100,14 @@ class Problem:
     categorical: Annotated[
         list[str] | None, option("COLUMN", "Treat this column's values as categories, even numbers. Repeatable.")
     ] = None
+    ordered: Annotated[
+        list[str] | None,
+        option(
+            "COLUMN=a,b,c",
+            "Give this column's categories an order, so that it is split by threshold. Put a category that has a "
+            "comma in double quotes. Repeatable.",
+        ),
+    ] = None
     task: Annotated[
         TaskName | None,
         typer.Option(help="Whether to predict a class or a number. By default, a numeric target means regression."),
@@ -144,7 +152,7 @@ class Learner:
     algorithm: Annotated[Algorithm, typer.Option(case_sensitive=False, help="The kind of model to fit.")] = (
         Algorithm.CART
     )
-    pruning: Annotated[str, option("NAME", _PRUNING_HELP)] = "auto"
+    pruning: Annotated[str | None, option("NAME", _PRUNING_HELP)] = None  # as auto, but the user did not choose it
     max_leaves: MaxLeaves = None
     max_depth: Annotated[int | None, option("N", "Allow at most this many tests on the way to a leaf.", min=0)] = None
     validation: Annotated[Path | None, option("FILE", "A table to use as the validation set for pruning.")] = None

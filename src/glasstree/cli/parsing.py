@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from typing import Any
 
 from glasstree.data.schema import Level
@@ -9,6 +10,8 @@ from glasstree.errors import InputError, listed
 
 _ROW_SEPARATOR = re.compile(r"[,，\s]+")  # the second is the comma of Chinese keyboards
 _ROW_RANGE = re.compile(r"(?P<first>\d{1,10})(?:-(?P<last>\d{1,10}))?")
+# One category of a list, with the comma after it. In double quotes it may hold commas, and "" stands for a quote.
+_CATEGORY = re.compile(r'(?:\s*"(?P<quoted>(?:[^"]|"")*)"\s*|(?P<bare>[^,，]*))(?P<comma>[,，]|\Z)')
 _CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
 
 
@@ -73,6 +76,36 @@ def _parse_value(text: str) -> Any:
         return ast.literal_eval(text)
     except (ValueError, SyntaxError, TypeError, RecursionError):
         return text
+
+
+def parse_order(text: str, is_column: Callable[[str], object]) -> tuple[str, tuple[str, ...]]:
+    """Parse --ordered: "age=<=30, 31-50, >50" gives ("age", ("<=30", "31-50", ">50")).
+
+    A name may itself contain "=", so the column is the longest start of the text that names one.
+    """
+    advice = f"--ordered {text!r} must be a column and at least two categories, as in size=small,medium,large."
+    equals_signs = [sign.start() for sign in re.finditer("=", text)]
+    if not equals_signs:
+        raise InputError(advice)
+    end_of_name = max((end for end in equals_signs if is_column(text[:end])), default=equals_signs[0])
+    categories = _parse_categories(text[end_of_name + 1 :])
+    if len(categories) < 2:
+        raise InputError(advice)
+    if "" in categories:
+        raise InputError(
+            f"--ordered {text!r} has an empty category. Remove the spare comma: a missing value needs no place."
+        )
+    return text[:end_of_name], categories
+
+
+def _parse_categories(text: str) -> tuple[str, ...]:
+    categories = []
+    for match in _CATEGORY.finditer(text):
+        is_quoted = match["quoted"] is not None
+        categories.append(match["quoted"].replace('""', '"') if is_quoted else match["bare"].strip())
+        if not match["comma"]:
+            break
+    return tuple(categories)
 
 
 def parse_renaming(text: str, column_names: list[str]) -> tuple[str, str]:

@@ -30,6 +30,7 @@ def predict(
         ),
     ] = None,
     proba: Annotated[bool, typer.Option("--proba", help="Also add the probability of each class.")] = False,
+    leaf: Annotated[bool, typer.Option("--leaf", help="Also add the id of each row's leaf.")] = False,
     guard: Annotated[
         bool, typer.Option(help="In CSV, put an apostrophe before any text that a spreadsheet would run as a formula.")
     ] = True,
@@ -44,23 +45,26 @@ def predict(
     from glasstree.cli import inputs, scored
     from glasstree.estimators.loading import load
 
+    extras = scored.Extras(proba=proba, leaf=leaf)
     if cluster.is_requested:
         folder = _checked_folder(output, as_json)
         estimator = load(model)
+        extras.check(estimator._fitted_model)
         with running(cluster):
             from glasstree.cli import folders
 
-            folders.score(estimator, data, folder, named_format(folder, _FOLDER_FORMATS), reading, proba, guard)
+            folders.score(estimator, data, folder, named_format(folder, _FOLDER_FORMATS), reading, extras, guard)
         return
 
     inputs.check_output(output, data, model)
     file_format = _file_format(output, as_json)
     estimator = load(model)
+    extras.check(estimator._fitted_model)
     schema = estimator._fitted_model.schema
     opened_table = inputs.open_file(data, reading, schema.conventions)
     X, input_columns = inputs.read_for_prediction(opened_table, schema, file_format)
     with showing_progress():
-        added_columns = scored.predictions(estimator, X, proba)
+        added_columns = scored.predictions(estimator, X, extras)
     scored.write(input_columns, added_columns, output, file_format, guard)
     if output is not None:
         note(f"Wrote {counted(len(X), 'row')} to {output}")

@@ -1,8 +1,10 @@
 """Adding predictions to a table, and writing the result."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -12,16 +14,31 @@ from glasstree.estimators.fitted import TreeEstimator
 from glasstree.file_types import JSON, PARQUET, TSV, XLSX, Format
 from glasstree.tables.cells import Cells, texts
 from glasstree.tables.writing import delimited, write_parquet, write_workbook
+from glasstree.traverse.routing import main_leaves, visits
+from glasstree.tree.model import Model
 
 
-def predictions(estimator: TreeEstimator, X: pd.DataFrame, proba: bool) -> dict[str, Cells]:
+@dataclass(frozen=True)
+class Extras:
+    """What is to be added besides the prediction."""
+
+    proba: bool
+    leaf: bool
+
+    def check(self, model: Model) -> None:
+        if self.proba and not model.task.has_probabilities:
+            raise InputError("--proba is for classification, and this is a regression tree. Leave it out.")
+        if self.leaf and not model.is_single_tree:
+            raise InputError("--leaf is for a single tree, and not for a forest, boosting or rules. Leave it out.")
+
+
+def predictions(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> dict[str, Cells]:
     """The columns to add, by name: "prediction", and with `proba` one such as "probability_yes" for each class.
 
-    With several targets, each name includes the target's: "prediction_play" and "probability_play_yes".
+    With several targets, each name includes the target's: "prediction_play" and "probability_play_yes". With `leaf`,
+    the leaf comes last.
     """
     task = estimator._fitted_model.task
-    if proba and not task.has_probabilities:
-        raise InputError("--proba is for classification, and this is a regression tree. Leave it out.")
     has_one_target = len(task.targets) == 1
     suffixes = [""] if has_one_target else [f"_{target.name}" for target in task.targets]
 
@@ -29,16 +46,38 @@ def predictions(estimator: TreeEstimator, X: pd.DataFrame, proba: bool) -> dict[
     predictions_by_target = estimator.predict(X).reshape(len(X), -1).T
     for suffix, predicted in zip(suffixes, predictions_by_target, strict=True):
         columns[f"prediction{suffix}"] = _as_cells(predicted.tolist())
-    if not proba:
-        return columns
-
     with collecting_warnings(quietly=True):  # `predict` has already issued them
-        probabilities_by_target = estimator.predict_proba(X)
-    if has_one_target:
+        if extras.proba:
+            columns |= _probability_columns(estimator, X, suffixes)
+        if extras.leaf:
+            columns |= _leaf_columns(estimator, X)
+    return columns
+
+
+def _probability_columns(estimator: TreeEstimator, X: pd.DataFrame, suffixes: list[str]) -> dict[str, Cells]:
+    task = estimator._fitted_model.task
+    columns = {}
+    probabilities_by_target = estimator.predict_proba(X)
+    if len(task.targets) == 1:
         probabilities_by_target = [probabilities_by_target]
     for suffix, target, probabilities in zip(suffixes, task.targets, probabilities_by_target, strict=True):
         for code, label in enumerate(target.classes):
             columns[f"probability{suffix}_{label}"] = pa.array(probabilities[:, code])
+    return columns
+
+
+def _leaf_columns(estimator: TreeEstimator, X: pd.DataFrame) -> dict[str, Cells]:
+    """As in SQL: "leaf", and if the tree can share a row among leaves, "leaf_share" for the share that reaches it."""
+    tree = estimator._fitted_model.tree
+    encoded = estimator._encode(X)
+    leaves = main_leaves(tree, encoded)
+    columns = {"leaf": pa.array(leaves, pa.int64())}
+    if tree.shares_rows:
+        shares = np.ones(len(leaves))
+        for batch in visits(tree, encoded):
+            to_main_leaf = batch[batch["node"] == leaves[batch["row"]]]
+            shares[to_main_leaf["row"]] = to_main_leaf["share"]
+        columns["leaf_share"] = pa.array(shares)
     return columns
 
 

@@ -60,11 +60,13 @@ def steps(
     inputs.check_output(picture, data, learner.validation, output)
     file_format = choose_format("-o", output, _allowed_formats(to, as_json))
     pictures.check_picture("--picture", picture)
-    estimator, prepared = building.prepare(data, problem, learner, reading)
+    setup = building.prepare(data, problem, learner, reading)
+    estimator, prepared = setup.estimator, setup.prepared
     building.require_single_tree(prepared, "steps")
     prepared.warn_of_duplicates(estimating=False)
     with showing_progress():
         estimator._fit(prepared)
+        estimator._warn_of_single_leaf(prepared)
         if depth is None:
             depth = _default_depth(estimator._tree_model)
         working = estimator._steps(prepared, every_split, depth)

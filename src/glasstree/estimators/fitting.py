@@ -20,6 +20,7 @@ from glasstree.errors import InputError, collecting_warnings, warn
 from glasstree.estimators.encoding import encode_training_rows, encode_validation_rows
 from glasstree.estimators.planning import PlanningMixin
 from glasstree.estimators.settings import bin_limit, thread_count
+from glasstree.estimators.single_leaf import suggested_event, warn_of_single_leaf
 from glasstree.estimators.training import PreparedFit
 from glasstree.grow.bins import learn_bins
 from glasstree.grow.params import GrowthParams
@@ -103,6 +104,7 @@ class FitMixin(PlanningMixin):
             warn_of_row_numbers(as_frame(X), roles)
             prepared.warn_of_duplicates(estimating=False)
             self._fit(prepared)
+            self._warn_of_single_leaf(prepared)
         self._warnings = tuple(messages)
         self._had_counts = counts is not None
         return self
@@ -186,6 +188,10 @@ class FitMixin(PlanningMixin):
         if prepared.params.root_column is not None:
             _warn_if_root_was_not_split(model, prepared.params.root_column)
         return self._set_model(model)
+
+    def _warn_of_single_leaf(self, prepared: PreparedFit) -> None:
+        """This follows only a fit that the user asked for, and not one that is repeated to score or explain it."""
+        warn_of_single_leaf(suggested_event(self._fitted_model, prepared))
 
     def _set_model(self, model: Model) -> Self:
         """Make this a fitted estimator of the model, and remember the parameters that it has now."""

@@ -23,6 +23,7 @@ class ColumnRoles:
     counts: str | None = None
     ignored: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    orders: tuple[tuple[str, tuple[str, ...]], ...] = ()  # pairs of a column and its categories, from the lowest
 
     @property
     def names_by_role(self) -> dict[str, str]:
@@ -59,12 +60,18 @@ def resolve_names(requested: ColumnRoles, raw: RawTable) -> ColumnRoles:
         raise InputError(f"{target!r} is the target, so it cannot also be ignored or give the weights.")
     if target in raw.repeated_names and f"{target}_2" not in ignored:
         raise InputError(f"Several columns are called {target!r}. Rename the others, or add --ignore {target}_2.")
-    return ColumnRoles(target, weight, ignored=tuple(ignored), categorical=tuple(categorical), **names_by_role)
+    orders = tuple((find_column(raw, name, "--ordered"), categories) for name, categories in requested.orders)
+    resolved = ColumnRoles(
+        target, weight, ignored=tuple(ignored), categorical=tuple(categorical), orders=orders, **names_by_role
+    )
+    _check_orders(resolved)
+    return resolved
 
 
 def required_kinds(roles: ColumnRoles, classify: bool | None) -> dict[str, Kind]:
     """The kinds that follow from the roles. The target's kind is left to be inferred if `classify` is None."""
     kinds = dict.fromkeys(roles.categorical, Kind.CATEGORY)
+    kinds |= {name: Kind.ORDERED for name, _ in roles.orders}
     if classify is not None:
         kinds[roles.target] = Kind.CATEGORY if classify else Kind.NUMBER
     if roles.weight:
@@ -73,6 +80,28 @@ def required_kinds(roles: ColumnRoles, classify: bool | None) -> dict[str, Kind]
         if role in _KIND_BY_ROLE:
             kinds[name] = _KIND_BY_ROLE[role]
     return kinds
+
+
+def _check_orders(roles: ColumnRoles) -> None:
+    """An order is of use to a feature, or to the column of --time-order, which may hold the names of months."""
+    flag_by_column = {
+        roles.target: "--target",
+        roles.weight: "--weight",
+        roles.groups: "--group",
+        roles.counts: "--count",
+    }
+    for name in roles.ignored:
+        flag_by_column[name] = "--ignore"
+    seen = set()
+    for name, _ in roles.orders:
+        if name in flag_by_column:
+            raise InputError(
+                f"{flag_by_column[name]} and --ordered both name {name!r}, but an order is for a column that the tree "
+                "splits on. Leave one of them out."
+            )
+        if name in seen:
+            raise InputError(f"--ordered names {name!r} twice. List all its categories at once.")
+        seen.add(name)
 
 
 def _resolve_other_roles(requested: ColumnRoles, raw: RawTable, target: str, weight: str | None) -> dict[str, str]:

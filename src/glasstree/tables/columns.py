@@ -80,6 +80,9 @@ class ColumnParser:
         """Whether a column's digits would be taken for categories, such as 007, if its kind were inferred."""
         return not self.raw.has_declared_types and are_codes(self._surveys.get(name).cells)
 
+    def means_missing(self, word: str) -> bool:
+        return self._surveys.means_missing(word)
+
     def has_decimal_comma(self, name: str) -> bool:
         return "," in self._surveys.get(name).readings
 

@@ -15,6 +15,7 @@ from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.frames import to_frame
 from glasstree.tables.labels import drop_unlabelled_rows, with_integer_classes
 from glasstree.tables.matching import find_name
+from glasstree.tables.orders import as_ordered
 from glasstree.tables.pieces import Piece, open_piece
 from glasstree.tables.raw import Options, RawTable
 from glasstree.tables.spellings import merge_spellings
@@ -31,6 +32,7 @@ class PieceLoader:
     options: Options
     conventions: Conventions
     kinds: dict[str, Kind | None]  # of the columns that are used; None stands for booleans, which have no Kind
+    orders: dict[str, tuple[str, ...]]  # the categories of each column whose order the user declared
     all_names: tuple[str, ...]  # of the first piece's columns, including the unused ones
     n_generated_names: int
     target: str
@@ -52,15 +54,17 @@ class PieceLoader:
             options=table.options,
             conventions=rows.conventions,
             kinds=kinds,
+            orders=rows.orders,
             all_names=tuple(table.raw.columns),
             n_generated_names=len(table.raw.generated_names),
             target=target,
             has_integer_classes=rows.classify and rows.y.dtype.kind == "i",
         )
 
-    def without_column(self, unused_name: object) -> Self:
-        """A loader for files that need not have this column."""
-        return replace(self, kinds={name: kind for name, kind in self.kinds.items() if name != unused_name})
+    def for_validation(self, weight_name: object) -> Self:
+        """A loader for files that need not have the weights, and may have categories that no order lists."""
+        kinds = {name: kind for name, kind in self.kinds.items() if name != weight_name}
+        return replace(self, kinds=kinds, orders={})
 
     def __call__(self, piece: Piece) -> pd.DataFrame | None:
         """The rows of a piece that have a target, or None if the piece is empty."""
@@ -77,6 +81,9 @@ class PieceLoader:
         parser = ColumnParser(OpenedTable(raw, self.options, self.conventions))
         kinds = {file_names[name]: kind for name, kind in self.kinds.items() if kind is not None}
         parsed = parser.parse_columns(list(file_names.values()), kinds)
+        for name, categories in self.orders.items():
+            file_name = file_names[name]
+            parsed[file_name] = as_ordered(name, parsed[file_name], categories, raw)
         frame = to_frame({name: parsed[file_name] for name, file_name in file_names.items()})
 
         self._check_kinds(frame, parser, file_names)

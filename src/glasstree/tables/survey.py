@@ -65,6 +65,9 @@ class ColumnSurveys:
             self._surveys[name] = self._survey(self._raw.columns[name])
         return self._surveys[name]
 
+    def means_missing(self, word: str) -> bool:
+        return word in self._missing_words.to_pylist()
+
     def read_as_numbers(self, cells: Cells) -> Readings:
         return read_numbers(cells, self._options.decimal)
 

@@ -16,6 +16,7 @@ from glasstree.tables.column_roles import FLAG_BY_ROLE, ColumnRoles, required_ki
 from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.frames import to_frame
 from glasstree.tables.labels import as_classes, check_has_labels, drop_unlabelled_rows
+from glasstree.tables.orders import as_ordered, notes_on_unused, spelled_as_in_file
 from glasstree.tables.raw import RawTable
 
 _MAX_LIKELY_CLASSES = 10  # A target with no more distinct whole numbers than this may well hold classes.
@@ -31,6 +32,7 @@ class TrainingRows:
     roles: Roles
     classify: bool
     kinds: dict[str, Kind]  # of the columns whose kind was required, and not inferred
+    orders: dict[str, tuple[str, ...]]  # the categories of each column whose order the user declared
     conventions: Conventions  # how the file was written, so that later files can be read in the same way
     notes: tuple[str, ...]
 
@@ -44,7 +46,14 @@ def read_training_rows(table: OpenedTable, requested: ColumnRoles, classify: boo
 
     parser = ColumnParser(table)
     used_names = [name for name in raw.columns if name not in columns.ignored]
-    frame = to_frame(parser.parse_columns(used_names, kinds))
+    parsed = parser.parse_columns(used_names, kinds)
+    orders = {name: spelled_as_in_file(name, parsed[name], order, parser) for name, order in columns.orders}
+    order_notes: tuple[str, ...] = ()
+    for name, categories in orders.items():
+        parsed[name] = as_ordered(name, parsed[name], categories, raw)
+        order_notes += notes_on_unused(name, parsed[name])
+    frame = to_frame(parsed)
+    del parsed  # It holds a second copy of the columns.
     check_has_labels(frame, columns.target, raw)
     frame = drop_unlabelled_rows(frame, columns.target, raw)
 
@@ -70,8 +79,9 @@ def read_training_rows(table: OpenedTable, requested: ColumnRoles, classify: boo
         roles=roles,
         classify=classify,
         kinds=kinds,
+        orders=orders,
         conventions=parser.conventions,
-        notes=raw.notes + weight_notes + parser.notes,
+        notes=raw.notes + weight_notes + parser.notes + order_notes,
     )
 
 
@@ -94,7 +104,14 @@ def _warn_if_like_classes(y: "pd.Series[Any]") -> None:
     if not (y % 1 == 0).all():
         return
     n_distinct = y.nunique()
-    if n_distinct <= min(_MAX_LIKELY_CLASSES, len(y) / 2):
+    if n_distinct > min(_MAX_LIKELY_CLASSES, len(y) / 2):
+        return
+    if set(y.unique()) == {0, 1}:
+        warn(
+            f"{y.name} is taken as a quantity and shown as the rate of 1, since it has only 2 whole values. If they "
+            "are classes, add --task classification, or --event 1 to rank the rows by the chance of 1"
+        )
+    else:
         warn(
             f"{y.name} is taken as a quantity, but has only {counted(n_distinct, 'whole value')}. If they are "
             "classes, add --task classification"
