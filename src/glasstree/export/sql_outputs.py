@@ -14,7 +14,7 @@ from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification
 
-_LEAF_CASE_NESTING = 3  # a leaf's share takes up to five more of the ten nested CASEs that SQL Server allows
+_LEAF_CASE_NESTING = 3  # SQL Server allows ten CASEs inside one another, and the leaves' shares need some too
 
 
 def output_columns(model: Model, query: Query, *, proba: bool, leaf: bool) -> dict[str, str]:
