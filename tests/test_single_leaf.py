@@ -102,6 +102,10 @@ def test_fits_that_only_score_or_explain_do_not_warn(tmp_path):
     assert not warnings_of(lambda: gt.CARTClassifier().estimate(X, y))
 
 
+def without_progress(notes):
+    return [line for line in notes.splitlines() if not line.endswith("…")]
+
+
 @pytest.fixture
 def table(cli, monkeypatch):
     """With an event, the tree here is sized by impurity. These tests are about the command, and not about ranking."""
@@ -126,10 +130,10 @@ def test_the_command_gives_all_that_the_event_would_give(table, cli, flags):
     assert gt.load("again.json").get_n_leaves() == 2
     for suffix in ("json", "svg"):
         assert Path(f"again.{suffix}").read_bytes() == Path(f"direct.{suffix}").read_bytes()
-    notes = again.err.replace("again.", "direct.").splitlines()
+    notes = without_progress(again.err.replace("again.", "direct."))
     (added,) = [line for line in notes if "leaf" in line]
     assert "add --event 'bad loan'. To keep the single leaf, add --pruning auto." in added
-    assert [line for line in notes if line != added] == direct.err.splitlines()
+    assert [line for line in notes if line != added] == without_progress(direct.err)
 
 
 def test_standard_input_is_read_once_and_the_report_tells_of_the_second_fit(table, cli, monkeypatch):
