@@ -95,7 +95,9 @@ def fit(
         survey = survey_table(fitted, parts)
         feature_names = [str(label) for label in reader.features]
         _warn_of_converted_columns(survey, forced_categories(fitted.categorical_features, feature_names))
-        fitted._fit(prepare_dask_training(fitted, parts, survey, validation_parts, histogram_bytes))
+        prepared = prepare_dask_training(fitted, parts, survey, validation_parts, histogram_bytes)
+        fitted._fit(prepared)
+        fitted._warn_of_single_leaf(prepared)
     fitted._warnings = tuple(warnings)
     return fitted
 

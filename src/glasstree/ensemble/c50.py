@@ -11,6 +11,8 @@ from glasstree import progress
 from glasstree.data.dataset import Dataset
 from glasstree.ensemble.rule_sets import rule_set
 from glasstree.ensemble.trainer import Trainer
+from glasstree.grow.smoothing import smoothed
+from glasstree.traverse.recounting import recount
 from glasstree.traverse.routing import predict_decisions
 from glasstree.tree.history import History
 from glasstree.tree.model import Model
@@ -78,7 +80,7 @@ class C50(Trainer):
             right_weight = float(first_weights[~is_wrong] @ factors[~is_wrong])
             is_useless = wrong_weight >= right_weight or tree_model.tree.n_leaves == 1
             if not is_useless or trial == 0:
-                members.append(model)
+                members.append(_with_true_rates(model, context))
             if is_useless or wrong_weight == 0:
                 break
 
@@ -122,3 +124,11 @@ class C50(Trainer):
             if loss(narrower_model, held) <= loss_with_all:
                 return tuple(dropped)
         return ()
+
+
+def _with_true_rates(member: Model, context: FitContext) -> Model:
+    """With an event, a trial's leaves are counted again without boosting's weights, which would inflate its chance."""
+    if context.task.event is None:
+        return member
+    tree = recount(member.tree, context.dataset, context.task)
+    return member.with_tree(smoothed(tree, context.params))

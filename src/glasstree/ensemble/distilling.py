@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,11 @@ from glasstree.data.dataset import Dataset, take_if_given
 from glasstree.data.schema import Target
 from glasstree.ensemble.soft_targets import soft_targets_for
 from glasstree.ensemble.synthetic import synthetic_samples
-from glasstree.ensemble.teachers import forest_values, given_values
+from glasstree.ensemble.teachers import default_name, default_values, given_values
 from glasstree.ensemble.trainer import Trainer, seed_of
 from glasstree.errors import InputError
 from glasstree.grow.high_cardinality.orderings import find_orderings
+from glasstree.pruning.knapsack import cheapest_of_size
 from glasstree.pruning.merging import merge_alike
 from glasstree.traverse.recounting import recount
 from glasstree.traverse.reshaping import cheapest_cut, cut_tree, still_reached
@@ -30,13 +32,14 @@ from glasstree.validation.context import FitContext
 MAX_SYNTHETIC_VALUES = 250_000_000  # rows × (columns + classes)
 _USUAL_ROWS = 36_000
 _HELD_SHARE = 1 / 6
+_GROWN_LEAVES_PER_LEAF = 3
 _PRICES = np.geomspace(1e-6, 1, 100)  # of a leaf, as shares of what the best subtree gains
 
 
 @dataclass(frozen=True, kw_only=True)
 class Distilling(Trainer):
     teacher: Any
-    forest: Callable[[FitContext, Array], Array] = forest_values  # which answers if there is no teacher
+    default_teacher: Callable[[FitContext, Array], Array] = default_values
     n_rows: int | None  # of synthetic samples
     tolerance: float | None  # None keeps every leaf that was grown
 
@@ -56,7 +59,7 @@ class Distilling(Trainer):
             tree = _smallest_as_good(tree, soft_targets.node_losses(tree, held), self.tolerance)
 
         held_values = predict_values(tree, held.X, find_ends(tree, held.X))
-        teacher_name = "a forest" if self.teacher is None else type(self.teacher).__name__
+        teacher_name = default_name(task) if self.teacher is None else type(self.teacher).__name__
         teaching = Teaching(teacher_name, n_synthetic, soft_targets.agreement(held_values, held))
         if self.merge_leaves:
             tree, history = merge_alike(Pruned(tree, history), task)
@@ -88,7 +91,8 @@ class Distilling(Trainer):
         with_effects = {ordering.column for ordering in orderings if ordering.ranks.any()}
         samples, sources = synthetic_samples(real, context.params, n_synthetic, random, with_effects)
         X = np.vstack([real.X, samples])
-        answers = self.forest(context, X) if self.teacher is None else given_values(self.teacher, context, X)
+        ask = self.default_teacher if self.teacher is None else partial(given_values, self.teacher)
+        answers = ask(context, X)
         labelled = _with_roles_of_sources(real, sources, X, answers)
         if self.class_factors is None:
             return labelled
@@ -136,13 +140,27 @@ def _grow(context: FitContext, labelled: Dataset) -> Tree:
         min_rows_to_split=2 + round((params.min_rows_to_split - 2) * cases_per_real_case),
     )
     regression_context = replace(context.on(replace(labelled, y=split_targets)), params=regression_params)
-    tree = regression_context.grow()
+    tree = regression_context.grow() if params.task.event is None else _grow_for_ranking(regression_context)
 
     figures = np.column_stack([labelled.y, np.ones(len(labelled))])
     sums = sums_by_node(tree, labelled.X, figures, labelled.weights)
     answer_sums = sums[:, :-1]
     node_weights = sums[:, -1:]
     return replace(tree, values=answer_sums / node_weights)
+
+
+def _grow_for_ranking(context: FitContext) -> Tree:
+    """Grow more leaves than are wanted, and keep the subtree that puts the fewest pairs of rows out of order.
+
+    A leaf's pairs grow faster than its rows, so its squared error counts for more the larger it is.
+    """
+    params = context.params
+    if params.max_leaves is None or params.linear is not None:  # linear tests are too slow to grow and throw away
+        return context.grow()
+    larger_params = replace(params, max_leaves=_GROWN_LEAVES_PER_LEAF * params.max_leaves)
+    tree = replace(context, params=larger_params).grow()
+    costs = tree.nodes["loss"] / tree.total_weight * np.sqrt(tree.nodes["weight"] / tree.total_weight)
+    return cut_tree(tree, cheapest_of_size(tree, costs, params.max_leaves))
 
 
 def _smallest_as_good(tree: Tree, losses: Array, tolerance: float) -> Tree:

@@ -1,7 +1,7 @@
 """What distilling does differently for each task. A teacher's answers are the soft targets of the tree it teaches."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -131,8 +131,27 @@ class _Numbers(SoftTargets):
         return float(1 - residual_squares / total_squares)
 
 
+class _EventProbabilities(_Probabilities):
+    """With an event, only its probability matters, and it is learned as a number is."""
+
+    def for_splitting(self, labelled: Dataset) -> Array:
+        return self._of_event(labelled.y)
+
+    def node_losses(self, tree: Tree, held: Dataset) -> Array:
+        of_event = replace(tree, values=self._of_event(tree.values))
+        return _Numbers(self.task).node_losses(of_event, replace(held, y=self._of_event(held.y)))
+
+    def agreement(self, values: Array, held: Dataset) -> float:
+        return _Numbers(self.task).agreement(self._of_event(values), replace(held, y=self._of_event(held.y)))
+
+    def _of_event(self, probabilities: Array) -> Array:
+        return np.ascontiguousarray(probabilities[:, self.task.event, None])
+
+
 _BY_TASK: dict[str, type[SoftTargets]] = {"classification": _Probabilities, "regression": _Numbers}
 
 
 def soft_targets_for(task: Task) -> SoftTargets:
+    if task.event is not None:
+        return _EventProbabilities(task)
     return _BY_TASK[task.name](task)

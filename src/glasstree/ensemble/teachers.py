@@ -14,6 +14,7 @@ from sklearn.base import clone
 from glasstree.arrays import Array, read_only
 from glasstree.data.features import as_table
 from glasstree.data.schema import Column
+from glasstree.ensemble.event_teacher import event_probabilities
 from glasstree.ensemble.forest import Forest
 from glasstree.ensemble.soft_targets import soft_targets_for
 from glasstree.errors import InputError
@@ -21,17 +22,40 @@ from glasstree.grow.linear.space import possible_terms, term_values
 from glasstree.grow.params import GrowthParams
 from glasstree.traverse.routing import model_values
 from glasstree.tree.layout import BY_VALUE
+from glasstree.tree.tasks.base import Task
 from glasstree.validation.context import FitContext
 
 _TREES = 50  # in each half of the forest
 _MOST_DIRECTIONS = 6
+_LEAST_SHARE = 1e-9
 _ROWS_AT_ONCE = 10_000
 _SPREAD_OF_INDICATORS = 0.5
 _MOST_STANDARD_DEVIATIONS = 5  # beyond which a value is clipped, so that an outlier cannot steer a direction
 
 
-def forest_values(context: FitContext, X: Array) -> Array:
-    """The default teacher. Half of its trees also have discriminant columns, which follow slanted boundaries."""
+def default_values(context: FitContext, X: Array) -> Array:
+    """The predictions of the default teacher."""
+    task = context.task
+    if task.event is None:
+        return _forest_values(context, X)
+    training_X = context.dataset.X
+    standardise = _standardiser(possible_terms(context.params, training_X), training_X)
+    probabilities = event_probabilities(context, X, standardise(training_X), standardise(X))
+
+    # Several other classes divide what is left as the forest would. The small addition is for rows where it has none.
+    others = np.ones((len(X), 2)) if task.n_labels == 2 else _forest_values(context, X) + _LEAST_SHARE
+    others[:, task.event] = 0.0
+    values = others / others.sum(axis=1, keepdims=True) * (1 - probabilities)[:, None]
+    values[:, task.event] = probabilities
+    return np.asarray(values)
+
+
+def default_name(task: Task) -> str:
+    return "a forest" if task.event is None else "boosting and logistic regression"
+
+
+def _forest_values(context: FitContext, X: Array) -> Array:
+    """Half of the trees also have discriminant columns, which follow slanted boundaries."""
     add_discriminants = _discriminants(context)
     training_X = context.dataset.X
     plain = _half_of_forest(context, training_X, X)
@@ -45,7 +69,7 @@ def _half_of_forest(context: FitContext, training_X: Array, X: Array) -> Array:
     added_columns = [Column("") for _ in range(training_X.shape[1] - len(schema.columns))]
     params = GrowthParams(
         schema=replace(schema, columns=(*schema.columns, *added_columns)),
-        task=replace(context.task, costs=None),
+        task=context.task.with_usual_criterion(),
         high_cardinality=context.params.high_cardinality,
     )
     forest_context = replace(context.on(replace(context.dataset, X=training_X)), params=params)
@@ -55,18 +79,18 @@ def _half_of_forest(context: FitContext, training_X: Array, X: Array) -> Array:
     return np.vstack(context.workers.map(partial(model_values, forest), parts))
 
 
-class SharedForest:
-    """`forest_values` with a memory, for several trees that learn from the same rows and samples."""
+class SharedTeacher:
+    """`default_values` with a memory, for several trees that learn from the same rows and samples."""
 
     def __init__(self) -> None:
-        self.seconds: list[float] = []  # that each forest took
+        self.seconds: list[float] = []  # that each teacher took
         self._answers: dict[str, Array] = {}
 
     def __call__(self, context: FitContext, X: Array) -> Array:
         key = joblib.hash((context.dataset, X))
         if key not in self._answers:
             start = time.perf_counter()
-            self._answers[key] = read_only(forest_values(context, X))
+            self._answers[key] = read_only(default_values(context, X))
             self.seconds.append(time.perf_counter() - start)
         return self._answers[key]
 

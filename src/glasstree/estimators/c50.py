@@ -6,6 +6,7 @@ from typing import Any
 from glasstree.checks import one_of, switch, whole_number
 from glasstree.ensemble.c50 import C50
 from glasstree.ensemble.trainer import Trainer
+from glasstree.errors import InputError
 from glasstree.estimators.classic import release8_preset
 from glasstree.estimators.decision_tree import BaseDecisionTree
 from glasstree.estimators.docstrings import complete_docstring
@@ -94,6 +95,11 @@ class C50Classifier(Classifier, BaseEnsemble["C50Classifier"], BaseDecisionTree)
         return super()._pruning_method(pruning)
 
     def _trainer(self, **trainer_fields: Any) -> Trainer:
+        if self.event is not None and switch("rules", self.rules):
+            raise InputError(
+                "A rule set votes for classes, and has no probabilities to rank an event by. Use rules=False, and "
+                "to_rules() or export --to rules for one rule for each segment."
+            )
         return C50(
             trials=whole_number("trials", self.trials, 1),
             rules=switch("rules", self.rules),

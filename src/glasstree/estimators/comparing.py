@@ -19,7 +19,7 @@ from glasstree.data.schema import Kind, as_level
 from glasstree.data.targets import target_columns
 from glasstree.data.values import kind_of
 from glasstree.ensemble.distilling import Distilling
-from glasstree.ensemble.teachers import SharedForest
+from glasstree.ensemble.teachers import SharedTeacher
 from glasstree.errors import DataWarning, InputError
 from glasstree.estimators.algorithms import ALGORITHMS
 from glasstree.estimators.fitted import TreeEstimator
@@ -205,7 +205,7 @@ def compare_like(
     shared = {name: value for name, value in template.get_params().items() if name in _SHARED_PARAMETERS}
     has_event = shared.get("event") is not None
     learners = compared_learners(task_name, template.max_leaf_nodes, has_event)
-    teacher = SharedForest()
+    teacher = SharedTeacher()
     rows = {}
     for position, (name, learner) in enumerate(learners.items()):
         progress.report(f"Trying {name}", position / len(learners))
@@ -265,13 +265,13 @@ def _command_arguments(target_name: str, task: str | None, costs: Any, event: An
     return arguments
 
 
-def _cross_validate_with_teacher(prepared: PreparedFit, teacher: SharedForest) -> CrossValidation:
+def _cross_validate_with_teacher(prepared: PreparedFit, teacher: SharedTeacher) -> CrossValidation:
     """The distilled learners share each fold's teacher. Their times include it, since a fit by itself would."""
     seconds_saved = 0.0
     if isinstance(prepared.trainer, Distilling):
         if teacher.seconds:
             seconds_saved = float(np.median(teacher.seconds))
-        trainer = replace(prepared.trainer, forest=teacher)
+        trainer = replace(prepared.trainer, default_teacher=teacher)
         prepared = replace(prepared, trainer=trainer)
     result = cross_validate(prepared, quietly=True)
     if result is None:

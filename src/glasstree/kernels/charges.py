@@ -67,7 +67,7 @@ def _charge(entries: Array, is_categorical: bool, scoring: Scoring) -> float:
 def charge_for_choice(
     layer: Layer, members: Array, lists: Array, slots: Slots, columns: Array, scoring: Scoring, candidates: Array
 ) -> None:
-    """Lower the gain of every candidate, and withdraw any that has nothing left. There must be two classes."""
+    """Lower every gain, and withdraw any candidate that has nothing left. It is for two classes, or squared error."""
     for member in range(len(members)):
         node = members[member]
         span = layer.spans[node]

@@ -94,7 +94,7 @@ class TaskSummaries(ABC):
 class ClassificationSummaries(TaskSummaries):
     @property
     def loss_is_error_rate(self) -> bool:
-        return self._task.costs is None
+        return self._task.costs is None and self._task.event is None
 
     def _values_text(self, y: Array, shares: Array, focus_class: int | None, is_weighted: bool) -> str:
         classes = self._task.targets[0].classes
@@ -117,7 +117,7 @@ class ClassificationSummaries(TaskSummaries):
         return f"Out-of-bag accuracy: {score:.1%}"
 
     def agreement_text(self, agreement: float) -> str:
-        return f"{agreement:.1%}"
+        return f"{agreement:.1%}" if self._task.event is None else f"R² {agreement:.3f}"
 
     def advice_for_unsplit_root(self, root_values: Array) -> str | None:
         has_rare_class = root_values.min() < root_values.max() / 2

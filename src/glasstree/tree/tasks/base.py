@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -124,8 +124,8 @@ class Task(ABC):
         return float(record["loss"]) / float(record["weight"])
 
     @abstractmethod
-    def with_usual_criterion(self) -> Self:
-        """The same targets under Gini or squared error, without costs, for trees that only help a fit."""
+    def with_usual_criterion(self) -> "Task":
+        """The same targets under Gini or squared error, without costs or an event, for trees that only help a fit."""
 
     # The losses.
 

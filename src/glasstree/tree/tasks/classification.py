@@ -1,7 +1,7 @@
 """Predicting classes, at equal costs or at those of a cost matrix."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -98,7 +98,7 @@ class Classification(Task):
         by_target = [part.sum(axis=1) * criterion.impurity(part) for part in self.by_target(weighted_counts)]
         return np.asarray(np.mean(by_target, axis=0))
 
-    def with_usual_criterion(self) -> Self:
+    def with_usual_criterion(self) -> "Classification":
         return replace(self, criterion=Gini(), costs=None)
 
     # Costs.

@@ -42,6 +42,9 @@ class Ranking(Classification):
             return y
         return np.asarray(y == self.event, dtype=y.dtype)
 
+    def with_usual_criterion(self) -> Classification:
+        return Classification(self.targets, self.criterion, self.priorities).with_usual_criterion()
+
     def rest_and_event(self, by_class: Array) -> Array:
         """(nodes, 2): the sum over the other classes, and the event's own amount."""
         rest = np.delete(by_class, self.event, axis=1).sum(axis=1)
