@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import glasstree
-from glasstree.cli import compare, evaluate, explain, export, fit, predict, show, steps
+from glasstree.cli import compare, evaluate, explain, export, fit, predict, segments, show, steps
 from glasstree.cli.console import checked_stdout, note, warning
 from glasstree.cli.option_groups import expand_option_groups
 from glasstree.errors import GlasstreeWarning, InputError
@@ -21,6 +21,7 @@ _COMMANDS = (
     predict.predict,
     show.show,
     evaluate.evaluate,
+    segments.segments,
     explain.explain,
     steps.steps,
     compare.compare,

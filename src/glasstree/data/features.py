@@ -169,7 +169,7 @@ def widen_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> tup
 
     It also returns the widths of the narrow columns, keyed by their position in X.
     """
-    positions = _match_columns(frame, schema, owner)
+    positions = column_positions(frame, schema, owner)
     if schema.all_numbers and frame.shape[1] == len(positions) and frame.numbers is not None:
         is_in_order = positions == sorted(positions)
         X = frame.numbers if is_in_order else frame.numbers[:, positions]
@@ -201,7 +201,7 @@ def widen_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> tup
     return X, widths
 
 
-def _match_columns(frame: Frame, schema: Schema, owner: str) -> list[int]:
+def column_positions(frame: Frame, schema: Schema, owner: str) -> list[int]:
     """For each column of the schema, its position in the table."""
     if frame.names is None or not schema.named:
         if frame.shape[1] != len(schema.columns):
@@ -258,7 +258,7 @@ def original_values(frame: Frame, schema: Schema, X: Array) -> Callable[[int, in
 
     An unseen category is missing in X, so it is looked up in the table.
     """
-    positions = _match_columns(frame, schema, owner="")
+    positions = column_positions(frame, schema, owner="")
 
     @cache
     def levels_in_table(index: int) -> tuple[Array, list[Level]]:

@@ -1,4 +1,4 @@
-"""Counting a finished model's rows by class, where weights hide those counts.
+"""Counting a finished model's rows by class, and its effective rows, where weights hide those counts.
 
 Growing and pruning need only the weight by class. So the rows are counted once, after the fit, and never in a fold.
 """
@@ -11,9 +11,11 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.traverse.routing import class_counts_by_node
+from glasstree.traverse.totals import totals_by_node
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tree import Tree
+from glasstree.tree.weighting import effective_rows_of_classes, effective_size
 from glasstree.workers import Workers
 
 
@@ -31,9 +33,7 @@ def with_row_counts(model: Model, dataset: Dataset, workers: Workers) -> Model:
     task = model.task
     if not task.has_probabilities or not model.weighting.is_used:
         return model
-    cases = dataset.cases
-    if model.is_single_tree and model.history.pruning.growing_cases is not None:
-        cases = model.history.pruning.growing_cases
+    cases = _counted_cases(model, dataset)
 
     def count(tree: Tree) -> Tree:
         classes = dataset.y.astype(np.intp) + task.class_bounds[:-1]
@@ -44,6 +44,37 @@ def with_row_counts(model: Model, dataset: Dataset, workers: Workers) -> Model:
     if model.is_rule_set:
         return replace(model, trees=tuple(workers.map(count, model.trees)))
     return model
+
+
+def with_effective_rows(model: Model, dataset: Dataset) -> Model:
+    """The model with each node's effective rows, if it is a single weighted tree with a single target."""
+    if not model.is_single_tree or not model.weighting.is_used or len(model.task.targets) > 1:
+        return model
+    if model.has_only_class_weights:
+        return with_effective_rows_of_classes(model)
+    unit = float(dataset.case_weights.max())
+    case_weights = dataset.case_weights / unit
+    weights = _counted_cases(model, dataset) * case_weights
+
+    def count(tree: Tree) -> Tree:
+        node_weights, squares = totals_by_node(tree, dataset.X, [weights, weights * case_weights])
+        return holding_effective_rows(tree, node_weights, squares)
+
+    return with_each_tree(model, count)
+
+
+def with_effective_rows_of_classes(model: Model) -> Model:
+    """With class weights alone, the effective rows follow from the rows by class. Any other model is left as it is."""
+    if not model.is_single_tree or not model.has_only_class_weights:
+        return model
+
+    def count(tree: Tree) -> Tree:
+        row_counts = model.row_counts if tree is model.tree else tree.row_counts
+        if row_counts is None:
+            return tree
+        return replace(tree, effective_rows=effective_rows_of_classes(tree.counts, row_counts))
+
+    return with_each_tree(model, count)
 
 
 def with_each_tree(model: Model, change: Callable[[Tree], Tree]) -> Model:
@@ -65,3 +96,21 @@ def holding_row_counts(tree: Tree, task: Task, row_counts: Array) -> Tree:
     if task.add_up_to(row_counts, tree.nodes["rows"]):
         return replace(tree, row_counts=row_counts)
     return tree
+
+
+def holding_effective_rows(tree: Tree, weights: Array, squares: Array) -> Tree:
+    """The tree with effective rows, from each node's Σ w and Σ w² over its cases. The weights may be in any unit.
+
+    A tree whose own weights are not in proportion to these was counted on other rows, and is left as it is.
+    """
+    own_shares = tree.nodes["weight"] / tree.total_weight
+    if np.allclose(weights / weights[0], own_shares, rtol=1e-6, atol=1e-9):
+        return replace(tree, effective_rows=effective_size(weights, squares))
+    return tree
+
+
+def _counted_cases(model: Model, dataset: Dataset) -> Array:
+    """By row, the cases that the model's nodes count. Those that were held out for pruning are not among them."""
+    if model.is_single_tree and model.history.pruning.growing_cases is not None:
+        return model.history.pruning.growing_cases
+    return dataset.cases

@@ -6,12 +6,13 @@ import pandas as pd
 
 from glasstree.estimators.pictures import PicturesMixin
 from glasstree.estimators.report import ReportMixin
+from glasstree.estimators.segments import SegmentsMixin
 from glasstree.render.ensembles import rule_set_frame
 from glasstree.render.rules import rules_frame, rules_text
 
 
-class BaseDecisionTree(ReportMixin, PicturesMixin):
-    """A single tree with everything that it can show: its working, its report, its pictures and its rules."""
+class BaseDecisionTree(ReportMixin, PicturesMixin, SegmentsMixin):
+    """A single tree with everything that it can show: its working, its report, its pictures, rules and segments."""
 
     @overload
     def to_rules(self, *, as_frame: Literal[False] = False) -> str: ...

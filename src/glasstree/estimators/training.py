@@ -6,7 +6,8 @@ from typing import Any
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.duplicates import warn_of_duplicates
-from glasstree.ensemble.row_counts import are_unequal, with_row_counts
+from glasstree.data.gaps import missing_shares
+from glasstree.ensemble.row_counts import are_unequal, with_effective_rows, with_row_counts
 from glasstree.ensemble.trainer import Trainer
 from glasstree.errors import counted
 from glasstree.grow.params import GrowthParams
@@ -58,8 +59,11 @@ class PreparedFit:
 
     @property
     def weighting(self) -> Weighting:
-        has_class_weights = self.trainer.class_factors is not None
-        return Weighting(self.has_sample_weights, has_class_weights, self.weight_column, self.count_column)
+        factors = self.trainer.class_factors
+        weighting = Weighting(self.has_sample_weights, factors is not None, self.weight_column, self.count_column)
+        if weighting.by_row and factors is not None and len(factors) == 1:
+            return replace(weighting, class_factors=tuple(factors[0].tolist()))
+        return weighting
 
     def described(self, name: str, model: Model) -> str:
         """The sentence that sums up these rows and their target. It starts with `name`."""
@@ -94,5 +98,7 @@ class PreparedFit:
 
     def finish(self, model: Model, workers: Workers) -> Model:
         """Add what is needed only to show a model. The models of cross-validation's folds skip this."""
-        model = replace(model, weighting=self.weighting, dependence=self.dependence)
-        return with_row_counts(model, self.dataset, workers)
+        shares = missing_shares(model.schema, self.dataset)
+        model = replace(model, weighting=self.weighting, dependence=self.dependence, missing_shares=shares)
+        model = with_row_counts(model, self.dataset, workers)
+        return with_effective_rows(model, self.dataset)

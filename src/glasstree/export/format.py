@@ -63,6 +63,7 @@ class Column(Part):
     has_gaps: bool = False  # whether the column had missing values in training
     utc: bool = False
     width: Literal[16, 32, 64] = 64
+    missing_share: Share | None = None
 
 
 class Conventions(Part):
@@ -132,6 +133,7 @@ class Node(Part):
 class Tree(Part):
     nodes: Annotated[list[Node], Meta(min_length=1)]
     row_counts: list[list[Annotated[float, Meta(ge=0, le=1e100)]]] | None = None
+    effective_rows: list[Amount] | None = None
 
 
 class Path(Part):
@@ -178,6 +180,7 @@ class Weighting(Part):
     by_row: bool = False
     weight_column: str | None = None
     count_column: str | None = None
+    class_factors: tuple[Amount, ...] | None = None
 
 
 class Estimator(Part):
@@ -209,12 +212,14 @@ def fields_of_format_2(document: ModelFile) -> list[str]:
     """The fields of format 2 that a document uses. If it uses none it is saved as format 1, which any release opens."""
     is_used = {
         "row_counts": any(tree.row_counts is not None for tree in document.trees),
+        "effective_rows": any(tree.effective_rows is not None for tree in document.trees),
         "weighting": document.weighting is not None,
         **{name: name in document.estimator.parameters for name in PARAMETERS_OF_FORMAT_2},
         "an event": any(target.event is not None for target in document.targets),
         "criterion": document.criterion not in _CRITERIA_OF_FORMAT_1,
         "dependence": document.dependence is not None,
         "width": any(column.width != 64 for column in document.columns),
+        "missing_share": any(column.missing_share is not None for column in document.columns),
     }
     return [name for name, used in is_used.items() if used]
 

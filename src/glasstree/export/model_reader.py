@@ -15,6 +15,7 @@ from glasstree.criteria.base import ClassificationCriterion, RegressionCriterion
 from glasstree.criteria.table import CRITERIA
 from glasstree.data.precision import FULL_WIDTH
 from glasstree.data.schema import Column, Conventions, Kind, Schema, Target
+from glasstree.ensemble.row_counts import with_effective_rows_of_classes
 from glasstree.export import format as file
 from glasstree.export.format import DamageError
 from glasstree.export.tree_reader import TreeReader
@@ -63,8 +64,11 @@ def model_from_document(document: file.ModelFile, parameters: dict[str, Any]) ->
         winnowed=tuple(document.winnowed),
         constrained=constrained,
         dependence=_read_dependence(document.dependence),
+        missing_shares=tuple(map(_read_missing_share, document.columns)),
     )
-    return _with_weighting(model, document.weighting, parameters)
+    model = _with_weighting(model, document.weighting, parameters)
+    with np.errstate(all="ignore"):  # a damaged file may hold any figures
+        return with_effective_rows_of_classes(model)
 
 
 def _read_schema(document: file.ModelFile) -> Schema:
@@ -87,6 +91,14 @@ def _read_column(column: file.Column) -> Column:
     return Column(
         column.name, kind, levels=tuple(column.levels), has_missing=column.has_gaps, utc=column.utc, width=column.width
     )
+
+
+def _read_missing_share(column: file.Column) -> float:
+    if column.missing_share is None:
+        return math.nan
+    if not column.has_gaps:
+        raise DamageError(f"the column {column.name!r} has a missing share, but no gaps")
+    return column.missing_share
 
 
 def _read_task(document: file.ModelFile) -> Task:
@@ -204,11 +216,16 @@ def _with_weighting(model: Model, saved: file.Weighting | None, parameters: dict
     if saved is None:
         if any(tree.row_counts is not None for tree in model.trees):
             raise DamageError("it has row counts, but no weighting")
+        if any(tree.effective_rows is not None for tree in model.trees):
+            raise DamageError("it has effective rows, but no weighting")
         return with_inferred_weighting(model, parameters)
+    if saved.class_factors is not None and len(saved.class_factors) != model.task.class_bounds[-1]:
+        raise DamageError("the class factors do not fit the classes")
     weighting = Weighting(
         by_row=saved.by_row,
         by_class=uses_class_weights(parameters),
         weight_column=saved.weight_column,
         count_column=saved.count_column,
+        class_factors=saved.class_factors,
     )
     return replace(model, weighting=weighting)

@@ -11,7 +11,7 @@ from glasstree.errors import InputError
 from glasstree.export import format as file
 from glasstree.export import loading
 from glasstree.export.parameters import decode_parameter
-from glasstree.export.weighting import CLASS_WEIGHT_PARAMETERS, can_infer_weighting
+from glasstree.export.weighting import CLASS_WEIGHT_PARAMETERS, can_infer_effective_rows, can_infer_weighting
 from glasstree.files import write_bytes
 from glasstree.tree.building import Split, SplitTest, Surrogate, node_records
 from glasstree.tree.combiners import Combiner, Mean, Vote
@@ -81,6 +81,7 @@ def _document(model: Model, estimator: file.Estimator) -> file.ModelFile:
     _add_fields_of_format_2(document, model)
     if file.fields_of_format_2(document):
         document.version = 2
+        _add_missing_shares(document, model)
     return document
 
 
@@ -92,13 +93,25 @@ def _add_fields_of_format_2(document: file.ModelFile, model: Model) -> None:
 
     if not can_infer_weighting(model, _class_weight_parameters(document.estimator)):
         weighting = model.weighting
-        document.weighting = file.Weighting(weighting.by_row, weighting.weight_column, weighting.count_column)
+        document.weighting = file.Weighting(
+            weighting.by_row, weighting.weight_column, weighting.count_column, weighting.class_factors
+        )
         for saved_tree, tree in zip(document.trees, model.trees, strict=True):
             if tree.row_counts is not None:
                 saved_tree.row_counts = tree.row_counts.tolist()
+            if tree.effective_rows is not None and not can_infer_effective_rows(model):
+                saved_tree.effective_rows = tree.effective_rows.tolist()
 
     if model.dependence != INDEPENDENT:
         document.dependence = file.Dependence(model.dependence.groups, model.dependence.time_order)
+
+
+def _add_missing_shares(document: file.ModelFile, model: Model) -> None:
+    """They only help to monitor new rows, and are not worth a later format by themselves."""
+    for position, column in enumerate(document.columns):
+        share = model.missing_share(position)
+        if column.has_gaps and not math.isnan(share):
+            column.missing_share = share
 
 
 def _class_weight_parameters(estimator: file.Estimator) -> dict[str, Any]:
@@ -158,7 +171,7 @@ def _default_probabilities(combiner: Combiner) -> list[float] | None:
 
 def _tree(tree: Tree) -> file.Tree:
     nodes = []
-    for values, counts, rows, weight, loss, share, split, _ in node_records(tree):
+    for values, counts, rows, weight, loss, share, split, _, _ in node_records(tree):
         saved_split = None if split is None else _split(split)
         # The values and counts are lists already, and copying them would slow the saving of a forest by a tenth.
         nodes.append(file.Node(rows, weight, loss, share, values, counts, saved_split))  # type: ignore[arg-type]

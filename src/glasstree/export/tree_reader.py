@@ -26,6 +26,7 @@ from glasstree.tree.tree import Tree
 
 _MAX_PROBABILITY = 1 + 1e-9  # which allows for rounding
 _MAX_PREDICTED_NUMBER = 1e101
+_ROUNDING_OF_ROWS = 1e-5
 _MAX_TIME = 2.0**62  # in days or microseconds, so that it fits an int64
 
 
@@ -42,9 +43,11 @@ class TreeReader:
     def read(self, saved: file.Tree) -> Tree:
         tree = build_tree(self._read_nodes(saved.nodes))
         self._check_values(tree.values)
-        if saved.row_counts is None:
-            return tree
-        return replace(tree, row_counts=self._read_row_counts(saved.row_counts, tree))
+        if saved.row_counts is not None:
+            tree = replace(tree, row_counts=self._read_row_counts(saved.row_counts, tree))
+        if saved.effective_rows is not None:
+            tree = replace(tree, effective_rows=_read_effective_rows(saved.effective_rows, tree))
+        return tree
 
     def _read_nodes(self, nodes: list[file.Node]) -> list[NodeRecord]:
         records = []
@@ -144,6 +147,16 @@ class TreeReader:
         if position >= len(self._columns):
             raise DamageError("the column does not exist")
         return self._columns[position]
+
+
+def _read_effective_rows(saved: list[float], tree: Tree) -> Array:
+    if len(saved) != len(tree):
+        raise DamageError("the effective rows do not fit the nodes")
+    effective_rows = np.array(saved, dtype=np.float64)
+    rows = tree.nodes["rows"]
+    if (effective_rows - rows > _ROUNDING_OF_ROWS * (rows + 1)).any():
+        raise DamageError("a node has more effective rows than rows")
+    return effective_rows
 
 
 def _read_threshold_test(test: file.ThresholdTest, column: Column) -> SplitTest:

@@ -36,8 +36,15 @@ def with_inferred_weighting(model: Model, parameters: dict[str, Any]) -> Model:
     return replace(model, trees=tuple(trees), weighting=Weighting(by_row=by_row, by_class=by_class))
 
 
+def can_infer_effective_rows(model: Model) -> bool:
+    """Whether the model has none, or has those that follow from its rows by class."""
+    return not model.is_single_tree or model.tree.effective_rows is None or model.has_only_class_weights
+
+
 def can_infer_weighting(model: Model, parameters: dict[str, Any]) -> bool:
-    """Whether loading would give the model's weighting and row counts back from a file of format 1."""
+    """Whether a file of format 1 would give back the model's weighting, row counts and effective rows."""
+    if not can_infer_effective_rows(model):
+        return False
     inferred = with_inferred_weighting(model, parameters)
     weighting = model.weighting
     if weighting.by_row:

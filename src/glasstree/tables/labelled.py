@@ -1,5 +1,6 @@
 """Reading a table that has a model's features and the true values of its target, for validation or evaluation."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -28,21 +29,29 @@ class LabelledTable:
     raw: RawTable
     frame: pd.DataFrame
     feature_names: list[str]
-    target_name: str
+    target_name: str | None  # None if the true values were not asked for
     weight_name: str | None
     counts: "pd.Series[Any] | None"
     notes: tuple[str, ...]
 
     def rows(self) -> LabelledRows:
         """The rows that have a value for the target."""
+        assert self.target_name is not None
         check_has_labels(self.frame, self.target_name, self.raw)
-        frame = drop_unlabelled_rows(self.frame, self.target_name, self.raw)
+        return self._rows_of(drop_unlabelled_rows(self.frame, self.target_name, self.raw))
+
+    def all_rows(self) -> LabelledRows:
+        """Every row. Its true value may be missing, and all are if the target was not read."""
+        return self._rows_of(self.frame)
+
+    def _rows_of(self, frame: pd.DataFrame) -> LabelledRows:
+        y = pd.Series(math.nan, frame.index) if self.target_name is None else frame[self.target_name]
         weights = frame[self.weight_name] if self.weight_name else None
         counts = None
         if self.counts is not None:
             check_not_repeated(self.raw, [str(self.counts.name)], self.feature_names)
             counts = self.counts.loc[frame.index]
-        return LabelledRows(frame[self.feature_names], frame[self.target_name], weights, counts)
+        return LabelledRows(frame[self.feature_names], y, weights, counts)
 
 
 def read_labelled_table(
@@ -53,19 +62,25 @@ def read_labelled_table(
     target_name: str | None = None,
     weight_name: str | None = None,
     count_name: str | None = None,
+    needs_target: bool = True,
 ) -> LabelledTable:
-    """The names are those that the user gave. By default, the true values are under the target's name in training."""
+    """The names are those that the user gave. By default, the true values are under the target's name in training.
+
+    Without `needs_target`, the table may lack that column, though not one that the user named.
+    """
     raw = table.raw
     if count_name is not None:
         count_name = find_column(raw, count_name, "--count")
         _check_not_also_counts(raw, target_name or target.name, "the target", count_name)
         _check_not_also_counts(raw, weight_name, "the weights", count_name)
-    if target_name is None and find_name(raw, target.name) is None:
-        raise InputError(f"{raw.source.name} has no column {target.name!r} with the true values.")
-    target_name = find_column(raw, target_name or target.name, "--target")
 
-    target_kind = Kind.CATEGORY if target.classes else Kind.NUMBER
-    extra_columns = [Column(target_name, target_kind, target.classes)]
+    extra_columns = []
+    if target_name is not None or find_name(raw, target.name) is not None:
+        target_name = find_column(raw, target_name or target.name, "--target")
+        target_kind = Kind.CATEGORY if target.classes else Kind.NUMBER
+        extra_columns.append(Column(target_name, target_kind, target.classes))
+    elif needs_target:
+        raise InputError(f"{raw.source.name} has no column {target.name!r} with the true values.")
     if weight_name:
         weight_name = find_column(raw, weight_name, "--weight")
         extra_columns.append(Column(weight_name, Kind.NUMBER))

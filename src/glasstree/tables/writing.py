@@ -5,8 +5,9 @@ import io
 import math
 import tempfile
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -65,16 +66,25 @@ def delimited(columns: Mapping[str, Cells], separator: str, guard: bool) -> tupl
 
 def write_workbook(columns: Mapping[str, Cells], path: Path) -> None:
     n_rows = len(next(iter(columns.values())))
+    check_sheet_size(n_rows, len(columns))
+    build_workbook(partial(_fill_sheet, columns=columns), path)
+
+
+def check_sheet_size(n_rows: int, n_columns: int) -> None:
     max_data_rows = _MAX_SHEET_ROWS - 1  # The header takes one row.
-    if n_rows > max_data_rows or len(columns) > _MAX_SHEET_COLUMNS:
+    if n_rows > max_data_rows or n_columns > _MAX_SHEET_COLUMNS:
         raise InputError(
             f"A sheet holds {max_data_rows:,} rows of {_MAX_SHEET_COLUMNS:,} columns at most. Write .csv or .parquet."
         )
+
+
+def build_workbook(fill: Callable[[Any], None], path: Path) -> None:
+    """Write the workbook that `fill` adds its sheets to. It must write the rows of each sheet from the top down."""
     with (
         naming_errors(f"{path} (while its rows were in {tempfile.gettempdir()})"),
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch_folder,
     ):
-        content = _workbook_content(columns, scratch_folder)
+        content = _workbook_content(fill, scratch_folder)
     write_bytes(content, path)
 
 
@@ -124,28 +134,29 @@ def _quote_where_needed(cells: Cells) -> Cells:
     return pc.if_else(needs_quotes, quoted, cells)
 
 
-def _workbook_content(columns: Mapping[str, Cells], scratch_folder: str) -> bytes:
+def _workbook_content(fill: Callable[[Any], None], scratch_folder: str) -> bytes:
     """XlsxWriter keeps the rows in temporary files. After a failure it leaves them open, and its archive too."""
     import xlsxwriter
 
     archive = io.BytesIO()
     workbook = xlsxwriter.Workbook(archive, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch_folder})
-    sheet = workbook.add_worksheet()
     try:
-        _fill_sheet(workbook, sheet, columns)
+        fill(workbook)
         workbook.close()
     except xlsxwriter.exceptions.FileCreateError as error:
         cause = error.args[0]
         traceback.clear_frames(cause.__traceback__)  # This closes the zip file now, while `archive` is still open.
         raise cause from None
     finally:
-        for file in (sheet.row_data_fh, sheet.fh):
-            with suppress(OSError):
-                file.close()
+        for sheet in workbook.worksheets():
+            for file in (sheet.row_data_fh, sheet.fh):
+                with suppress(OSError):
+                    file.close()
     return archive.getvalue()
 
 
-def _fill_sheet(workbook: Any, sheet: Any, columns: Mapping[str, Cells]) -> None:
+def _fill_sheet(workbook: Any, columns: Mapping[str, Cells]) -> None:
+    sheet = workbook.add_worksheet()
     bold = workbook.add_format({"bold": True})
     date_formats = {}
     for cell_type, number_format in _NUMBER_FORMAT_BY_TYPE.items():
@@ -180,12 +191,16 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, date_formats: Map
     elif type(value) in date_formats and _sheet_can_hold_date(value):
         sheet.write_datetime(row, column, value, date_formats[type(value)])
     else:
-        text = str(value)
-        if len(text) > _MAX_SHEET_CELL_LENGTH:
-            raise InputError(
-                f"Row {row:,} has more text in a cell than a sheet holds ({_MAX_SHEET_CELL_LENGTH:,}). Write .csv."
-            )
-        sheet.write_string(row, column, text)
+        write_text(sheet, row, column, str(value))
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, cell_format: Any = None) -> None:
+    """It stays text, even if it looks like a formula or a link."""
+    if len(text) > _MAX_SHEET_CELL_LENGTH:
+        raise InputError(
+            f"Row {row:,} has more text in a cell than a sheet holds ({_MAX_SHEET_CELL_LENGTH:,}). Write .csv."
+        )
+    sheet.write_string(row, column, text, cell_format)
 
 
 def _sheet_can_hold_date(value: dt.date | dt.time | dt.timedelta) -> bool:

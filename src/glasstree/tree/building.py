@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from glasstree.arrays import Array
 from glasstree.tree.layout import LEAF, LEVEL, LEVELS, LINEAR, NO_ANSWER, NODE, SURROGATE, TERM, THRESHOLD
 from glasstree.tree.tree import Tree
 
@@ -60,6 +61,7 @@ class NodeRecord(NamedTuple):
     share: float = 1.0
     split: Split | None = None
     row_counts: Sequence[float] | None = None
+    effective_rows: float | None = None
 
 
 def threshold_test(column: int, threshold: float) -> SplitTest:
@@ -78,7 +80,7 @@ def linear_test(terms: Sequence[tuple[float, float, int, int]], threshold: float
 def build_tree(records: Sequence[NodeRecord]) -> Tree:
     """The tree whose root is the first record. The others may be in any order, and unreachable ones are left out.
 
-    The tree has rows by class only if every node has them.
+    The tree has rows by class, or effective rows, only if every node has them.
     """
     ordered = [records[position] for position in _breadth_first(records)]
     tables = _Tables()
@@ -91,9 +93,6 @@ def build_tree(records: Sequence[NodeRecord]) -> Tree:
             next_child += len(record.split.children)
         nodes.append((*links, record.share, record.rows, record.weight, record.loss))
 
-    row_counts = None
-    if all(record.row_counts is not None for record in ordered):
-        row_counts = np.array([record.row_counts for record in ordered], dtype=np.float64)
     return Tree(
         nodes=np.array(nodes, NODE),
         counts=np.array([record.counts for record in ordered], dtype=np.float64),
@@ -101,7 +100,8 @@ def build_tree(records: Sequence[NodeRecord]) -> Tree:
         levels=np.array(tables.levels, LEVEL),
         surrogates=np.array(tables.surrogates, SURROGATE),
         terms=np.array(tables.terms, TERM),
-        row_counts=row_counts,
+        row_counts=_array_if_complete([record.row_counts for record in ordered]),
+        effective_rows=_array_if_complete([record.effective_rows for record in ordered]),
     )
 
 
@@ -110,11 +110,16 @@ def node_records(tree: Tree) -> list[NodeRecord]:
     values = tree.values.tolist()
     counts = tree.counts.tolist()
     row_counts = [None] * len(tree) if tree.row_counts is None else tree.row_counts.tolist()
+    effective_rows = [None] * len(tree) if tree.effective_rows is None else tree.effective_rows.tolist()
     tables = _Tables.of(tree)
     records = []
     for node, (*links, share, rows, weight, loss) in enumerate(tree.nodes.tolist()):
         split = tables.read_split(links)
-        records.append(NodeRecord(values[node], counts[node], rows, weight, loss, share, split, row_counts[node]))
+        records.append(
+            NodeRecord(
+                values[node], counts[node], rows, weight, loss, share, split, row_counts[node], effective_rows[node]
+            )
+        )
     return records
 
 
@@ -133,6 +138,12 @@ def graft(tree: Tree, node: int, subtree: Tree) -> Tree:
     # A share says how rows divide at the parent, which has not changed.
     records[node] = records[offset]._replace(share=records[node].share)
     return build_tree(records)
+
+
+def _array_if_complete(by_node: list[Any]) -> Array | None:
+    if any(figure is None for figure in by_node):
+        return None
+    return np.array(by_node, dtype=np.float64)
 
 
 def _breadth_first(records: Sequence[NodeRecord]) -> list[int]:

@@ -12,7 +12,7 @@ from glasstree.tree.combiners import Combiner, Mean, Vote
 from glasstree.tree.history import MANUAL, History, PruningHistory
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tree import Tree
-from glasstree.tree.weighting import UNWEIGHTED, Weighting, rows_of_pure_leaves
+from glasstree.tree.weighting import UNWEIGHTED, Weighting, rows_of_pure_leaves, weighs_only_classes
 
 ModelKind = Literal["tree", "forest", "boosting", "rules"]
 
@@ -46,6 +46,8 @@ class Model:
     weighting: Weighting = field(default=UNWEIGHTED, kw_only=True)  # the user's, and not a bootstrap's or boosting's
     constrained: bool = field(default=False, kw_only=True)  # monotonic constraints may have moved its predictions
     dependence: Dependence = field(default=INDEPENDENT, kw_only=True)
+    # By column, the share of the training cases that lacked it, or NaN if that is not known. It may also be empty.
+    missing_shares: tuple[float, ...] = field(default=(), kw_only=True)
 
     @property
     def is_rule_set(self) -> bool:
@@ -70,6 +72,12 @@ class Model:
             return "forest"
         return "boosting" if self.history.boosted else "tree"
 
+    def missing_share(self, position: int) -> float:
+        """The share of the training cases that lacked a column. It is NaN if all that is known is that some did."""
+        if not self.schema.columns[position].has_missing:
+            return 0.0
+        return self.missing_shares[position] if self.missing_shares else np.nan
+
     def member(self, index: int) -> "Model":
         """One of the trees, as a model by itself."""
         tree = self.trees[index]
@@ -77,7 +85,15 @@ class Model:
         if tree.reveals_weights and not weighting.is_used:  # those of its bootstrap sample, or of boosting
             weighting = replace(weighting, by_row=True)
         history = History(PruningHistory(grown_leaves=tree.n_leaves))
-        return Model(self.schema, self.task, (tree,), history=history, missing=self.missing, weighting=weighting)
+        return Model(
+            self.schema,
+            self.task,
+            (tree,),
+            history=history,
+            missing=self.missing,
+            weighting=weighting,
+            missing_shares=self.missing_shares,
+        )
 
     # The rest is for a single tree.
 
@@ -121,3 +137,11 @@ class Model:
         if self.is_weighted:
             return rows_of_pure_leaves(tree, self.task)
         return tree.counts_in_rows
+
+    @property
+    def has_only_class_weights(self) -> bool:
+        """Whether its rows by class are known, and with the weights of the classes account for all its weight."""
+        weighting = self.weighting
+        if weighting.by_row or not weighting.by_class or len(self.task.targets) > 1:
+            return False
+        return self.task.has_probabilities and weighs_only_classes(self.tree.counts, self.row_counts)

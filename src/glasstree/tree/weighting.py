@@ -17,6 +17,8 @@ class Weighting:
     by_class: bool = False  # class_weight or priors was set
     weight_column: str | None = None  # as the command line was given it
     count_column: str | None = None
+    # What each class multiplied its rows' weights by. It is kept only beside sample weights, which hide it.
+    class_factors: tuple[float, ...] | None = None
 
     @property
     def is_used(self) -> bool:
@@ -31,6 +33,24 @@ def unweighted_counts(counts: Array, factors: Array) -> Array:
     rows = counts / np.where(factors > 0, factors, np.inf)
     whole = np.rint(rows)
     return np.where(np.isclose(rows, whole, rtol=1e-9, atol=0), whole, rows)
+
+
+def effective_size(weights: Array, squares: Array) -> Array:
+    """Kish's (Σ w)² / Σ w², from those two sums. Cases that weigh 1, 1 and 4 are as precise as 2 of equal weight."""
+    return np.asarray(weights**2 / np.where(squares > 0, squares, np.inf))
+
+
+def effective_rows_of_classes(counts: Array, row_counts: Array) -> Array:
+    """By node, the effective rows if the rows of each class weigh the same there. Both arrays are (nodes, classes)."""
+    scaled = counts / counts.max()  # so that the squares neither overflow nor vanish
+    squares = scaled**2 / np.where(row_counts > 0, row_counts, np.inf)
+    return effective_size(scaled.sum(axis=1), squares.sum(axis=1))
+
+
+def weighs_only_classes(counts: Array, row_counts: Array) -> bool:
+    """Whether one factor for each class turns every node's rows into its weight. NaN among the rows makes it false."""
+    factors = counts[0] / np.where(row_counts[0] > 0, row_counts[0], np.inf)
+    return np.allclose(row_counts * factors, counts, rtol=1e-6, atol=1e-9 * counts[0].sum())
 
 
 def rows_of_pure_leaves(tree: Tree, task: Task) -> Array:

@@ -1,0 +1,81 @@
+"""The limits that a scheduled `glasstree segments` holds new files to. One that cannot be checked never passes."""
+
+import math
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated
+
+from glasstree.cli.console import warning
+from glasstree.cli.options import option
+from glasstree.errors import InputError
+
+if TYPE_CHECKING:
+    from glasstree.explain.segments.monitoring import Monitoring
+
+
+@dataclass
+class Verdict:
+    """Both lists hold sentences."""
+
+    failures: list[str] = field(default_factory=list)  # the limits that were broken, for status 1
+    obstacles: list[str] = field(default_factory=list)  # why a limit could not be checked, for status 2
+
+
+@dataclass(frozen=True)
+class Limits:
+    """When to exit with status 1."""
+
+    max_psi: Annotated[
+        float | None, option("X", "Exit with status 1 if a table's population stability index is above this.", min=0)
+    ] = None
+    min_auc: Annotated[
+        float | None, option("X", "Exit with status 1 if a table with outcomes has an AUC below this.", min=0, max=1)
+    ] = None
+
+    @property
+    def by_flag(self) -> dict[str, float | None]:
+        return {"--max-psi": self.max_psi, "--min-auc": self.min_auc}
+
+    def check_usable(self, has_auc: bool) -> None:
+        for flag, limit in self.by_flag.items():
+            if limit is not None and not math.isfinite(limit):
+                raise InputError(f"{flag} must be a finite number, not {limit}.")
+        if self.min_auc is not None and not has_auc:
+            raise InputError("--min-auc cannot be checked, since a model of amounts has no AUC. Leave it out.")
+
+    def judge(self, files: list["Monitoring"]) -> Verdict:
+        verdict = Verdict()
+        for file in files:
+            if self.max_psi is not None and file.psi > self.max_psi:
+                psi = _unlike(file.psi, self.max_psi)
+                verdict.failures.append(f"{file.name} fails: its PSI of {psi} is above --max-psi {self.max_psi}.")
+        if self.min_auc is not None:
+            _judge_auc(files, self.min_auc, verdict)
+        return verdict
+
+
+def _judge_auc(files: list["Monitoring"], min_auc: float, verdict: Verdict) -> None:
+    """The latest file often has no outcomes yet, so such a file is passed over if another has some."""
+    if all(file.outcomes is None for file in files):
+        verdict.obstacles.append(
+            "--min-auc cannot be checked, since no table has outcomes. Name their column with --target, or leave "
+            "--min-auc out."
+        )
+        return
+    for file in files:
+        if file.outcomes is None:
+            warning(f"--min-auc was not checked on {file.name}, which has no outcomes.")
+        elif file.auc is None:
+            verdict.obstacles.append(
+                f"--min-auc cannot be checked on {file.name}, since AUC needs rows both with and without the event. "
+                "Check its outcomes, or leave it out."
+            )
+        elif file.auc < min_auc:
+            auc = _unlike(file.auc, min_auc)
+            verdict.failures.append(f"{file.name} fails: its AUC of {auc} is below --min-auc {min_auc}.")
+
+
+def _unlike(figure: float, limit: float) -> str:
+    """The figure with three decimals, or in full if rounding would take it to the limit or past it."""
+    rounded = round(figure, 3)
+    is_on_the_same_side = (rounded - limit) * (figure - limit) > 0
+    return f"{rounded:.3f}" if is_on_the_same_side else str(figure)

@@ -1,0 +1,105 @@
+"""The files of `glasstree segments`: reading the new tables, and writing the result."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+import glasstree
+from glasstree.cli import inputs
+from glasstree.cli.console import note, write_result
+from glasstree.cli.limits import Verdict
+from glasstree.cli.options import Reading
+from glasstree.errors import InputError
+from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.segments import SegmentsMixin, segmentation_of
+from glasstree.explain.segments.monitoring import Monitoring
+from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.file_types import JSON, TEXT, TSV, XLSX, Format
+from glasstree.render.segments.fields import files_frame, segments_json
+from glasstree.render.segments.text import findings_text, segments_text
+from glasstree.render.segments.workbook import Setting, segment_sheets
+from glasstree.tables.formatted import write_sheets
+from glasstree.tables.labelled import read_labelled_table
+from glasstree.tables.writing import delimited
+
+
+def segmentation_for(estimator: TreeEstimator, event: str | None) -> Segmentation:
+    """`event` is a class as the user typed it."""
+    model = estimator._fitted_model
+    class_by_name: dict[str | None, Any] = {str(label): label for label in model.task.targets[0].classes}
+    return segmentation_of(model, class_by_name.get(event, event))
+
+
+def monitor_file(
+    estimator: TreeEstimator,
+    segmentation: Segmentation,
+    path: Path,
+    reading: Reading,
+    target: str | None,
+    weight: str | None,
+    count: str | None,
+) -> Monitoring:
+    """`target`, `weight` and `count` are the names of columns."""
+    assert isinstance(estimator, SegmentsMixin)
+    estimator.set_params(unseen="ignore")  # New categories are among the findings, and must not stop the job.
+    model = segmentation.model
+    table = inputs.open_file(path, reading, model.schema.conventions)
+    name = table.raw.source.name
+    try:
+        labelled = read_labelled_table(
+            table,
+            model.schema,
+            model.task.targets[0],
+            target_name=target,
+            weight_name=weight,
+            count_name=count,
+            needs_target=False,
+        )
+        inputs.print_notes(table, labelled.notes)
+        return estimator._monitor(segmentation, name, *labelled.all_rows())
+    except InputError as error:
+        if name in str(error):
+            raise
+        raise InputError(f"{name}: {error}") from error  # There may be several files.
+
+
+def write(
+    estimator: TreeEstimator,
+    segmentation: Segmentation,
+    files: list[Monitoring],
+    verdict: Verdict,
+    settings: list[Setting],
+    output: Path | None,
+    file_format: Format,
+) -> None:
+    """If the tables go to a file, what the new rows show is still printed."""
+    problems = [*verdict.failures, *verdict.obstacles]
+    if file_format == TEXT:
+        write_result(segments_text(segmentation, files, estimator._title), output)
+    elif file_format == JSON:
+        document = segments_json(segmentation, files) | {"failures": problems}
+        write_result(json.dumps(document, indent=2, allow_nan=False), output)
+    elif file_format == XLSX:
+        assert output is not None
+        all_settings = [*settings, *(("Failed", problem) for problem in problems), *_estimator_settings(estimator)]
+        write_sheets(segment_sheets(segmentation, files, estimator._title, all_settings), output)
+        note(f"Wrote {output}")
+    else:
+        frame = files_frame(segmentation, files)
+        columns = {name: pa.array(frame[name], from_pandas=True) for name in frame.columns}
+        content, _ = delimited(columns, "\t" if file_format == TSV else ",", guard=True)
+        write_result(content, output)
+    if output is not None and files:
+        print(findings_text(segmentation, files))
+
+
+def _estimator_settings(estimator: TreeEstimator) -> list[Setting]:
+    """Those that fitted the model, and the version that wrote the workbook."""
+    settings: list[Setting] = [("Estimator", type(estimator).__name__)]
+    settings += [(name, str(value)) for name, value in estimator._fit_parameters.items() if value is not None]
+    weighting = estimator._fitted_model.weighting
+    columns = {"Training weights": weighting.weight_column, "Training counts": weighting.count_column}
+    settings += [(role, name) for role, name in columns.items() if name]
+    return [*settings, ("glasstree", glasstree.__version__)]

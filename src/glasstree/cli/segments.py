@@ -1,0 +1,91 @@
+"""`glasstree segments`: a tree's leaves as a ranked table, with new files checked against it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from glasstree.cli.console import note, showing_progress
+from glasstree.cli.limits import Limits
+from glasstree.cli.options import AsJson, Count, ModelPath, Reading, TreeNumber, Weight, check_not_with_json, option
+from glasstree.cli.outputs import choose_format, named_format
+from glasstree.errors import InputError
+from glasstree.file_types import CSV, JSON, TEXT, TSV, XLSX, Format
+
+_FORMATS = (TEXT, XLSX, CSV, TSV, JSON)
+
+
+def segments(
+    *,
+    model: ModelPath,
+    data: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[DATA]...",
+            help="Tables of new rows, with or without outcomes, to set beside the training figures.",
+            show_default=False,
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write to this .xlsx, .csv, .tsv, .json or .txt file."),
+    ] = None,
+    event: Annotated[
+        str | None, option("CLASS", "The class to rank by. By default it is the model's event, or the rarer of two.")
+    ] = None,
+    target: Annotated[
+        str | None, option("COLUMN", "The column with the outcomes, if its name is not the same as in training.")
+    ] = None,
+    weight: Weight = None,
+    count: Count = None,
+    limits: Limits,
+    tree: TreeNumber = None,
+    as_json: AsJson = False,
+    reading: Reading,
+) -> None:
+    """List a tree's leaves as ranked segments, and check new rows against them.
+
+    Example: glasstree segments model.json later.csv -o segments.xlsx
+    """
+    from glasstree.cli import evaluation_rows, inputs, segment_files
+    from glasstree.cli.building import open_model
+
+    paths = data or []
+    options = {"--target": target, "--weight": weight, "--count": count, **limits.by_flag}
+    _check_has_data(paths, options)
+    inputs.check_output(output, model, *paths)
+    file_format = _file_format(output, as_json)
+    estimator = open_model(model, tree)
+    segmentation = segment_files.segmentation_for(estimator, event)
+    limits.check_usable(has_auc=segmentation.rates is not None)
+
+    with showing_progress():
+        files = [
+            segment_files.monitor_file(estimator, segmentation, path, reading, target, weight, count) for path in paths
+        ]
+    if files:
+        evaluation_rows.note_missing_roles(segmentation.model.weighting, weight, count)
+    verdict = limits.judge(files)
+    settings = [("Model file", str(model)), ("--tree", tree), *options.items()]
+    given_settings = [(name, value) for name, value in settings if value is not None]
+    segment_files.write(estimator, segmentation, files, verdict, given_settings, output, file_format)
+
+    for failure in verdict.failures:
+        note(failure)
+    if verdict.obstacles:
+        raise InputError(" ".join(verdict.obstacles))
+    if verdict.failures:
+        raise typer.Exit(1)
+
+
+def _check_has_data(paths: list[Path], value_by_flag: Mapping[str, object]) -> None:
+    for flag, value in value_by_flag.items():
+        if value is not None and not paths:
+            raise InputError(f"{flag} is for new rows. Name at least one table after the model.")
+
+
+def _file_format(output: Path | None, as_json: bool) -> Format:
+    names_another_format = named_format(output, _FORMATS) not in (None, TEXT, JSON)
+    check_not_with_json(as_json, {f"-o {output}": names_another_format})
+    return choose_format("-o", output, [JSON] if as_json else _FORMATS)

@@ -1,0 +1,53 @@
+"""How often the columns of a table have no value that a model can use: a missing one, or a new category."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.data.dataset import Dataset
+from glasstree.data.features import column_positions
+from glasstree.data.frames import Frame
+from glasstree.data.schema import Level, Schema
+from glasstree.data.values import distinct_levels
+
+
+class Gaps(NamedTuple):
+    """Those of one column, as shares of the table's cases."""
+
+    missing_share: float
+    new_category_share: float = 0.0
+    new_categories: tuple[Level, ...] = ()  # the most frequent first
+
+
+def missing_shares(schema: Schema, dataset: Dataset) -> tuple[float, ...]:
+    """By column, the share of the training cases that lack it. Only the columns that have gaps are read."""
+    shares = []
+    for position, column in enumerate(schema.columns):
+        n_missing = 0.0
+        if column.has_missing:
+            is_missing = np.isnan(dataset.X[:, position])
+            n_missing = float(np.count_nonzero(is_missing) if dataset.counts is None else dataset.counts @ is_missing)
+        shares.append(n_missing / dataset.n_cases)
+    return tuple(shares)
+
+
+def find_gaps(frame: Frame, schema: Schema, X: Array, cases: Array) -> list[Gaps]:
+    """By column of a later table. `X` is its encoding, in which a new category looks like a missing value."""
+    n_cases = float(cases.sum())
+    found = []
+    for index, position in enumerate(column_positions(frame, schema, owner="")):
+        column = schema.columns[index]
+        is_gap = np.isnan(X[:, index])
+        gap_cases = cases[is_gap]
+        if not column.kind.has_levels or not gap_cases.any():
+            found.append(Gaps(float(gap_cases.sum()) / n_cases))
+            continue
+        places, levels = distinct_levels(frame.column(position)[is_gap], column.name)
+        is_new = places >= 0
+        cases_by_level = np.bincount(places[is_new], gap_cases[is_new], len(levels))
+        by_frequency = np.argsort(-cases_by_level, kind="stable")
+        new_categories = tuple(levels[place] for place in by_frequency if cases_by_level[place])
+        n_missing = float(gap_cases[~is_new].sum())
+        found.append(Gaps(n_missing / n_cases, float(cases_by_level.sum()) / n_cases, new_categories))
+    return found

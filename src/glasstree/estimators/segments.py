@@ -1,0 +1,169 @@
+"""`segments`: a tree's leaves as a ranked table, and new rows beside it."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasstree.arrays import Array
+from glasstree.data.dataset import Dataset
+from glasstree.data.frames import as_frame, as_vectors
+from glasstree.data.gaps import find_gaps
+from glasstree.data.roles import encode_counts
+from glasstree.data.targets import check_target_count
+from glasstree.data.weights import sample_weights
+from glasstree.errors import InputError, NotAvailableError, counted, listed
+from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.settings import event_code
+from glasstree.explain.rates import NodeRates, has_zero_one_target, rarer_class
+from glasstree.explain.segments.monitoring import Monitoring, monitor
+from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.render.segments.fields import segments_frame
+from glasstree.tree.model import Model
+
+
+class SegmentsMixin(TreeEstimator):
+    """It asks nothing more of an estimator, so one with several trees can have it too, for the sake of its refusal."""
+
+    def segments(
+        self, X: Any = None, y: Any = None, sample_weight: Any = None, *, counts: Any = None, event: Any = None
+    ) -> pd.DataFrame:
+        """List the leaves as segments, from the highest prediction to the lowest, and compare new rows with them.
+
+        The training figures come from the model itself, so a loaded model needs no data. Class weights and priors are
+        taken out of every figure but `probability`.
+
+        Parameters
+        ----------
+        X : table of shape (n_rows, n_columns), default=None
+            New rows to set beside the training rows, as for `predict`.
+        y : array-like of shape (n_rows,), default=None
+            Their outcomes. A row whose outcome is missing counts towards the shares, but not towards the rates.
+        sample_weight : array-like of shape (n_rows,), default=None
+            The weights of the new rows. A row of weight 0 is left out.
+        counts : array-like of shape (n_rows,), default=None
+            How many identical cases each new row stands for.
+        event : class label, default=None
+            The class whose rate is wanted. By default it is the model's own event, or else the rarer of two classes.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each segment, with its `leaf`, `name`, `rule`, `rows`, `share`, `events`, `rate`, the 95% interval
+            from `rate_low` to `rate_high`, `lift`, `cumulative_share` and `cumulative_gain`. There is a `probability`
+            if the model's differs from the rate. With sample weights, `rows` and `events` are still true counts, and
+            `weight`, `effective_rows` and the unweighted `row_rate` are added. Amounts have `mean`, `mean_low` and
+            `mean_high` in place of events and rates, or else `median` or `prediction` if that is all the model holds.
+
+            `X` adds `new_rows`, `new_share` and `psi`, whose sum is the population stability index. `y` adds
+            `new_events` and `new_rate`, or `new_mean`, and `moved`, which marks a change beyond chance. A figure that
+            is undefined, such as the rate of a segment without rows, is NaN.
+
+            The frame's `attrs` has `event` and `training_auc`, which is optimistic. With `X` it also has `psi`, `auc`,
+            `order_holds`, and under `columns` the checks for more missing values and for new categories.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> X = [{"debt": 10}] * 80 + [{"debt": 50}] * 20
+        >>> y = ["bad"] * 4 + ["good"] * 76 + ["bad"] * 6 + ["good"] * 14
+        >>> model = CARTClassifier(pruning=None).fit(X, y)
+        >>> model.segments()[["name", "rule", "rows", "events", "rate", "lift"]]
+                name       rule  rows  events  rate  lift
+        0  Segment 1  debt > 30    20       6  0.30   3.0
+        1  Segment 2  debt ≤ 30    80       4  0.05   0.5
+        >>> later = model.segments([{"debt": 10}] * 50 + [{"debt": 50}] * 50)
+        >>> later["new_share"].tolist(), round(later.attrs["psi"], 3)
+        ([0.5, 0.5], 0.416)
+        """
+        segmentation = segmentation_of(self._fitted_model, event)
+        if X is not None:
+            return segments_frame(segmentation, self._monitor(segmentation, "X", X, y, sample_weight, counts))
+        if y is not None or sample_weight is not None or counts is not None:
+            raise InputError("y, sample_weight and counts describe new rows. Pass those rows as X too.")
+        return segments_frame(segmentation, None)
+
+    def _monitor(
+        self, segmentation: Segmentation, name: str, X: Any, y: Any, sample_weight: Any, counts: Any
+    ) -> Monitoring:
+        if segmentation.keeps_class_weights:
+            raise InputError(
+                "The model's figures include class weights that it does not record, so new rows cannot be compared "
+                "with them. Fit a single tree again with this version."
+            )
+        frame = as_frame(X)
+        n_rows = frame.shape[0]
+        if n_rows == 0:
+            raise InputError("There are no new rows to compare. Give at least one.")
+        cases = encode_counts(counts, n_rows)
+        if cases is None:
+            cases = np.ones(n_rows)
+        weights = sample_weights(sample_weight, n_rows) * cases
+        if not weights.any():
+            raise InputError("Every row has a count or a weight of 0. At least one needs both above 0.")
+        cases = np.where(weights > 0, cases, 0.0)
+
+        encoded = self._encode(X)
+        gaps = find_gaps(frame, segmentation.model.schema, encoded, cases)
+        dataset = Dataset(encoded, _encode_outcomes(segmentation, y, n_rows), weights, cases)
+        if not weights.all():
+            dataset = dataset.take(np.flatnonzero(weights))
+        return monitor(segmentation, name, dataset, gaps)
+
+
+def segmentation_of(model: Model, event: Any) -> Segmentation:
+    """`event` is the class that the user named, if any."""
+    if model.is_rule_set:
+        raise NotAvailableError(
+            "Segments are the leaves of one tree, and the rules of a rule set overlap. Fit it without rules, or fit a "
+            "distilled tree (DistilledClassifier, or --algorithm distilled)."
+        )
+    if not model.is_single_tree:
+        raise NotAvailableError(
+            "Segments are the leaves of one tree, and this model has several. Take one of them (estimators_, or --tree "
+            "N), or fit a distilled tree, which imitates a forest (DistilledClassifier, DistilledRegressor, or "
+            "--algorithm distilled)."
+        )
+    if len(model.task.targets) > 1:
+        raise InputError("Segments rank the rows by a single target, and this model has several. Fit one for each.")
+    if model.task.has_probabilities:
+        return Segmentation(model, NodeRates(model, _event_code(model, event)))
+    is_rate = has_zero_one_target(model)
+    if event is not None and not (is_rate and event in (1, "1")):
+        raise InputError("The model predicts a number, so it has no classes to choose an event from. Leave it out.")
+    return Segmentation(model, NodeRates(model, None) if is_rate else None)
+
+
+def _event_code(model: Model, event: Any) -> int:
+    task = model.task
+    target = task.targets[0]
+    if event is not None:
+        return event_code(event, task.targets)
+    code = rarer_class(model) if task.event is None else task.event
+    if code is not None:
+        return code
+    if len(target.classes) == 1:
+        raise InputError(f"Every training row has the class {target.classes[0]!r}, so there is nothing to rank.")
+    raise InputError(
+        f"{target.name!r} has the classes {listed(target.classes)}. Name the one to rank by, with event (--event)."
+    )
+
+
+def _encode_outcomes(segmentation: Segmentation, y: Any, n_rows: int) -> Array:
+    """As a (rows, 1) array, with NaN for a row that has none."""
+    encoded = np.full((n_rows, 1), np.nan)
+    if y is None:
+        return encoded
+    task = segmentation.model.task
+    vectors, _ = as_vectors(y, "y")
+    check_target_count({str(position): values for position, values in enumerate(vectors)}, task.targets)
+    outcomes = vectors[0]
+    if len(outcomes) != n_rows:
+        raise InputError(f"X has {counted(n_rows, 'row')}, but y has {len(outcomes):,}. Give one outcome for each.")
+    is_known = ~np.asarray(pd.isna(outcomes))
+    if is_known.any():
+        encoded[is_known] = task.encode({task.targets[0].name: outcomes[is_known]})
+    is_zero_one = segmentation.rates is not None and segmentation.rates.event is None
+    if is_zero_one and not np.isin(encoded[is_known], (0, 1)).all():
+        raise InputError("The target was only ever 0 or 1 in training, but now has other values. Correct those.")
+    return encoded

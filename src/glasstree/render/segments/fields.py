@@ -1,0 +1,173 @@
+"""The columns of the segment table, under the names that programs see. Each ends with an entry for the total.
+
+The DataFrame, CSV and JSON are made here. The text and the workbook choose from the same columns.
+"""
+
+import math
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasstree.arrays import Array
+from glasstree.explain.segments.deciles import deciles
+from glasstree.explain.segments.monitoring import Monitoring
+from glasstree.explain.segments.samples import SEGMENTS, TOTAL, Measure, Outcomes, Sizes, cumulative, ratio
+from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.render.segments.rules import segment_rules
+
+Fields = dict[str, Array]
+_ROUNDING = 1e-9  # relative
+
+
+def segment_names(segmentation: Segmentation) -> list[str]:
+    return [f"Segment {number}" for number in range(1, len(segmentation.leaves) + 1)]
+
+
+def training_fields(segmentation: Segmentation) -> Fields:
+    training = segmentation.training
+    rules = [rule.conditions for rule in segment_rules(segmentation)]
+    fields = {
+        "leaf": np.append(segmentation.leaves, 0),
+        "name": np.array([*segment_names(segmentation), "Total"], dtype=object),
+        "rule": np.array([*rules, ""], dtype=object),
+    }
+    fields |= _size_fields(training, segmentation.is_weighted)
+    fields |= _outcome_fields(training, segmentation.is_weighted)
+    if training.adds_up:
+        fields[f"{training.measure}_low"], fields[f"{training.measure}_high"] = training.interval
+    if shows_predictions(segmentation):
+        fields["prediction" if segmentation.rates is None else "probability"] = segmentation.predictions
+    fields["lift"] = training.lift
+    fields["cumulative_share"] = cumulative(training.share)
+    if training.adds_up:
+        fields["cumulative_gain"] = cumulative(training.gain)
+    return fields
+
+
+def shows_predictions(segmentation: Segmentation) -> bool:
+    """Whether the model predicts something else than the training rows' own figure in some segment."""
+    values = segmentation.training.value[SEGMENTS]
+    return not np.allclose(values, segmentation.predictions[SEGMENTS], rtol=_ROUNDING, atol=1e-12)
+
+
+def new_fields(monitoring: Monitoring) -> Fields:
+    fields = _prefixed(_size_fields(monitoring.sizes, monitoring.is_weighted))
+    fields["psi"] = monitoring.psi_parts
+    outcomes = monitoring.outcomes
+    if outcomes is None:
+        return fields
+    if outcomes.rows[TOTAL] < monitoring.sizes.rows[TOTAL] * (1 - _ROUNDING):
+        fields["new_outcomes"] = _as_counts(outcomes.rows)
+    fields |= _prefixed(_outcome_fields(outcomes, monitoring.is_weighted))
+    moved = [None] * (len(outcomes.rows) - 1) if monitoring.moved is None else monitoring.moved.tolist()
+    fields["moved"] = np.array([*moved, None], dtype=object)
+    return fields
+
+
+def _size_fields(sizes: Sizes, is_weighted: bool) -> Fields:
+    fields = {"rows": _as_counts(sizes.rows)}
+    if is_weighted:
+        fields["weight"] = sizes.weight
+        fields["effective_rows"] = sizes.effective_rows
+    fields["share"] = sizes.share
+    return fields
+
+
+def _outcome_fields(outcomes: Outcomes, is_weighted: bool) -> Fields:
+    fields = {}
+    if outcomes.measure is Measure.RATE:
+        fields["events"] = _as_counts(outcomes.events)
+        if is_weighted:
+            fields["row_rate"] = ratio(outcomes.events, outcomes.rows)
+    fields[outcomes.measure.value] = outcomes.value
+    return fields
+
+
+def _prefixed(fields: Fields) -> Fields:
+    return {f"new_{name}": values for name, values in fields.items()}
+
+
+def _as_counts(counts: Array) -> Array:
+    """Integers, unless rows are shared among segments or some count is not known."""
+    whole = np.rint(counts)
+    return whole.astype(np.int64) if np.allclose(counts, whole, rtol=1e-14, atol=1e-6) else counts
+
+
+def as_frame(fields: Fields) -> pd.DataFrame:
+    """One row for each segment, without the total."""
+    frame = pd.DataFrame({name: values[SEGMENTS].tolist() for name, values in fields.items()})
+    return frame.astype({"moved": "boolean"}) if "moved" in fields else frame
+
+
+def segments_frame(segmentation: Segmentation, monitoring: Monitoring | None) -> pd.DataFrame:
+    """What `segments` returns."""
+    fields = training_fields(segmentation)
+    summary = {"event": event_of(segmentation), "training_auc": segmentation.auc(segmentation.training)}
+    if monitoring is not None:
+        fields |= new_fields(monitoring)
+        summary |= _verdicts(monitoring)
+    frame = as_frame(fields)
+    frame.attrs.update(summary)
+    return frame
+
+
+def files_frame(segmentation: Segmentation, files: list[Monitoring]) -> pd.DataFrame:
+    """The segments once for each file, under its name, or just once if there is none."""
+    fields = training_fields(segmentation)
+    if not files:
+        return as_frame(fields)
+    frames = []
+    for monitoring in files:
+        names = np.full(len(fields["leaf"]), monitoring.name, dtype=object)
+        frames.append(as_frame({"file": names} | fields | new_fields(monitoring)))
+    return pd.concat(frames, ignore_index=True)
+
+
+def event_of(segmentation: Segmentation) -> Any:
+    """The event's class, which is 1 for a numeric target of 0 and 1. It is None for amounts."""
+    rates = segmentation.rates
+    if rates is None:
+        return None
+    return 1 if rates.event is None else segmentation.model.task.targets[0].classes[rates.event]
+
+
+def segments_json(segmentation: Segmentation, files: list[Monitoring]) -> dict[str, Any]:
+    """Whatever is undefined or not known is None."""
+    training = segmentation.training
+    fields = training_fields(segmentation)
+    document = {
+        "target": segmentation.model.task.targets[0].name,
+        "event": event_of(segmentation),
+        "training_auc": segmentation.auc(training),
+        **_sample_json(fields, training, segmentation),
+        "files": [],
+    }
+    identities = {name: fields[name] for name in ("leaf", "name")}
+    for monitoring in files:
+        sample = _sample_json(identities | new_fields(monitoring), monitoring.outcomes, segmentation)
+        document["files"].append({"file": monitoring.name, **_verdicts(monitoring), **sample})
+    return document
+
+
+def _sample_json(fields: Fields, outcomes: Outcomes | None, segmentation: Segmentation) -> dict[str, Any]:
+    rows = zip(*(values.tolist() for values in fields.values()), strict=True)
+    *segments, total = [_without_nan(dict(zip(fields, row, strict=True))) for row in rows]
+    for name in ("leaf", "name", "rule", "moved"):
+        total.pop(name, None)
+    parts = [] if outcomes is None else deciles(outcomes, segmentation.predictions)
+    return {"segments": segments, "total": total, "deciles": [_without_nan(part._asdict()) for part in parts]}
+
+
+def _verdicts(monitoring: Monitoring) -> dict[str, Any]:
+    return {
+        "psi": monitoring.psi,
+        "auc": monitoring.auc,
+        "order_holds": monitoring.order_holds,
+        "columns": [_without_nan(asdict(check)) for check in monitoring.columns],
+    }
+
+
+def _without_nan(record: dict[str, Any]) -> dict[str, Any]:
+    return {name: None if isinstance(value, float) and math.isnan(value) else value for name, value in record.items()}

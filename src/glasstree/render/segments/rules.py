@@ -1,0 +1,72 @@
+"""Each segment's rule in words, with what becomes of rows that lack a value."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from glasstree.explain.clauses import Clause, TreeConditions
+from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.render.conditions import conjunction_text
+from glasstree.text import printable
+from glasstree.tree.conditions import Combination
+
+_MISSING_VALUE_NOTES = {
+    "learned": "A row with a missing value or a new category goes to the one segment that takes such rows.",
+    "surrogate": (
+        "A row with a missing value or a new category goes where similar tests on other columns (surrogates) send it, "
+        "so it may be in a segment whose rule it does not meet."
+    ),
+    "fractional": (
+        "A row with a missing value or a new category is shared among the segments that it could belong to, so counts "
+        "may be fractions. AUC and deciles count each part in its own segment."
+    ),
+}
+
+
+class SegmentRule(NamedTuple):
+    conditions: str
+    missing_values: str  # whether rows that lack a tested column come here
+
+
+def segment_rules(segmentation: Segmentation) -> list[SegmentRule]:
+    """In the order of the segments. The conditions are those of `to_rules`."""
+    model = segmentation.model
+    clauses_by_node = TreeConditions(model).clauses()
+    rules = []
+    for leaf in segmentation.leaves:
+        clauses = clauses_by_node[leaf].values()
+        conditions = conjunction_text(clauses, mark_missing=model.missing == "learned")
+        rules.append(SegmentRule(conditions or "always", _missing_values_text(clauses, model.missing)))
+    return rules
+
+
+def missing_values_note(segmentation: Segmentation) -> str:
+    return _MISSING_VALUE_NOTES[segmentation.model.missing]
+
+
+def _missing_values_text(clauses: Iterable[Clause], method: str) -> str:
+    is_taken_by_name: dict[str, bool] = {}
+    for clause in clauses:
+        for name in _needed_columns(clause):
+            is_taken_by_name[name] = is_taken_by_name.get(name, True) and clause.missing
+    if not is_taken_by_name:
+        return "Takes every row."
+    tested = ", ".join(is_taken_by_name)
+    taken = ", ".join(name for name, is_taken in is_taken_by_name.items() if is_taken)
+
+    if method == "fractional":
+        return f"Takes a part of each row that lacks: {tested}."
+    if method == "surrogate":
+        if taken:
+            return f"Surrogates decide. If they cannot, takes rows that lack: {taken}."
+        return "Surrogates decide. If they cannot, the row goes elsewhere."
+    if taken:
+        return f"Takes rows that lack: {taken}."
+    return "Takes no row that lacks a column of its rule."
+
+
+def _needed_columns(clause: Clause) -> list[str]:
+    """The columns without which the clause has no answer. In a sum, the term of a missing category is just 0."""
+    column = clause.column
+    if isinstance(column, Combination):
+        return [printable(term.column.name) for term in column.terms if term.level is None]
+    return [printable(column.name)]

@@ -1,0 +1,105 @@
+"""Writing a workbook for people to read and print: real numbers with formats, wrapped text, and totals in bold."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from rich.cells import cell_len
+
+from glasstree.render.columns import wrap
+from glasstree.render.sheets import Sheet, SheetColumn, is_blank
+from glasstree.tables.writing import build_workbook, check_sheet_size, write_text
+from glasstree.text import printable
+
+# Widths are in characters, and heights in points.
+_MARGIN = 3
+_MAX_TEXT_WIDTH = 44  # in a sheet of many columns
+_PAGE_WIDTH = 150  # A sheet of few columns gives what is left of this to its text.
+_LINE_HEIGHT = 15
+_MAX_ROW_HEIGHT = 409  # Excel's limit
+_A4 = 9
+
+_HEADING = {"bold": True, "bottom": 1, "bg_color": "#E7ECF2", "valign": "bottom"}
+_CELL = {"bottom": 1, "bottom_color": "#D9D9D9", "valign": "top"}
+_TOTAL = {"bold": True, "top": 1, "bottom": 1, "valign": "top"}
+_FLAGGED = _CELL | {"bg_color": "#FDE9D9"}
+
+
+def write_sheets(sheets: Sequence[Sheet], path: Path) -> None:
+    for sheet in sheets:
+        check_sheet_size(len(sheet.columns[0].values), len(sheet.columns))
+    build_workbook(partial(_fill, sheets=sheets), path)
+
+
+def _fill(workbook: Any, sheets: Sequence[Sheet]) -> None:
+    for sheet in sheets:
+        worksheet = workbook.add_worksheet(sheet.name)
+        widths = _widths(sheet.columns)
+        _lay_out(worksheet, widths)
+        headings, cells, totals, flagged = (
+            [_format(workbook, column, look) for column in sheet.columns]
+            for look in (_HEADING, _CELL, _TOTAL, _FLAGGED)
+        )
+        _write_row(worksheet, 0, [column.heading for column in sheet.columns], headings, widths)
+        for row, values in enumerate(zip(*(column.values for column in sheet.columns), strict=True)):
+            formats = cells
+            if row in sheet.totals:
+                formats = totals
+            elif row in sheet.flagged:
+                formats = flagged
+            _write_row(worksheet, row + 1, values, formats, widths)
+
+
+def _lay_out(worksheet: Any, widths: list[int]) -> None:
+    """The headings stay in view, on the screen and on every page, and a printed page holds all the columns."""
+    for position, width in enumerate(widths):
+        worksheet.set_column(position, position, width)
+    worksheet.freeze_panes(1, 1)
+    worksheet.repeat_rows(0)
+    worksheet.set_paper(_A4)
+    worksheet.set_landscape()
+    worksheet.fit_to_pages(1, 0)
+    worksheet.set_footer("&L&A&R&P / &N")  # the sheet's name, and the page
+
+
+def _format(workbook: Any, column: SheetColumn, look: dict[str, Any]) -> Any:
+    if column.style is None:
+        return workbook.add_format(look | {"text_wrap": True, "align": "left", "indent": 1})
+    return workbook.add_format(look | {"text_wrap": True, "align": "right", "num_format": column.style.sheet_format})
+
+
+def _widths(columns: list[SheetColumn]) -> list[int]:
+    """Numbers always fit, since a sheet shows ### for one that does not. Headings and long text are wrapped."""
+    wanted = []
+    for column in columns:
+        lines = [line for text in column.texts() for line in text.split("\n")]
+        wanted.append(max(map(cell_len, [*lines, *column.heading.split()])) + _MARGIN)
+    is_wrapped = [
+        column.style is None and width > _MAX_TEXT_WIDTH for column, width in zip(columns, wanted, strict=True)
+    ]
+    fixed_width = sum(width for width, wrapped in zip(wanted, is_wrapped, strict=True) if not wrapped)
+    text_width = max((_PAGE_WIDTH - fixed_width) // max(sum(is_wrapped), 1), _MAX_TEXT_WIDTH)
+    return [min(width, text_width) if wrapped else width for width, wrapped in zip(wanted, is_wrapped, strict=True)]
+
+
+def _write_row(worksheet: Any, row: int, values: Sequence[Any], formats: list[Any], widths: list[int]) -> None:
+    n_lines = 1
+    for position, (value, cell_format) in enumerate(zip(values, formats, strict=True)):
+        if is_blank(value) or value == "":
+            worksheet.write_blank(row, position, None, cell_format)
+        elif isinstance(value, Real) and math.isfinite(value):
+            worksheet.write_number(row, position, float(value), cell_format)
+        else:
+            lines = [printable(line) for line in str(value).split("\n")]
+            write_text(worksheet, row, position, "\n".join(lines), cell_format)
+            n_lines = max(n_lines, sum(_count_lines(line, widths[position] - _MARGIN) for line in lines))
+    # Some programs do not fit a row to its wrapped text when they open the file.
+    worksheet.set_row(row, min(n_lines * _LINE_HEIGHT + 2, _MAX_ROW_HEIGHT))
+
+
+def _count_lines(text: str, width: int) -> int:
+    """How many lines the text takes. A word that is wider than the column is broken."""
+    return sum(max(math.ceil(cell_len(line) / width), 1) for line in wrap(text.split(" "), width))
