@@ -211,8 +211,9 @@ def test_save_refuses_whatever_else_load_would(tmp_path):
         (gt.C50Classifier(trials=2), True, 1),
         (gt.ForestClassifier(n_estimators=2, class_weight="balanced"), False, 1),
         (gt.ForestRegressor(n_estimators=2), True, 1),
-        (gt.CARTRegressor(max_depth=3, pruning=None), True, 1),
-        (gt.CARTClassifier(pruning=None), True, 1),  # all its leaves are pure
+        (gt.CARTClassifier(pruning=None, class_weight="balanced"), False, 1),
+        (gt.CARTRegressor(max_depth=3, pruning=None), True, 2),  # for its effective rows
+        (gt.CARTClassifier(pruning=None), True, 2),  # likewise, though all its leaves are pure
         (gt.CARTClassifier(max_depth=0, class_weight="balanced"), False, 2),
         (gt.CARTClassifier(max_depth=3), True, 2),
         (gt.CARTClassifier(max_depth=3, class_weight="balanced"), True, 2),
@@ -240,12 +241,17 @@ def weighted_file(tmp_path):
 
 def test_rows_by_class_are_not_guessed_where_format_1_lacks_them(weighted_file):
     document = json.loads(weighted_file.read_bytes())
-    del document["weighting"], document["trees"][0]["row_counts"]
+    del document["weighting"], document["trees"][0]["row_counts"], document["trees"][0]["effective_rows"]
+    for column in document["columns"]:
+        column.pop("missing_share", None)
     weighted_file.write_text(json.dumps(document | {"version": 1}))
     model = gt.load(weighted_file)
     assert model.root_.row_counts is None
     assert "by weight" in model.to_text()
     assert "by rows" not in model.to_text()
+    assert model.segments()[["events", "rate_low"]].isna().all(axis=None)
+    with pytest.raises(gt.InputError, match="class weights that it does not record"):
+        model.segments(random_table(1)[0])
     assert "On the training rows, by weight." in model.to_html()
 
 
@@ -257,6 +263,9 @@ def test_rows_by_class_are_not_guessed_where_format_1_lacks_them(weighted_file):
         (lambda document: document["trees"][0]["row_counts"].pop(), "do not fit the nodes and classes"),
         (lambda document: document["trees"][0]["row_counts"][1].insert(0, 0), "do not fit the nodes and classes"),
         (lambda document: document["trees"][0]["row_counts"].reverse(), "do not add up"),
+        (lambda document: document["trees"][0]["effective_rows"].pop(), "effective rows do not fit"),
+        (lambda document: document["trees"][0]["effective_rows"].reverse(), "more effective rows than rows"),
+        (lambda document: document["weighting"]["class_factors"].pop(), "class factors do not fit"),
     ],
 )
 def test_damage_to_the_fields_of_format_2_is_named(weighted_file, change, message):
@@ -265,3 +274,39 @@ def test_damage_to_the_fields_of_format_2_is_named(weighted_file, change, messag
     weighted_file.write_text(json.dumps(document))
     with pytest.raises(gt.ModelFileError, match=message):
         gt.load(weighted_file)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "by_row"),
+    [
+        (gt.CARTClassifier(max_depth=2, pruning=None, class_weight={0: 3}), False),
+        (gt.CARTClassifier(max_depth=2, pruning=None, class_weight={0: 3}), True),
+        (gt.CARTRegressor(max_depth=2, pruning=None, missing="fractional"), True),
+    ],
+)
+def test_effective_rows_are_kishs_and_survive_saving_and_cutting(estimator, by_row, tmp_path):
+    X, y, weights = random_table(1, n_rows=120)
+    model = clone(estimator).fit(X, y, weights if by_row else None)
+    model.save(tmp_path / "model.json")
+    weights = (weights if by_row else 1) * np.where(y == 0, getattr(model, "class_weight", [1])[0], 1)
+    for copy in (model, gt.load(tmp_path / "model.json"), model.prune(n_leaves=2)):
+        shares = copy.decision_path(X).toarray()
+        expected = (weights @ shares) ** 2 / (weights**2 @ shares)
+        assert copy._fitted_model.tree.effective_rows == pytest.approx(expected)
+
+
+def test_effective_rows_leave_out_the_rows_that_were_held_out():
+    X, y, weights = random_table(1, n_rows=120)
+    model = gt.CARTRegressor(pruning="reduced_error").fit(X, y, weights)._fitted_model
+    weights = weights[model.history.pruning.growing_cases > 0]
+    assert model.tree.effective_rows[0] == pytest.approx(weights.sum() ** 2 / (weights**2).sum())
+
+
+@pytest.mark.parametrize("event", [None, 1])
+def test_missing_shares_are_saved_only_where_the_format_is_2_anyway(event, tmp_path):
+    X, y, _ = random_table(1, n_rows=120)
+    gt.CARTClassifier(max_depth=1, pruning=None, event=event).fit(X, y).save(tmp_path / "model.json")
+    document = json.loads((tmp_path / "model.json").read_bytes())
+    expected = [share if share and event else None for share in X.isna().mean()]
+    assert [column.get("missing_share") for column in document["columns"]] == expected
+    assert (document["version"], any(expected)) == ((2, True) if event else (1, False))

@@ -35,10 +35,15 @@ class Limits:
     def by_flag(self) -> dict[str, float | None]:
         return {"--max-psi": self.max_psi, "--min-auc": self.min_auc}
 
-    def check_usable(self, has_auc: bool) -> None:
+    def check_usable(self, n_segments: int, has_auc: bool) -> None:
         for flag, limit in self.by_flag.items():
             if limit is not None and not math.isfinite(limit):
                 raise InputError(f"{flag} must be a finite number, not {limit}.")
+        if self.max_psi is not None and n_segments == 1:
+            raise InputError(
+                "--max-psi cannot be checked, since a tree of one leaf has a PSI of 0 on any rows. Fit a "
+                "larger tree, such as with --event."
+            )
         if self.min_auc is not None and not has_auc:
             raise InputError("--min-auc cannot be checked, since a model of amounts has no AUC. Leave it out.")
 

@@ -83,12 +83,12 @@ def write(
         write_result(json.dumps(document, indent=2, allow_nan=False), output)
     elif file_format == XLSX:
         assert output is not None
-        all_settings = [*settings, *(("Failed", problem) for problem in problems), *_estimator_settings(estimator)]
-        write_sheets(segment_sheets(segmentation, files, estimator._title, all_settings), output)
+        all_settings = [*settings, *_estimator_settings(estimator)]
+        write_sheets(segment_sheets(segmentation, files, estimator._title, all_settings, problems), output)
         note(f"Wrote {output}")
     else:
         frame = files_frame(segmentation, files)
-        columns = {name: pa.array(frame[name], from_pandas=True) for name in frame.columns}
+        columns = {name: pa.array(frame[name].tolist(), from_pandas=True) for name in frame.columns}
         content, _ = delimited(columns, "\t" if file_format == TSV else ",", guard=True)
         write_result(content, output)
     if output is not None and files:

@@ -22,7 +22,7 @@ def segments(
     data: Annotated[
         list[Path] | None,
         typer.Argument(
-            metavar="[DATA]...",
+            metavar="DATA",
             help="Tables of new rows, with or without outcomes, to set beside the training figures.",
             show_default=False,
         ),
@@ -58,7 +58,7 @@ def segments(
     file_format = _file_format(output, as_json)
     estimator = open_model(model, tree)
     segmentation = segment_files.segmentation_for(estimator, event)
-    limits.check_usable(has_auc=segmentation.rates is not None)
+    limits.check_usable(len(segmentation.leaves), has_auc=segmentation.rates is not None)
 
     with showing_progress():
         files = [

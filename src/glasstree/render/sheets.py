@@ -20,6 +20,7 @@ class NumberStyle:
         return f"0{fraction}%" if self.is_percentage else f"#,##0{fraction}"
 
     def text(self, number: float) -> str:
+        number *= 1 + 1e-15  # so that a half is rounded away from 0, as a spreadsheet rounds it
         return f"{number:z.{self.decimals}%}" if self.is_percentage else f"{number:z,.{self.decimals}f}"
 
 
@@ -41,6 +42,7 @@ class Sheet:
     columns: list[SheetColumn]
     totals: Collection[int] = ()  # the rows that sum up those above them, counted from 0
     flagged: Collection[int] = ()  # the rows to draw attention to
+    title: str = ""  # for the top of a printed page
 
     def as_table(self) -> Table:
         rows = zip(*(column.texts() for column in self.columns), strict=True)

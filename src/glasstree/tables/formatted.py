@@ -16,11 +16,14 @@ from glasstree.text import printable
 
 # Widths are in characters, and heights in points.
 _MARGIN = 3
+_MAX_HEADING_WIDTH = 14
 _MAX_TEXT_WIDTH = 44  # in a sheet of many columns
 _PAGE_WIDTH = 150  # A sheet of few columns gives what is left of this to its text.
 _LINE_HEIGHT = 15
 _MAX_ROW_HEIGHT = 409  # Excel's limit
 _A4 = 9
+_PAGE_MARGIN = 0.4  # in inches
+_MAX_TITLE_LENGTH = 125  # A page's header holds 255 characters, and each & takes two.
 
 _HEADING = {"bold": True, "bottom": 1, "bg_color": "#E7ECF2", "valign": "bottom"}
 _CELL = {"bottom": 1, "bottom_color": "#D9D9D9", "valign": "top"}
@@ -38,7 +41,7 @@ def _fill(workbook: Any, sheets: Sequence[Sheet]) -> None:
     for sheet in sheets:
         worksheet = workbook.add_worksheet(sheet.name)
         widths = _widths(sheet.columns)
-        _lay_out(worksheet, widths)
+        _lay_out(worksheet, sheet, widths)
         headings, cells, totals, flagged = (
             [_format(workbook, column, look) for column in sheet.columns]
             for look in (_HEADING, _CELL, _TOTAL, _FLAGGED)
@@ -53,7 +56,7 @@ def _fill(workbook: Any, sheets: Sequence[Sheet]) -> None:
             _write_row(worksheet, row + 1, values, formats, widths)
 
 
-def _lay_out(worksheet: Any, widths: list[int]) -> None:
+def _lay_out(worksheet: Any, sheet: Sheet, widths: list[int]) -> None:
     """The headings stay in view, on the screen and on every page, and a printed page holds all the columns."""
     for position, width in enumerate(widths):
         worksheet.set_column(position, position, width)
@@ -62,13 +65,17 @@ def _lay_out(worksheet: Any, widths: list[int]) -> None:
     worksheet.set_paper(_A4)
     worksheet.set_landscape()
     worksheet.fit_to_pages(1, 0)
+    worksheet.set_margins(left=_PAGE_MARGIN, right=_PAGE_MARGIN)
+    title = printable(sheet.title)[:_MAX_TITLE_LENGTH]
+    worksheet.set_header("&L" + title.replace("&", "&&"))  # A single & starts a code.
     worksheet.set_footer("&L&A&R&P / &N")  # the sheet's name, and the page
 
 
 def _format(workbook: Any, column: SheetColumn, look: dict[str, Any]) -> Any:
-    if column.style is None:
-        return workbook.add_format(look | {"text_wrap": True, "align": "left", "indent": 1})
-    return workbook.add_format(look | {"text_wrap": True, "align": "right", "num_format": column.style.sheet_format})
+    properties = look | {"text_wrap": True, "align": "left", "indent": 1}
+    if column.style is not None:
+        properties |= {"align": "right", "indent": 0, "num_format": column.style.sheet_format}
+    return workbook.add_format(properties)
 
 
 def _widths(columns: list[SheetColumn]) -> list[int]:
@@ -76,7 +83,7 @@ def _widths(columns: list[SheetColumn]) -> list[int]:
     wanted = []
     for column in columns:
         lines = [line for text in column.texts() for line in text.split("\n")]
-        wanted.append(max(map(cell_len, [*lines, *column.heading.split()])) + _MARGIN)
+        wanted.append(max(map(cell_len, [*lines, *wrap(column.heading.split(), _MAX_HEADING_WIDTH)])) + _MARGIN)
     is_wrapped = [
         column.style is None and width > _MAX_TEXT_WIDTH for column, width in zip(columns, wanted, strict=True)
     ]

@@ -1,7 +1,6 @@
 """Measuring how two samples differ, and telling a real difference from chance.
 
-Each test allows for the error of both samples, and for the number of comparisons (Bonferroni). The level is stricter
-than the usual 5%, because a tree chose its segments for their training figures, which exaggerates their differences.
+Each test allows for the error of both samples, and for the number of comparisons (Bonferroni).
 """
 
 from typing import NamedTuple
@@ -11,7 +10,10 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.explain.segments.samples import SEGMENTS, TOTAL, Measure, Outcomes, Sizes, ratio
 
-FALSE_ALARM_LEVEL = 0.01  # for all the comparisons of one kind together
+FALSE_ALARM_LEVEL = 0.05  # for all the comparisons of one kind together
+# A tree chose its segments for their extreme training figures, so those are less precise than their rows suggest. At
+# full strength, up to a third of simulated samples of the same population raised a flag, and at half about 1 in 20.
+_TRAINING_STRENGTH = 0.5
 MAX_ORDERED_SEGMENTS = 500  # Every pair is compared, so of more segments only the largest are.
 _ROUNDING = 1e-12  # relative
 
@@ -100,12 +102,16 @@ def _can_be_tested(training: Outcomes, new: Outcomes) -> bool:
     return new.adds_up and not np.isnan(training.effective_rows[TOTAL])
 
 
+def _training_size(training: Outcomes) -> Array:
+    return np.asarray(training.effective_rows * _TRAINING_STRENGTH)
+
+
 def _p_values(training: Outcomes, new: Outcomes) -> Array:
     """By segment, that of the change in its value. It is NaN if either sample has no rows there."""
     from scipy.special import stdtr
 
     if new.measure is Measure.RATE:
-        return p_values_of_rates(training.value, training.effective_rows, new.value, new.effective_rows)
+        return p_values_of_rates(training.value, _training_size(training), new.value, new.effective_rows)
     with np.errstate(divide="ignore", invalid="ignore"):  # amounts that never vary have no error
         t_scores = np.abs(_shifts(training, new)) / np.sqrt(_squared_errors_of_shifts(training, new))
     degrees_of_freedom = training.effective_rows + new.effective_rows - 2
@@ -125,11 +131,10 @@ def _squared_errors_of_shifts(training: Outcomes, new: Outcomes) -> Array:
         # A sample of skewed amounts that misses the few large ones has both too low a mean and too low a variance.
         # So both samples are given the larger variance, which also serves where only one is known.
         variance = np.fmax(training.variance, new.variance)
-        return np.asarray(ratio(variance, training.effective_rows) + ratio(variance, new.effective_rows))
+        return np.asarray(ratio(variance, _training_size(training)) + ratio(variance, new.effective_rows))
     errors = np.zeros(len(new.value))
-    for sample in (training, new):
+    for rate, size in ((training.value, _training_size(training)), (new.value, new.effective_rows)):
         # Agresti and Coull add two rows of each outcome, so that a rate of 0 has an error too.
-        size = sample.effective_rows + 4
-        rate = (sample.value * sample.effective_rows + 2) / size
-        errors += rate * (1 - rate) / size
+        padded_rate = (rate * size + 2) / (size + 4)
+        errors += padded_rate * (1 - padded_rate) / (size + 4)
     return errors

@@ -95,4 +95,5 @@ class Outcomes(Sizes):
 
 def cumulative(shares: Array) -> Array:
     """For each segment, its share with those of all the segments before it. The total keeps its own."""
-    return np.minimum(np.append(shares[SEGMENTS].cumsum(), shares[TOTAL]), 1.0)
+    running_totals = np.append(shares[SEGMENTS].cumsum(), shares[TOTAL])
+    return np.asarray(np.minimum(running_totals, 1.0))

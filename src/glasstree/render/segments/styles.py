@@ -55,6 +55,14 @@ HEADINGS = {
     "new_median": "New median",
     "flag": "Flag",
 }
+# Beside new figures, these say whose they are.
+TRAINING_HEADINGS = {
+    "rows": "Training rows",
+    "share": "Training share",
+    "rate": "Training rate",
+    "mean": "Training mean",
+    "median": "Training median",
+}
 _TEXTS = ("file", "name", "rule", "missing_values", "flag")
 _COUNTS = ("leaf", "rows", "events", "outcomes", "effective_rows")
 _SHARES = ("share", "cumulative_share", "cumulative_gain")

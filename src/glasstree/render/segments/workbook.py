@@ -1,5 +1,6 @@
 """The sheets of the workbook of segments."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,16 @@ from glasstree.render.notes import fitting_notes
 from glasstree.render.segments import findings
 from glasstree.render.segments.fields import event_of, training_fields
 from glasstree.render.segments.rules import segment_rules
-from glasstree.render.segments.styles import HEADINGS, INDEX, LIFT, SHARE, WHOLE, percentage_style, value_style_of
+from glasstree.render.segments.styles import (
+    HEADINGS,
+    INDEX,
+    LIFT,
+    SHARE,
+    TRAINING_HEADINGS,
+    WHOLE,
+    percentage_style,
+    value_style_of,
+)
 from glasstree.render.segments.tables import COMPARISON, Cells, comparison_cells, styled_columns
 from glasstree.render.sheets import Sheet, SheetColumn
 
@@ -35,7 +45,8 @@ _MONITORING_DEFINITIONS: list[Setting] = [
     ("PSI", "The sum over the segments of (new share − share) × ln(new share / share). A segment that is empty in one "
      "sample is given half a row there, or its share of the other sample if that is smaller."),
     ("Moved", f"The segment's rate or mean changed beyond chance, at a level of {FALSE_ALARM_LEVEL:.0%} for all the "
-     "segments together, and allowing for the error of both samples."),
+     "segments together. That allows for the error of both samples, and counts the training rows at half strength, "
+     "since the tree chose its segments on them."),
     ("Order", "It holds unless a segment is now above an earlier one, and the gap between them changed beyond chance, "
      f"at a level of {FALSE_ALARM_LEVEL:.0%} for all pairs together."),
     ("More missing", f"The share of rows without a value rose beyond chance, and either by {LARGE_RISE:.0%} of the "
@@ -45,18 +56,18 @@ _MONITORING_DEFINITIONS: list[Setting] = [
 
 
 def segment_sheets(
-    segmentation: Segmentation, files: list[Monitoring], title: str, settings: list[Setting]
+    segmentation: Segmentation, files: list[Monitoring], title: str, settings: list[Setting], failures: list[str]
 ) -> list[Sheet]:
-    """`settings` are those of the command and the estimator."""
+    """`settings` are those of the command and the estimator. `failures` say which limits were not met."""
     training = {name: values.tolist() for name, values in training_fields(segmentation).items()}
     sheets = [_segments_sheet(segmentation, training)]
     if files:
-        sheets += [_summary_sheet(segmentation, files), _monitoring_sheet(segmentation, training, files)]
+        sheets += [_summary_sheet(segmentation, files, failures), _monitoring_sheet(segmentation, training, files)]
     if any(monitoring.columns for monitoring in files):
         sheets.append(_columns_sheet(files))
     sheets.append(_deciles_sheet(segmentation, files))
     sheets.append(_settings_sheet(segmentation, files, title, settings))
-    return sheets
+    return [replace(sheet, title=findings.title_line(segmentation, title)) for sheet in sheets]
 
 
 def _segments_sheet(segmentation: Segmentation, training: Cells) -> Sheet:
@@ -67,7 +78,7 @@ def _segments_sheet(segmentation: Segmentation, training: Cells) -> Sheet:
     return Sheet("Segments", styled_columns(segmentation, cells), totals=[len(segmentation.leaves)])
 
 
-def _summary_sheet(segmentation: Segmentation, files: list[Monitoring]) -> Sheet:
+def _summary_sheet(segmentation: Segmentation, files: list[Monitoring], failures: list[str]) -> Sheet:
     training = segmentation.training
     notes = "Its AUC is optimistic, since the tree was fitted to these rows." if segmentation.rates else None
     rows: list[tuple[Any, ...]] = [
@@ -80,6 +91,10 @@ def _summary_sheet(segmentation: Segmentation, files: list[Monitoring]) -> Sheet
         rows.append(
             (monitoring.name, monitoring.sizes.rows[TOTAL], value, monitoring.psi, monitoring.auc, order, notes)
         )
+    flagged = [row for row, monitoring in enumerate(files, 1) if monitoring.is_flagged]
+    if failures:
+        flagged.append(len(rows))
+        rows.append(("Limits", None, None, None, None, None, "\n".join(failures)))
     styles = {
         "Sample": None,
         "Rows": WHOLE,
@@ -90,7 +105,6 @@ def _summary_sheet(segmentation: Segmentation, files: list[Monitoring]) -> Sheet
         "Findings": None,
     }
     columns = [column for column in _columns_of(rows, styles) if segmentation.rates or column.heading != "AUC"]
-    flagged = [row for row, monitoring in enumerate(files, 1) if monitoring.is_flagged]
     return Sheet("Summary", columns, flagged=flagged)
 
 
@@ -104,7 +118,11 @@ def _monitoring_sheet(segmentation: Segmentation, training: Cells, files: list[M
             cells[name] = [value for own_cells in by_file for value in own_cells.get(name, [None] * n_rows)]
     totals = range(n_rows - 1, n_rows * len(files), n_rows)
     flagged = {row for row, flag in enumerate(cells["flag"]) if flag}
-    return Sheet("Monitoring", styled_columns(segmentation, cells), totals, flagged)
+    columns = [
+        replace(column, heading=TRAINING_HEADINGS.get(name, column.heading))
+        for name, column in zip(cells, styled_columns(segmentation, cells), strict=True)
+    ]
+    return Sheet("Monitoring", columns, totals, flagged)
 
 
 def _columns_sheet(files: list[Monitoring]) -> Sheet:
