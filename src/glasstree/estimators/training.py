@@ -10,6 +10,7 @@ from glasstree.data.gaps import missing_shares
 from glasstree.ensemble.row_counts import are_unequal, with_effective_rows, with_row_counts
 from glasstree.ensemble.trainer import Trainer
 from glasstree.errors import counted
+from glasstree.explain.rates import shown_rates
 from glasstree.grow.params import GrowthParams
 from glasstree.render.leaves import focus_class
 from glasstree.render.summary import data_line
@@ -81,6 +82,8 @@ class PreparedFit:
             size_text,
             focus,
             self.has_sample_weights,
+            counts=self.dataset.counts,
+            as_rate=model.is_single_tree and shown_rates(model) is not None,
         )
 
     def warn_of_duplicates(self, estimating: bool) -> None:

@@ -59,7 +59,7 @@ def report_html(model: Model, title: str, evidence: Evidence | None, warnings: S
     slider = _slider(model)
     largest_model = replace(model, trees=(slider.tree,))
     shown = scene.shown_nodes(slider.tree, _deepest_drawn_level(slider.tree))
-    cards = Cards(largest_model, shown)
+    cards = Cards(largest_model, shown, fitted=model)
     candidate_tables: dict[int, Table] = {}
     if evidence is not None and evidence.rivals is not None:
         candidate_tables = evidence.rivals(slider.tree, np.array(list(shown)))

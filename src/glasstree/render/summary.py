@@ -64,6 +64,9 @@ def data_line(
     rows_text: str,
     focus: int | None,
     weighted: bool,
+    *,
+    counts: Array | None = None,
+    as_rate: bool = False,
 ) -> str:
     """A table's size and its first target. `focus` is the class whose share the printed tree gives, if any."""
     n_by_kind = Counter(column.kind for column in schema.columns)
@@ -71,7 +74,9 @@ def data_line(
     features = counted(len(schema.columns), "feature")
     target_name = task.targets[0].name
     shares = weights / weights.sum()
-    target_text = task_summaries(task).target_text(targets[:, 0], shares, focus_class=focus, is_weighted=weighted)
+    target_text = task_summaries(task).target_text(
+        targets[:, 0], shares, focus_class=focus, is_weighted=weighted, counts=counts, as_rate=as_rate
+    )
     return printable(f"{name}: {rows_text}, {features} ({kinds}). Target {target_name}: {target_text}")
 
 
