@@ -14,7 +14,6 @@ import pytest
 
 import glasstree as gt
 from glasstree.cli import fit
-from glasstree.estimators.tasks import Classifier
 from glasstree.pruning import CostComplexity
 
 WARNING = "Pruning left a single leaf, since"
@@ -108,12 +107,6 @@ def without_progress(notes):
 
 @pytest.fixture
 def table(cli, monkeypatch):
-    """With an event, the tree here is sized by impurity. These tests are about the command, and not about ranking."""
-
-    def pruning_method(self, pruning, usual=Classifier._pruning_method):
-        return usual(self, pruning) if self.event is None else CostComplexity(cost="impurity")
-
-    monkeypatch.setattr(Classifier, "_pruning_method", pruning_method)
     monkeypatch.setattr(fit, "running", lambda _: nullcontext())
     loans().to_csv("loans.csv", index=False)
     with dask.config.set(scheduler="synchronous"):

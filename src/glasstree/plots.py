@@ -113,6 +113,8 @@ def _readable_path(estimator: SingleTree) -> tuple[pd.DataFrame, str]:
         return _with_root_costs(path), "root mean squared error"
     if task_summaries(model.task).loss_is_error_rate and path_of(model).cost == "error":
         return path, "error rate"
+    if model.task.event is not None and path_of(model).cost == "error":
+        return path, "log loss"
     return path, "cost per row"
 
 

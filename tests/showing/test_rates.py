@@ -205,21 +205,6 @@ def test_several_trees_explain_the_probability_of_the_event(estimator):
     assert "accuracy" not in model.to_text()
 
 
-def test_a_rule_set_gives_the_rate_of_the_event_whichever_class_a_rule_votes_for():
-    table, y, _ = random_table(3, n_classes=3, n_rows=200)
-    model = gt.C50Classifier(rules=True, event=2).fit(table, y)
-    rules = model.to_rules(as_frame=True)
-    reasons = model.explain(table)
-    assert (rules["prediction"] != 2).any()
-    for number, rule in rules.iterrows():
-        meets_it = np.array([number in reason.rules for reason in reasons])
-        assert rule["events"] == np.count_nonzero(y[meets_it] == 2)
-        figures = rf"{rule['events']:.0f} events?, rate {100 * rule['rate']:.1f}%"
-        assert re.search(figures, model.to_text())
-        assert re.search(figures, str(reasons[meets_it.argmax()]))
-    assert all(reason.conditions for reason in reasons if reason.rules)
-
-
 def test_the_line_about_the_table():
     y = np.array([1.0, 0.0] * 3)
     counts = np.array(COUNTS, float)

@@ -98,7 +98,10 @@ def write(
 def _estimator_settings(estimator: TreeEstimator) -> list[Setting]:
     """Those that fitted the model, and the version that wrote the workbook."""
     settings: list[Setting] = [("Estimator", type(estimator).__name__)]
-    settings += [(name, str(value)) for name, value in estimator._fit_parameters.items() if value is not None]
+    parameters = {name: str(value) for name, value in estimator._fit_parameters.items() if value is not None}
+    if estimator._as_fitted()._uses_least_segment:
+        parameters["min_samples_leaf"] = "1, which with an event means a limit that suits the table's size"
+    settings += parameters.items()
     weighting = estimator._fitted_model.weighting
     columns = {"Training weights": weighting.weight_column, "Training counts": weighting.count_column}
     settings += [(role, name) for role, name in columns.items() if name]

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from glasstree.data.features import learn_column
 from glasstree.data.frames import Frame
 from glasstree.data.schema import Column, Kind, Level, sorted_levels
@@ -21,6 +23,7 @@ MAX_LEVELS = 65_535  # so that the code of a category, or of a missing value, ta
 class ColumnSummary:
     column: Column
     sketch: Sketch | None  # None for a column of categories
+    n_missing: int
 
     @property
     def is_blank(self) -> bool:
@@ -92,22 +95,22 @@ class Surveyor:
             column, encoded = learn_column(values, name, position in self.categorical)
             _check_category_count(column)
             sketch = None if column.kind.has_levels else sketch_of(encoded, self.max_bins)
-            summaries.append(ColumnSummary(column, sketch))
+            summaries.append(ColumnSummary(column, sketch, int(np.isnan(encoded).sum())))
         return summaries
 
     def _merge_column(self, parts: Sequence[ColumnSummary]) -> ColumnSummary:
         """Merge the summaries that several parts have of one column."""
-        has_missing = any(part.column.has_missing for part in parts)
+        n_missing = sum(part.n_missing for part in parts)
         parts = [part for part in parts if not part.is_blank] or parts[:1]
         if any(part.column.kind is Kind.DATETIME for part in parts):
             parts = [_dates_as_times(part) for part in parts]
         _check_same_kind(parts)
 
-        column = replace(parts[0].column, has_missing=has_missing)
+        column = replace(parts[0].column, has_missing=n_missing > 0)
         if column.kind.has_levels:
-            return ColumnSummary(_with_all_categories(column, parts), sketch=None)
+            return ColumnSummary(_with_all_categories(column, parts), sketch=None, n_missing=n_missing)
         sketches = [part.sketch for part in parts if part.sketch is not None]
-        return ColumnSummary(column, merge_sketches(sketches, self.max_bins))
+        return ColumnSummary(column, merge_sketches(sketches, self.max_bins), n_missing)
 
 
 def _dates_as_times(summary: ColumnSummary) -> ColumnSummary:
@@ -115,7 +118,7 @@ def _dates_as_times(summary: ColumnSummary) -> ColumnSummary:
     if summary.column.kind is not Kind.DATE or summary.sketch is None:
         return summary
     sketch = summary.sketch._replace(values=summary.sketch.values * MICROSECONDS_A_DAY)
-    return ColumnSummary(replace(summary.column, kind=Kind.DATETIME), sketch)
+    return replace(summary, column=replace(summary.column, kind=Kind.DATETIME), sketch=sketch)
 
 
 def _check_same_kind(parts: Sequence[ColumnSummary]) -> None:

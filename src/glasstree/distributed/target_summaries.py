@@ -1,6 +1,7 @@
 """What the first pass over a table learns of its target: the weight of each class, or the range and the mean."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -40,15 +41,23 @@ class TargetSummary(ABC):
     def by_class(self) -> dict[Level, float]:
         """The weight of each class, if there are classes."""
 
+    @property
+    def rows_by_class(self) -> Array | None:
+        """The rows that each row of the outline stands for, if there are classes."""
+        return None
+
 
 @dataclass(frozen=True)
 class ClassSummary(TargetSummary):
     class_totals: dict[Level, float]
+    class_rows: Counter[Level]
 
     @classmethod
     def of_rows(cls, target: Target, y: Array, weights: Array) -> Self:
         totals = np.bincount(y.astype(np.intp), weights).tolist()
-        return cls(dict(zip(target.classes, totals, strict=True)))
+        n_rows = np.bincount(y.astype(np.intp)).tolist()
+        class_rows = Counter(dict(zip(target.classes, n_rows, strict=True)))
+        return cls(dict(zip(target.classes, totals, strict=True)), class_rows)
 
     @classmethod
     def merge(cls, name: str, summaries: Sequence[Self]) -> Self:
@@ -57,7 +66,7 @@ class ClassSummary(TargetSummary):
             for label, weight in summary.class_totals.items():
                 class_totals[label] = class_totals.get(label, 0.0) + weight
         check_class_count(name, len(class_totals))
-        return cls(class_totals)
+        return cls(class_totals, sum((summary.class_rows for summary in summaries), Counter()))
 
     def outline(self, name: str) -> tuple[Target, Dataset]:
         """There is one row for each class, with the weight of that class."""
@@ -72,6 +81,10 @@ class ClassSummary(TargetSummary):
     @property
     def by_class(self) -> dict[Level, float]:
         return self.class_totals
+
+    @property
+    def rows_by_class(self) -> Array:
+        return np.array([self.class_rows[label] for label in sorted_levels(set(self.class_rows))], np.float64)
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glasstree import progress
+from glasstree.arrays import Array
 from glasstree.data.dataset import Subset
 from glasstree.data.features import forced_categories
 from glasstree.data.schema import Schema
@@ -15,16 +16,22 @@ from glasstree.distributed.parts import Parts, give_warnings
 from glasstree.distributed.spread import Encoder, ask_blocks, start_binning
 from glasstree.distributed.survey import Survey, Surveyor
 from glasstree.distributed.tasks import combine_all, delayed_call
-from glasstree.ensemble.row_counts import holding_row_counts, with_each_tree
+from glasstree.ensemble.row_counts import (
+    holding_effective_rows,
+    holding_row_counts,
+    with_each_tree,
+    with_effective_rows_of_classes,
+)
 from glasstree.ensemble.trainer import seed_of
 from glasstree.errors import InputError, warn
 from glasstree.estimators.classic import CARTClassifier, CARTRegressor, ID3Classifier
 from glasstree.estimators.fitting import UNUSED_VALIDATION
 from glasstree.estimators.settings import bin_limit
 from glasstree.estimators.training import PreparedFit
+from glasstree.grow.binned.blocks import Block
 from glasstree.grow.binned.events import by_node_and_class, grow_on_table, leaf_totals
 from glasstree.grow.binned.grower import option_that_needs_rows
-from glasstree.grow.binned.queries import HISTOGRAM_BYTES, BinnedTable
+from glasstree.grow.binned.queries import HISTOGRAM_BYTES, BinnedTable, with_changed_blocks
 from glasstree.grow.bins import bins_from_sketches
 from glasstree.grow.params import GrowthParams, count_categories
 from glasstree.pruning.cost_complexity import CostComplexity
@@ -72,6 +79,8 @@ class DaskTraining(PreparedFit):
     validation_set: ValidationSet | None  # for pruning the tree that is grown on `table`
     fold: _Fold | None  # or instead, for a pruning method that cross-validates
     n_table_rows: int
+    rows_by_class: Array | None
+    missing_shares: tuple[float, ...]
 
     @property
     def n_rows(self) -> int:
@@ -81,21 +90,38 @@ class DaskTraining(PreparedFit):
     def has_sample_weights(self) -> bool:
         return self.table.is_weighted
 
+    @property
+    def cases(self) -> Array | None:
+        return self.rows_by_class
+
     def finish(self, model: Model, workers: Workers) -> Model:
-        """If there are weights, the rows are counted by class in one more pass over the table."""
-        model = replace(model, weighting=self.weighting)
-        if not model.task.has_probabilities or not self.weighting.is_used:
-            return model
-        return with_each_tree(model, self._with_row_counts)
+        """If there are weights, the rows by class and the effective rows take more passes over the table."""
+        model = replace(model, weighting=self.weighting, missing_shares=self.missing_shares)
+        if model.task.has_probabilities and self.weighting.is_used:
+            model = with_each_tree(model, self._with_row_counts)
+        if self.has_sample_weights:
+            return with_each_tree(model, self._with_effective_rows)
+        return with_effective_rows_of_classes(model)
 
     def _with_row_counts(self, tree: Tree) -> Tree:
         totals = leaf_totals(self.table, tree, self.params)
         return holding_row_counts(tree, self.params.task, by_node_and_class(tree, totals.rows))
 
+    def _with_effective_rows(self, tree: Tree) -> Tree:
+        unit = tree.total_weight / self.n_rows  # so that the squares neither overflow nor vanish
+        squared_table = with_changed_blocks(self.table, partial(_square_weights, unit))
+        squares_by_class = by_node_and_class(tree, leaf_totals(squared_table, tree, self.params).weight)
+        return holding_effective_rows(tree, tree.nodes["weight"] / unit, squares_by_class @ self.table.class_weights**2)
+
     def context(self, workers: Workers) -> FitContext:
         return _DaskContext(
             self.dataset, self.params, workers, self.random_state, self.validation_set, table=self.table, fold=self.fold
         )
+
+
+def _square_weights(unit: float, block: Block) -> Block:
+    assert block.weights is not None
+    return block._replace(weights=(block.weights / unit) ** 2)
 
 
 def check_estimator(estimator: Any) -> None:
@@ -189,6 +215,8 @@ def prepare_dask_training(
         validation_set=validation_set,
         fold=fold,
         n_table_rows=n_rows,
+        rows_by_class=survey.target.rows_by_class,
+        missing_shares=tuple(summary.n_missing / n_rows for summary in survey.columns),
     )
 
 

@@ -33,6 +33,7 @@ MAX_SYNTHETIC_VALUES = 250_000_000  # rows × (columns + classes)
 _USUAL_ROWS = 36_000
 _HELD_SHARE = 1 / 6
 _GROWN_LEAVES_PER_LEAF = 3
+_CASES_OF_A_SAMPLE = 2.0**-40  # a power of two, so that dividing a weight by it does not round
 _PRICES = np.geomspace(1e-6, 1, 100)  # of a leaf, as shares of what the best subtree gains
 
 
@@ -48,6 +49,8 @@ class Distilling(Trainer):
         soft_targets = soft_targets_for(task)
         n_synthetic = self._sample_count(context)
         labelled = self._labelled_by_teacher(context, n_synthetic)
+        if task.event is not None:
+            labelled = _counting_only_real_rows(labelled, context.dataset)
         growing, held = _hold_out(context, labelled, n_synthetic)
 
         if not context.workers.is_part:
@@ -114,6 +117,13 @@ def _with_roles_of_sources(real: Dataset, sources: Array, X: Array, answers: Arr
     return Dataset(X, answers, weights, counts, take_if_given(real.groups, origins), take_if_given(real.times, origins))
 
 
+def _counting_only_real_rows(labelled: Dataset, real: Dataset) -> Dataset:
+    """The samples keep their weight, but count as almost no cases. So every segment has real rows to show a rate of."""
+    counts = np.full(len(labelled), _CASES_OF_A_SAMPLE)
+    counts[: len(real)] = real.cases
+    return replace(labelled, counts=counts)
+
+
 def _hold_out(context: FitContext, labelled: Dataset, n_synthetic: int) -> tuple[Dataset, Dataset]:
     """The rows that grow the tree, and those that choose its size."""
     if not labelled.has_independent_rows:
@@ -128,19 +138,15 @@ def _hold_out(context: FitContext, labelled: Dataset, n_synthetic: int) -> tuple
 
 def _grow(context: FitContext, labelled: Dataset) -> Tree:
     """A regression tree on the teacher's answers. Its values are their means."""
-    params = context.params
     split_targets = soft_targets_for(context.task).for_splitting(labelled)
     unnamed_targets = tuple(Target("") for _ in range(split_targets.shape[1]))
-    cases_per_real_case = labelled.n_cases / context.dataset.n_cases  # the user's limits are meant in real rows
-    regression_params = replace(
-        params,
-        task=Regression(unnamed_targets, SquaredError()),
-        charge_choice=False,  # a teacher's answers have no noise
-        min_rows_in_leaf=1 + round((params.min_rows_in_leaf - 1) * cases_per_real_case),
-        min_rows_to_split=2 + round((params.min_rows_to_split - 2) * cases_per_real_case),
-    )
-    regression_context = replace(context.on(replace(labelled, y=split_targets)), params=regression_params)
-    tree = regression_context.grow() if params.task.event is None else _grow_for_ranking(regression_context)
+    task = Regression(unnamed_targets, SquaredError())
+    params = replace(context.params, task=task, charge_choice=False)  # a teacher's answers have no noise to allow for
+    regression_context = replace(context.on(replace(labelled, y=split_targets)), params=params)
+    if context.task.event is None:
+        tree = _grow_with_scaled_limits(regression_context, context.dataset.n_cases)
+    else:
+        tree = _grow_for_ranking(regression_context)
 
     figures = np.column_stack([labelled.y, np.ones(len(labelled))])
     sums = sums_by_node(tree, labelled.X, figures, labelled.weights)
@@ -149,10 +155,22 @@ def _grow(context: FitContext, labelled: Dataset) -> Tree:
     return replace(tree, values=answer_sums / node_weights)
 
 
-def _grow_for_ranking(context: FitContext) -> Tree:
-    """Grow more leaves than are wanted, and keep the subtree that puts the fewest pairs of rows out of order.
+def _grow_with_scaled_limits(context: FitContext, n_real_cases: int) -> Tree:
+    """The user's limits are meant in real rows, so they grow in proportion to the synthetic samples."""
+    params = context.params
+    cases_per_real_case = context.dataset.n_cases / n_real_cases
+    params = replace(
+        params,
+        min_rows_in_leaf=1 + round((params.min_rows_in_leaf - 1) * cases_per_real_case),
+        min_rows_to_split=2 + round((params.min_rows_to_split - 2) * cases_per_real_case),
+    )
+    return replace(context, params=params).grow()
 
-    A leaf's pairs grow faster than its rows, so its squared error counts for more the larger it is.
+
+def _grow_for_ranking(context: FitContext) -> Tree:
+    """Grow more leaves than are wanted, and keep the best subtree of the wanted size.
+
+    A large leaf ties more pairs of rows than two small ones do, so its squared error counts for more.
     """
     params = context.params
     if params.max_leaves is None or params.linear is not None:  # linear tests are too slow to grow and throw away

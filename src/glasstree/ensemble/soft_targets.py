@@ -139,7 +139,12 @@ class _EventProbabilities(_Probabilities):
 
     def node_losses(self, tree: Tree, held: Dataset) -> Array:
         of_event = replace(tree, values=self._of_event(tree.values))
-        return _Numbers(self.task).node_losses(of_event, replace(held, y=self._of_event(held.y)))
+        squared_errors = _Numbers(self.task).node_losses(of_event, replace(held, y=self._of_event(held.y)))
+        # A leaf ties all pairs of its rows. What that costs in AUC is their number times their typical difference.
+        shares = tree.nodes["weight"] / tree.total_weight
+        lost_auc = shares * np.sqrt(shares * squared_errors)
+        # The probabilities and the order count alike.
+        return np.asarray(squared_errors / (squared_errors[0] or 1.0) + lost_auc / (lost_auc[0] or 1.0))
 
     def agreement(self, values: Array, held: Dataset) -> float:
         return _Numbers(self.task).agreement(self._of_event(values), replace(held, y=self._of_event(held.y)))

@@ -38,7 +38,8 @@ class C50Classifier(Classifier, BaseEnsemble["C50Classifier"], BaseDecisionTree)
         gives a branch to each group of the best grouping. `"multiway"` gives a branch to each category, as C4.5 does.
     rules : bool
         Whether to turn the tree into a set of simplified rules. The rules that a row meets vote with their confidence,
-        and a row that meets none gets the default class. A missing value meets no condition.
+        and a row that meets none gets the default class. A missing value meets no condition. Votes are no
+        probabilities, so it cannot be combined with `event`.
     trials : int
         The most rounds of boosting, each of which adds a tree or a rule set. With 1 there is no boosting. It stops
         early at a round that makes no mistakes, is wrong on half of the weight, or gives a single leaf.

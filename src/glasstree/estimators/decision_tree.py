@@ -41,7 +41,11 @@ class BaseDecisionTree(ReportMixin, PicturesMixin, SegmentsMixin):
             The rules. A tree's DataFrame is indexed by leaf, and has `rule`, `prediction`, `rows`, `support`,
             `confidence` and `lift`. The last three are by weight, so a weighted model also has `weight`, and the same
             figures by rows as `row_support`, `row_confidence` and `row_lift`. There is a column `probability` where
-            that differs from the share of the weight, because of `monotonic_cst` or a teacher.
+            that differs from the share of the weight, because of `monotonic_cst`, a teacher or smoothing.
+
+            With an event, a rare class or a target of 0 and 1, it also has the event's figures: `segment`, `events`,
+            `rate`, the 95% interval from `rate_low` to `rate_high`, `event_lift` and `event_probability`. With weights,
+            the interval is that of `weighted_rate`, from `weighted_rate_low` to `weighted_rate_high`.
 
         Examples
         --------

@@ -15,7 +15,9 @@ min_samples_split : int or float
     rows, and gives a warning.
 min_samples_leaf : int or float
     The fewest rows in each branch of a split. A float up to 1 is a share of all rows, so 1.0 means all rows, and
-    gives a warning.
+    gives a warning. With an `event`, and no `min_weight_fraction_leaf`, 1 stands for a limit that suits the table: 20
+    rows, or half the square root of the table's rows if that is more. It is 10 rows in a forest or a distilled tree,
+    and never above a tenth of the table. Give 2 for almost no limit.
 min_weight_fraction_leaf : float
     The least share of the total weight in each branch of a split, from 0 to 0.5.
 min_impurity_decrease : float
@@ -48,7 +50,8 @@ root_feature : str, int or None
     The column that the root must test, by name or by position. None lets the algorithm choose.
 pruning : str, pruning method or None
     How the tree is pruned. `"auto"` means `"cost_complexity"` for CART and oblique trees, `"error_based"` for C4.5,
-    `ErrorBased(global_pruning=True)` for C5.0, and None for ID3 and forests.
+    `ErrorBased(global_pruning=True)` for C5.0, and None for ID3 and forests. With an `event`, it means
+    `"cost_complexity"` for all but forests.
 
     - `"cost_complexity"`, `"reduced_error"` and `"pre"` are defined for any tree.
     - `"error_based"`, `"pessimistic"` and `"entropy_loss"` are defined only for classifying a single target.
@@ -81,15 +84,17 @@ merge_leaves : bool
     Whether to join sibling leaves that predict the same class. The tree gets smaller, and its probabilities lose
     detail.
 event : class or None
-    The class whose chance is wanted, against all the others, such as `"bad"`. The tree is then sized and judged by its
-    probabilities.
+    The class whose chance is wanted, against all the others, such as `"bad"`. The tree then ranks the rows by that
+    chance: it is sized and judged by its probabilities, they are smoothed, and its leaves are not tiny. `predict` is
+    still the decision, by `costs`, which then do not change the tree. It needs a single target.
 categorical_split : {"subsets", "one_vs_rest"}
     How a column of unordered categories is split. `"subsets"` finds the best two subsets of its categories.
     `"one_vs_rest"` sets one category against all the others.
 monotonic_cst : dict, list of int or None
     Monotonic constraints, as `{column: 1 or -1}`, or as a list with 1, 0 or -1 for every column. With 1 the
     prediction never falls as the column rises, and with -1 it never rises. The target must be a single number, or
-    have two classes, and then the constraint is on the probability of the second. A column of unordered categories
+    have two classes, and then the constraint is on the probability of the second, whichever is the `event`.
+    A column of unordered categories
     cannot be constrained.
 max_bins : int or None
     If it is given, thresholds are sought only between this many bins of each column, from 2 to 65,535. That is faster

@@ -28,7 +28,8 @@ class _Distilled(BaseDecisionTree):
     teacher : scikit-learn estimator or None
         The model whose answers the tree learns. A copy of it is fitted. It gets tables like yours, so it may need a
         pipeline for text and missing values. None means a forest of 100 trees, half of which also see discriminant
-        columns. A model file keeps only the teacher's name.
+        columns. With an `event`, it means gradient boosting averaged with logistic regression. A model file keeps
+        only the teacher's name.
     n_samples : int or None
         The number of synthetic samples. Each lies between a real row and one of its eight nearest neighbours, and
         holds only values that the table has. None means 36,000, or as many as the table has rows if that is more. For
@@ -48,6 +49,7 @@ class _Distilled(BaseDecisionTree):
     _auto_missing = "learned"
     _auto_pruning = None
     _auto_pruning_with_event = None
+    _pools_probabilities = True
     _refused_parameters: ClassVar[tuple[str, ...]] = ()
 
     @property
@@ -59,7 +61,8 @@ class _Distilled(BaseDecisionTree):
         Returns
         -------
         float
-            The share of those samples that get the teacher's class, or R² for the teacher's numbers.
+            The share of those samples that get the teacher's class, or R² for the teacher's numbers. With an `event`, it
+            is R² for the event's probability.
 
         Examples
         --------
@@ -103,8 +106,9 @@ class DistilledClassifier(Classifier, _Distilled):
     This is Breiman and Shang's born-again tree. A small table has too few rows to place thirty tests well, so the
     teacher gives probabilities for many synthetic samples, and the tree is grown on those.
 
-    The rows and counts that the tree shows are the real ones, so a leaf may have none. Its probabilities are the
-    teacher's. `steps` and `candidates` are refused, since the real rows did not choose its splits.
+    The rows and counts that the tree shows are the real ones, so without an `event` a leaf may have none. Its
+    probabilities are the teacher's. `steps` and `candidates` are refused, since the real rows did not choose its
+    splits.
 
     Parameters
     ----------

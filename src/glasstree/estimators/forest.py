@@ -15,13 +15,14 @@ from glasstree.errors import NotAvailableError
 from glasstree.estimators.classic import CARTClassifier, CARTRegressor, cart_preset
 from glasstree.estimators.docstrings import complete_docstring
 from glasstree.estimators.fitted import BaseEnsemble, Member
+from glasstree.estimators.segments import SegmentsMixin
 from glasstree.estimators.tasks import Classifier, Regressor
 from glasstree.tree.history import Bagging
 from glasstree.workers import Workers
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Forest(BaseEnsemble[Member]):
+class _Forest(BaseEnsemble[Member], SegmentsMixin):
     """What the forest classifier and regressor share.
 
     Parameters
@@ -48,6 +49,7 @@ class _Forest(BaseEnsemble[Member]):
     _auto_missing = "learned"
     _auto_pruning = None
     _auto_pruning_with_event = None
+    _pools_probabilities = True
     _takes_several_targets = True
     _model_kinds = ("forest",)
 

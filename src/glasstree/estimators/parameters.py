@@ -45,6 +45,7 @@ class SharedParameters(BaseEstimator, ABC):
     _auto_missing: ClassVar[str]  # what missing="auto" means
     _auto_pruning: ClassVar[str | None]  # what pruning="auto" means
     _auto_pruning_with_event: ClassVar[str | None] = "cost_complexity"
+    _pools_probabilities: ClassVar[bool] = False  # a leaf's probability rests on more than its own rows
     _task_type: ClassVar[type[Task]]
     _takes_several_targets: ClassVar[bool] = False
     _model_kinds: ClassVar[tuple[str, ...]] = ("tree",)  # those that its model file may hold

@@ -74,11 +74,17 @@ class PlanningMixin(SharedParameters):
             **preset,
         )
 
+    @property
+    def _uses_least_segment(self) -> bool:
+        """Whether there is an event, and the user has left the size of a leaf to us."""
+        has_own_limit = self.min_samples_leaf != 1 or self.min_weight_fraction_leaf
+        return getattr(self, "event", None) is not None and not has_own_limit
+
     def _for_ranking(self, params: GrowthParams, n_cases: int) -> GrowthParams:
-        """What an event changes in growing. A limit on a leaf's size that the user gave is left as it is."""
-        if params.min_rows_in_leaf == 1 and not params.min_share_in_leaf:
-            params = replace(params, min_rows_in_leaf=least_segment(n_cases))
-        return replace(params, charge_choice=True, collapse=False)
+        """What an event changes in growing."""
+        if self._uses_least_segment:
+            params = replace(params, min_rows_in_leaf=least_segment(n_cases, self._pools_probabilities))
+        return replace(params, charge_choice=True, collapse=False, smoothing=not self._pools_probabilities)
 
     def _root_column(self, schema: Schema) -> int | None:
         if self.root_feature is None:

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from glasstree.arrays import Array
+from glasstree.data.absent_values import find_absent_values
 from glasstree.data.dataset import Dataset
 from glasstree.data.frames import as_frame, as_vectors
-from glasstree.data.gaps import find_gaps
 from glasstree.data.roles import encode_counts
 from glasstree.data.targets import check_target_count
 from glasstree.data.weights import sample_weights
@@ -104,11 +104,11 @@ class SegmentsMixin(TreeEstimator):
         cases = np.where(weights > 0, cases, 0.0)
 
         encoded = self._encode(X)
-        gaps = find_gaps(frame, segmentation.model.schema, encoded, cases)
+        absent = find_absent_values(frame, segmentation.model.schema, encoded, cases)
         dataset = Dataset(encoded, _encode_outcomes(segmentation, y, n_rows), weights, cases)
         if not weights.all():
             dataset = dataset.take(np.flatnonzero(weights))
-        return monitor(segmentation, name, dataset, gaps)
+        return monitor(segmentation, name, dataset, absent)
 
 
 def segmentation_of(model: Model, event: Any) -> Segmentation:

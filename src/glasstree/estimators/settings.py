@@ -16,6 +16,7 @@ from glasstree.tree.tasks.base import Task
 
 _SEED_LIMIT = 2**32  # NumPy's RandomState takes only seeds below this
 _LEAST_SEGMENT = 20
+_LEAST_POOLED_SEGMENT = 10
 _MIN_COST = 1e-100
 _MAX_COST = 1e100
 
@@ -35,12 +36,13 @@ def row_limit(name: str, value: Any, least: int, n_rows: int) -> int:
     return max(least, math.ceil(share * n_rows))
 
 
-def least_segment(n_cases: int) -> int:
-    """The fewest rows whose rate is trusted: 20, and half the square root of a table of over 1,600 rows.
+def least_segment(n_cases: int, is_pooled: bool) -> int:
+    """The fewest rows in a leaf with an event: 20, or half the square root of the table's rows if that is more.
 
-    A table of under 200 rows could then hardly be split, so there it is a tenth of them.
+    It is 10 if the probability is pooled with those of other trees, or comes from a teacher. It is never above a tenth
+    of the table, which could otherwise hardly be split.
     """
-    n_rows = max(_LEAST_SEGMENT, math.isqrt(n_cases) // 2)
+    n_rows = _LEAST_POOLED_SEGMENT if is_pooled else max(_LEAST_SEGMENT, math.isqrt(n_cases) // 2)
     return max(min(n_rows, n_cases // 10), 1)
 
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from glasstree.arrays import Array
+from glasstree.data.absent_values import missing_shares
 from glasstree.data.dataset import Dataset
 from glasstree.data.duplicates import warn_of_duplicates
-from glasstree.data.gaps import missing_shares
 from glasstree.ensemble.row_counts import are_unequal, with_effective_rows, with_row_counts
 from glasstree.ensemble.trainer import Trainer
 from glasstree.errors import counted
@@ -41,6 +41,11 @@ class PreparedFit:
     def n_rows(self) -> int:
         """The number of training rows, or with counts the number of cases."""
         return self.dataset.n_cases
+
+    @property
+    def cases(self) -> Array | None:
+        """How many cases each row of the dataset stands for, or None if each is one."""
+        return self.dataset.counts
 
     @property
     def given_folds(self) -> Any:
@@ -82,7 +87,7 @@ class PreparedFit:
             size_text,
             focus,
             self.has_sample_weights,
-            counts=self.dataset.counts,
+            counts=self.cases,
             as_rate=model.is_single_tree and shown_rates(model) is not None,
         )
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.explain.clauses import Clause, TreeConditions, merge_conditions
-from glasstree.explain.rates import NodeRates
-from glasstree.explain.rules import Coverage, EventFigures, class_coverage, event_figures
+from glasstree.explain.rules import Coverage, class_coverage
 from glasstree.traverse.routing import find_ends, model_values, predict_values, visits
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
@@ -31,7 +30,6 @@ class VotingRule:
     weight: float  # the training weight that it covers
     by_rows: Coverage
     is_weighted: bool  # whether the rows were weighted, by the user or by boosting
-    event: EventFigures | None  # if the model has an event, whichever class the rule votes for
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,6 @@ def _voting_rule(member: Model, leaf: int, label: int, number: int) -> VotingRul
     confidence = float(tree.values[leaf, label])
     base_rate = float(tree.counts[0, label]) / tree.total_weight
     weight = float(tree.nodes["weight"][leaf])
-    event = member.task.event
     return VotingRule(
         number=number,
         clauses=list(clauses.values()),
@@ -76,7 +73,6 @@ def _voting_rule(member: Model, leaf: int, label: int, number: int) -> VotingRul
         weight=weight,
         by_rows=class_coverage(tree.nodes["rows"], member.row_counts, leaf, label),
         is_weighted=member.is_weighted,
-        event=None if event is None else event_figures(NodeRates(member, event), leaf, member.is_weighted),
     )
 
 

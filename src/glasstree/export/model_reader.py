@@ -194,6 +194,8 @@ def _read_combiner(ensemble: file.Ensemble, task: Task) -> Combiner:
     default = ensemble.default
     if default is None:
         return Mean(weights)
+    if task.event is not None:
+        raise DamageError("a rule set has an event")
     is_by_class = len(task.targets) == 1 and len(default) == len(task.targets[0].classes)
     if not is_by_class or not math.isclose(sum(default), 1):
         raise DamageError("the default does not fit the classes")

@@ -45,7 +45,13 @@ class CostComplexity(Pruning):
     cost : {"error", "impurity", "gini", "entropy"}, default="error"
         What a leaf costs. `"error"` counts mistakes, at their costs, and `"impurity"` uses the tree's criterion. Under
         the last three, a classifier's held-out rows are scored by the Brier score, which rewards good probabilities
-        for a rare class. A regressor takes the first two, which both mean its criterion's loss.
+        for a rare class. A regressor takes the first two, which both mean its criterion's loss. With an `event`,
+        `"error"` is the log loss of the event's probability.
+
+    Notes
+    -----
+    With an `event` and no `max_leaf_nodes`, a subtree of over 20 leaves is chosen only if no smaller one has 97% of its
+    gain over the root on the held-out rows.
 
     Examples
     --------

@@ -32,7 +32,7 @@ def candidates_table(rivals: list[dict[str, Any]], params: GrowthParams) -> Tabl
 
 def _figure_names(candidates: list[dict[str, Any]], params: GrowthParams) -> list[str]:
     names = list(params.task.criterion.figures)
-    if params.high_cardinality and "score" not in names:
+    if params.discounts_gains and "score" not in names:
         names.append("score")
     # Unless missing values have a learned direction, a gain is multiplied by the share of the rows that are known.
     if params.missing != "learned" and any(candidate["known"] < 1 for candidate in candidates):
@@ -43,7 +43,7 @@ def _figure_names(candidates: list[dict[str, Any]], params: GrowthParams) -> lis
 def _heading(figure_name: str, params: GrowthParams) -> str:
     criterion = params.task.criterion
     if figure_name == "score":
-        return "score" if params.high_cardinality else criterion.score_heading
+        return "score" if params.discounts_gains else criterion.score_heading
     return _HEADINGS.get(figure_name, criterion.heading)
 
 
@@ -54,5 +54,5 @@ def _remarks(candidate: dict[str, Any], params: GrowthParams) -> str:
     if candidate["tied"]:
         remarks.append("tied")
     if np.isnan(candidate["score"]):  # It was not allowed to compete.
-        remarks.append("within chance" if params.high_cardinality else "below average")
+        remarks.append("within chance" if params.discounts_gains else "below average")
     return ", ".join(remarks)

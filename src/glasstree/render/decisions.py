@@ -25,6 +25,8 @@ def pruning_blocks(
     sentences = [method._summary]
     if (decisions["outcome"] == "cut globally").any():
         sentences.append("Last, the weakest links are cut while the training errors stay within one standard error.")
+    if model.task.event is not None:
+        sentences += _event_sentences(pruning.path)
     blocks: list[Block] = [Heading(method._title), " ".join(sentences)]
 
     shown_decisions = decisions[decisions["node"].isin(list(shown_nodes))]
@@ -36,6 +38,18 @@ def pruning_blocks(
     grown_leaves = counted(pruning.grown_leaves, "leaf", "leaves")
     blocks.append(f"Of {grown_leaves}, the tree keeps {model.tree.n_leaves:,}.")
     return blocks
+
+
+def _event_sentences(path: Path | None) -> list[str]:
+    """What an event changes in cost-complexity pruning."""
+    if path is None:
+        return []
+    sentences = []
+    if path.cost == "error":
+        sentences.append("With an event, a cost is the log loss of its smoothed probability.")
+    if path.chosen is not None and path.cv_cost[path.chosen] > path.cv_cost.min():
+        sentences.append("A smaller subtree than the best on held-out rows was chosen, since it is nearly as good.")
+    return sentences
 
 
 def _decisions_table(model: Model, method: type[Pruning], decisions: pd.DataFrame, node_paths: list[str]) -> Table:

@@ -9,10 +9,10 @@ from glasstree.explain.importances import model_importances
 from glasstree.explain.votes import VotingRule, mean_of_roots, voting_rules
 from glasstree.render.columns import align
 from glasstree.render.conditions import conjunction_text
-from glasstree.render.figures import bar_text, count_text, percent_text, rows_text
+from glasstree.render.figures import bar_text, percent_text, rows_text
 from glasstree.render.notes import fitting_notes
 from glasstree.render.rate_wording import RateWording, rate_decimals
-from glasstree.render.rules import event_rule_figures, if_then_lines, weighted_heading_lines, weighted_rule_figures
+from glasstree.render.rules import if_then_lines, weighted_heading_lines, weighted_rule_figures
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
 from glasstree.tree.combiners import Vote
@@ -30,16 +30,11 @@ def ensemble_text(model: Model, title: str) -> str:
 
 
 def event_wording(model: Model) -> RateWording | None:
-    """The wording of the event of several trees or of a rule set, if there is an event."""
+    """The wording of the event of several trees, if there is an event."""
     event = model.task.event
     if event is None:
         return None
-    # Boosting weights the rows anew for each later tree, so only the first has the event's own rate.
-    overall_rate = sum(float(tree.counts[0, event]) / tree.total_weight for tree in model.trees[:1])
-    rule_rates = (
-        [rule.event.rate for rule in voting_rules(model) if rule.event is not None] if model.is_rule_set else []
-    )
-    return RateWording(model.task, event, rate_decimals(overall_rate, rule_rates))
+    return RateWording(model.task, event, rate_decimals(float(mean_of_roots(model)[event])))
 
 
 def rule_set_frame(model: Model) -> pd.DataFrame:
@@ -51,12 +46,8 @@ def rule_set_frame(model: Model) -> pd.DataFrame:
         prediction = classes[rule.label]
         records.append((rule.number, conditions, prediction, rule.rows, rule.support, rule.confidence, rule.lift))
     frame = pd.DataFrame(records, columns=["number", "rule", "prediction", "rows", "support", "confidence", "lift"])
-    is_weighted = any(rule.is_weighted for rule in rules)
-    if is_weighted:
+    if any(rule.is_weighted for rule in rules):
         further_figures = [weighted_rule_figures(rule.weight, rule.by_rows) for rule in rules]
-        frame = frame.join(pd.DataFrame(further_figures))
-    if model.task.event is not None:
-        further_figures = [event_rule_figures(rule.event, is_weighted) for rule in rules if rule.event is not None]
         frame = frame.join(pd.DataFrame(further_figures))
     return frame.set_index("number")
 
@@ -77,22 +68,14 @@ def _rule_set_paragraphs(model: Model, title: str) -> list[str]:
     else:
         paragraphs = [f"{title}, {size}. Each that a row meets votes with its confidence."]
 
-    wording = event_wording(model)
-    if wording is not None:
-        paragraphs[0] += f"\nRates are those of {wording.outcome}, whose probability is its share of the votes."
-
     for rule in rules:
         outcome = f"{printable(target.name)} = {level_text(target.classes[rule.label])}"
-        lines = _heading_lines(rule) if wording is None else _rate_lines(rule, wording)
-        lines += if_then_lines(rule.clauses, outcome)
+        lines = _heading_lines(rule) + if_then_lines(rule.clauses, outcome)
         paragraphs.append("\n".join(lines))
 
     default_code = model.task.decide(model.combiner.default[None])[0, 0]
     default = level_text(target.classes[default_code])
     paragraphs.append(f"A row that meets none gets {default}. A missing value or new category meets no condition.")
-    if wording is not None:
-        probability = wording.percent(float(model.combiner.default[model.task.event]))
-        paragraphs[-1] += f"\nFor a row that meets none, the probability of {wording.name} is {probability}."
     return paragraphs
 
 
@@ -107,13 +90,6 @@ def _heading_lines(rule: VotingRule) -> list[str]:
         by_rows=rule.by_rows,
         by_weight_text=f"support {percent_text(rule.support)}, {figures}",
     )
-
-
-def _rate_lines(rule: VotingRule, wording: RateWording) -> list[str]:
-    """The heading of a rule if there is an event. The only lift that it gives is the event's."""
-    assert rule.event is not None
-    size = f"{rows_text(rule.rows)} of weight {count_text(rule.weight)}" if rule.is_weighted else rows_text(rule.rows)
-    return [f"Rule {rule.number}: {size}, confidence {rule.confidence:.3f}", f"  {wording.figures(rule.event)}"]
 
 
 def _summary_paragraphs(model: Model, title: str) -> list[str]:

@@ -53,13 +53,20 @@ def method_paragraph(model: Model, params: GrowthParams) -> str:
     if params.high_cardinality:
         names = listed((params.schema.names[column] for column in params.high_cardinality), show=str)
         sentences.append(f"A column of many categories ({names}) scores only what chance does not explain.")
+    if params.charge_choice:
+        sentences.append(
+            "With an event, a column's score is its gain less a charge for the number of ways in which it could split "
+            "the node. In units of χ², m cuts cost ln m, and k categories cost 2 × (k − 2)."
+        )
     if params.linear is not None:
         sentences.append("A sum of columns is listed where it clearly beat the best single one.")
     if params.missing != "learned" and any(column.has_missing for column in params.schema.columns):
         sentences.append("A gain is worked out on the known rows, and multiplied by their share.")
     if model.is_weighted:
         sentences.append("Impurities and gains are by weight.")
-    if model.task.costs is not None:
+    if model.task.event is not None and model.task.n_labels > 2:
+        sentences.append("Impurities and gains are those of the event against all the other classes.")
+    if params.task.for_growing().costs is not None:
         sentences.append("In the tables, each class weighs as much as its cost of a mistake.")
     return " ".join(sentences)
 

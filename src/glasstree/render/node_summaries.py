@@ -59,7 +59,7 @@ class ClassificationNodeSummaries(NodeSummaries):
         task = as_classification(model.task)
         size = self._size_text(node)
         impurity = self._impurity_text(node)
-        if task.costs is None:
+        if task.for_growing().costs is None:
             summary = f"{size}, {impurity}."
         else:
             impurity_with_costs = figure_text(task.impurity_in_growing(model.tree, node))

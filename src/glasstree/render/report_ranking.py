@@ -14,7 +14,9 @@ from glasstree.render.conditions import conjunction_text
 from glasstree.render.document import Table, as_html
 from glasstree.render.event_charts import Chart, event_charts, tick_text
 from glasstree.render.event_summary import event_name
-from glasstree.render.figures import count_text, number_text
+from glasstree.render.figures import count_text
+from glasstree.render.leaf_figures.rates import RateFigures
+from glasstree.render.rate_wording import lift_text
 from glasstree.tree.model import Model
 
 _MAX_LISTED_LEAVES = 40
@@ -89,13 +91,10 @@ def _leaf_table(model: Model, rates: NodeRates) -> LeafTable:
     clauses = TreeConditions(model).clauses(max(nodes) + 1)
     marks_missing = model.missing == "learned"  # only then do they all take one branch
     low, high = rates.interval
-    overall_rate = float(rates.rate[0])
+    wording = RateFigures(model, rates).wording
 
     def percent(share: float) -> str:
-        """All have the decimals that show two digits of the overall rate, and at least one."""
-        if math.isnan(share):
-            return _UNKNOWN
-        return f"{number_text(100 * share, spread=min(100 * overall_rate, 1.0), digits=2)}%"
+        return _UNKNOWN if math.isnan(share) else wording.percent(share)
 
     columns = {
         "": [str(rates.segment_numbers[node] or "") for node in nodes],
@@ -106,7 +105,7 @@ def _leaf_table(model: Model, rates: NodeRates) -> LeafTable:
         "95% interval": [
             _UNKNOWN if math.isnan(low[node]) else f"{percent(low[node])} to {percent(high[node])}" for node in nodes
         ],
-        "lift": [_UNKNOWN if math.isnan(rates.lift[node]) else f"{rates.lift[node]:.2f}" for node in nodes],
+        "lift": [_UNKNOWN if math.isnan(rates.lift[node]) else lift_text(rates.lift[node]) for node in nodes],
     }
     probabilities = [percent(rates.probability[node]) for node in leaves]
     if probabilities != columns["rate"][: len(leaves)]:

@@ -66,7 +66,7 @@ def rules_frame(model: Model) -> pd.DataFrame:
         if rates is not None:
             figures = rates.of(rule.leaf)
             record["segment"] = int(rates.rates.segment_numbers[rule.leaf])
-            record |= event_rule_figures(figures, model.is_weighted)
+            record |= _event_columns(figures, model.is_weighted)
             record["event_probability"] = figures.probability
         records.append(record)
     frame = pd.DataFrame(records).astype({"confidence": float, "lift": float})
@@ -156,7 +156,7 @@ def weighted_heading_lines(
     ]
 
 
-def event_rule_figures(figures: EventFigures, is_weighted: bool) -> dict[str, float]:
+def _event_columns(figures: EventFigures, is_weighted: bool) -> dict[str, float]:
     """The columns that are added to a frame of rules for an event."""
     columns = {"events": figures.events, "rate": figures.row_rate}
     name = "weighted_rate" if is_weighted else "rate"

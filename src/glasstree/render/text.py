@@ -82,6 +82,8 @@ class _TreeTable:
     def _rows(self, title: str) -> list[list[str]]:
         tree = self._model.tree
         leaves = counted(tree.n_leaves, "leaf", "leaves")
+        if self._model.task.event is not None:
+            leaves = counted(tree.n_leaves, "segment")
         rows = [[f"{title}, {leaves}", *self._columns.headings]]
         if len(tree) == 1 or self._max_depth == 0:
             rows.append(["└─ all rows", *self._columns.cells(0)])

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.data.absent_values import AbsentValues
 from glasstree.data.dataset import Dataset
-from glasstree.data.gaps import Gaps
 from glasstree.data.schema import Level
 from glasstree.data.targets import UNKNOWN_CLASS
 from glasstree.ensemble.row_counts import are_unequal
@@ -68,7 +68,7 @@ class Monitoring:
         return bool(has_moved or self.reversals or any(check.is_flagged for check in self.columns))
 
 
-def monitor(segmentation: Segmentation, name: str, dataset: Dataset, gaps: list[Gaps]) -> Monitoring:
+def monitor(segmentation: Segmentation, name: str, dataset: Dataset, absent: list[AbsentValues]) -> Monitoring:
     """A row whose `y` is NaN has no outcome yet. It counts towards the shares, but not towards the rates."""
     training = segmentation.training
     sizes = segmentation.sizes_of(dataset)
@@ -78,7 +78,7 @@ def monitor(segmentation: Segmentation, name: str, dataset: Dataset, gaps: list[
         is_weighted=are_unequal(dataset.weights, dataset),
         psi_parts=changes.psi_parts(training, sizes),
         psi_by_chance=changes.psi_by_chance(training, sizes),
-        columns=_check_columns(segmentation, gaps, dataset.n_cases),
+        columns=_check_columns(segmentation, absent, dataset.n_cases),
     )
     has_outcome = ~np.isnan(dataset.y[:, 0])
     if not has_outcome.any():
@@ -99,18 +99,18 @@ def monitor(segmentation: Segmentation, name: str, dataset: Dataset, gaps: list[
     )
 
 
-def _check_columns(segmentation: Segmentation, gaps: list[Gaps], n_new_rows: int) -> list[ColumnCheck]:
+def _check_columns(segmentation: Segmentation, absent: list[AbsentValues], n_new_rows: int) -> list[ColumnCheck]:
     model = segmentation.model
-    old_shares = np.array([model.missing_share(position) for position in range(len(gaps))])
-    new_shares = np.array([found.missing_share for found in gaps])
+    old_shares = np.array([model.missing_share(position) for position in range(len(absent))])
+    new_shares = np.array([found.missing_share for found in absent])
     p_values = changes.p_values_of_rates(
         old_shares, segmentation.training.rows[TOTAL], new_shares, np.array(float(n_new_rows))
     )
-    is_beyond_chance = p_values < changes.FALSE_ALARM_LEVEL / len(gaps)
+    is_beyond_chance = p_values < changes.FALSE_ALARM_LEVEL / len(absent)
     is_large = new_shares - old_shares >= np.clip(old_shares, SMALL_RISE, LARGE_RISE)
 
     checks = []
-    for position, (column, found) in enumerate(zip(model.schema.columns, gaps, strict=True)):
+    for position, (column, found) in enumerate(zip(model.schema.columns, absent, strict=True)):
         if not (column.has_missing or found.missing_share or found.new_categories):
             continue
         cannot_tell = np.isnan(old_shares[position]) and found.missing_share > 0

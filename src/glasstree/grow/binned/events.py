@@ -1,15 +1,14 @@
 """Growing on a binned table for any task. With an event, the grower sees only the event and the rest."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.grow.binned.blocks import Block, Totals
 from glasstree.grow.binned.grower import HistogramGrower
-from glasstree.grow.binned.queries import BinnedTable, Query, TotalsQuery
+from glasstree.grow.binned.queries import BinnedTable, TotalsQuery, with_changed_blocks
 from glasstree.grow.binned.targets import binned_target
 from glasstree.grow.params import GrowthParams
 from glasstree.grow.smoothing import smoothed
@@ -47,29 +46,16 @@ def by_node_and_class(tree: Tree, leaf_sums: Array) -> Array:
 
 
 def _with_classes_joined(table: BinnedTable, task: Task) -> BinnedTable:
+    """Class weights cannot be applied once the classes are joined, so they are put on the rows first."""
     has_class_weights = bool((table.class_weights != 1).any())
-    class_weights = table.class_weights if has_class_weights else None
-
-    def ask(query: Query) -> Any:
-        return table.ask(_JoiningQuery(query, task, class_weights))
-
-    return replace(table, ask=ask, is_weighted=table.is_weighted or has_class_weights, class_weights=np.ones(2))
+    join = partial(_join_classes, task, table.class_weights if has_class_weights else None)
+    joined = with_changed_blocks(table, join)
+    return replace(joined, is_weighted=table.is_weighted or has_class_weights, class_weights=np.ones(2))
 
 
-@dataclass(frozen=True, eq=False)
-class _JoiningQuery:
-    """Another query, asked of blocks whose classes are joined. Class weights cannot be applied after that."""
-
-    query: Query
-    task: Task
-    class_weights: Array | None
-
-    def answer(self, block: Block) -> Any:
-        weights = block.weights
-        if self.class_weights is not None:
-            factors = self.class_weights[block.y]
-            weights = factors if weights is None else weights * factors
-        return self.query.answer(Block(block.codes, self.task.targets_for_growing(block.y), weights))
-
-    def combine(self, answers: Sequence[Any]) -> Any:
-        return self.query.combine(answers)
+def _join_classes(task: Task, class_weights: Array | None, block: Block) -> Block:
+    weights = block.weights
+    if class_weights is not None:
+        factors = class_weights[block.y]
+        weights = factors if weights is None else weights * factors
+    return Block(block.codes, task.targets_for_growing(block.y), weights)

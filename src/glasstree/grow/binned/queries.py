@@ -1,7 +1,7 @@
 """The sums that the grower asks of a table. Each block answers a query by itself, and the answers are then combined."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
 from typing import Any, Protocol
@@ -35,6 +35,27 @@ class BinnedTable:
     class_weights: Array  # what the blocks' weights are still to be multiplied by; a single 1 for numbers
     pivot: float  # a number near the mean of a numeric target
     histogram_bytes: int = HISTOGRAM_BYTES  # the most that the histograms of one pass may take
+
+
+def with_changed_blocks(table: BinnedTable, change: Callable[[Block], Block]) -> BinnedTable:
+    """The table with a change made to each block as it is asked, so that no second copy of the blocks is kept."""
+
+    def ask(query: Query) -> Any:
+        return table.ask(_ChangingQuery(query, change))
+
+    return replace(table, ask=ask)
+
+
+@dataclass(frozen=True, eq=False)
+class _ChangingQuery:
+    query: Query
+    change: Callable[[Block], Block]
+
+    def answer(self, block: Block) -> Any:
+        return self.query.answer(self.change(block))
+
+    def combine(self, answers: Sequence[Any]) -> Any:
+        return self.query.combine(answers)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,6 @@ from glasstree.errors import counted
 from glasstree.explain.votes import EnsembleExplanation
 from glasstree.render.columns import align
 from glasstree.render.conditions import clause_text
-from glasstree.render.figures import rows_text
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.rate_wording import RateWording
 from glasstree.render.reasons.base import Reason
@@ -77,8 +76,6 @@ class JointReason(Reason):
                 value = level_text(explanation.row_values[clause.column.name])
                 rows.append([clause_text(clause), f"(it is {value})"])
             lines += [f"  {line}" for line in align(rows, "<<")]
-            if self._wording is not None and rule.event is not None:
-                lines.append(f"  Of {rows_text(rule.rows, 'training row')}: {self._wording.figures(rule.event)}.")
         return lines
 
     def _contribution_lines(self) -> list[str]:

@@ -41,7 +41,7 @@ def training_notes(segmentation: Segmentation) -> list[str]:
     if segmentation.training.measure is Measure.PREDICTION:
         notes.append("A teacher or constraints set the predictions, and the model does not hold the training means.")
     elif shows_predictions(segmentation):
-        notes.append("The segments are in the order of what the model predicts, which differs from what was observed.")
+        notes.append("The segments are in the order of the model's probability, which is not quite the observed rate.")
     if not segmentation.training.weight.all():
         notes.append("A segment that no training row reached has a prediction, but no figures of its own.")
     if model.history.pruning.method in _HOLDS_ROWS_OUT:
@@ -152,7 +152,7 @@ def column_findings(check: ColumnCheck) -> list[str]:
     style = percentage_style([check.missing_share, check.new_missing_share, check.new_category_share], digits=1)
     now = style.text(check.new_missing_share)
     if check.more_missing is None:
-        findings.append(f"{name} is missing in {now} of rows. It had gaps in training, but their share is not known.")
+        findings.append(f"{name} is missing in {now} of rows. It had missing values in training, of an unknown share.")
     elif check.more_missing:
         before = style.text(check.missing_share)
         findings.append(f"{name} has many more missing values: {now} of rows, against {before} in training.")

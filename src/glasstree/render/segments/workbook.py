@@ -149,7 +149,7 @@ def _column_flag(check: ColumnCheck) -> str:
     is_said = {
         "more missing": check.more_missing,
         "new categories": check.many_new_categories,
-        "had gaps in training, of an unknown share": np.isnan(check.missing_share),
+        "missing in training, in an unknown share": np.isnan(check.missing_share),
     }
     return "; ".join(words for words, said in is_said.items() if said)
 

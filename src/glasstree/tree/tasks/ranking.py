@@ -55,9 +55,6 @@ class Ranking(Classification):
             return 0.0
         return float(self.criterion.impurity(self.rest_and_event(tree.counts[[node]])[0]))
 
-    def impurity_in_growing(self, tree: Tree, node: int) -> float:
-        return self.impurity(tree, node)
-
     def weighted_impurities(self, counts: Array, criterion: ClassificationCriterion | None = None) -> Array:
         return self.for_growing().weighted_impurities(self.rest_and_event(counts), criterion)
 

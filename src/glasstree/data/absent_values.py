@@ -12,7 +12,7 @@ from glasstree.data.schema import Level, Schema
 from glasstree.data.values import distinct_levels
 
 
-class Gaps(NamedTuple):
+class AbsentValues(NamedTuple):
     """Those of one column, as shares of the table's cases."""
 
     missing_share: float
@@ -21,7 +21,7 @@ class Gaps(NamedTuple):
 
 
 def missing_shares(schema: Schema, dataset: Dataset) -> tuple[float, ...]:
-    """By column, the share of the training cases that lack it. Only the columns that have gaps are read."""
+    """By column, the share of the training cases that lack it. Only the columns that lack some are read."""
     shares = []
     for position, column in enumerate(schema.columns):
         n_missing = 0.0
@@ -32,22 +32,22 @@ def missing_shares(schema: Schema, dataset: Dataset) -> tuple[float, ...]:
     return tuple(shares)
 
 
-def find_gaps(frame: Frame, schema: Schema, X: Array, cases: Array) -> list[Gaps]:
+def find_absent_values(frame: Frame, schema: Schema, X: Array, cases: Array) -> list[AbsentValues]:
     """By column of a later table. `X` is its encoding, in which a new category looks like a missing value."""
     n_cases = float(cases.sum())
     found = []
     for index, position in enumerate(column_positions(frame, schema, owner="")):
         column = schema.columns[index]
-        is_gap = np.isnan(X[:, index])
-        gap_cases = cases[is_gap]
-        if not column.kind.has_levels or not gap_cases.any():
-            found.append(Gaps(float(gap_cases.sum()) / n_cases))
+        is_absent = np.isnan(X[:, index])
+        absent_cases = cases[is_absent]
+        if not column.kind.has_levels or not absent_cases.any():
+            found.append(AbsentValues(float(absent_cases.sum()) / n_cases))
             continue
-        places, levels = distinct_levels(frame.column(position)[is_gap], column.name)
+        places, levels = distinct_levels(frame.column(position)[is_absent], column.name)
         is_new = places >= 0
-        cases_by_level = np.bincount(places[is_new], gap_cases[is_new], len(levels))
+        cases_by_level = np.bincount(places[is_new], absent_cases[is_new], len(levels))
         by_frequency = np.argsort(-cases_by_level, kind="stable")
         new_categories = tuple(levels[place] for place in by_frequency if cases_by_level[place])
-        n_missing = float(gap_cases[~is_new].sum())
-        found.append(Gaps(n_missing / n_cases, float(cases_by_level.sum()) / n_cases, new_categories))
+        n_missing = float(absent_cases[~is_new].sum())
+        found.append(AbsentValues(n_missing / n_cases, float(cases_by_level.sum()) / n_cases, new_categories))
     return found
