@@ -8,6 +8,7 @@ from dask import dataframe as dd
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 from sklearn.model_selection import KFold
+from support.loans import FEATURES, loans
 from support.notation import outline
 from support.partitions import assert_same_tree, cut_at_random, from_parts
 from support.random_tables import random_table
@@ -33,6 +34,8 @@ CASES = {
     "best first": (gt.CARTClassifier(max_leaf_nodes=5, root_feature="smooth", **UNPRUNED), 2),
     "monotonic": (gt.CARTRegressor(monotonic_cst={"coarse": 1, "fine": -1}, **UNPRUNED), 0),
     "a given alpha": (gt.CARTClassifier(pruning=CostComplexity(alpha=0.02), merge_leaves=True), 2),
+    "an event": (gt.CARTClassifier(event=0, pruning=CostComplexity(alpha=0.001)), 2),
+    "an event among three classes": (gt.ID3Classifier(event=1, **UNPRUNED), 3),
     "regression": (gt.CARTRegressor(**UNPRUNED), 0),
     "regression with shared rows": (gt.CARTRegressor(missing="fractional", max_depth=4, **UNPRUNED), 0),
     "poisson": (gt.CARTRegressor(criterion="poisson", max_depth=3, **UNPRUNED), 0),
@@ -212,3 +215,29 @@ def test_warnings_reach_the_user(monkeypatch):
     with pytest.warns(gt.GlasstreeWarning, match="Nothing limits the tree"):
         unlimited = distributed.fit(gt.ID3Classifier(), frame, "y")
     assert outline(distributed.fit(gt.ID3Classifier(max_depth=9), frame, "y")) == outline(unlimited)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_ranking_has_the_local_probabilities_and_segments(n_classes, class_weight):
+    table = loans(0)[[*FEATURES, "status", "weight"]]
+    if n_classes == 3:
+        table["status"] = table["status"].where(table["status"] == "bad", np.where(table["late"], "late", "good"))
+    X, y = table[FEATURES], table["status"]
+    estimator = gt.CARTClassifier(event="bad", class_weight=class_weight)
+    # The weights of a class are all alike here, so histograms know as much of them as the rows do.
+    table["weight"] = np.where(y == "bad", 0.5, 2)
+    held = np.random.default_rng(0).random(len(y)) < 0.1
+    local = clone(estimator).set_params(pruning__cv=[(~held, held)]).fit(X, y, table["weight"])
+    found = distributed.fit(estimator, cut_at_random(table, 0), "status", weight="weight")
+    assert found.get_n_leaves() > 2
+    assert found.predict_proba(X) == pytest.approx(local.predict_proba(X))
+    segments = found.segments(X, y)
+    pd.testing.assert_frame_equal(segments, local.segments(X, y))
+    assert segments.attrs["columns"][0]["missing_share"] == pytest.approx(X["debt"].isna().mean())
+
+
+def test_a_single_leaf_is_warned_of():
+    table = pd.DataFrame({"x": [0] * 50 + [1] * 50, "y": ["no"] * 90 + ["yes"] * 10})
+    with pytest.warns(gt.GlasstreeWarning, match="event='yes'"):
+        distributed.fit(gt.CARTClassifier(), cut_at_random(table, 0), "y")

@@ -61,8 +61,8 @@ class _Distilled(BaseDecisionTree):
         Returns
         -------
         float
-            The share of those samples that get the teacher's class, or R² for the teacher's numbers. With an `event`, it
-            is R² for the event's probability.
+            The share of those samples that get the teacher's class, or R² for the teacher's numbers. With an `event`,
+            it is R² for the event's probability.
 
         Examples
         --------
