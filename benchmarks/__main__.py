@@ -5,10 +5,10 @@ import os
 import platform
 from importlib.metadata import PackageNotFoundError, version
 
-from benchmarks import accuracy, categories, fitting, growth, reading, scale, small, waiting
+from benchmarks import accuracy, categories, fitting, growth, ranking, reading, scale, small, waiting
 
 TIMED = {"fitting": fitting, "small": small, "growth": growth, "waiting": waiting, "reading": reading}
-PARTS = TIMED | {"accuracy": accuracy, "categories": categories, "scale": scale}
+PARTS = TIMED | {"accuracy": accuracy, "categories": categories, "ranking": ranking, "scale": scale}
 PACKAGES = (
     "glasstree",
     "numba",
@@ -37,6 +37,7 @@ parser.add_argument(
     "--rows", type=int, default=30_000_000, help="the rows of the larger table in --part scale, at 160 bytes each"
 )
 parser.add_argument("--c50-rscript", default="Rscript", metavar="PATH", help="an Rscript that has the R package C50")
+parser.add_argument("--risk-tables", metavar="FOLDER", help="the tables of --part ranking, each as NAME/data.csv")
 options = parser.parse_args()
 
 versions = [f"Python {platform.python_version()}"]

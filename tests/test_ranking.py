@@ -40,8 +40,12 @@ def slow_probabilities(node, probability, event="bad"):
         return found
     rate = node.counts[event] / node.weight
     steps = [child.counts[event] / child.weight - rate if child.weight else 0 for child in node.children]
-    squares = sum(child.rows * step**2 for child, step in zip(node.children, steps, strict=True))
-    evidence = node.rows * rate * (1 - rate) + (squares / (rate * (1 - rate))) ** 2 / 10
+    row_rate = node.row_counts[event] / node.rows
+    squares = sum(
+        child.rows * (child.row_counts[event] / child.rows - row_rate) ** 2 for child in node.children if child.rows
+    )
+    variance = row_rate * (1 - row_rate)
+    evidence = node.rows * variance + (squares / variance) ** 2 / 10
     scale = min(probability / rate, (1 - probability) / (1 - rate))
     for child, step in zip(node.children, steps, strict=True):
         found |= slow_probabilities(child, probability + step * scale * evidence / (evidence + 50), event)
@@ -91,7 +95,7 @@ def test_the_smoothing_of_the_worked_example():
     ("model", "weights"),
     [
         (gt.CARTClassifier(pruning=None), None),
-        (gt.CARTClassifier(), TRAINING["weight"]),
+        (gt.CARTClassifier(), np.where(Y == "bad", 0.1, 3)),
         (gt.C45Classifier(pruning="error_based", costs={("bad", "good"): 5, ("bad", "early"): 5}), None),
     ],
     ids=["unpruned", "weighted", "raised"],
@@ -213,6 +217,39 @@ def test_the_tree_is_the_same_however_its_rows_are_given():
     assert chance(clone(model).fit(written_out[FEATURES], written_out["status"])) == pytest.approx(counted)
 
 
+@pytest.mark.parametrize(("n_events", "n_rows"), [(100, 50_000), (30, 5000), (8, 1000)])
+def test_a_few_events_can_have_a_leaf_to_themselves(n_events, n_rows):
+    flag = np.arange(n_rows) < n_events
+    model = gt.CARTClassifier(event=True).fit(flag[:, None], flag)
+    assert [child.rows for child in model.root_.children] == [n_rows - n_events, n_events]
+
+
+def test_a_real_effect_of_many_categories_is_used_without_overconfidence():
+    random = np.random.default_rng(0)
+    postcodes = random.integers(400, size=10_000)
+    table = pd.DataFrame({"debt": random.normal(size=10_000), "postcode": postcodes.astype(str)})
+    y = random.random(10_000) < 1 / (1 + np.exp(3 - 0.7 * table["debt"] - random.normal(size=400)[postcodes]))
+    losses = []
+    for columns in (["debt", "postcode"], ["debt"]):
+        model = gt.CARTClassifier(event=True).fit(table[columns][:5000], y[:5000])
+        losses.append(log_loss(y[5000:], model.predict_proba(table[columns][5000:])))
+    assert losses[0] < losses[1]
+
+
+@pytest.mark.parametrize("model", [gt.CARTClassifier(), gt.DistilledClassifier(n_samples=3000)], ids=repr)
+def test_weighting_a_sampled_class_back_keeps_the_ranking(model):
+    weights = np.where(Y == "bad", 1, 20)
+    model = clone(model).set_params(event="bad").fit(X, Y, weights)
+    assert roc_auc_score(LATER["status"] == "bad", chance(model, LATER[FEATURES])) > 0.72
+    assert np.average(chance(model), weights=weights) == pytest.approx(np.average(Y == "bad", weights=weights), rel=0.1)
+
+
+def test_an_estimate_says_when_class_weights_spoil_the_brier_score():
+    model = gt.CARTClassifier(event="bad", max_depth=1, pruning=None)
+    assert "raises the Brier score" not in repr(model.estimate(X, Y))
+    assert "raises the Brier score" in repr(model.set_params(priors="balanced").estimate(X, Y))
+
+
 def test_a_limit_on_leaves_that_the_user_gives_is_kept():
     model = gt.CARTClassifier(event="bad", pruning=None, min_samples_leaf=2).fit(X, Y)
     assert min(node.rows for node in nodes_of(model)) == 2
@@ -235,6 +272,8 @@ def test_a_single_event_can_be_fitted_and_estimated(model):
         (gt.CARTClassifier(event="bad"), ["bad"] * len(Y), "nothing to rank"),
         (gt.CARTClassifier(event="bad"), np.column_stack([Y, Y]), "single target"),
         (gt.C50Classifier(event="bad", rules=True), Y, "Use rules=False"),
+        (gt.CARTClassifier(event="bad", merge_leaves=True), Y, "would undo the ranking"),
+        (gt.CARTClassifier(event="bad", class_weight={"bad": 0}), Y, "has a weight of 0"),
     ],
 )
 def test_an_event_that_cannot_be_ranked_is_refused(model, y, message):

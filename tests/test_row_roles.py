@@ -380,6 +380,6 @@ def test_a_report_without_the_counts_of_the_fit_asks_for_them():
 def test_validation_rows_must_keep_to_the_roles(cli, flag, message):
     X, y, machine = machines(5)
     pd.DataFrame({"x": X[:, 0], "y": y, "machine": machine}).to_csv("readings.csv", index=False)
-    command = "fit", "readings.csv", "--target", "y", flag, "machine", "--validation-rows"
+    command = "fit", "readings.csv", "--target", "y", flag, "machine", "--pruning", "auto", "--validation-rows"
     assert message in cli(*command, "1-12", status=2).err
     assert "on unseen data" in cli(*command, "33-40").out

@@ -38,9 +38,11 @@ def run(engine, model, X, **options):
 )
 def test_each_learners_expressions_give_its_own_answers(model, engine):
     X, y, _ = random_table(0, 3)
-    model.set_params(event=1).fit(X, y)
+    event = None if getattr(model, "rules", False) else 1  # a rule set takes no event
+    model.set_params(event=event).fit(X, y)
     X = blanked(X, 1)
-    assert run(engine, model, X, proba=True) == pytest.approx(model.predict_proba(X)[:, 1], abs=1e-12)
+    if event is not None:
+        assert run(engine, model, X, proba=True) == pytest.approx(model.predict_proba(X)[:, 1], abs=1e-12)
     assert run(engine, model, X, proba=True, event=0) == pytest.approx(model.predict_proba(X)[:, 0], abs=1e-12)
     if model._fitted_model.is_single_tree:
         assert run(engine, model, X, leaf=True) == model.apply(X).tolist()

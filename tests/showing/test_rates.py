@@ -112,8 +112,8 @@ def test_a_target_of_0_and_1():
 
 
 def test_an_event_among_three_classes():
-    model = fitted(["yes", "a", "yes", "b", "yes", "b"], event="yes", max_depth=1)
-    assert cells_of(model.to_text())[-1][1:6] == ["1", "b", "20,000", "303", "1.52%"]
+    model = fitted(["yes", "a", "yes", "a", "yes", "b"], event="yes", max_depth=1)
+    assert cells_of(model.to_text())[-1][1:6] == ["1", "b", "10,000", "300", "3.00%"]
     assert "y = yes, against all the other classes" in model.to_text()
 
 
@@ -130,17 +130,18 @@ def test_a_smoothed_probability_is_shown_beside_the_rate_and_orders_the_segments
     assert rule[["probability", "event_probability", "rate"]].tolist() == pytest.approx([0.9992, 0.0008, 0.0012])
 
 
-def test_a_teacher_or_a_constraint_is_not_called_smoothing():
+def test_the_cause_of_a_differing_probability_is_named():
     table, y, _ = random_table(2, n_rows=200)
     taught = gt.DistilledClassifier(event=1, n_samples=300, max_leaf_nodes=2, pruning=None).fit(table, y)
-    assert "was taught by a forest" in str(taught.explain(table[:1])[0])
+    assert "was taught by boosting" in str(taught.explain(table[:1])[0])
     grid = pd.DataFrame({"x": [0, 0, 0, 0, 1, 1, 1, 1], "z": [0, 0, 1, 1, 0, 0, 1, 1]})
     held = gt.CARTClassifier(event="y", pruning=None, min_samples_leaf=1, monotonic_cst={"x": 1})
     held.fit(grid, list("nnnnnnny"))
     assert "is held to the monotonic constraints" in str(held.explain(grid)[4])
     for model in (taught, held):
         assert cells_of(model.to_text())[0][-1] == "probability"
-        assert "smoothed" not in model.to_text() + model.to_svg()
+    assert "smoothed" not in taught.to_text() + taught.to_svg()
+    assert "smoothed" in held.to_text()
 
 
 def test_an_interval_by_weight_uses_the_effective_rows_or_is_left_out():

@@ -119,7 +119,7 @@ def test_a_rare_event_leads_with_ranking_and_rates(event, visit):
     assert page.locator("h2").all_inner_texts()[:4] == ["Ranking", "The tree", "Rates by leaf", "Confusion matrix"]
     assert page.locator("#ranking h3").all_inner_texts() == ["ROC curve", "Gains", "Calibration"]
     riskiest = page.locator(".leaves tbody tr:first-child td").all_inner_texts()
-    assert riskiest[2:7] == ["100", "30", "30.0%", "21.9% to 39.6%", "3.95"]
+    assert riskiest[2:7] == ["100", "30", "30.00%", "21.89% to 39.58%", "3.95"]
     assert page.locator("b").count() == 0
     page.set_viewport_size({"width": 400, "height": 800})
     assert page.evaluate("document.documentElement.scrollWidth") <= 400

@@ -16,6 +16,8 @@ from glasstree.tree.view import Node
 if TYPE_CHECKING:
     from glasstree.estimators.comparing import Comparison
 
+_MORE_LINES_WITH_EVENT = 20  # so that twenty segments and their notes are shown whole
+
 # The attributes of `Node` that the JSON holds.
 _NODE_KEYS = (
     "id",
@@ -37,6 +39,8 @@ _NODE_KEYS = (
 def screen_text(estimator: TreeEstimator, max_lines: int, is_saved: bool) -> str:
     """As much of the model as fits in `max_lines`, with advice on how to see the rest."""
     advice = "use glasstree show" if is_saved else "save the model with -o and use glasstree show"
+    if estimator._fitted_model.task.event is not None:
+        max_lines += _MORE_LINES_WITH_EVENT
     if estimator._fitted_model.is_single_tree:
         return _folded_tree(estimator, max_lines, advice)
     return _first_rules(estimator, max_lines, advice)

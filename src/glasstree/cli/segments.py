@@ -64,7 +64,7 @@ def segments(
         files = [
             segment_files.monitor_file(estimator, segmentation, path, reading, target, weight, count) for path in paths
         ]
-    if files:
+    if files and tree is None:  # One tree of several has the weights of its bootstrap sample or of boosting.
         evaluation_rows.note_missing_roles(segmentation.model.weighting, weight, count)
     verdict = limits.judge(files)
     settings = [("Model file", str(model)), ("--tree", tree), *options.items()]

@@ -34,18 +34,26 @@ def event_probabilities(context: FitContext, X: Array, standardised_training: Ar
     """The event's probability for each row of `X`. The last two arguments are the columns of the regression."""
     dataset = context.dataset
     has_event = (dataset.y[:, 0] == context.task.event).astype(np.float64)
-    weights = dataset.weights / dataset.mean_case_weight
+    is_event = has_event > 0
+    if is_event.all() or not is_event.any():  # as in some folds
+        return np.full(len(X), has_event[0])
+
+    # The models are fitted as if the cases of both outcomes weighed the same, and then their odds are corrected.
+    event_weight = dataset.weights[is_event].sum() / dataset.cases[is_event].sum()
+    other_weight = dataset.weights[~is_event].sum() / dataset.cases[~is_event].sum()
+    weights = dataset.weights / np.where(has_event, event_weight, other_weight)
+    shift = np.log(event_weight / other_weight)
     rate = float(np.average(has_event, weights=weights))
-    if not 0 < rate < 1:  # a fold may lack one of the outcomes
-        return np.full(len(X), rate)
     boosted = _boosted_log_odds(context, has_event, weights, _log_odds(rate), X)
     linear = _linear_log_odds(standardised_training, has_event, weights, standardised)
-    return np.asarray(_SHARE_OF_BOOSTING * _probability(boosted) + (1 - _SHARE_OF_BOOSTING) * _probability(linear))
+    return np.asarray(
+        _SHARE_OF_BOOSTING * _probability(boosted + shift) + (1 - _SHARE_OF_BOOSTING) * _probability(linear + shift)
+    )
 
 
 def _boosted_log_odds(context: FitContext, has_event: Array, weights: Array, start: float, X: Array) -> Array:
     """Friedman's boosting (2001): each tree grows on the residuals, and its leaves take one Newton step."""
-    dataset = context.dataset
+    dataset = replace(context.dataset, weights=weights)
     n_columns = dataset.X.shape[1]
     params = GrowthParams(
         schema=context.params.schema,

@@ -15,9 +15,9 @@ min_samples_split : int or float
     rows, and gives a warning.
 min_samples_leaf : int or float
     The fewest rows in each branch of a split. A float up to 1 is a share of all rows, so 1.0 means all rows, and
-    gives a warning. With an `event`, and no `min_weight_fraction_leaf`, 1 stands for a limit that suits the table: 20
-    rows, or half the square root of the table's rows if that is more. It is 10 rows in a forest or a distilled tree,
-    and never above a tenth of the table. Give 2 for almost no limit.
+    gives a warning. With an `event`, and no `min_weight_fraction_leaf`, 1 stands for a limit that suits the table: from
+    20 to 50 rows, or 10 in a forest or a distilled tree. It is lower for a tiny table, or very few events. Give 2
+    for almost no limit.
 min_weight_fraction_leaf : float
     The least share of the total weight in each branch of a split, from 0 to 0.5.
 min_impurity_decrease : float
@@ -82,7 +82,7 @@ class_priority : list or None
     The classes in the order in which they win a tie in a leaf. Classes that are not named follow in sorted order.
 merge_leaves : bool
     Whether to join sibling leaves that predict the same class. The tree gets smaller, and its probabilities lose
-    detail.
+    detail. It cannot be combined with `event`.
 event : class or None
     The class whose chance is wanted, against all the others, such as `"bad"`. The tree then ranks the rows by that
     chance: it is sized and judged by its probabilities, they are smoothed, and its leaves are not tiny. `predict` is

@@ -4,12 +4,15 @@ from abc import abstractmethod
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from glasstree.arrays import Array
 from glasstree.checks import amount, one_of, optional_whole_number, switch, whole_number
 from glasstree.criteria.base import Criterion
 from glasstree.data.cardinality import high_cardinality_columns, warn_of_many_categories
 from glasstree.data.schema import Schema, Target, column_position
 from glasstree.ensemble.trainer import Trainer
+from glasstree.errors import InputError
 from glasstree.estimators.parameters import SharedParameters
 from glasstree.estimators.settings import check_seed, least_segment, monotonic_constraints, row_limit
 from glasstree.grow.params import GrowthParams
@@ -41,10 +44,13 @@ class PlanningMixin(SharedParameters):
             pruning._check(task)
         one_of("unseen", self.unseen, ("warn", "ignore", "raise"))
         merge_leaves = switch("merge_leaves", getattr(self, "merge_leaves", False))
+        if merge_leaves and task.event is not None:
+            raise InputError(
+                "merge_leaves joins the leaves that predict the same class, which would undo the ranking of an event. "
+                "Leave it out, and use max_leaf_nodes for a smaller tree."
+            )
         check_seed(self.random_state)
         params = self._growth_params(schema, task, n_cases)
-        if task.event is not None:
-            params = self._for_ranking(params, n_cases)
         trainer = self._trainer(pruning=pruning, merge_leaves=merge_leaves, class_factors=class_factors)
         return params, trainer
 
@@ -80,11 +86,24 @@ class PlanningMixin(SharedParameters):
         has_own_limit = self.min_samples_leaf != 1 or self.min_weight_fraction_leaf
         return getattr(self, "event", None) is not None and not has_own_limit
 
-    def _for_ranking(self, params: GrowthParams, n_cases: int) -> GrowthParams:
-        """What an event changes in growing."""
+    def _for_ranking(self, params: GrowthParams, y: Array, weights: Array, cases: Array) -> GrowthParams:
+        """What an event changes in growing. The arrays are by row, and the weights include any class weights."""
+        if params.task.event is None:
+            return params
+        has_event = (y[:, 0] == params.task.event).astype(np.intp)
+        cases_by_outcome = np.bincount(has_event, cases, minlength=2)
+        if not cases_by_outcome.all():
+            raise InputError("Every row with the event, or every row without it, has a weight of 0. Give some more.")
         if self._uses_least_segment:
-            params = replace(params, min_rows_in_leaf=least_segment(n_cases, self._pools_probabilities))
-        return replace(params, charge_choice=True, collapse=False, smoothing=not self._pools_probabilities)
+            params = replace(params, min_rows_in_leaf=least_segment(cases_by_outcome, self._pools_probabilities))
+        of_others, of_events = (np.bincount(has_event, weights) / cases_by_outcome).tolist()
+        return replace(
+            params,
+            charge_choice=True,
+            smoothing=not self._pools_probabilities,
+            case_weights=(of_others, of_events),
+            collapse=False,
+        )
 
     def _root_column(self, schema: Schema) -> int | None:
         if self.root_feature is None:

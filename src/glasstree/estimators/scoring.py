@@ -97,6 +97,7 @@ class CrossValidation:
     n_leaves: float  # the mean over the folds' models
     size: float  # the same, plus the terms of linear tests after their first
     seconds: float  # the time of one fit; it is the median, which leaves out any compiling
+    has_class_weights: bool
 
     @property
     def estimate(self) -> Estimate:
@@ -110,6 +111,10 @@ class CrossValidation:
         """The sentences of an estimate. With costs, the last says how often each class is predicted rightly."""
         predictions = self.predictions
         text = scores_text(self.task, predictions, "unseen data", method=self.method, ranking_first=ranking_first)
+        if ranking_first and self.has_class_weights:
+            text += (
+                "\nClass weights or priors move the probabilities away from these rows, which raises the Brier score."
+            )
         if self.task.costs is None:
             return text
         target = self.task.targets[0]
@@ -160,6 +165,7 @@ def cross_validate(prepared: PreparedFit, quietly: bool = False) -> CrossValidat
         n_leaves=float(np.mean([result.n_leaves for result in results])),
         size=float(np.mean([result.size for result in results])),
         seconds=float(np.median([result.seconds for result in results])),
+        has_class_weights=prepared.weighting.by_class,
     )
 
 

@@ -15,7 +15,8 @@ from glasstree.grow.bins import MAX_BINS
 from glasstree.tree.tasks.base import Task
 
 _SEED_LIMIT = 2**32  # NumPy's RandomState takes only seeds below this
-_LEAST_SEGMENT = 20
+_LEAST_SEGMENT_RANGE = (20, 50)
+_LEAST_SEGMENT_OF_FEW_EVENTS = 5
 _LEAST_POOLED_SEGMENT = 10
 _MIN_COST = 1e-100
 _MAX_COST = 1e100
@@ -36,14 +37,18 @@ def row_limit(name: str, value: Any, least: int, n_rows: int) -> int:
     return max(least, math.ceil(share * n_rows))
 
 
-def least_segment(n_cases: int, is_pooled: bool) -> int:
-    """The fewest rows in a leaf with an event: 20, or half the square root of the table's rows if that is more.
+def least_segment(cases_by_outcome: Array, is_pooled: bool) -> int:
+    """The fewest rows in a leaf with an event: half the square root of the table's rows, but from 20 to 50.
 
-    It is 10 if the probability is pooled with those of other trees, or comes from a teacher. It is never above a tenth
-    of the table, which could otherwise hardly be split.
+    It is 10 if the probability is pooled with those of other trees, or comes from a teacher. It is lower where it would
+    keep a tiny table from being split, or a few events from having a leaf to themselves.
     """
-    n_rows = _LEAST_POOLED_SEGMENT if is_pooled else max(_LEAST_SEGMENT, math.isqrt(n_cases) // 2)
-    return max(min(n_rows, n_cases // 10), 1)
+    n_cases = round(cases_by_outcome.sum())
+    n_rows = _LEAST_POOLED_SEGMENT
+    if not is_pooled:
+        n_rows = int(np.clip(math.isqrt(n_cases) // 2, *_LEAST_SEGMENT_RANGE))
+    half_of_rarer = max(round(cases_by_outcome.min()) // 2, _LEAST_SEGMENT_OF_FEW_EVENTS)
+    return max(min(n_rows, half_of_rarer, n_cases // 10), 1)
 
 
 def bin_limit(max_bins: Any) -> int | None:

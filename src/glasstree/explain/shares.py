@@ -57,9 +57,9 @@ class ClassShares:
 def is_smoothed(model: Model) -> bool:
     """Whether a single tree's probabilities were pulled toward their parents'.
 
-    A model does not record that. But it takes an event, and only a teacher or a constraint could move them otherwise.
+    A model does not record that. But every tree with an event is smoothed, unless it has a teacher or is in a forest.
     """
-    if model.task.event is None or model.history.teaching is not None or model.constrained:
+    if model.task.event is None or model.history.teaching is not None:
         return False
     return ClassShares(model).has_own_probabilities
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.grow.params import GrowthParams
-from glasstree.tree.layout import THRESHOLD
+from glasstree.tree.layout import LEVELS, THRESHOLD
 from glasstree.tree.tree import Tree, class_shares
 
 _HALF_EVIDENCE = 50.0  # with this much evidence, half of a step counts
@@ -31,7 +31,8 @@ def smoothed(tree: Tree, params: GrowthParams) -> Tree:
         return tree
     shares = class_shares(tree.nodes, tree.counts)
     rates = shares[:, event]
-    steps = _counted_steps(tree, rates)
+    parents = np.maximum(tree.parents, 0)
+    steps = (rates - rates[parents]) * _counted_shares(tree, event, params)[parents]
     bounds = _MonotonicBounds(tree, params) if params.monotonic_cst else None
 
     probabilities = rates.copy()
@@ -44,16 +45,35 @@ def smoothed(tree: Tree, params: GrowthParams) -> Tree:
     return replace(tree, values=_with_other_classes(tree, probabilities, event))
 
 
-def _counted_steps(tree: Tree, rates: Array) -> Array:
-    """By node, the part that counts of the step from its parent's rate to its own."""
-    parents = np.maximum(tree.parents, 0)
-    rows = tree.nodes["rows"]
-    steps = rates - rates[parents]
+def _counted_shares(tree: Tree, event: int, params: GrowthParams) -> Array:
+    """By node, the part that counts of each step from its rate to a child's.
+
+    Evidence comes from rows, and not from their weight. So each outcome's weight is divided by that of its mean case.
+    """
+    other_weight, event_weight = params.case_weights
+    events = tree.counts[:, event] / event_weight
+    others = np.delete(tree.counts, event, axis=1).sum(axis=1) / other_weight
+    sizes = events + others
+    rates = events / np.where(sizes > 0, sizes, np.inf)
     variances = rates * (1 - rates)
-    chi_squared = tree.sum_children(rows * steps**2) / np.where(variances > 0, variances, np.inf)
+
+    rows = tree.nodes["rows"]
+    squares = tree.sum_children(rows * (rates - rates[tree.parents]) ** 2)
+    chi_squared = squares / np.where(variances > 0, variances, np.inf)
     evidence = rows * variances + chi_squared**2 / _TYPICAL_CHI_SQUARED
-    counted_shares = evidence / (evidence + _HALF_EVIDENCE)
-    return np.asarray(steps * counted_shares[parents])
+    beyond_chance = np.maximum(1 - _chi_squared_by_chance(tree, params) / np.maximum(chi_squared, 1.0), 0.0)
+    return np.asarray(evidence / (evidence + _HALF_EVIDENCE) * beyond_chance)
+
+
+def _chi_squared_by_chance(tree: Tree, params: GrowthParams) -> Array:
+    """By node, what sorting k categories of a high-cardinality column into two groups gives on noise: 2 k / π."""
+    n_categories = np.zeros(len(params.schema.columns))
+    for column in params.high_cardinality:
+        n_categories[column] = len(params.schema.columns[column].levels)
+    of_node = np.where(tree.nodes["kind"] == LEVELS, n_categories[tree.nodes["column"]], 0.0)
+    # A small node holds only some of the categories.
+    share_present = 1 - np.exp(-tree.nodes["rows"] / np.maximum(of_node, 1.0))
+    return np.asarray(2 / np.pi * of_node * share_present)
 
 
 def _scales(probabilities: Array, rates: Array) -> Array:

@@ -29,7 +29,7 @@ _STANDARD_DEVIATIONS = 3.0  # the margin
 
 
 @helper
-def effective_cases(entries: Array, slots: Slots, weight: float) -> float:
+def _effective_cases(entries: Array, slots: Slots, weight: float) -> float:
     """Kish's effective sample size, (Σ w)² / Σ w². A slot can hold several cases, or part of one."""
     squares = 0.0
     for entry in entries:
@@ -152,7 +152,7 @@ def discount_gains(
                 has_missing_group = scoring.learn_missing and entries[len(entries) - 1] >= FIRST_MISSING
                 n_categories = wide(candidate["position"])
                 n_groups = n_categories + 1 if has_missing_group else n_categories
-                n_cases = effective_cases(entries, slots, stats[WEIGHT]) / columns[column]["design_effect"]
+                n_cases = _effective_cases(entries, slots, stats[WEIGHT]) / columns[column]["design_effect"]
                 if not binned:  # a histogram does not hold the spread of its rows
                     n_cases /= _relative_noise(entries, slots, stats, is_classification)
                 candidate["gain"] -= _gain_by_chance(n_groups, n_cases, layer.nodes[node]["loss"], stats, scoring)

@@ -11,15 +11,16 @@ with χ² = 60, which keep nothing.
 import math
 
 from glasstree.arrays import Array
-from glasstree.kernels.chance import effective_cases
 from glasstree.kernels.jit import helper, kernel
 from glasstree.kernels.layout import (
     ENTROPY,
+    FIRST_REGRESSION_CODE,
     GROUPED,
     NO_GAIN,
     ONE_VS_REST,
     ROWS,
     SLOT,
+    SUMS,
     WEIGHT,
     Layer,
     Scoring,
@@ -51,6 +52,26 @@ def _count_cuts(entries: Array) -> int:
 
 
 @helper
+def _effective_cases(entries: Array, slots: Slots, stats: Array) -> float:
+    """How many cases of equal weight would tell the share of two classes as precisely, relative to its variance.
+
+    The cases of a class are taken to weigh the same, since a histogram knows no more.
+    """
+    n_first = 0.0
+    n_second = 0.0
+    for entry in entries:
+        slot = entry & SLOT
+        if slots.label[0, slot] == SUMS:
+            n_first += slots.fraction[slot]
+        else:
+            n_second += slots.fraction[slot]
+    variance = stats[SUMS] / stats[WEIGHT] * (stats[SUMS + 1] / stats[WEIGHT])
+    if variance <= 0:
+        return float(stats[ROWS])
+    return float(n_first * n_second / (n_first + n_second) / variance)
+
+
+@helper
 def _charge(entries: Array, is_categorical: bool, scoring: Scoring) -> float:
     """In units of χ². C4.5's thresholds and C5.0's groups have paid a penalty of their own already."""
     n_cuts = max(_count_cuts(entries), 1)
@@ -73,8 +94,8 @@ def charge_for_choice(
         span = layer.spans[node]
         stats = layer.node_stats[node]
         n_cases = stats[ROWS]
-        if not slots.unit:
-            n_cases = effective_cases(lists[0, span["start"] : span["stop"]], slots, stats[WEIGHT])
+        if scoring.criterion < FIRST_REGRESSION_CODE and not slots.unit:
+            n_cases = _effective_cases(lists[0, span["start"] : span["stop"]], slots, stats)
         gain_per_chi_squared = layer.nodes[node]["loss"] / n_cases
         if scoring.criterion == ENTROPY:  # by the likelihood-ratio test
             gain_per_chi_squared = stats[WEIGHT] / (2 * math.log(2) * n_cases)

@@ -22,11 +22,13 @@ _MAX_NOUN_WIDTH = 10
 
 
 def rate_decimals(overall_rate: float, rates: Sequence[float] | Array = ()) -> int:
-    """The decimals of some percentages. They give the overall rate three digits, and round no rate to 0% or 100%.
+    """The decimals of some percentages. They show the overall rate well, and round no rate to 0% or 100%.
 
-    An overall rate of 24.1% takes one decimal and 5.24% takes two. A rate below 1% takes at least two.
+    An overall rate of 24.1% takes one decimal, 5.24% and 0.52% take two, and 0.052% takes three.
     """
-    decimals = _decimals_for(min(overall_rate, 1 - overall_rate), _OVERALL_DIGITS)
+    rarer_rate = min(overall_rate, 1 - overall_rate)
+    digits = _OVERALL_DIGITS if rarer_rate >= 0.01 else _OVERALL_DIGITS - 1
+    decimals = _decimals_for(rarer_rate, digits)
     distances_to_end = np.minimum(rates, np.subtract(1, rates))
     smallest = distances_to_end.min(where=distances_to_end > _ROUNDING, initial=1.0)
     if smallest < 0.01:

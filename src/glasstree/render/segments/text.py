@@ -9,12 +9,14 @@ from glasstree.render.segments.tables import Cells, comparison_cells, styled_col
 from glasstree.render.sheets import Sheet
 
 # These would make the lines too long. Every other form of the table has them.
-_LEFT_OUT = ("leaf", "file", "weight", "new_weight", "row_rate", "new_row_rate", "cumulative_share")
+_LEFT_OUT = ("file", "weight", "new_weight", "row_rate", "new_row_rate", "cumulative_share")
 
 
 def segments_text(segmentation: Segmentation, files: list[Monitoring], title: str) -> str:
     training = {name: values.tolist() for name, values in training_fields(segmentation).items()}
     training["name"] = [*map(str, range(1, len(segmentation.leaves) + 1)), "Total"]
+    training.pop("leaf")
+    training["leaf"] = [*segmentation.leaves.tolist(), None]
     training["rule"] = training.pop("rule")  # It goes last, since it may be of any length.
     blocks: list[Block] = [title_line(segmentation, title), "", _table(segmentation, training), ""]
     blocks += training_notes(segmentation)
