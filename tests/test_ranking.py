@@ -55,13 +55,13 @@ def slow_probabilities(node, probability, event="bad"):
 @pytest.mark.parametrize(
     ("model", "least_rows"),
     [
-        (gt.CARTClassifier(), 27),
-        (gt.CARTClassifier(max_bins=16), 27),
-        (gt.ID3Classifier(), 26),  # a sum of shared rows is rounded up
-        (gt.C45Classifier(), 26),
-        (gt.C50Classifier(), 26),
+        (gt.CARTClassifier(), 15),
+        (gt.CARTClassifier(max_bins=16), 15),
+        (gt.ID3Classifier(), 14),  # a sum of shared rows is rounded up
+        (gt.C45Classifier(), 14),
+        (gt.C50Classifier(), 14),
         (gt.C50Classifier(trials=3), None),
-        (gt.ObliqueClassifier(max_leaf_nodes=4, pruning=CostComplexity(cv=2)), 27),
+        (gt.ObliqueClassifier(max_leaf_nodes=4, pruning=CostComplexity(cv=2)), 15),
         (gt.DistilledClassifier(n_samples=3000), 10),
         (gt.ForestClassifier(n_estimators=20), None),
     ],
@@ -195,7 +195,7 @@ def test_the_pruning_path_is_of_log_losses():
     ("gains", "chosen_leaves"),
     [
         ([1, 0.99, 0.975, 0.98, 0], 10),
-        ([1, 0.98, 0.96, 0.9, 0], 30),
+        ([1, 0.96, 0.94, 0.9, 0], 30),
         ([1, 0.9, 0.8, 0.7, 0], 60),
         ([1, 1, 2, 2, 0], 20),
     ],

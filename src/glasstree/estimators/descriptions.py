@@ -15,9 +15,9 @@ min_samples_split : int or float
     rows, and gives a warning.
 min_samples_leaf : int or float
     The fewest rows in each branch of a split. A float up to 1 is a share of all rows, so 1.0 means all rows, and
-    gives a warning. With an `event`, and no `min_weight_fraction_leaf`, 1 stands for a limit that suits the table: from
-    20 to 50 rows, or 10 in a forest or a distilled tree. It is lower for a tiny table, or very few events. Give 2
-    for almost no limit.
+    gives a warning. With an `event`, and no `min_weight_fraction_leaf`, 1 stands for 0.5% of the rows, but from 10 to
+    50 rows. In a forest or a distilled tree it stands for 10 rows, and in a tiny table or with very few events for
+    fewer. Give 2 for almost no limit.
 min_weight_fraction_leaf : float
     The least share of the total weight in each branch of a split, from 0 to 0.5.
 min_impurity_decrease : float
@@ -94,8 +94,7 @@ monotonic_cst : dict, list of int or None
     Monotonic constraints, as `{column: 1 or -1}`, or as a list with 1, 0 or -1 for every column. With 1 the
     prediction never falls as the column rises, and with -1 it never rises. The target must be a single number, or
     have two classes, and then the constraint is on the probability of the second, whichever is the `event`.
-    A column of unordered categories
-    cannot be constrained.
+    A column of unordered categories cannot be constrained.
 max_bins : int or None
     If it is given, thresholds are sought only between this many bins of each column, from 2 to 65,535. That is faster
     for a shallow tree on a million rows. None tries every threshold.

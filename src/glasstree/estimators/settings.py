@@ -15,9 +15,9 @@ from glasstree.grow.bins import MAX_BINS
 from glasstree.tree.tasks.base import Task
 
 _SEED_LIMIT = 2**32  # NumPy's RandomState takes only seeds below this
-_LEAST_SEGMENT_RANGE = (20, 50)
+_LEAST_SEGMENT_SHARE = 0.005
+_LEAST_SEGMENT_RANGE = (10, 50)
 _LEAST_SEGMENT_OF_FEW_EVENTS = 5
-_LEAST_POOLED_SEGMENT = 10
 _MIN_COST = 1e-100
 _MAX_COST = 1e100
 
@@ -38,16 +38,15 @@ def row_limit(name: str, value: Any, least: int, n_rows: int) -> int:
 
 
 def least_segment(cases_by_outcome: Array, is_pooled: bool) -> int:
-    """The fewest rows in a leaf with an event: half the square root of the table's rows, but from 20 to 50.
+    """The fewest rows in a leaf with an event: 0.5% of the table, but from 10 to 50 rows.
 
     It is 10 if the probability is pooled with those of other trees, or comes from a teacher. It is lower where it would
     keep a tiny table from being split, or a few events from having a leaf to themselves.
     """
-    n_cases = round(cases_by_outcome.sum())
-    n_rows = _LEAST_POOLED_SEGMENT
-    if not is_pooled:
-        n_rows = int(np.clip(math.isqrt(n_cases) // 2, *_LEAST_SEGMENT_RANGE))
-    half_of_rarer = max(round(cases_by_outcome.min()) // 2, _LEAST_SEGMENT_OF_FEW_EVENTS)
+    n_cases = round(float(cases_by_outcome.sum()))
+    fewest, most = _LEAST_SEGMENT_RANGE
+    n_rows = fewest if is_pooled else min(max(math.ceil(_LEAST_SEGMENT_SHARE * n_cases), fewest), most)
+    half_of_rarer = max(round(float(cases_by_outcome.min())) // 2, _LEAST_SEGMENT_OF_FEW_EVENTS)
     return max(min(n_rows, half_of_rarer, n_cases // 10), 1)
 
 

@@ -23,8 +23,8 @@ from glasstree.validation.held_out import pooled_weights
 _LEAST_LEAVES_WITH_BINS = 1000
 _GROWN_LEAVES_PER_LEAF = 4
 _MOST_GROWN_SEGMENTS = 1000
-READABLE_SEGMENTS = 20  # about as many as fit on a page
-NEGLIGIBLE_GAIN = 0.03  # as a share of what the best subtree gains over the root
+_READABLE_SEGMENTS = 20  # about as many as fit on a page
+_NEGLIGIBLE_GAIN = 0.05  # as a share of what the best subtree gains over the root
 
 
 @dataclass(eq=False, repr=False)
@@ -50,7 +50,7 @@ class CostComplexity(Pruning):
 
     Notes
     -----
-    With an `event` and no `max_leaf_nodes`, a subtree of over 20 leaves is chosen only if no smaller one has 97% of its
+    With an `event` and no `max_leaf_nodes`, a subtree of over 20 leaves is chosen only if no smaller one has 95% of its
     gain over the root on the held-out rows.
 
     Examples
@@ -184,16 +184,16 @@ def _readable_choice(path: Path, best: int) -> int:
     """With an event, the row of the path to take instead of the `best`.
 
     Shrunk probabilities make further leaves nearly harmless, so the best subtree is often large for a tiny gain. If 60
-    leaves gain 0.100 over the root, any subtree that gains 0.097 is good enough. The best of those with at most 20
+    leaves gain 0.100 over the root, any subtree that gains 0.095 is good enough. The best of those with at most 20
     leaves is taken, or else the smallest of them.
     """
-    if path.n_leaves[best] <= READABLE_SEGMENTS:
+    if path.n_leaves[best] <= _READABLE_SEGMENTS:
         return best
     if np.isnan(path.cv_cost[best]):  # no rows could be held out
         return best
     gains = path.cv_cost[-1] - path.cv_cost
-    good_enough = np.flatnonzero(gains >= (1 - NEGLIGIBLE_GAIN) * gains[best])
-    readable = good_enough[path.n_leaves[good_enough] <= READABLE_SEGMENTS]
+    good_enough = np.flatnonzero(gains >= (1 - _NEGLIGIBLE_GAIN) * gains[best])
+    readable = good_enough[path.n_leaves[good_enough] <= _READABLE_SEGMENTS]
     if not len(readable):
         return int(good_enough[-1])
     return int(readable[gains[readable].argmax()])
