@@ -11,7 +11,6 @@ from glasstree import progress
 from glasstree.data.dataset import Dataset
 from glasstree.ensemble.rule_sets import rule_set
 from glasstree.ensemble.trainer import Trainer
-from glasstree.grow.smoothing import smoothed
 from glasstree.traverse.recounting import recount
 from glasstree.traverse.routing import predict_decisions
 from glasstree.tree.history import History
@@ -130,5 +129,4 @@ def _with_true_rates(member: Model, context: FitContext) -> Model:
     """With an event, a trial's leaves are counted again without boosting's weights, which would inflate its chance."""
     if context.task.event is None:
         return member
-    tree = recount(member.tree, context.dataset, context.task)
-    return member.with_tree(smoothed(tree, context.params))
+    return member.with_tree(recount(member.tree, context.dataset, context.task))

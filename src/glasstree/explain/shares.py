@@ -57,7 +57,7 @@ class ClassShares:
 def is_smoothed(model: Model) -> bool:
     """Whether a single tree's probabilities were pulled toward their parents'.
 
-    A model does not record that. But every tree with an event is smoothed, unless it has a teacher or is in a forest.
+    A model does not record that. But a tree with an event is smoothed, unless it has a teacher or is one of several.
     """
     if model.task.event is None or model.history.teaching is not None:
         return False

@@ -29,6 +29,10 @@ from glasstree.workers import Workers
 # By method, the most rows of a node that are used to find its direction. The threshold is chosen on all of them.
 METHODS = {"discriminant": 20_000, "oc1": 2_000, "cart_lc": 5_000}
 
+# With an event. They are in units of χ², as in `kernels/charges.py`.
+_CHARGE_FOR_THRESHOLD = math.log(100)
+_CHARGE_FOR_TERM = 7.0
+
 _MIN_ROWS = 8
 _COEFFICIENT_DIGITS = (2, 3, 4, 6)
 _TERMS_PER_ROUNDING = 0.25  # each longer rounding of the coefficients is penalised as this much of a term
@@ -77,7 +81,17 @@ class LinearGrower(Grower):
         self._search.fill(frontier, ColumnGroup(np.array([sum_column]), self._columns), candidates)
         gains_too_little = candidates["gain"][:, sum_column] < required_gains
         candidates["gain"][gains_too_little, sum_column] = NO_GAIN
+        if self._params.charge_choice:
+            self._charge_for_terms(frontier, terms_by_node, candidates["gain"][:, sum_column])
         return terms_by_node
+
+    def _charge_for_terms(self, frontier: Frontier, terms_by_node: TermsByNode, gains: Array) -> None:
+        """In place. The single columns have paid for their choice of split, and a sum has far more choice."""
+        members = frontier.members
+        n_terms = np.array([len(terms_by_node.get(node, ())) for node in members.tolist()])
+        loss_per_row = frontier.layer.nodes["loss"][members] / frontier.layer.node_stats[members, ROWS]
+        gains -= loss_per_row * (_CHARGE_FOR_THRESHOLD + _CHARGE_FOR_TERM * n_terms)
+        gains[gains <= 0] = NO_GAIN
 
     def _store_sums(self, frontier: Frontier, node: int, terms: Array) -> None:
         """Put the sums of a node's rows in the added column, and sort the node's part of that column's list."""
