@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from support.examples import penguins, textbook
+from support.loans import FEATURES, loans
 from support.random_tables import random_table
 
 import glasstree as gt
@@ -117,3 +118,15 @@ def test_forward_selection_is_least_squares_on_the_best_next_column():
         kept.append(min(set(range(6)) - set(kept), key=lambda one: np.linalg.lstsq(X[:, [*kept, one]], y)[1][0]))
         assert path[kept] == pytest.approx(np.linalg.lstsq(X[:, kept], y)[0])
     assert chosen.tolist() == kept
+
+
+def test_columns_without_any_linear_effect_get_plain_tests():
+    X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (8, 1))
+    y = np.tile([0, 1, 1, 0], 8)
+    assert gt.ObliqueClassifier(pruning=None).fit(X, y).predict(X).tolist() == y.tolist()
+
+
+def test_a_direction_whose_gain_is_only_rounding_is_not_refitted():
+    table = loans(3, 3000)  # one node of 33 rows has the same rate on both sides of its best direction
+    model = gt.ObliqueClassifier(event="bad").fit(table[FEATURES], table["status"])
+    assert np.isfinite(model.predict_proba(table[FEATURES])).all()

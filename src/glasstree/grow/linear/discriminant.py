@@ -34,6 +34,8 @@ def discriminant_directions(space: Space, scorer: DirectionScorer, max_terms: in
 
     # Now that the two sides are known, fit the boundary between them.
     preferences = scorer.side_preferences(sums[best] > thresholds[best])
+    if not preferences.any():  # both sides have the same outcomes, and the gain was only rounding
+        return directions[:0]
     used = np.flatnonzero(directions[best])
     ridges = [_LOGISTIC_RIDGE]
     if gains[best] > _NEARLY_SEPARABLE * scorer.loss:
@@ -52,6 +54,8 @@ def _least_squares_directions(space: Space, scorer: DirectionScorer, max_terms: 
     ridge = np.eye(points.shape[1]) * (_LEAST_SQUARES_RIDGE / scorer.n_cases)
     gram = weighted_points @ points + ridge
     moments = weighted_points @ scorer.outcomes
+    if not moments.any():  # no column is correlated with any outcome
+        return np.empty((0, points.shape[1]))
     contrasts = _contrasts(gram, moments, outcome_means=space.shares @ scorer.outcomes)
     return np.vstack([_forward_selection(gram, moments @ contrast, max_terms) for contrast in contrasts])
 

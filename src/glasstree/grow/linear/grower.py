@@ -31,7 +31,7 @@ METHODS = {"discriminant": 20_000, "oc1": 2_000, "cart_lc": 5_000}
 
 # With an event. They are in units of χ², as in `kernels/charges.py`.
 _CHARGE_FOR_THRESHOLD = math.log(100)
-_CHARGE_FOR_TERM = 7.0
+_CHARGE_FOR_TERM = 3.0
 
 _MIN_ROWS = 8
 _COEFFICIENT_DIGITS = (2, 3, 4, 6)
