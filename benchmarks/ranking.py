@@ -2,6 +2,7 @@
 
 import json
 import time
+import warnings
 from pathlib import Path
 
 import numpy as np
@@ -31,6 +32,12 @@ LEARNERS = {
 }
 
 
+def fitted(learner, X, y):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Pruning left a single leaf")  # without an event, that is the result
+        return clone(learner).fit(X, y)
+
+
 def read(path):
     """The last column holds yes or no."""
     table = pd.read_csv(path, keep_default_na=False, na_values=[""])
@@ -48,7 +55,7 @@ def result(path, learner):
     sizes = []
     for fold in range(N_FOLDS):
         held = np.arange(len(y)) % N_FOLDS == fold
-        model = clone(learner).fit(X[~held], y[~held])
+        model = fitted(learner, X[~held], y[~held])
         probabilities[held] = model.predict_proba(X[held])[:, model.classes_.tolist().index(EVENT)]
         aucs.append(roc_auc_score(y[held] == EVENT, probabilities[held]))
         sizes.append(sum(tree.get_n_leaves() for tree in getattr(model, "estimators_", [model])))
@@ -62,7 +69,7 @@ def time_ratio(path, n_rounds):
     for _ in range(n_rounds + 1):  # the first round may compile
         for event, times in seconds.items():
             start = time.perf_counter()
-            gt.CARTClassifier(event=event).fit(X, y)
+            fitted(gt.CARTClassifier(event=event), X, y)
             times.append(time.perf_counter() - start)
     return min(seconds[EVENT]) / min(seconds[None])
 

@@ -75,14 +75,14 @@ def few_weighted(request, kept):
 
 def test_a_rare_class_keeps_its_true_count_and_rate(weighted):
     reason = str(weighted.explain([[1]])[0])
-    assert reason.startswith("Predicted y = bad. The probability of bad is 60.990%.")
-    assert "14 bad, rate 1.400%, weighted rate 60.990%" in reason
-    assert "14 bad, rate 1.400%, weighted rate 60.990%" in weighted.to_rules()
+    assert reason.startswith("Predicted y = bad. The probability of bad is 60.99%.")
+    assert "14 bad, rate 1.40%, weighted rate 60.99%" in reason
+    assert "14 bad, rate 1.40%, weighted rate 60.99%" in weighted.to_rules()
     headings, _, _, second = (re.split(" {2,}", line) for line in weighted.to_text().splitlines()[:4])
     assert headings[1:8] == ["segment", "predict", "rows", "weight", "bad", "rate", "weighted rate"]
-    assert second[1:8] == ["1", "bad", "1,000", "1,275", "14", "1.400%", "60.990%"]
-    assert r"60.990% bad\nby weight" in weighted.to_dot()
-    assert r"14 of 1,000 rows\n1.400% by rows" in weighted.to_dot()
+    assert second[1:8] == ["1", "bad", "1,000", "1,275", "14", "1.40%", "60.99%"]
+    assert r"60.99% bad\nby weight" in weighted.to_dot()
+    assert r"14 of 1,000 rows\n1.40% by rows" in weighted.to_dot()
     rule = weighted.to_rules(as_frame=True).loc[2]
     assert rule[["events", "rate", "weighted_rate"]].tolist() == pytest.approx([14, 0.014, rule["confidence"]])
 

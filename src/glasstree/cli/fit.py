@@ -75,7 +75,8 @@ def fit(
 
         with showing_progress():
             setup = refitting.fit_or_rank(setup, learner, warnings)
-            estimator, prepared = setup.estimator, setup.prepared
+            estimator = setup.estimator
+            prepared = setup.prepared
             if output is not None:
                 estimator.save(output)
             cross_validation = cross_validate(prepared) if should_estimate else None

@@ -18,7 +18,8 @@ def fit_or_rank(setup: Setup, learner: Learner, messages: list[str]) -> Setup:
 
     `messages` holds the warnings that were given so far. What the user is told here is added to it, for the report.
     """
-    estimator, prepared = setup.estimator, setup.prepared
+    estimator = setup.estimator
+    prepared = setup.prepared
     # Among more than two classes, only the user knows which one matters.
     may_fit_again = prepared.params.task.n_labels == 2 and not _has_chosen_pruning_or_event(learner)
     with collecting_warnings() as warnings:

@@ -61,7 +61,8 @@ def steps(
     file_format = choose_format("-o", output, _allowed_formats(to, as_json))
     pictures.check_picture("--picture", picture)
     setup = building.prepare(data, problem, learner, reading)
-    estimator, prepared = setup.estimator, setup.prepared
+    estimator = setup.estimator
+    prepared = setup.prepared
     building.require_single_tree(prepared, "steps")
     prepared.warn_of_duplicates(estimating=False)
     with showing_progress():

@@ -11,7 +11,6 @@ from glasstree.arrays import Array
 from glasstree.data.dataset import Subset
 from glasstree.data.features import forced_categories
 from glasstree.data.schema import Schema
-from glasstree.data.weights import weigh_classes
 from glasstree.distributed.held_out import DaskValidationSet
 from glasstree.distributed.parts import Parts, give_warnings
 from glasstree.distributed.spread import Encoder, ask_blocks, start_binning
@@ -171,8 +170,7 @@ def prepare_dask_training(
     schema = Schema(tuple(summary.column for summary in survey.columns), named=True)
     n_rows = sum(survey.lengths)
     params, trainer = estimator._plan(schema, (target,), outline.y, class_weights, n_rows)
-    weights = weigh_classes(outline.weights, outline.y, class_weights)
-    params = estimator._for_ranking(params, outline.y, weights, survey.target.rows_by_class)
+    params = estimator._for_ranking(params, outline.y, survey.target.rows_by_class)
     params = estimator._with_high_cardinality(params, count_categories(schema), n_rows, warning=True)
     sketches = [summary.sketch for summary in survey.columns]
     params = replace(params, bins=bins_from_sketches(schema, sketches, _max_bins(estimator)))

@@ -127,8 +127,9 @@ class FitMixin(PlanningMixin):
         rows = encode_training_rows(self, frame, y, sample_weight, roles, fitted_model)
         dataset = rows.dataset
         params, trainer = self._plan(rows.schema, rows.targets, dataset.y, rows.class_factors, dataset.n_cases)
-        params = self._for_ranking(params, dataset.y, dataset.weights, dataset.cases)
-        params = self._adapted_to_table(params, dataset, frame, is_new_fit=fitted_model is None)
+        is_new_fit = fitted_model is None
+        params = self._for_ranking(params, dataset.y, dataset.cases, is_new_fit)
+        params = self._adapted_to_table(params, dataset, frame, is_new_fit)
         if fitted_model is not None:
             dataset = dataset.without(fitted_model.winnowed)
         useful_threads = 1 + rows.dataset.X.size // _VALUES_PER_THREAD

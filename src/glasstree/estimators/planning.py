@@ -86,24 +86,17 @@ class PlanningMixin(SharedParameters):
         has_own_limit = self.min_samples_leaf != 1 or self.min_weight_fraction_leaf
         return getattr(self, "event", None) is not None and not has_own_limit
 
-    def _for_ranking(self, params: GrowthParams, y: Array, weights: Array, cases: Array) -> GrowthParams:
-        """What an event changes in growing. The arrays are by row, and the weights include any class weights."""
+    def _for_ranking(self, params: GrowthParams, y: Array, cases: Array, is_new_fit: bool = True) -> GrowthParams:
+        """What an event changes in growing. `cases` is by row. The rows that a model is shown on may lack the event."""
         if params.task.event is None:
             return params
         has_event = (y[:, 0] == params.task.event).astype(np.intp)
         cases_by_outcome = np.bincount(has_event, cases, minlength=2)
-        if not cases_by_outcome.all():
+        if is_new_fit and not cases_by_outcome.all():
             raise InputError("Every row with the event, or every row without it, has a weight of 0. Give some more.")
         if self._uses_least_segment:
             params = replace(params, min_rows_in_leaf=least_segment(cases_by_outcome, self._pools_probabilities))
-        of_others, of_events = (np.bincount(has_event, weights) / cases_by_outcome).tolist()
-        return replace(
-            params,
-            charge_choice=True,
-            smoothing=not self._pools_probabilities,
-            case_weights=(of_others, of_events),
-            collapse=False,
-        )
+        return replace(params, charge_choice=True, smoothing=not self._pools_probabilities, collapse=False)
 
     def _root_column(self, schema: Schema) -> int | None:
         if self.root_feature is None:

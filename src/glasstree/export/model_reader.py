@@ -97,7 +97,7 @@ def _read_missing_share(column: file.Column) -> float:
     if column.missing_share is None:
         return math.nan
     if not column.has_gaps:
-        raise DamageError(f"the column {column.name!r} has a missing share, but no gaps")
+        raise DamageError(f"the column {column.name!r} has a share of missing values, but has_gaps is false")
     return column.missing_share
 
 
@@ -106,7 +106,10 @@ def _read_task(document: file.ModelFile) -> Task:
     criterion = CRITERIA[document.criterion]
     for target in document.targets:
         _check_target(target, needs_classes=isinstance(criterion, ClassificationCriterion))
-        if target.event is not None and (len(document.targets) > 1 or not target.event < len(target.classes) > 1):
+        if target.event is None:
+            continue
+        n_classes = len(target.classes)
+        if len(document.targets) > 1 or n_classes < 2 or target.event >= n_classes:
             raise DamageError("the event is not one of several classes of a single target")
     costs = None
     if document.costs is not None:

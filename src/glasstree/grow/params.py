@@ -84,7 +84,6 @@ class GrowthParams:
     orderings: dict[int, Ordering] = field(default_factory=dict)  # by the added column that holds its ranks
     charge_choice: bool = False  # every column pays for the number of ways in which it could split a node
     smoothing: bool = True  # the probability of an event is shrunk toward the parent's
-    case_weights: tuple[float, float] = (1.0, 1.0)  # the mean weight of a case without the event, and with it
     collapse: bool = True  # release 8 gives up the subtrees that save no training errors
     root_column: int | None = None  # the column that the root must split on
     linear: LinearParams | None = None

@@ -24,15 +24,14 @@ _HALF_EVIDENCE = 50.0  # with this much evidence, half of a step counts
 _TYPICAL_CHI_SQUARED = 10.0  # about the most that the best split of noise reaches; evidence grows quickly beyond it
 
 
-def smoothed(tree: Tree, params: GrowthParams) -> Tree:
-    """The tree with shrunk probabilities, which follow from its counts alone. Without an event it is unchanged."""
+def smoothed(tree: Tree, params: GrowthParams, cases_by_class: Array) -> Tree:
+    """The tree with shrunk probabilities. `cases_by_class` counts the cases that it was grown on."""
     event = params.task.event
-    if event is None or not params.smoothing:
-        return tree
+    assert event is not None
     shares = class_shares(tree.nodes, tree.counts)
     rates = shares[:, event]
     parents = np.maximum(tree.parents, 0)
-    steps = (rates - rates[parents]) * _counted_shares(tree, event, params)[parents]
+    steps = (rates - rates[parents]) * _counted_shares(tree, event, params, cases_by_class)[parents]
     bounds = _MonotonicBounds(tree, params) if params.monotonic_cst else None
 
     probabilities = rates.copy()
@@ -45,14 +44,14 @@ def smoothed(tree: Tree, params: GrowthParams) -> Tree:
     return replace(tree, values=_with_other_classes(tree, probabilities, event))
 
 
-def _counted_shares(tree: Tree, event: int, params: GrowthParams) -> Array:
+def _counted_shares(tree: Tree, event: int, params: GrowthParams, cases_by_class: Array) -> Array:
     """By node, the part that counts of each step from its rate to a child's.
 
-    Evidence comes from rows, and not from their weight. So each outcome's weight is divided by that of its mean case.
+    Evidence comes from rows, and not from their weight. So each outcome's weight is scaled to its number of cases.
     """
-    other_weight, event_weight = params.case_weights
-    events = tree.counts[:, event] / event_weight
-    others = np.delete(tree.counts, event, axis=1).sum(axis=1) / other_weight
+    is_other = np.arange(len(cases_by_class)) != event
+    events = _scaled_to(cases_by_class[event], tree.counts[:, event])
+    others = _scaled_to(cases_by_class[is_other].sum(), tree.counts[:, is_other].sum(axis=1))
     sizes = events + others
     rates = events / np.where(sizes > 0, sizes, np.inf)
     variances = rates * (1 - rates)
@@ -63,6 +62,11 @@ def _counted_shares(tree: Tree, event: int, params: GrowthParams) -> Array:
     evidence = rows * variances + chi_squared**2 / _TYPICAL_CHI_SQUARED
     beyond_chance = np.maximum(1 - _chi_squared_by_chance(tree, params) / np.maximum(chi_squared, 1.0), 0.0)
     return np.asarray(evidence / (evidence + _HALF_EVIDENCE) * beyond_chance)
+
+
+def _scaled_to(n_cases: float, weights: Array) -> Array:
+    """Weights by node, in the unit that gives the root `n_cases`. A fold may lack an outcome, whose weights are 0."""
+    return np.asarray(weights / weights[0] * n_cases) if weights[0] > 0 else weights
 
 
 def _chi_squared_by_chance(tree: Tree, params: GrowthParams) -> Array:

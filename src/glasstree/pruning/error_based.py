@@ -10,7 +10,6 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.checks import fraction, switch
 from glasstree.grow.params import GrowthParams
-from glasstree.grow.smoothing import smoothed
 from glasstree.kernels.error_based import DONE, ENTER, LOG_FULL, NEEDS_SPACE, STATE, VERDICT, prune_by_bound
 from glasstree.kernels.error_bounds import ErrorBound
 from glasstree.kernels.layout import as_matrix
@@ -124,7 +123,7 @@ def _prune_locally(
         tree = replace(tree, values=grown.values[order])
     if context.dataset.counts is not None:  # the kernel has counted each row once
         tree = with_cases_counted(tree, context.dataset)
-    return smoothed(tree, context.params), state.states["source"][order], verdicts
+    return context.smoothed(tree), state.states["source"][order], verdicts
 
 
 def _first_node_to_raise(grown: Tree, params: GrowthParams, raising: bool) -> int:

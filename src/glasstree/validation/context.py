@@ -73,7 +73,16 @@ class FitContext:
         """Grow one unpruned tree, on all the rows or on some."""
         if suits_histograms(self.params, self.dataset):
             return self._grow_from_histograms(subset)
-        return smoothed(self._with_all_classes(self._grow_from_lists(subset), subset), self.params)
+        tree = self._with_all_classes(self._grow_from_lists(subset), subset)
+        return self.smoothed(tree, subset)
+
+    def smoothed(self, tree: Tree, subset: Subset | None = None) -> Tree:
+        """Smooth a tree of all the rows, or of some, if this fit smooths its probabilities."""
+        if self.task.event is None or not self.params.smoothing:
+            return tree
+        cases = self.dataset.cases if subset is None else self.dataset.cases_in(subset)
+        classes = self.dataset.y[:, 0].astype(np.intp)
+        return smoothed(tree, self.params, np.bincount(classes, cases, self.task.n_labels))
 
     def _grow_from_histograms(self, subset: Subset | None) -> Tree:
         blocks = self._blocks or Blocks(self.dataset, self.params, self.workers)

@@ -19,13 +19,21 @@ from glasstree.tree.tree import Tree
 
 
 def grow_on_table(table: BinnedTable, params: GrowthParams) -> Tree:
-    """Grow one unpruned tree. If the other classes were joined for growing, one more pass tells them apart."""
+    """Grow one unpruned tree. With an event, one more pass counts the rows and the weight of every class."""
+    if params.task.event is None:
+        return HistogramGrower(table, params).grow()
     growing_params = params.for_growing()
-    if growing_params.task.n_labels == params.task.n_labels:
-        return smoothed(HistogramGrower(table, growing_params).grow(), params)
-    tree = HistogramGrower(_with_classes_joined(table, params.task), growing_params).grow()
-    counts = by_node_and_class(tree, leaf_totals(table, tree, params).weight) * table.class_weights
-    return smoothed(as_classification(params.task).with_counts(tree, counts), params)
+    are_classes_joined = growing_params.task.n_labels < params.task.n_labels
+    growing_table = _with_classes_joined(table, params.task) if are_classes_joined else table
+    tree = HistogramGrower(growing_table, growing_params).grow()
+
+    totals = leaf_totals(table, tree, params)
+    if are_classes_joined:
+        counts = by_node_and_class(tree, totals.weight) * table.class_weights
+        tree = as_classification(params.task).with_counts(tree, counts)
+    if not params.smoothing:
+        return tree
+    return smoothed(tree, params, by_node_and_class(tree, totals.rows)[0])
 
 
 def leaf_totals(table: BinnedTable, tree: Tree, params: GrowthParams) -> Totals:
