@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from glasstree import measures
-from glasstree.arrays import Array
+from glasstree.arrays import Array, read_only
 from glasstree.criteria.base import SUMS, WEIGHT, ClassificationCriterion, Lookups
 
 _WHOLE_NUMBERS = np.arange(2.0**16)
-X_LOG_X = _WHOLE_NUMBERS * np.log2(np.maximum(_WHOLE_NUMBERS, 1))
+X_LOG_X = read_only(_WHOLE_NUMBERS * np.log2(np.maximum(_WHOLE_NUMBERS, 1)))
 
 
 def x_log_x(x: float, table: Array) -> float:

@@ -19,6 +19,7 @@ from glasstree.data.row_numbers import warn_of_row_numbers
 from glasstree.errors import InputError, collecting_warnings, warn
 from glasstree.estimators.encoding import encode_training_rows, encode_validation_rows
 from glasstree.estimators.planning import PlanningMixin
+from glasstree.estimators.rehearsal import compile_if_long
 from glasstree.estimators.settings import bin_limit, thread_count
 from glasstree.estimators.single_leaf import suggested_event, warn_of_single_leaf
 from glasstree.estimators.training import PreparedFit
@@ -184,6 +185,7 @@ class FitMixin(PlanningMixin):
     # Running it.
 
     def _fit(self, prepared: PreparedFit) -> Self:
+        compile_if_long(prepared)
         with Workers(prepared.n_threads) as workers:
             model = prepared.run(workers)
             model = prepared.finish(model, workers)

@@ -10,6 +10,7 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset, Subset, take_if_given
 from glasstree.errors import DataWarning, InputError, warn
+from glasstree.estimators.rehearsal import compile_if_long
 from glasstree.estimators.training import PreparedFit
 from glasstree.explain.predictions import Predictions, model_predictions, predict_with_event, scored_event
 from glasstree.render.summary import by_class_line, confusion_matrix, method_text, scores_text
@@ -144,6 +145,7 @@ def cross_validate(prepared: PreparedFit, quietly: bool = False) -> CrossValidat
         folds = _outer_folds(prepared, context.resampler)
         if not folds:
             return None
+        compile_if_long(prepared, n_fits=len(folds))
 
         def run_fold(index: int) -> _FoldResult:
             if not quietly:

@@ -18,6 +18,14 @@ class KernelCache(FunctionCache):
         super().__init__(function)
         self._cache_file: Any = _KeyedFiles(self._cache_file)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._cache_file.index_path.exists()
+
+    def holds(self, signature: Any, target_context: Any) -> bool:
+        key = self._index_key(signature, target_context.codegen())
+        return self._cache_file.load(key) is not None
+
     def save_overload(self, signature: Any, compiled: Any) -> None:
         from filelock import FileLock  # only a process that compiles pays for the import
 
@@ -37,6 +45,7 @@ class _KeyedFiles:
 
     def __init__(self, files: Any) -> None:
         self._files = files
+        self.index_path = Path(files._index_path)
 
     def save(self, key: Any, code: Any) -> None:
         self._files.save(key, (key, code))

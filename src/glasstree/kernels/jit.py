@@ -1,6 +1,8 @@
 """How kernels are compiled and cached."""
 
 import hashlib
+import logging
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +15,7 @@ from numba.extending import register_jitable
 
 from glasstree import progress
 from glasstree.kernels.cache import KernelCache
+from glasstree.kernels.switch import Kernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,13 +50,17 @@ def _fingerprint() -> str:
 _FINGERPRINT = _fingerprint()
 
 
-def kernel(function: Function) -> Function:
-    """A function that Python calls. It is compiled at its first call, and cached on disk."""
+def kernel(function: Function, predicts: bool = False) -> Function:
+    """A function that Python calls. `switch.py` decides when it is compiled, and it is then cached on disk."""
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)
     function.__qualname__ += f"_{_FINGERPRINT}"  # the cache files are named after this
-    dispatcher = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # no folder for the cache can be written to
-        dispatcher._cache = KernelCache(function)  # what cache=True does, with our class
-    return cast(Function, dispatcher)
+    return cast(Function, Kernel(function, _OPTIONS, predicts))
+
+
+def prediction_kernel(function: Function) -> Function:
+    """A kernel that prediction calls. A few rows never make the process switch to compiling."""
+    return kernel(function, predicts=True)
 
 
 def helper(function: Function) -> Function:
@@ -77,13 +84,28 @@ def inline_in_place(function: Function) -> Function:
     return function
 
 
+def cache_folder() -> str | None:
+    """Where compiled code is kept, or None if no folder for it can be written to."""
+    with suppress(RuntimeError):
+        return str(KernelCache(cache_folder).cache_path)
+    return None
+
+
 class _CompileReporter(event.Listener):
-    """Tells the user why the first fit is slow."""
+    """Tells the user why the first long fit is slow. At a prompt or in a notebook, no one needs to listen for that."""
+
+    def __init__(self) -> None:
+        self._has_reported = False
 
     def on_start(self, compiling: Any) -> None:
         function = compiling.data["dispatcher"].py_func
-        if function.__qualname__.endswith(_FINGERPRINT):
-            progress.report(progress.COMPILING)
+        if self._has_reported or not function.__qualname__.endswith(_FINGERPRINT):
+            return
+        self._has_reported = True
+        progress.report(progress.COMPILING)
+        is_interactive = hasattr(sys, "ps1")  # IPython and Jupyter set this too
+        if is_interactive and not progress.logger.isEnabledFor(logging.INFO):
+            print(f"glasstree: {progress.COMPILING} …", file=sys.stderr, flush=True)
 
     def on_end(self, compiling: Any) -> None:
         pass

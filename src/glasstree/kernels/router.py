@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.kernels.jit import at, helper, inline, kernel, wide
+from glasstree.kernels.jit import at, helper, inline, prediction_kernel, wide
 from glasstree.kernels.layout import Matrix, Routes
 from glasstree.tree.layout import BY_VALUE, LEAF, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 
@@ -128,7 +128,7 @@ def _hop(hops: Array, X: Matrix, first_row: int, ends: Array, moving: Array) -> 
         n_moving = n_still_moving
 
 
-@kernel
+@prediction_kernel
 def descend(
     routes: Routes,
     hops: Array,  # the HOP of each node
@@ -168,7 +168,7 @@ def descend(
             n_unsettled = n_going_on
 
 
-@kernel
+@prediction_kernel
 def find_answerers(routes: Routes, X: Matrix, visits: Array, answerers: Array) -> None:
     """For each visit to an inner node, note what answered: BY_TEST, the index of a surrogate, or UNANSWERED."""
     for index in range(len(visits)):
@@ -178,7 +178,7 @@ def find_answerers(routes: Routes, X: Matrix, visits: Array, answerers: Array) -
             answerers[index] = answered_by
 
 
-@kernel
+@prediction_kernel
 def walk(routes: Routes, X: Matrix, rows: Array, visits: Array) -> tuple[int, int]:
     """List every node that each row reaches, until `visits` is full. Returns the rows finished and their visits.
 

@@ -17,6 +17,7 @@ from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 
 _BATCH = 1 << 18  # rows or visits between returns to Python, which bounds memory and lets Ctrl-C through
+_USUAL_VISITS = 64  # few rows reach more nodes than this
 _ROUNDING = 1e-6  # of a count of shared rows
 _ROWS_ABREAST = 512  # that descend together, so that their values stay in the cache
 
@@ -32,7 +33,7 @@ def find_ends(tree: Tree, X: Array) -> Array:
     ends = np.empty(len(X), np.intp)
     routes = routes_of(tree)
     matrix = as_matrix(X)
-    workspace = np.empty((2, _ROWS_ABREAST), np.intp)
+    workspace = np.empty((2, min(len(X), _ROWS_ABREAST)), np.intp)
     for first in range(0, len(X), _BATCH):
         descend(routes, tree.hops, matrix, first, ends[first : first + _BATCH], workspace)
     return ends
@@ -43,10 +44,13 @@ def visits(tree: Tree, X: Array, rows: Array | None = None) -> Iterator[Array]:
     rows = np.arange(len(X)) if rows is None else np.array(rows, dtype=np.intp)
     routes = routes_of(tree)
     matrix = as_matrix(X)
-    capacity = max(len(tree), min(_BATCH, len(rows) * len(tree)))
+    capacity = min(_BATCH, len(rows) * min(len(tree), _USUAL_VISITS))
     while len(rows):
         batch = np.empty(capacity, VISIT)
         n_rows_done, n_visits = walk(routes, matrix, rows, batch)
+        if n_rows_done == 0:
+            capacity *= 2
+            continue
         rows = rows[n_rows_done:]
         yield batch[:n_visits]
 

@@ -1,0 +1,68 @@
+"""Compiling every kernel, by rehearsing each kind of work on a tiny table."""
+
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasstree.errors import GlasstreeWarning, InputError
+from glasstree.estimators.c50 import C50Classifier
+from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
+from glasstree.estimators.distilled import DistilledClassifier
+from glasstree.estimators.forest import ForestClassifier
+from glasstree.estimators.oblique import ObliqueClassifier
+from glasstree.kernels.jit import cache_folder
+from glasstree.kernels.switch import rehearsal, start_compiling
+from glasstree.pruning import CostComplexity
+
+_N_ROWS = 60
+
+
+def warm_up() -> str:
+    """Compile all the kernels that the cache lacks, and return its folder."""
+    folder = cache_folder()
+    if folder is None:
+        raise InputError("No folder for compiled code can be written to. Name one with the variable NUMBA_CACHE_DIR.")
+    X, numbers = _table()
+    with rehearsal(), warnings.catch_warnings():
+        warnings.simplefilter("ignore", GlasstreeWarning)
+        for classifier in _classifiers():
+            for n_classes in (2, 3):
+                _use(classifier, X, np.asarray(pd.qcut(numbers, n_classes, labels=False)))
+        for criterion in ("squared_error", "absolute_error", "poisson"):
+            _use(CARTRegressor(criterion=criterion, max_depth=2, pruning=None), X, np.exp(numbers))
+    start_compiling()
+    return folder
+
+
+def _table() -> tuple[pd.DataFrame, Any]:
+    """Columns of numbers, with a missing value, and of categories; and a target that depends on their sum."""
+    random = np.random.default_rng(0)
+    values = random.normal(size=(_N_ROWS, 2))
+    X = pd.DataFrame(values, columns=["a", "b"])
+    X["category"] = random.choice(list("pqrst"), _N_ROWS)
+    X.loc[0, "a"] = np.nan
+    return X, values.sum(axis=1)
+
+
+def _classifiers() -> Iterator[Any]:
+    """Between them, these use every variant of every kernel."""
+    yield CARTClassifier(pruning=CostComplexity(cv=2), event=1)
+    yield CARTClassifier(pruning="reduced_error", missing="surrogate", high_cardinality=3)
+    yield CARTClassifier(pruning=None, categorical_split="one_vs_rest")
+    yield CARTClassifier(pruning=None, max_bins=8)
+    yield ID3Classifier()
+    yield C45Classifier()
+    yield C50Classifier(rules=True)
+    yield C50Classifier(criterion="gini")
+    yield ForestClassifier(n_estimators=1)
+    yield DistilledClassifier(n_samples=_N_ROWS, max_leaf_nodes=2)
+    yield ObliqueClassifier(max_depth=2, pruning="error_based")
+    yield ObliqueClassifier(method="oc1", restarts=1, max_depth=1, pruning=None)
+
+
+def _use(estimator: Any, X: pd.DataFrame, y: Any) -> None:
+    estimator.fit(X, y).predict(X)
+    estimator.explain(X.head(1))

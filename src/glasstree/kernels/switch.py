@@ -1,0 +1,132 @@
+"""When kernels are compiled. A process starts with plain Python, and switches for good once its work justifies that.
+
+Code that is already in the cache is always used. For the rest, a process switches when:
+
+- a fit is about to start that would take longer as plain Python than compiling does;
+- a kernel is passed large arrays; or
+- plain kernels have already taken as long as compiling would, unless the call is only to predict a few rows.
+"""
+
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import numpy as np
+from numba.core.registry import CPUDispatcher
+
+from glasstree.kernels.cache import KernelCache
+from glasstree.kernels.plain import plain_version
+from glasstree.kernels.processes import Variant, compile_variants
+
+# About what compiling costs, in seconds.
+_SECONDS_FOR_A_FIT = 8.0
+_SECONDS_PER_VARIANT = 0.8
+# The size of a call is that of the largest array that it may write to.
+_LARGE_CALL = 40_000
+_SMALL_CALL = 10_000
+
+
+class _Process:
+    """The state of the switch."""
+
+    def __init__(self) -> None:
+        self.compiles = False
+        self.plain_seconds = 0.0
+        # The latest plain call of each variant of each kernel. Its arguments give the types to compile for.
+        self.plain_calls: dict[tuple[Kernel, tuple[bool, ...]], tuple[Any, ...]] = {}
+
+
+class _Thread(threading.local):
+    is_rehearsing = False
+
+
+process = _Process()
+_thread = _Thread()
+
+
+class Kernel(CPUDispatcher):
+    """Numba's dispatcher, which runs plain Python where it would have to compile too early."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any], predicts: bool) -> None:
+        super().__init__(function, targetoptions={"nopython": True, **options})
+        self._predicts = predicts
+        self.disk_cache: KernelCache | None = None
+        with suppress(RuntimeError):  # no folder for the cache can be written to
+            self.disk_cache = self._cache = KernelCache(function)  # what cache=True does, with our class
+
+    def _compile_for_args(self, *arguments: Any) -> Any:
+        """Numba asks this for the function to call, whenever it has loaded none for the types of the arguments."""
+        if _thread.is_rehearsing:
+            return self.run_plain
+        if not process.compiles and not self._is_cached(arguments):
+            if not self._justifies_compiling(arguments):
+                return self.run_plain
+            self._note_call(arguments)
+            start_compiling()
+        return super()._compile_for_args(*arguments)
+
+    def run_plain(self, *arguments: Any) -> Any:
+        self._note_call(arguments)
+        start = time.thread_time()
+        with np.errstate(all="ignore"):  # compiled code is silent too, about overflow and division by zero
+            result = plain_version(self.py_func)(*arguments)
+        if not _thread.is_rehearsing:
+            process.plain_seconds += time.thread_time() - start
+        return result
+
+    def types_of(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        return tuple(self.typeof_pyval(argument) for argument in arguments)
+
+    def _note_call(self, arguments: tuple[Any, ...]) -> None:
+        left_out = tuple(value is None for value in _flattened(arguments))
+        process.plain_calls[self, left_out] = arguments
+
+    def _justifies_compiling(self, arguments: tuple[Any, ...]) -> bool:
+        arrays = [value for value in _flattened(arguments) if isinstance(value, np.ndarray)]
+        size = max((array.size for array in arrays if array.flags.writeable), default=0)
+        if self._predicts and size <= _SMALL_CALL:
+            return False
+        return size > _LARGE_CALL or is_worth_compiling(0.0)
+
+    def _is_cached(self, arguments: tuple[Any, ...]) -> bool:
+        if self.disk_cache is None or self.disk_cache.is_empty:
+            return False
+        return self.disk_cache.holds(self.types_of(arguments), self.targetctx)
+
+
+def _flattened(arguments: tuple[Any, ...]) -> Iterator[Any]:
+    """The arguments, with the members of each bundle of arrays in its place."""
+    for argument in arguments:
+        if isinstance(argument, tuple):
+            yield from argument
+        else:
+            yield argument
+
+
+def is_worth_compiling(expected_seconds: float) -> bool:
+    """Whether to switch now, before work that would take this long as plain Python."""
+    if process.compiles:
+        return False
+    has_waited_enough = process.plain_seconds > _SECONDS_PER_VARIANT * len(process.plain_calls)
+    return has_waited_enough or expected_seconds > _SECONDS_FOR_A_FIT
+
+
+@contextmanager
+def rehearsal() -> Iterator[None]:
+    """Within the block, this thread compiles nothing. Small jobs then tell `start_compiling` what large ones need."""
+    _thread.is_rehearsing = True
+    try:
+        yield
+    finally:
+        _thread.is_rehearsing = False
+
+
+def start_compiling() -> None:
+    """Compile the kernels that have run as plain Python so far, and from now on any other when it is first called."""
+    process.compiles = True
+    calls = list(process.plain_calls.items())
+    process.plain_calls.clear()
+    variants = [Variant(kernel, kernel.types_of(arguments)) for (kernel, _), arguments in calls]
+    compile_variants(variants)
