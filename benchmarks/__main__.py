@@ -6,6 +6,7 @@ import platform
 from importlib.metadata import PackageNotFoundError, version
 
 from benchmarks import accuracy, categories, fitting, growth, ranking, reading, scale, small, waiting
+from glasstree.estimators.warming import warm_up
 
 TIMED = {"fitting": fitting, "small": small, "growth": growth, "waiting": waiting, "reading": reading}
 PARTS = TIMED | {"accuracy": accuracy, "categories": categories, "ranking": ranking, "scale": scale}
@@ -47,6 +48,7 @@ for package in PACKAGES:
     except PackageNotFoundError:
         versions.append(f"no {package}")
 print(f"{platform.machine()}, {os.cpu_count()} cores. {', '.join(versions)}.")
+warm_up()
 for name in options.part or TIMED:
     print(f"\n## {PARTS[name].__doc__.rstrip('.')}\n", flush=True)
     PARTS[name].run(options)

@@ -4,8 +4,9 @@ from functools import partial
 
 import numpy as np
 
-from benchmarks import learners, tables
-from benchmarks.learners import Absent, Work
+from benchmarks import first_release, learners, tables
+from benchmarks.first_release import Absent
+from benchmarks.learners import Work
 
 _PATIENCE = 10  # seconds in total, after which a learner skips the remaining rounds
 
@@ -24,6 +25,7 @@ def cases(c50_rscript):
     c45 = {"glasstree": learners.c45, "J48": learners.j48, "C5.0": partial(learners.c50, rscript=c50_rscript)}
     c50 = {"glasstree": learners.our_c50, "C5.0": c45["C5.0"]}
     forests = {"glasstree": learners.forest, "scikit-learn": learners.scikit_learn_forest, "YDF": learners.ydf_forest}
+    oblique = {"glasstree": learners.oblique, "glasstree's CART": learners.cart}
     weights = np.random.default_rng(0).uniform(0.5, 2, 100_000)
     return {
         "S, full tree": (on(tables.synthetic), every),
@@ -51,6 +53,13 @@ def cases(c50_rscript):
         "10 classes, 100,000 × 20": (on(partial(tables.synthetic, n_classes=10)), without("XGBoost", "LightGBM")),
         "500 columns, 20,000 rows": (on(partial(tables.synthetic, 20_000, 500)), without("LightGBM")),
         "Flights, depth 12": (on(tables.flights, depth=12), every),
+        "Sparse, 20,000 × 20,000": (on(tables.sparse), without("YDF", "XGBoost", "rpart", "LightGBM")),
+        "Oblique, 32 leaves, 10,000 rows": (on(partial(tables.synthetic, 10_000), max_leaves=32), oblique),
+        "Oblique, 32 leaves, 10,000 rows, pruned by 10-fold CV": (
+            on(partial(tables.synthetic, 10_000), max_leaves=32, pruned=True),
+            oblique,
+        ),
+        "compare on credit-g": (on(tables.credit), {"glasstree": learners.compare}),
     }
 
 
@@ -60,18 +69,22 @@ def run(options):
     for case, (make_work, racers) in cases(options.c50_rscript).items():
         if options.only.lower() not in case.lower():
             continue
+        if not case.startswith("Sparse"):  # the first release refuses it
+            racers = racers | {"The first release": partial(first_release.call, racers["glasstree"])}
         fits = {name: [] for name in racers}
         try:
             work = make_work()
-        except ImportError as error:
+        except (Absent, ImportError) as error:
             notes.add(f"{case} was skipped: {error}.")
             continue
         # The learners take turns, so that a slow spell of the machine affects them all alike.
-        for _ in range(options.rounds):
+        for round_number in range(options.rounds):
             for name, learner in racers.items():
                 try:
-                    if name == "glasstree":
-                        work.leaves = learner(work).leaves  # the first fit may compile
+                    if round_number == 0 and name == "glasstree":
+                        work.leaves = learner(work).leaves  # the first fit may compile, or load compiled code
+                    if round_number == 0 and name == "The first release":
+                        learner(work)
                     if sum(fit.seconds for fit in fits[name]) < _PATIENCE:
                         fits[name].append(learner(work))
                 except (Absent, ImportError) as error:
@@ -81,7 +94,7 @@ def run(options):
         for name, fit in best.items():
             ratio, heading = fit.seconds / best["glasstree"].seconds, case if name == "glasstree" else ""
             print(
-                f"| {heading} | {name} | {fit.seconds:.3f} | {ratio:.1f} | {fit.leaves:,} | {fit.score:.4f} |",
+                f"| {heading} | {name} | {fit.seconds:.3f} | {ratio:.2f} | {fit.leaves:,} | {fit.score:.4f} |",
                 flush=True,
             )
     print("", *sorted(notes), sep="\n")

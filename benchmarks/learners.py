@@ -14,14 +14,11 @@ from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import glasstree as gt
+from benchmarks.first_release import Absent
 from benchmarks.reference import size_of
 
 WEKA = Path("/usr/share/java/weka.jar")
 _LONGEST = 150  # seconds
-
-
-class Absent(Exception):
-    """Another program is not installed, or gave no result."""
 
 
 @dataclass
@@ -30,6 +27,7 @@ class Work:
     y: np.ndarray
     weights: np.ndarray | None = None
     depth: int | None = None
+    max_leaves: int | None = None
     entropy: bool = False
     threads: int = 1
     pruned: bool = False
@@ -75,9 +73,20 @@ def _criterion(work):
 def cart(work):
     kind = gt.CARTRegressor if work.regression else gt.CARTClassifier
     pruning = "auto" if work.pruned else None
-    return _estimator(
-        kind(criterion=_criterion(work), max_depth=work.depth, pruning=pruning, n_jobs=work.threads), work
-    )
+    limits = {"max_depth": work.depth, "max_leaf_nodes": work.max_leaves}
+    return _estimator(kind(criterion=_criterion(work), pruning=pruning, n_jobs=work.threads, **limits), work)
+
+
+def oblique(work):
+    pruning = "auto" if work.pruned else None
+    return _estimator(gt.ObliqueClassifier(max_leaf_nodes=work.max_leaves, pruning=pruning, n_jobs=work.threads), work)
+
+
+def compare(work):
+    """The size and the score are those of the learner that it recommends."""
+    seconds, comparison = timed(lambda: gt.compare(work.X, work.y, n_jobs=work.threads))
+    recommended = comparison.table.loc[comparison.recommended]
+    return Fit(seconds, round(recommended["n_leaves"]), recommended["score"])
 
 
 def c45(work):

@@ -1,10 +1,15 @@
 """The tables that are timed."""
 
+import os
 from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import scipy.sparse
 from sklearn.datasets import make_classification, make_regression
+
+from benchmarks.first_release import Absent
 
 
 def synthetic(n_rows=100_000, n_columns=20, n_classes=2):
@@ -14,6 +19,20 @@ def synthetic(n_rows=100_000, n_columns=20, n_classes=2):
 
 def regression():
     return make_regression(100_000, 20, n_informative=10, noise=10, random_state=0)
+
+
+def sparse():
+    """Noise, whose tree is very deep."""
+    random = np.random.default_rng(0)
+    return scipy.sparse.random(20_000, 20_000, 0.001, "csr", random_state=random), random.integers(2, size=20_000)
+
+
+def credit():
+    """The reference table credit-g."""
+    if "GLASSTREE_REFERENCE" not in os.environ:
+        raise Absent("GLASSTREE_REFERENCE does not name the folder of reference tables")
+    table = pd.read_csv(Path(os.environ["GLASSTREE_REFERENCE"], "credit-g", "data.csv"))
+    return table.iloc[:, :-1], table.iloc[:, -1].to_numpy()
 
 
 def with_missing_values(n_rows, share=0.2):

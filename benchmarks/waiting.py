@@ -1,4 +1,4 @@
-"""How long a user of the command line waits: for help, for the first compile, for a later fit, and after Ctrl-C."""
+"""How long a user of the command line waits: for a first command, for a later one, and after Ctrl-C."""
 
 import os
 import signal
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import pandas as pd
 from benchmarks import tables
 from benchmarks.learners import timed
 
+EXAMPLES = Path(__file__).parent.parent / "examples"
 LONG_FIT = """
 import signal
 import glasstree as gt
@@ -38,27 +40,41 @@ def after_interrupt(n_jobs, delay):
         return timed(process.stdout.readline)[0]
 
 
+def seconds(*arguments, rounds, cache=None):
+    """The least time of a Python command. Without a folder of compiled code, each round starts with an empty one."""
+    times = []
+    for _ in range(rounds):
+        with tempfile.TemporaryDirectory() as empty:
+            variables = {"NUMBA_CACHE_DIR": cache or empty, "PYTHONDONTWRITEBYTECODE": ""}  # an install has bytecode
+            settings = {"env": os.environ | variables, "capture_output": True, "check": True}
+            times.append(timed(partial(subprocess.run, [sys.executable, *arguments], **settings))[0])
+    return min(times)
+
+
 def run(options):
+    rounds = options.rounds
+    importing = seconds("-c", "import numba, pandas, sklearn.base, typer", rounds=2 * rounds)
+
+    def show(wait, *arguments, rounds=rounds, cache=None):
+        took = seconds("-m", "glasstree", *arguments, rounds=rounds, cache=cache)
+        print(f"| {wait} | {took:.2f} | {took / importing:.1f} |", flush=True)
+
+    print("| Wait | Seconds | As a multiple of the import |\n|---|--:|--:|")
+    print(f"| Importing glasstree's dependencies | {importing:.2f} | 1.0 |")
+    show("`glasstree --help`", "--help")
     with tempfile.TemporaryDirectory() as folder:
-        X, y = tables.synthetic(1000)
-        table = pd.DataFrame(X).add_prefix("x")
-        table.iloc[:, :10].join(table.iloc[:, 10:].round().map("level {:z}".format)).assign(
-            y=np.where(y, "yes", "no")
-        ).to_csv(Path(folder, "table.csv"), index=False)
-        variables = {"NUMBA_CACHE_DIR": folder, "PYTHONDONTWRITEBYTECODE": ""}  # an install has its bytecode
-        settings = {"env": os.environ | variables, "cwd": folder, "capture_output": True}
-
-        def seconds(*arguments, rounds=options.rounds):
-            command = [sys.executable, *arguments]
-            return min(timed(lambda: subprocess.run(command, check=True, **settings))[0] for _ in range(rounds))
-
-        fit = ("-m", "glasstree", "fit", "table.csv", "--target", "y")
-        print("| Wait | Seconds |\n|---|--:|")
-        print(f"| `glasstree --help` | {seconds('-m', 'glasstree', '--help'):.2f} |")
-        print(f"| The first `fit` ever, on 1,000 rows of numbers and categories | {seconds(*fit, rounds=1):.1f} |")
-        print(f"| A later `fit`, with its estimate | {seconds(*fit):.2f} |")
-        print(
-            f"| Importing glasstree's dependencies | {seconds('-c', 'import numba, pandas, sklearn.base, typer'):.2f} |"
-        )
+        X, y = tables.synthetic(5000)
+        table = Path(folder, "table.csv")
+        pd.DataFrame(X).add_prefix("x").assign(y=np.where(y, "yes", "no")).to_csv(table, index=False)
+        demo = ("fit", EXAMPLES / "penguins.csv", "--target", "species")
+        large = ("fit", table, "--target", "y")
+        for algorithm in ("id3", "c45", "cart"):
+            textbook = ("fit", EXAMPLES / "textbook" / "watermelon-3.0.csv", "--target", "好瓜", "--ignore", "编号")
+            show(f"First command: {algorithm} on the watermelons", *textbook, "--algorithm", algorithm)
+        show("First command: the demo, with its estimate", *demo)
+        show("First command: CART on 5,000 × 20, with its estimate", *large)
+        show("`glasstree warm-up`", "warm-up", rounds=1, cache=folder)
+        show("The demo, after the warm-up", *demo, cache=folder)
+        show("CART on 5,000 × 20, after the warm-up", *large, cache=folder)
     longest = max(after_interrupt(n_jobs, delay) for n_jobs in (1, 2) for delay in (0.3, 1.5, 9))
-    print(f"| From Ctrl-C to the end of a fit on 2,000,000 rows, the longest of six tries | {longest:.2f} |")
+    print(f"| From Ctrl-C to the end of a fit on 2,000,000 rows, the longest of six tries | {longest:.2f} | |")

@@ -7,6 +7,9 @@ import pytest
 from support.mostly_slow import mark_spare_cases_slow
 
 from glasstree.cli.app import main
+from glasstree.kernels.switch import start_compiling
+
+start_compiling()  # even the small tables of tests are to run the compiled code, and test_first_run.py has the rest
 
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects by the marks

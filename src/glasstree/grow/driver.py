@@ -28,7 +28,8 @@ from glasstree.workers import Workers
 
 # Work is measured in entries of the lists, which is slots × columns.
 _MIN_ENTRIES_FOR_THREADS = 100_000
-_MAX_CACHED_ENTRIES = 400_000  # a frontier this small stays in the processor's cache from one step to the next
+_MAX_CACHED_ENTRIES = 1_000_000  # a frontier this small stays in the processor's cache from one step to the next
+_ENTRIES_PER_NODE = 200  # a node, its candidates and its children take about as much of the cache
 _MAX_ENTRIES_PER_CALL = 10_000_000  # Ctrl-C only gets through between two calls of kernels
 _MIN_ENTRIES_FOR_PROGRESS = 5_000_000
 _MIN_SLOTS_TO_SAVE_MEMORY = 1 << 14
@@ -122,7 +123,8 @@ class Grower(RowSplitter):
         has_idle_thread = self._workers.n_idle > len(self._waiting)
         if has_idle_thread and n_entries >= _MIN_ENTRIES_FOR_THREADS:
             return True
-        return n_entries > _MAX_CACHED_ENTRIES and workers.count == 1 and not self._leaf_budget
+        n_node_entries = len(frontier.members) * _ENTRIES_PER_NODE
+        return n_entries + n_node_entries > _MAX_CACHED_ENTRIES and workers.count == 1 and not self._leaf_budget
 
     # One step.
 

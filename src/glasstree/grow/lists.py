@@ -8,13 +8,15 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.kernels.layout import FIRST_MISSING, Matrix, as_matrix
-from glasstree.kernels.sorting import keep_rows, pack_keys, rank_keys
+from glasstree.kernels.sorting import keep_rows, pack_keys, rank_keys, sort_by_counting
 from glasstree.workers import Workers
 
 RANK_SHIFT = 32
 
 _ENTRIES_PER_JOB = 1 << 20
 _COLUMNS_PER_JOB = 4  # for long columns, unless that would leave a thread without work
+_MIN_ROWS_TO_COUNT = 10_000
+_MAX_COUNTED_VALUES = 1 << 14  # with more, writing to so many places at once is no quicker than sorting
 _MAX_MOVES_PER_ROW = 8  # for mending the fast sort's order; beyond that, sorting again is quicker
 
 
@@ -28,20 +30,32 @@ def sort_columns(table: Array, workers: Workers) -> Array:
     max_moves = _MAX_MOVES_PER_ROW * n_rows
     columns_per_thread = n_columns // workers.count
     block_width = max(min(_COLUMNS_PER_JOB, columns_per_thread), _ENTRIES_PER_JOB // n_rows, 1)
+    lost_bits = np.zeros(n_columns, np.int64)
 
     def sort_block(first_column: int) -> None:
-        block = lists[first_column : first_column + block_width]
-        lost_bits = np.zeros(len(block), np.int64)
-        pack_keys(bits, first_column, row_mask, block, lost_bits)
-        block.sort(axis=1)
-        for position, entries in enumerate(block):
-            column = first_column + position
-            is_sorted = rank_keys(bits, column, row_mask, entries, lost_bits[position], max_moves)
+        columns = np.arange(first_column, min(first_column + block_width, n_columns))
+        if n_rows >= _MIN_ROWS_TO_COUNT:
+            is_counted = [_sort_by_counting(table, X, column, lists[column]) for column in columns.tolist()]
+            columns = columns[np.logical_not(is_counted)]
+        pack_keys(bits, columns, row_mask, lists, lost_bits)
+        for column in columns.tolist():
+            entries = lists[column]
+            entries.sort()
+            is_sorted = rank_keys(bits, column, row_mask, entries, lost_bits[column], max_moves)
             if not is_sorted:
                 entries[:] = entries_by_argsort(table[:, column])
 
     workers.map(sort_block, range(0, n_columns, block_width))
     return lists
+
+
+def _sort_by_counting(table: Array, X: Matrix, column: int, entries: Array) -> bool:
+    """Fill in the entries of a column of small whole numbers, such as categories. Returns whether it is one."""
+    if not table[0, column].is_integer() and not np.isnan(table[0, column]):  # most tables then never compile it
+        return False
+    codes = np.empty(len(table), np.int32)
+    starts = np.zeros(min(len(table), _MAX_COUNTED_VALUES), np.int64)
+    return sort_by_counting(X, column, codes, starts, entries)
 
 
 def lists_of_rows(lists: Array, rows: Array, workers: Workers) -> Array:

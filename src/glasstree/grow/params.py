@@ -123,7 +123,7 @@ class GrowthParams:
             min_cases=float(self.min_cases),
             release8=self.release8,
             by_ratio=by_ratio,
-            every_column=every_column or by_ratio or self.release8 or bool(self.orderings) or self.charge_choice,
+            every_column=every_column or by_ratio or self.release8 or self.charge_choice,
         )
 
     def limits(self, total_weight: float) -> Limits:

@@ -7,7 +7,7 @@ the analysis of variance. No split of them into two can gain more. They are char
 import math
 
 from glasstree.arrays import Array
-from glasstree.kernels.jit import helper, kernel, wide
+from glasstree.kernels.jit import helper, inline, kernel, wide
 from glasstree.kernels.layout import (
     ABSOLUTE_ERROR,
     ENTROPY,
@@ -31,6 +31,8 @@ _STANDARD_DEVIATIONS = 3.0  # the margin
 @helper
 def _effective_cases(entries: Array, slots: Slots, weight: float) -> float:
     """Kish's effective sample size, (Σ w)² / Σ w². A slot can hold several cases, or part of one."""
+    if slots.unit:
+        return weight
     squares = 0.0
     for entry in entries:
         slot = entry & SLOT
@@ -39,7 +41,7 @@ def _effective_cases(entries: Array, slots: Slots, weight: float) -> float:
     return 1 / squares
 
 
-@helper
+@inline
 def _squared_distance(slots: Slots, slot: int, stats: Array, shares_squared: float, is_classification: bool) -> float:
     """The squared distance of a slot's targets from the node's mean. A class counts as a vector of 0s and one 1."""
     distance = shares_squared
@@ -153,9 +155,13 @@ def discount_gains(
                 n_categories = wide(candidate["position"])
                 n_groups = n_categories + 1 if has_missing_group else n_categories
                 n_cases = _effective_cases(entries, slots, stats[WEIGHT]) / columns[column]["design_effect"]
-                if not binned:  # a histogram does not hold the spread of its rows
+                loss = layer.nodes[node]["loss"]
+                by_chance = _gain_by_chance(n_groups, n_cases, loss, stats, scoring)
+                # Noise only adds to that, and takes a pass over the rows. A histogram does not hold their spread.
+                if candidate["gain"] > by_chance and not binned:
                     n_cases /= _relative_noise(entries, slots, stats, is_classification)
-                candidate["gain"] -= _gain_by_chance(n_groups, n_cases, layer.nodes[node]["loss"], stats, scoring)
+                    by_chance = _gain_by_chance(n_groups, n_cases, loss, stats, scoring)
+                candidate["gain"] -= by_chance
             else:
                 candidate["gain"] *= columns[column]["reliability"]
             if candidate["gain"] <= span["tolerance"]:

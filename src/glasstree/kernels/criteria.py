@@ -9,6 +9,17 @@ from glasstree.kernels.layout import FIRST_REGRESSION_CODE, ROWS, SLOT, SUMS, TW
 ROUNDING = 1e-13
 
 
+# Unlike max and min, each of these two compiles to one instruction.
+@inline
+def larger(one: float, other: float) -> float:
+    return one if one > other else other
+
+
+@inline
+def smaller(one: float, other: float) -> float:
+    return one if one < other else other
+
+
 @inline
 def add_slot(stats: Array, slots: Slots, slot: int, criterion: int) -> None:
     """Add one slot to the sufficient statistics."""
@@ -29,6 +40,19 @@ def add_equal_entries(stats: Array, slots: Slots, entries: Array, start: int, cr
     is_classification = criterion < FIRST_REGRESSION_CODE
     last_of_rank = entries[start] | SLOT
     stop = start
+    if is_classification and slots.unit and len(stats) == SUMS + 2 and len(slots.label) == 1:
+        # Two classes can be counted in registers, which is several times quicker than adding to `stats`.
+        labels = slots.label[0]
+        n_second = 0
+        while stop < len(entries) and entries[at(stop)] <= last_of_rank:
+            n_second += labels[entries[at(stop)] & SLOT] - SUMS
+            stop += 1
+        stats[ROWS] += stop - start
+        stats[WEIGHT] += stop - start
+        stats[SUMS] += stop - start - n_second
+        stats[SUMS + 1] += n_second
+        return stop
+
     for target in range(len(slots.label)):
         labels = slots.label[target]
         residuals = slots.residual[target]

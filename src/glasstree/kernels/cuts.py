@@ -43,6 +43,7 @@ from glasstree.kernels.sweeps import (
     NO_CUT,
     RIGHT,
     WHOLE,
+    any_cut_beats,
     can_cut_after,
     sweep_counts,
     sweep_mean,
@@ -53,20 +54,24 @@ from glasstree.kernels.sweeps import (
 _RELEASE8_SHARE = 0.1
 _RELEASE8_CAP = 25.0
 
+_SMALL_NODE = 48  # slots
 _FROM_START = 1
 _FROM_END = -1
 _TIE_MARGIN = 3  # tolerances below the best gain so far, within which a cut may yet turn out to be tied
 
 
-@helper
-def _entries_needed(entries: Array, step: int, rows: float, weight: float, fractions: Array, weights: Array) -> int:
+@inline
+def _entries_needed(entries: Array, step: int, rows: float, weight: float, slots: Slots) -> int:
     """How many entries it takes, from one end of a list, to make up these rows and this weight. It is at least one."""
+    if slots.unit:
+        n_needed = math.ceil(max(rows, weight - SLACK, 1.0))
+        return min(n_needed, len(entries))
     end = 0 if step == _FROM_START else len(entries) - 1
     n_taken = 0
     while n_taken < len(entries) and (n_taken == 0 or rows > 0 or weight > SLACK):
         slot = entries[at(end + step * n_taken)] & SLOT
-        rows -= fractions[slot]
-        weight -= weights[slot]
+        rows -= slots.fraction[slot]
+        weight -= slots.weight[slot]
         n_taken += 1
     return n_taken
 
@@ -142,6 +147,7 @@ def scan_cuts(
 
     Two of the three `by_` arguments are None. Numba leaves their sweeps out, which keeps the first compile short.
     """
+    is_classification = scoring.criterion < FIRST_REGRESSION_CODE
     left = scratch[LEFT]
     whole = scratch[WHOLE]
     missing = scratch[MISSING]
@@ -149,11 +155,13 @@ def scan_cuts(
         node = members[member]
         span = layer.spans[node]
         node_stats = layer.node_stats[node]
+        node_weight = node_stats[WEIGHT]
         means = layer.means[node]
         tolerance = span["tolerance"]
         # No split can beat one that removes the whole loss, except by twoing, whose score is not a fall in loss.
         perfect_gain = np.inf if scoring.criterion == TWOING else layer.nodes[node]["loss"] - tolerance / 100
         rival_gain = NO_GAIN  # the best of the columns so far
+        rival_ratio = NO_GAIN  # the same, in the unit of `any_cut_beats`
         is_scratch_stale = True  # columns without missing values can share `whole` and `missing`
 
         for column in wanted:
@@ -164,6 +172,10 @@ def scan_cuts(
             last_entry = entries[at(n_entries - 1)]
             if entries[0] >> RANK_SHIFT == last_entry >> RANK_SHIFT:
                 continue
+            if by_mean is not None:
+                is_quick_to_check = n_entries <= _SMALL_NODE and last_entry < FIRST_MISSING and rival_gain > 0
+                if is_quick_to_check and not any_cut_beats(entries, slots, node_weight, rival_ratio):
+                    continue
             n_known = n_entries
             if is_scratch_stale or last_entry >= FIRST_MISSING:
                 n_known = _sum_missing(entries, node_stats, slots, scoring, scratch)
@@ -187,10 +199,8 @@ def scan_cuts(
                 if scoring.min_rows > 0 or min_weight > 0:
                     rows_due = scoring.min_rows - missing_left * missing[ROWS]
                     weight_due = min_weight - missing_left * missing[WEIGHT]
-                    fractions = slots.fraction
-                    weights = slots.weight
-                    n_left = _entries_needed(swept, wide(_FROM_START), rows_due, weight_due, fractions, weights)
-                    n_right = _entries_needed(swept, wide(_FROM_END), scoring.min_rows, min_weight, fractions, weights)
+                    n_left = _entries_needed(swept, wide(_FROM_START), rows_due, weight_due, slots)
+                    n_right = _entries_needed(swept, wide(_FROM_END), scoring.min_rows, min_weight, slots)
                     first = n_left - 1
                     stop = len(swept) - n_right
                 stop = min(stop, n_known)
@@ -199,7 +209,7 @@ def scan_cuts(
 
                 # Find the gain below which a cut cannot matter. The sweeps need it to be finite.
                 margin = _TIE_MARGIN * tolerance
-                to_beat = max(max(rival_gain, best_gain) - margin, -node_stats[WEIGHT])
+                to_beat = max(max(rival_gain, best_gain) - margin, -node_weight)
                 if scoring.release8:
                     n_possible = 0
                     for index in range(first, stop):
@@ -217,9 +227,18 @@ def scan_cuts(
                     for index in range(len(left)):
                         left[index] = missing_left * missing[index]
                     if by_mean is not None:
-                        is_classification = scoring.criterion < FIRST_REGRESSION_CODE
                         sweep = sweep_mean(
-                            swept, first, stop, to_beat, stop_at_gain, slots, left, whole, means[0], is_classification
+                            swept,
+                            first,
+                            stop,
+                            to_beat,
+                            stop_at_gain,
+                            slots,
+                            left,
+                            whole,
+                            span,
+                            means[0],
+                            is_classification,
                         )
                     if by_counts is not None:
                         steps, counts = by_counts
@@ -277,8 +296,11 @@ def scan_cuts(
             if scoring.by_ratio and best_gain > NO_GAIN:
                 right_weight = whole[WEIGHT] - best_weight
                 size_terms = x_log_x(best_weight, scoring.x_log_x) + x_log_x(right_weight, scoring.x_log_x)
-                candidate["split_info"] = split_info(size_terms, whole[WEIGHT], node_stats[WEIGHT], scoring)
-            if not scoring.every_column:
+                candidate["split_info"] = split_info(size_terms, whole[WEIGHT], node_weight, scoring)
+            # The gain of an ordering of many categories is discounted later, so it sets no mark for others.
+            if not scoring.every_column and not columns[column]["high_cardinality"]:
                 rival_gain = max(rival_gain, best_gain)
+                # A later column loses a tie, so it must do better by more than rounding.
+                rival_ratio = (rival_gain + tolerance / 100) / (2 * node_weight if is_classification else node_weight)
                 if rival_gain >= perfect_gain:
                     break

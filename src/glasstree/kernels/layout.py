@@ -89,6 +89,8 @@ SPAN = np.dtype(
         ("tied_from", np.float64),  # the least score that is tied with its best
         ("gain", np.float64),
         ("next_value", np.float64),  # the lowest value above its cut
+        ("lowest_residual", np.float64),  # the range of its rows' distances from its mean, or 0 to 0 if unknown
+        ("highest_residual", np.float64),
         ("lower", np.float64),  # bounds on its prediction, from monotonic constraints
         ("upper", np.float64),
     ],

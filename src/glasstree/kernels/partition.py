@@ -14,7 +14,7 @@ shared slot from the end of any child: −1 is the last.
 """
 
 from glasstree.arrays import Array
-from glasstree.kernels.jit import at, helper, kernel, wide
+from glasstree.kernels.jit import at, helper, inline, kernel, wide
 from glasstree.kernels.layout import FIRST_MISSING, OPEN, RANK_BITS, SLOT, UNDECIDED, Layer, Matrix, Routes, Slots
 from glasstree.kernels.router import first_answer
 from glasstree.tree.layout import NO_ANSWER, SHARED, THRESHOLD, TIE
@@ -61,19 +61,24 @@ def assign_branches(
             start = index
             stop = len(entries)
             last_entry = entries[index] | SLOT
-            if last_entry >= FIRST_MISSING:
-                if has_surrogates:  # they may answer differently for each row
-                    stop = index + 1
-            elif node["kind"] == THRESHOLD:
+            if last_entry >= FIRST_MISSING and has_surrogates:  # they may answer differently for each row
+                stop = index + 1
+            if node["kind"] == THRESHOLD and last_entry < FIRST_MISSING:
+                # The cut was chosen in this list, so the table need not be read.
+                branch = 0 if index == 0 else 1
                 last_entry = entries[span["position"]] | SLOT if index == 0 else _LAST_KNOWN
-            first_row = wide(slots.row[entries[index] & SLOT])
-            branch, _ = first_answer(node, routes, X, first_row)
+            else:
+                first_row = wide(slots.row[entries[index] & SLOT])
+                branch, _ = first_answer(node, routes, X, first_row)
             run_weight = 0.0
             while index < stop and entries[at(index)] <= last_entry:
                 slot = entries[at(index)] & SLOT
                 branches[slot] = branch
-                run_weight += 1.0 if slots.unit else slots.weight[slot]
+                if not slots.unit:
+                    run_weight += slots.weight[slot]
                 index += 1
+            if slots.unit:
+                run_weight = float(index - start)
             if branch == NO_ANSWER:
                 n_unanswered += index - start
             else:
@@ -98,6 +103,27 @@ def assign_branches(
                 child_spans[child]["stop"] += n_unanswered
             n_slots_needed += child_spans[child]["stop"]
     return n_slots_needed, any_shared
+
+
+@inline
+def _partition_slots_in_two(
+    slots: Slots, branches: Array, fallback: int, child_spans: Array, stop: int, new_slots: Slots, moves: Array
+) -> None:
+    """The usual case of `partition_slots`, in which the next free slot of each child can stay in a register."""
+    next_left = child_spans[0]["start"]
+    next_right = child_spans[1]["start"]
+    for slot in range(child_spans[0]["start"], stop):
+        answer = branches[at(slot)]
+        branch = answer if answer != NO_ANSWER else fallback
+        new_slot = next_left + branch * (next_right - next_left)
+        next_right += branch
+        next_left += 1 - branch
+        moves[at(slot)] = new_slot
+        new_slots.row[at(new_slot)] = slots.row[at(slot)]
+        if not slots.unit:
+            new_slots.fraction[at(new_slot)] = slots.fraction[at(slot)]
+    child_spans[0]["stop"] = next_left
+    child_spans[1]["stop"] = next_right
 
 
 @kernel
@@ -129,6 +155,10 @@ def partition_slots(
             child_spans[child]["stop"] = next_free
             next_free += n_slots
 
+        if in_place and n_children == 2:
+            _partition_slots_in_two(slots, branches, node["fallback"], child_spans, span["stop"], new_slots, moves)
+            continue
+
         n_shared = 0
         for slot in range(span["start"], span["stop"]):
             answer = branches[at(slot)]
@@ -158,7 +188,7 @@ def partition_slots(
                         child_spans[child]["stop"] = new_slot + 1
 
 
-@helper
+@inline
 def _partition_in_two(entries: Array, moves: Array, first_right_slot: int, spare: Array) -> None:
     """Partition a list in place between two children, when no row is shared.
 
@@ -168,12 +198,11 @@ def _partition_in_two(entries: Array, moves: Array, first_right_slot: int, spare
     n_right = 0
     for index in range(len(entries)):
         entry = entries[index]
-        new_slot = wide(moves[entry & SLOT])
+        new_slot = moves[entry & SLOT]
         new_entry = (entry & RANK_BITS) | new_slot
         entries[at(n_left)] = new_entry
         spare[at(n_right)] = new_entry
-        goes_right = new_slot >= first_right_slot
-        n_right += goes_right
+        n_right += 1 if new_slot >= first_right_slot else 0
         n_left = index + 1 - n_right
     right_entries = entries[n_left:]
     for index in range(n_right):

@@ -11,7 +11,7 @@ last digit for the row:
 """
 
 from glasstree.arrays import Array
-from glasstree.kernels.jit import at, inline, kernel, wide
+from glasstree.kernels.jit import at, inline, kernel
 from glasstree.kernels.layout import FIRST_MISSING, RANK_BITS, RANK_SHIFT, SLOT, Matrix
 
 _ALL_BUT_SIGN = 2**63 - 1
@@ -32,16 +32,16 @@ def _sort_key(bits: int) -> int:
 @kernel
 def pack_keys(
     bits: Matrix,  # the table, seen as int64
-    first_column: int,
+    wanted: Array,
     row_mask: int,  # the low bits that the row number takes
-    lists: Array,  # output: the keys of the columns from `first_column` on
+    lists: Array,  # output: the keys of the wanted columns
     lost: Array,  # output: by column, the low bits that any known value had. Whole numbers and categories have none.
 ) -> None:
     """Make the keys to sort. The table is read in blocks of rows that stay in the cache, in either memory order."""
-    n_columns, n_rows = lists.shape
+    n_rows = lists.shape[1]
     for block_start in range(0, n_rows, _ROWS_PER_BLOCK):
-        for column in range(n_columns):
-            column_offset = (first_column + column) * bits.column_step
+        for column in wanted:
+            column_offset = column * bits.column_step
             bits_in_use = 0
             for row in range(block_start, min(block_start + _ROWS_PER_BLOCK, n_rows)):
                 key = _sort_key(bits.values[at(column_offset + row * bits.row_step)])
@@ -54,7 +54,7 @@ def pack_keys(
 def rank_keys(bits: Matrix, column: int, row_mask: int, keys: Array, lost: int, max_moves: int) -> bool:
     """Turn one column's sorted keys into entries, in place.
 
-    Returns False, leaving the keys spoilt, if more than `patience` moves are needed to put them in their true order.
+    Returns False, leaving the keys spoilt, if more than `max_moves` moves are needed to put them in their true order.
     """
     column_offset = column * bits.column_step
     start = 0
@@ -102,15 +102,50 @@ def rank_keys(bits: Matrix, column: int, row_mask: int, keys: Array, lost: int, 
 
 
 @kernel
+def sort_by_counting(X: Matrix, column: int, codes: Array, starts: Array, entries: Array) -> bool:
+    """Make the list of a column of small whole numbers, by counting sort. Returns False for any other column.
+
+    `starts` must be zeros, and has a cell for each number from 0 that it can count, with a last one for missing values.
+    `codes` is scratch, with a cell for each row.
+    """
+    missing_code = len(starts) - 1
+    for row in range(len(entries)):
+        value = X.values[at(column * X.column_step + row * X.row_step)]
+        if value != value:  # NaN
+            code = missing_code
+        elif 0 <= value < missing_code and value == int(value):
+            code = int(value)
+        else:
+            return False
+        codes[row] = code
+        starts[at(code)] += 1
+
+    # Turn each count into an entry whose slot bits say where that number's rows start.
+    n_before = 0
+    rank = 0
+    for code in range(len(starts)):
+        count = starts[code]
+        rank_bits = FIRST_MISSING if code == missing_code else rank << RANK_SHIFT
+        starts[code] = rank_bits | n_before
+        n_before += count
+        rank += 1 if count else 0
+
+    for row in range(len(entries)):
+        start = starts[at(codes[row])]
+        entries[start & SLOT] = (start & RANK_BITS) | row
+        starts[at(codes[row])] = start + 1
+    return True
+
+
+@kernel
 def keep_rows(entries: Array, slot_of_row: Array, kept: Array) -> None:
     """Copy to `kept` the entries of a subset of the rows, with their new slots. Other rows have a negative slot."""
     n_kept = 0
     index = 0
     while n_kept < len(kept):
         entry = entries[at(index)]
-        slot = wide(slot_of_row[entry & SLOT])
+        slot = slot_of_row[entry & SLOT]
         # Every entry is written, and the next overwrites an unwanted one. So there is no branch to mispredict.
         kept[at(n_kept)] = (entry & RANK_BITS) | slot
-        is_wanted = slot >= 0
-        n_kept += is_wanted
+        n_kept += 1 if slot >= 0 else 0
         index += 1

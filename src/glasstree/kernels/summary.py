@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.kernels.criteria import proxy_impurity_of
+from glasstree.kernels.criteria import larger, proxy_impurity_of, smaller
 from glasstree.kernels.dispatch import PROXY_OMITS_WEIGHT, row_impurity
-from glasstree.kernels.jit import at, helper, kernel
+from glasstree.kernels.jit import at, inline, kernel
 from glasstree.kernels.layout import (
     FIRST_REGRESSION_CODE,
     OPEN,
@@ -31,10 +31,8 @@ _LEAST_SLOT_WEIGHT = 1e-150  # keeps a row that was shared a thousand times from
 _LEAST_IMPURITY_FOR_TOLERANCE = 0.01
 
 
-@helper
-def _count_classes(
-    slots: Slots, start: int, stop: int, targets: Array, scoring: Scoring, stats: Array, means: Array
-) -> bool:
+@inline
+def _count_classes(slots: Slots, start: int, stop: int, targets: Array, scoring: Scoring, stats: Array) -> bool:
     """Set the labels of a node's slots, and add up the weight of each class. Returns whether the node is pure."""
     differing_bits = 0
     for target in range(targets.shape[1]):
@@ -46,43 +44,67 @@ def _count_classes(
             slots.label[target, at(slot)] = label
             stats[at(label)] += slots.weight[at(slot)]
             differing_bits |= label ^ first_label
-    is_pure = differing_bits == 0
-
-    has_two_classes = len(stats) == SUMS + 2
-    if has_two_classes:
-        second_class_share = stats[SUMS + 1] / stats[WEIGHT]
-        means[0] = second_class_share
-        if scoring.by_mean and not is_pure:
-            # `sweep_mean` treats the class as a number, 0 or 1.
-            for slot in range(start, stop):
-                class_number = slots.label[0, at(slot)] - SUMS
-                slots.residual[0, at(slot)] = slots.weight[at(slot)] * (class_number - second_class_share)
-    return is_pure
+    return differing_bits == 0
 
 
-@helper
+@inline
+def _count_two_classes(slots: Slots, span: Any, targets: Array, stats: Array, means: Array) -> bool:
+    """As `_count_classes`, but quicker. It also sets the residuals for `sweep_mean`, which takes a class as 0 or 1."""
+    labels = slots.label[0]
+    residuals = slots.residual[0]
+    first_weight = 0.0
+    second_weight = 0.0
+    for slot in range(span["start"], span["stop"]):
+        row = at(slots.row[at(slot)])
+        class_number = targets[row, 0]
+        labels[at(slot)] = SUMS + int(class_number)
+        first_weight += slots.weight[at(slot)] * (1 - class_number)
+        second_weight += slots.weight[at(slot)] * class_number
+    stats[SUMS] = first_weight
+    stats[SUMS + 1] = second_weight
+    second_class_share = second_weight / stats[WEIGHT]
+    means[0] = second_class_share
+    if first_weight == 0 or second_weight == 0:
+        return True
+
+    for slot in range(span["start"], span["stop"]):
+        residuals[at(slot)] = slots.weight[at(slot)] * (labels[at(slot)] - SUMS - second_class_share)
+    span["lowest_residual"] = -second_class_share
+    span["highest_residual"] = 1 - second_class_share
+    return False
+
+
+@inline
 def _centre_targets(
-    slots: Slots, start: int, stop: int, targets: Array, scoring: Scoring, weight: float, means: Array
+    slots: Slots, span: Any, targets: Array, scoring: Scoring, weight: float, means: Array
 ) -> tuple[bool, float]:
     """Set a node's means and the residuals of its slots. Returns whether it is pure, and its loss.
 
     Distances are first taken from one of the node's own values, so that targets of 1e8 + y are as exact as y.
     """
+    start = span["start"]
+    stop = span["stop"]
     n_targets = targets.shape[1]
     is_pure = True
     loss = 0.0
     for target in range(n_targets):
         pivot = targets[slots.row[start], target]
         distance_sum = 0.0
+        lowest = 0.0
+        highest = 0.0
         for slot in range(start, stop):
             row = at(slots.row[at(slot)])
             from_pivot = targets[row, target] - pivot
             slots.residual[target, at(slot)] = from_pivot
             distance_sum += slots.weight[at(slot)] * from_pivot
-            is_pure &= from_pivot == 0
+            lowest = smaller(lowest, from_pivot)
+            highest = larger(highest, from_pivot)
+        is_pure &= lowest == highest
         mean_from_pivot = distance_sum / weight
         mean = pivot + mean_from_pivot
         means[target] = mean
+        span["lowest_residual"] = lowest - mean_from_pivot
+        span["highest_residual"] = highest - mean_from_pivot
         for slot in range(start, stop):
             from_mean = slots.residual[target, at(slot)] - mean_from_pivot
             slots.residual[target, at(slot)] = slots.weight[at(slot)] * from_mean
@@ -90,7 +112,7 @@ def _centre_targets(
     return is_pure, loss / n_targets
 
 
-@helper
+@inline
 def _finish_node(
     node: Any,
     span: Any,
@@ -185,11 +207,13 @@ def summarise(
         stats[ROWS] = rows
         stats[WEIGHT] = weight
 
-        if is_classification:
-            is_pure = _count_classes(slots, start, stop, targets, scoring, stats, means)
-            loss = 0.0
+        loss = 0.0
+        if not is_classification:
+            is_pure, loss = _centre_targets(slots, span, targets, scoring, weight, means)
+        elif len(means) == 1 and len(stats) == SUMS + 2:
+            is_pure = _count_two_classes(slots, span, targets, stats, means)
         else:
-            is_pure, loss = _centre_targets(slots, start, stop, targets, scoring, weight, means)
+            is_pure = _count_classes(slots, start, stop, targets, scoring, stats)
         may_split = _finish_node(layer.nodes[index], span, stats, means, is_pure, loss, scoring, limits, depth)
         if may_split:
             members[n_open] = index

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.kernels.criteria import ROUNDING, add_slot, proxy_impurity_of, two_way_gain
+from glasstree.kernels.criteria import ROUNDING, add_slot, larger, proxy_impurity_of, smaller, two_way_gain
 from glasstree.kernels.jit import at, helper, inline, wide
 from glasstree.kernels.layout import (
     ENTROPY,
@@ -44,7 +44,7 @@ LEFT, RIGHT, WHOLE, MISSING, _FACTORS = range(N_SCRATCH)
 
 NO_CUT = -1
 _SECOND_CLASS = SUMS + 1
-_BLOCK = 8  # cuts that `sweep_mean` tries to skip at once
+_BLOCK = 16  # cuts that `sweep_mean` tries to skip at once
 _BOUND_MARGIN = 1e-10  # of the squared weight, so that rounding cannot make an upper bound too low
 _LEAST_CLASS_WEIGHT = 1e-150  # to divide by, for a class that is absent
 _BITS_PER_NAT = 1 / math.log(2)
@@ -68,6 +68,17 @@ def can_cut_after(entries: Array, index: int) -> bool:
 
 
 @inline
+def _block_sum(entries: Array, start: int, by_slot: Array) -> float:
+    """Add up a value over one block of entries. Two sums take turns, so that neither waits for its last addition."""
+    even = 0.0
+    odd = 0.0
+    for step in range(0, _BLOCK, 2):
+        even += by_slot[entries[at(start + step)] & SLOT]
+        odd += by_slot[entries[at(start + step + 1)] & SLOT]
+    return even + odd
+
+
+@inline
 def sweep_mean(
     entries: Array,
     first: int,
@@ -77,6 +88,7 @@ def sweep_mean(
     slots: Slots,
     left: Array,
     whole: Array,
+    span: Any,
     second_class_share: float,
     is_classification: bool,
 ) -> Sweep:
@@ -85,7 +97,9 @@ def sweep_mean(
     With s the sum of the residuals on the left, a cut gains s² · W / (W_left · W_right). The targets 1, 2, 6, 7 have
     the residuals −3, −2, 2, 3, so the middle cut gains (−5)² · 4 / (2 · 2) = 25.
 
-    Most blocks of cuts are skipped, because even their largest s with their smallest divisor would fall short.
+    Most blocks of cuts are skipped, because even their largest s with their smallest divisor would fall short. Say
+    that residuals lie between −1 and 3, and that those of 16 rows add up to 0. At most four of them are 3, so s stays
+    within 12 of where it was.
     """
     residuals = slots.residual[0]
     weights = slots.weight
@@ -101,45 +115,47 @@ def sweep_mean(
     mean_residual = total_sum / total_weight  # it is 0 unless rows with missing values are left out
     least_weight = ROUNDING * total_weight
     to_beat /= scale  # from here on it is compared with s² / (W_left · W_right)
+    lowest = span["lowest_residual"]
+    highest = span["highest_residual"]
+    rising_share = (highest - mean_residual) / (highest - lowest)  # NaN if they are unknown, so nothing is skipped
 
     best_gain = NO_GAIN
     best_position = NO_CUT
     best_weight = 0.0
     earlier_gain = NO_GAIN
+    excess = left_sum - mean_residual * left_weight  # this is s
     for start in range(0, stop, _BLOCK):
-        if start > 0 and start + _BLOCK <= stop:
-            # Look ahead over the block for the extremes of the running sum.
-            sum_after = left_sum
-            highest_sum = left_sum
-            lowest_sum = left_sum
-            weight_after = left_weight + _BLOCK
-            for step in range(_BLOCK):
-                sum_after += residuals[entries[at(start + step)] & SLOT]
-                # Unlike max and min, each of these compiles to one instruction.
-                highest_sum = highest_sum if highest_sum > sum_after else sum_after
-                lowest_sum = lowest_sum if lowest_sum < sum_after else sum_after
+        excess_after = excess
+        weight_after = left_weight
+        if start + _BLOCK <= stop:
+            block_sum = _block_sum(entries, start, residuals)
+            first_weight = 1.0
+            block_weight = float(_BLOCK)
             if not slots.unit:
-                weight_after = left_weight
-                for step in range(_BLOCK):
-                    weight_after += weights[entries[at(start + step)] & SLOT]
+                first_weight = weights[entries[at(start)] & SLOT]
+                block_weight = _block_sum(entries, start, weights)
+            excess_after += block_sum - mean_residual * block_weight
+            weight_after += block_weight
 
-            expected_sum = mean_residual * left_weight
-            rise = highest_sum - expected_sum
-            fall = expected_sum - lowest_sum
-            drift = abs(mean_residual) * (weight_after - left_weight)
-            largest_excess = (rise if rise > fall else fall) + drift
-            if largest_excess * largest_excess < to_beat * left_weight * (total_weight - weight_after):
-                left_sum = sum_after
+            largest_rise = (block_sum - lowest * block_weight) * rising_share
+            largest_excess = larger(excess + largest_rise, largest_rise - excess_after)
+            # The divisor is concave, so it is least at the block's first cut or at its last.
+            weight_at_first = left_weight + first_weight
+            first_divisor = weight_at_first * (total_weight - weight_at_first)
+            last_divisor = weight_after * (total_weight - weight_after)
+            least_divisor = larger(smaller(first_divisor, last_divisor), 0.0)
+            is_one_value = entries[at(start)] >> RANK_SHIFT == entries[at(start + _BLOCK)] >> RANK_SHIFT
+            if is_one_value or largest_excess * largest_excess < to_beat * least_divisor:
+                excess = excess_after
                 left_weight = weight_after
                 continue
 
         for index in range(start, min(start + _BLOCK, stop)):
             slot = entries[at(index)] & SLOT
-            left_sum += residuals[slot]
-            left_weight += 1.0 if slots.unit else weights[slot]
-            excess = left_sum - mean_residual * left_weight
-            right_weight = total_weight - left_weight
-            divisor = left_weight * (right_weight if right_weight > least_weight else least_weight)
+            weight = 1.0 if slots.unit else weights[slot]
+            excess += residuals[slot] - mean_residual * weight
+            left_weight += weight
+            divisor = left_weight * larger(total_weight - left_weight, least_weight)
             if excess * excess > to_beat * divisor and index >= first and can_cut_after(entries, index):
                 to_beat = excess * excess / divisor
                 earlier_gain = best_gain
@@ -148,7 +164,29 @@ def sweep_mean(
                 best_weight = left_weight
                 if best_gain >= stop_at_gain:
                     return best_gain, best_position, best_weight, earlier_gain
+        # These are rounded in the same way whether or not the block was skipped.
+        excess = excess_after
+        left_weight = weight_after
     return best_gain, best_position, best_weight, earlier_gain
+
+
+@inline
+def any_cut_beats(entries: Array, slots: Slots, total_weight: float, to_beat: float) -> bool:
+    """Whether s² / (W_left · W_right) exceeds `to_beat` anywhere in a whole node, even where no cut is allowed.
+
+    In a small node this is several times quicker than getting ready for `sweep_mean`, and most columns fail it.
+    """
+    residuals = slots.residual[0]
+    left_sum = 0.0
+    left_weight = 0.0
+    largest_lead = 0.0
+    for index in range(len(entries) - 1):
+        slot = entries[index] & SLOT
+        left_sum += residuals[slot]
+        left_weight += slots.weight[slot]
+        lead = left_sum * left_sum - to_beat * left_weight * (total_weight - left_weight)
+        largest_lead = larger(largest_lead, lead)
+    return largest_lead > 0
 
 
 # This and `sweep_stats` are not inlined: inside `scan_cuts`, their loops run out of registers and are slower.

@@ -88,7 +88,7 @@ def _noise_ratio(sums: _CategorySums) -> float | None:
     inverse_weights = np.divide(1.0, sums.weights, out=np.zeros(len(sums.weights)), where=sums.weights > 0)
     pair_products = inverse_weights @ (sums.residuals**2 - sums.squares)
 
-    fourth_powers = sums.sum_of(sums.weighted_residuals**4)
+    fourth_powers = sums.sum_of(np.square(sums.weighted_residuals**2))  # a power of 4 is far slower
     squared_pair_products = np.maximum(sums.squares**2 - fourth_powers, 0.0)
     standard_error = np.sqrt((2 * inverse_weights**2) @ squared_pair_products)
     rounding_error = _ROUNDING_MARGIN * (inverse_weights @ sums.squares)

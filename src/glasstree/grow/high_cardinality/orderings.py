@@ -34,7 +34,7 @@ def find_orderings(
     # Histograms cannot use orderings, and a binned tree must be the same whether or not histograms grow it.
     if not params.high_cardinality or params.bins is not None:
         return ()
-    training = dataset.take(rows)
+    training = dataset if len(rows) == len(dataset) else dataset.take(rows)
     if lists is None:
         lists = sort_columns(training.X, workers)
     pilot = grow_pilot(dataset, rows, lists, params, workers)
@@ -163,7 +163,8 @@ def _column_orderings(
 def _order_by_residuals(training: Dataset, column: int, residuals: Residuals, params: GrowthParams) -> Ordering | None:
     """The ordering of a column's categories by their effects on these residuals, or None if they have none."""
     known_rows = np.flatnonzero(~np.isnan(training.X[:, column]))
-    residuals = residuals.take(known_rows)
+    if len(known_rows) < len(training):
+        residuals = residuals.take(known_rows)
     if not residuals.values.any():
         return None
     levels = training.X[known_rows, column].astype(np.intp)
@@ -185,7 +186,8 @@ def _rank_effects(column: int, effects: Effects, levels: Array, cases: Array) ->
     """
     scaled_effects = (effects.by_level / np.abs(effects.by_level).max()).round(_COMPARED_DECIMALS)
     shares = np.arange(1, _N_STEPS) / _N_STEPS
-    steps_by_share = np.quantile(scaled_effects[levels], shares, weights=cases, method="inverted_cdf")
+    cases_by_level = np.bincount(levels, cases, len(scaled_effects))
+    steps_by_share = np.quantile(scaled_effects, shares, weights=cases_by_level, method="inverted_cdf")
     steps_by_distance = scaled_effects.min() + shares * np.ptp(scaled_effects)
     steps = np.union1d(steps_by_share, steps_by_distance)
     return Ordering(
