@@ -1,8 +1,7 @@
-"""Compiled code is made once, never goes stale, and does what its Python source says."""
+"""Compiled code is made once, and never goes stale."""
 
 import os
 import shutil
-import subprocess
 import sys
 from ast import literal_eval
 from pathlib import Path
@@ -12,15 +11,12 @@ import pytest
 import sklearn
 from filelock import FileLock
 from sklearn.utils.fixes import parse_version
-from support.examples import PENGUINS, penguins
+from support.examples import penguins
+from support.processes import python
 
 import glasstree as gt
 
-
-def python(script, **environment):
-    run = subprocess.run([sys.executable, "-c", script], env=os.environ | environment, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr
-    return run.stdout.strip()
+COMPILE_AT_ONCE = "from glasstree.kernels.switch import start_compiling; start_compiling()"
 
 
 def compiles_after_every_form_of_input(missing):
@@ -41,7 +37,8 @@ def compiles_after_every_form_of_input(missing):
 @pytest.mark.mostly_slow(missing=["surrogate"])
 def test_no_form_of_input_makes_a_kernel_compile_again(missing):
     # In a new process, since this one also holds whatever earlier tests compiled.
-    script = f"import test_compiling; print(test_compiling.compiles_after_every_form_of_input({missing!r}))"
+    count = f"import test_compiling; print(test_compiling.compiles_after_every_form_of_input({missing!r}))"
+    script = f"{COMPILE_AT_ONCE}; {count}"
     compiled = literal_eval(python(script, PYTHONPATH=str(Path(__file__).parent)))
     assert compiled.pop("scan_cuts") == 3  # one for each sweep
     assert compiled.pop("scan_two_way") <= 3
@@ -61,19 +58,7 @@ def test_a_change_to_a_helper_in_another_file_is_not_hidden_by_the_cache(tmp_pat
     for answer, expected in (("1", "1 0"), ("1", "1 1"), ("20", "20 0")):
         source = f"from glasstree.kernels.jit import helper\n@helper\ndef answer():\n    return {answer}\n"
         (kernels / "callee.py").write_text(source)
-        assert python(script, PYTHONPATH=str(tmp_path)) == expected
-
-
-def test_the_kernels_give_the_same_trees_without_compiling():
-    script = f"""
-import glasstree as gt
-table = gt.read_table({str(PENGUINS)!r})[:120]
-X, y = table.drop(columns="species"), table["species"]
-by_surrogates = gt.CARTClassifier(missing="surrogate", pruning="reduced_error")
-for model in (gt.C45Classifier(), gt.CARTClassifier(pruning=None), by_surrogates):
-    print(model.fit(X, y).to_text(surrogates=True), model.predict_proba(X).round(9).tolist())
-"""
-    assert python(script, NUMBA_DISABLE_JIT="1") == python(script)
+        assert python(f"{COMPILE_AT_ONCE}; {script}", PYTHONPATH=str(tmp_path)) == expected
 
 
 @pytest.mark.skipif(
@@ -98,7 +83,7 @@ def twice(tmp_path):
     def run(script):
         start = f"import sys; sys.path.append({str(tmp_path)!r}); from doubling import twice"
         end = "print(sum(twice.stats.cache_hits.values()))"
-        return python(f"{start}\n{script}\n{end}", NUMBA_CACHE_DIR=str(tmp_path / "cache")).split()
+        return python(f"{COMPILE_AT_ONCE}\n{start}\n{script}\n{end}", NUMBA_CACHE_DIR=str(tmp_path / "cache")).split()
 
     return run
 

@@ -12,6 +12,8 @@ from support.slow_trees import arrivals, sketch, slow_tree
 
 import glasstree as gt
 from glasstree import measures
+from glasstree.grow.lists import MIN_ROWS_TO_COUNT, entries_by_argsort, sort_columns
+from glasstree.workers import Workers
 
 CLOSE = 1e-9
 
@@ -251,3 +253,12 @@ def test_many_levels_with_three_classes_are_still_parted_well():
     X, y = pd.DataFrame({"x": levels.astype(str)}), levels % 3
     model = gt.CARTClassifier(pruning=None).fit(X, y)
     assert (model.get_n_leaves(), model.score(X, y)) == (3, 1)
+
+
+@pytest.mark.parametrize("odd_value", [0.0, -0.0, np.nan, -1.0, 0.5, 20_000.0, np.inf])
+def test_columns_of_whole_numbers_are_sorted_as_by_the_slow_way(odd_value):
+    random = np.random.default_rng(0)
+    table = random.integers(0, [1, 2, 50, 9_000], (MIN_ROWS_TO_COUNT, 4)).astype(float)
+    table[random.integers(1, len(table), 30)] = odd_value
+    expected = [entries_by_argsort(column) for column in table.T]
+    assert np.array_equal(sort_columns(table, Workers()), expected)

@@ -13,11 +13,13 @@ from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegr
 from glasstree.estimators.distilled import DistilledClassifier
 from glasstree.estimators.forest import ForestClassifier
 from glasstree.estimators.oblique import ObliqueClassifier
+from glasstree.grow.lists import MIN_ROWS_TO_COUNT
 from glasstree.kernels.jit import cache_folder
 from glasstree.kernels.switch import rehearsal, start_compiling
 from glasstree.pruning import CostComplexity
 
 _N_ROWS = 60
+_MANY_BINS = 300
 
 
 def warm_up() -> str:
@@ -33,6 +35,11 @@ def warm_up() -> str:
                 _use(classifier, X, np.asarray(pd.qcut(numbers, n_classes, labels=False)))
         for criterion in ("squared_error", "absolute_error", "poisson"):
             _use(CARTRegressor(criterion=criterion, max_depth=2, pruning=None), X, np.exp(numbers))
+        # Two things need more rows than the table has: sorting by counting, and bins with two-byte codes.
+        many_numbers = np.arange(MIN_ROWS_TO_COUNT) % _MANY_BINS
+        long_table = many_numbers.reshape(-1, 1)
+        for max_bins in (None, _MANY_BINS):
+            CARTRegressor(max_depth=1, pruning=None, max_bins=max_bins).fit(long_table, many_numbers)
     start_compiling()
     return folder
 
@@ -56,7 +63,7 @@ def _classifiers() -> Iterator[Any]:
     yield ID3Classifier()
     yield C45Classifier()
     yield C50Classifier(rules=True)
-    yield C50Classifier(criterion="gini")
+    yield C50Classifier(trials=2, missing="learned")
     yield ForestClassifier(n_estimators=1)
     yield DistilledClassifier(n_samples=_N_ROWS, max_leaf_nodes=2)
     yield ObliqueClassifier(max_depth=2, pruning="error_based")

@@ -15,7 +15,7 @@ RANK_SHIFT = 32
 
 _ENTRIES_PER_JOB = 1 << 20
 _COLUMNS_PER_JOB = 4  # for long columns, unless that would leave a thread without work
-_MIN_ROWS_TO_COUNT = 10_000
+MIN_ROWS_TO_COUNT = 10_000
 _MAX_COUNTED_VALUES = 1 << 14  # with more, writing to so many places at once is no quicker than sorting
 _MAX_MOVES_PER_ROW = 8  # for mending the fast sort's order; beyond that, sorting again is quicker
 
@@ -34,7 +34,7 @@ def sort_columns(table: Array, workers: Workers) -> Array:
 
     def sort_block(first_column: int) -> None:
         columns = np.arange(first_column, min(first_column + block_width, n_columns))
-        if n_rows >= _MIN_ROWS_TO_COUNT:
+        if n_rows >= MIN_ROWS_TO_COUNT:
             is_counted = [_sort_by_counting(table, X, column, lists[column]) for column in columns.tolist()]
             columns = columns[np.logical_not(is_counted)]
         pack_keys(bits, columns, row_mask, lists, lost_bits)
