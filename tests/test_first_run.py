@@ -15,6 +15,7 @@ from support.random_tables import random_table
 
 import glasstree as gt
 from glasstree import kernels
+from glasstree.kernels.switch import Kernel
 from glasstree.pruning import CostComplexity
 
 LEARNERS = [
@@ -65,9 +66,12 @@ def first_run(tmp_path):
 
 @pytest.mark.parametrize("seed", [0, 3, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 16))])
 def test_plain_python_and_compiled_code_give_identical_models(first_run, seed):
-    plain = first_run(
-        f"import test_first_run\nwith switch.rehearsal(): print(*test_first_run.digests({seed}), sep='\\n')"
-    )
+    plain = first_run(f"""
+from test_first_run import digests
+with switch.rehearsal():
+    for line in digests({seed}):
+        print(line)
+""")
     assert not plain.compiled
     assert "RuntimeWarning" not in plain.stderr
     assert plain.stdout.splitlines() == digests(seed)
@@ -144,12 +148,10 @@ from glasstree.estimators import warming
 switch.compile_variants = lambda variants: print(*{variant.kernel.__name__ for variant in variants})
 warming.warm_up()
 """)
-    modules = [
-        importlib.import_module(f"glasstree.kernels.{found.name}") for found in pkgutil.iter_modules(kernels.__path__)
-    ]
-    every_kernel = {
-        item.__name__ for module in modules for item in vars(module).values() if hasattr(item, "disk_cache")
-    }
+    every_kernel = set()
+    for found in pkgutil.iter_modules(kernels.__path__):
+        module = importlib.import_module(f"glasstree.kernels.{found.name}")
+        every_kernel |= {item.__name__ for item in vars(module).values() if isinstance(item, Kernel)}
     assert set(process.stdout.split()) == every_kernel
 
 

@@ -257,6 +257,13 @@ def partition_lists(
             continue
         for column in wanted:
             entries = lists[column, span["start"] : span["stop"]]
+            rank_bits = entries[0] & RANK_BITS
+            if in_place and rank_bits == entries[len(entries) - 1] & RANK_BITS:
+                # The column has one value here, so its list is just the slots in order.
+                first_entry = rank_bits | span["start"]
+                for index in range(len(entries)):
+                    entries[index] = first_entry + index
+                continue
             if in_place and len(child_spans) == 2:
                 _partition_in_two(entries, moves, child_spans[1]["start"], spare)
                 continue

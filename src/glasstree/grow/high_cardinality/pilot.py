@@ -28,7 +28,8 @@ _LEAF_PENALTY_IN_CASES = 10
 def grow_pilot(dataset: Dataset, rows: Array, lists: Array, params: GrowthParams, workers: Workers) -> Tree:
     """Grow and prune the pilot. `lists` are the sorted lists of the rows, and are left as they are."""
     min_cases = max(_MIN_CASES_PER_LEAF, count_cases(dataset, rows) // _MAX_LEAVES)
-    pilot_params = GrowthParams(params.schema, params.task.with_usual_criterion(), min_rows_in_leaf=min_cases)
+    task = params.task.with_usual_criterion()
+    pilot_params = GrowthParams(params.schema, task, min_rows_in_leaf=min_cases, min_rows_to_split=2 * min_cases)
 
     # The high-cardinality columns are hidden by marking all of their values as missing.
     pilot_lists = lists.copy()
@@ -43,7 +44,7 @@ def grow_pilot(dataset: Dataset, rows: Array, lists: Array, params: GrowthParams
 
 def residuals_of(tree: Tree, dataset: Dataset, task: Task) -> list[Residuals]:
     """What a tree leaves unexplained of each class or numeric target."""
-    leaves = find_ends(tree, dataset.X)
+    leaves = find_ends(tree, dataset.X) if len(tree) > 1 else np.zeros(len(dataset), np.intp)
     weights = dataset.case_weights / dataset.mean_case_weight
     by_outcome = growth_targets(task).residuals(tree, leaves, dataset.y)
     return [Residuals(values, weights, dataset.cases) for values in by_outcome]
