@@ -3,116 +3,123 @@
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.grow.linear.ridge import ridge_coefficients
 from glasstree.grow.linear.scorer import DirectionScorer
 from glasstree.grow.linear.space import Space
-from glasstree.kernels.lines import select_forward
+from glasstree.kernels.linear_fits import fit_logistic, select_forward, side_preferences
+from glasstree.kernels.points import project
 
 # Ridge penalties are given as numbers of cases, so that they matter less in larger nodes.
 _LEAST_SQUARES_RIDGE = 20.0
 _LOGISTIC_RIDGE = 1.0
 _NEGLIGIBLE_RIDGE = 1e-7
 _NEARLY_SEPARABLE = 0.6  # a split that removes this share of the loss may be close to a perfect one
+_NO_GAIN_BUT_ROUNDING = 1e-13  # as a share of the loss
 
 _N_ANGLES = 12
 _ANGLES = (np.arange(_N_ANGLES) + 0.5) * np.pi / _N_ANGLES
+_SLOPES = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _MAX_ONE_VS_REST = 3  # the number of classes that are each tried against the rest
-_MAX_NEWTON_STEPS = 30
-_NEWTON_TOLERANCE = 0.02  # as a share of the largest coefficient
+_MAX_TERMS_FOR_GRAM = 150  # beyond this, it is quicker to make only those rows of the Gram matrix that are needed
 
 
 def discriminant_directions(space: Space, scorer: DirectionScorer, max_terms: int) -> Array:
     """The best direction by least squares, and its logistic refits. There are none if no direction gains anything."""
-    directions = _least_squares_directions(space, scorer, max_terms)
+    points = space.points
+    outcomes = scorer.outcomes()
+    directions = _least_squares_directions(space, outcomes, _LEAST_SQUARES_RIDGE / scorer.n_cases, max_terms)
     if not len(directions):
         return directions
-    directions = np.vstack([directions, _other_slopes(directions[0])])
-    sums = directions @ space.points.T
-    gains, thresholds = scorer.best_thresholds(sums)
-    best = scorer.best_after_penalty(gains, n_terms=np.count_nonzero(directions, axis=1))
-    if not gains[best] > 0:
+    directions = np.concatenate([directions, _other_slopes(directions[0])])
+    best = scorer.best_direction(directions, points, n_terms=(directions != 0).sum(axis=1))
+    if not best.gain > _NO_GAIN_BUT_ROUNDING * scorer.loss:
         return directions[:0]
 
     # Now that the two sides are known, fit the boundary between them.
-    preferences = scorer.side_preferences(sums[best] > thresholds[best])
-    if not preferences.any():  # both sides have the same outcomes, and the gain was only rounding
+    direction = directions[best.position]
+    n_rows = len(scorer.weights)
+    sums = np.empty(n_rows)
+    project(direction, points, sums)
+    preferences = np.empty(n_rows)
+    sides_differ = side_preferences(sums > best.threshold, outcomes, scorer.weights, preferences)
+    if not sides_differ:
         return directions[:0]
-    used = np.flatnonzero(directions[best])
     ridges = [_LOGISTIC_RIDGE]
-    if gains[best] > _NEARLY_SEPARABLE * scorer.loss:
+    if best.gain > _NEARLY_SEPARABLE * scorer.loss:
         ridges.append(_NEGLIGIBLE_RIDGE)  # only a fit without a penalty separates all that can be separated
-    n_points, n_terms = space.points.shape
-    refits = np.zeros((len(ridges), n_terms))
-    for refit, ridge in zip(refits, ridges, strict=True):
-        refit[used] = _logistic_coefficients(space.points[:, used], preferences, ridge * n_points / scorer.n_cases)
-    return np.vstack([directions[best], refits])
+
+    (used,) = direction.nonzero()
+    design = np.empty((len(used) + 1, n_rows))
+    design[:-1] = points[used]
+    design[-1] = 1.0  # for the intercept
+    fits = np.zeros((1 + len(ridges), len(points)))
+    fits[0] = direction
+    for position, ridge in enumerate(ridges, start=1):
+        fits[position][used] = _logistic_coefficients(design, preferences, ridge * n_rows / scorer.n_cases)[:-1]
+    return fits
 
 
-def _least_squares_directions(space: Space, scorer: DirectionScorer, max_terms: int) -> Array:
-    """For each contrast of the outcomes, the directions of 2, 3, … terms that predict it best."""
+def _least_squares_directions(space: Space, outcomes: Array, ridge: float, max_terms: int) -> Array:
+    """For each contrast of the outcomes, the directions of 2, 3, … terms that predict it best.
+
+    Each direction adds to the last the term that lowers the error most.
+    """
     points = space.points
-    weighted_points = points.T * space.shares
-    ridge = np.eye(points.shape[1]) * (_LEAST_SQUARES_RIDGE / scorer.n_cases)
-    gram = weighted_points @ points + ridge
-    moments = weighted_points @ scorer.outcomes
-    if not moments.any():  # no column is correlated with any outcome
-        return np.empty((0, points.shape[1]))
-    contrasts = _contrasts(gram, moments, outcome_means=space.shares @ scorer.outcomes)
-    return np.vstack([_forward_selection(gram, moments @ contrast, max_terms) for contrast in contrasts])
+    n_terms = len(points)
+    max_terms = min(max_terms, n_terms)
+    weighted_points = points * space.shares
+    moments = outcomes @ weighted_points.T
+    if len(outcomes) > 1:
+        moments = _contrasts(space, outcomes, moments, ridge) @ moments
+    gram = None
+    factors_of_gram = None
+    if n_terms <= _MAX_TERMS_FOR_GRAM:
+        gram = weighted_points @ points.T
+    else:
+        factors_of_gram = (weighted_points, points)
+
+    cholesky_factor = np.empty((max_terms, n_terms))
+    scratch = np.empty((3, n_terms))
+    chosen = np.empty(max_terms, np.int64)
+    directions = []
+    for contrast_moments in moments:
+        paths = np.zeros((max_terms, n_terms))
+        n_paths = select_forward(
+            gram, factors_of_gram, ridge, contrast_moments, cholesky_factor, scratch, chosen, paths
+        )
+        directions.append(paths[1:n_paths])  # the first has one term, so it is a plain test
+    return np.concatenate(directions)
 
 
-def _contrasts(gram: Array, moments: Array, outcome_means: Array) -> list[Array]:
+def _contrasts(space: Space, outcomes: Array, moments: Array, ridge: float) -> Array:
     """The mixtures of outcomes to be fitted: the one that the points explain best, and some classes by themselves."""
-    single_outcomes = np.eye(len(outcome_means))
-    present = np.flatnonzero(np.abs(moments).max(axis=0) > 0)
+    single_outcomes = np.eye(len(outcomes))
+    (present,) = moments.any(axis=1).nonzero()
     if len(present) < 2:
-        return list(single_outcomes[present])
-    explained_covariance = moments.T @ np.linalg.solve(gram, moments)
+        return np.asarray(single_outcomes[present if len(present) else [0]])
+    explained_covariance = moments @ ridge_coefficients(space.points, space.shares, outcomes.T, ridge)
     _, eigenvectors = np.linalg.eigh(explained_covariance)
     leading = eigenvectors[:, -1]
     if len(present) == 2:
-        return [leading]
+        return np.array([leading])
+    outcome_means = outcomes @ space.shares
     largest_first = present[np.argsort(-np.abs(outcome_means[present]), kind="stable")]
-    return [leading, np.sign(leading), *single_outcomes[largest_first[:_MAX_ONE_VS_REST]]]
-
-
-def _forward_selection(gram: Array, moments: Array, max_terms: int) -> Array:
-    """The least-squares directions of 2, 3, … terms. Each adds the term that lowers the error most."""
-    n_terms = len(gram)
-    max_terms = min(max_terms, n_terms)
-    cholesky_factor, directions = np.zeros((2, max_terms, n_terms))
-    scratch = np.empty((3, n_terms))
-    chosen = np.empty(max_terms, np.int64)
-    n_directions = select_forward(gram, moments, cholesky_factor, scratch, chosen, directions)
-    return directions[1:n_directions]  # the first has one term, so it is a plain test
+    return np.array([leading, np.sign(leading), *single_outcomes[largest_first[:_MAX_ONE_VS_REST]]])
 
 
 def _other_slopes(direction: Array) -> Array:
     """Least squares follows the bulk of the rows, so for a direction of two terms other slopes are worth trying."""
     directions = np.zeros((_N_ANGLES, len(direction)))
-    used = np.flatnonzero(direction)
+    (used,) = direction.nonzero()
     if len(used) == 2:
-        directions[:, used] = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+        directions[:, used] = _SLOPES
     return directions
 
 
-def _logistic_coefficients(points: Array, preferences: Array, ridge: float) -> Array:
-    """Logistic regression by Newton's method. A row's label is the sign of its preference, and its weight the size.
-
-    An intercept is fitted, but not returned.
-    """
-    design = np.column_stack([points, np.ones(len(points))])
-    labels = preferences > 0
-    weights = np.abs(preferences) / np.abs(preferences).mean()
-    coefficients = np.zeros(design.shape[1])
-    penalty = np.eye(design.shape[1]) * ridge
-    for _ in range(_MAX_NEWTON_STEPS):
-        # This is SciPy's `expit`, which is slow to import.
-        probabilities = (1 + np.tanh(design @ coefficients / 2)) / 2
-        gradient = design.T @ (weights * (labels - probabilities)) - ridge * coefficients
-        curvatures = weights * probabilities * (1 - probabilities)
-        hessian = (design.T * curvatures) @ design + penalty
-        step = np.linalg.solve(hessian, gradient)
-        coefficients += step
-        if np.abs(step).max() < _NEWTON_TOLERANCE * np.abs(coefficients).max():
-            break
-    return coefficients[:-1]
+def _logistic_coefficients(design: Array, preferences: Array, ridge: float) -> Array:
+    n_features, n_rows = design.shape
+    coefficients = np.zeros(n_features)
+    scratch = np.empty((3, n_rows))
+    system = np.empty((n_features, n_features + 1))
+    fit_logistic(design, preferences, ridge, scratch, system, coefficients)
+    return coefficients

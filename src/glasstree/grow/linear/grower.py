@@ -16,13 +16,14 @@ from glasstree.grow.driver import ForEachGroup, Grower
 from glasstree.grow.frontier import Frontier
 from glasstree.grow.linear.discriminant import discriminant_directions
 from glasstree.grow.linear.perturbation import cart_lc_directions, oc1_directions
-from glasstree.grow.linear.scorer import RELATIVE_TOLERANCE, DirectionScorer
-from glasstree.grow.linear.space import Space, linear_sums, possible_terms, term_values, weighted_sums
-from glasstree.grow.lists import entries_by_argsort
+from glasstree.grow.linear.scorer import DirectionScorer, MeanScorer
+from glasstree.grow.linear.space import Space, TermTable, possible_terms
 from glasstree.grow.params import GrowthParams
 from glasstree.grow.search import ColumnGroup
 from glasstree.grow.splitting import ChosenTests, TermsByNode
-from glasstree.kernels.layout import NO_GAIN, PASSED_OVER, ROWS, SLOT, WEIGHT, Layer
+from glasstree.kernels.buckets import RELATIVE_TOLERANCE
+from glasstree.kernels.layout import NO_GAIN, PASSED_OVER, ROWS, SLOT, Layer
+from glasstree.kernels.points import project, rank_sums
 from glasstree.tree.layout import LINEAR, NO_TERMS
 from glasstree.workers import Workers
 
@@ -36,7 +37,7 @@ _CHARGE_FOR_TERM = 3.0
 _MIN_ROWS = 8
 _COEFFICIENT_DIGITS = (2, 3, 4, 6)
 _TERMS_PER_ROUNDING = 0.25  # each longer rounding of the coefficients is penalised as this much of a term
-_SUM_TOLERANCE = 1e-13  # sums that differ by less than this share of the largest one are equal but for rounding
+_TERMS_OF_ROUNDINGS = 1 + np.arange(len(_COEFFICIENT_DIGITS)) * _TERMS_PER_ROUNDING
 _MAX_FLOAT_DIGITS = 17
 
 
@@ -46,9 +47,9 @@ class LinearGrower(Grower):
     def __init__(self, dataset: Dataset, rows: Array, lists: Array, params: GrowthParams, workers: Workers) -> None:
         assert params.linear is not None
         self._linear = params.linear
-        self._possible_terms = possible_terms(params, dataset.X[rows])
         self._sum_column = len(params.schema.columns)
         self._table = np.asfortranarray(np.column_stack([dataset.X, np.zeros(len(dataset))]))
+        self._terms = TermTable(possible_terms(params, dataset.X[rows]), self._table)
         schema = replace(params.schema, columns=(*params.schema.columns, Column("")))
         lists = np.vstack([lists, lists[:1]])  # the added list is a placeholder until a node has its sums
         super().__init__(replace(dataset, X=self._table), rows, lists, replace(params, schema=schema), workers)
@@ -68,11 +69,11 @@ class LinearGrower(Grower):
         for member in np.flatnonzero(has_enough_rows & can_improve).tolist():
             self._workers.checkpoint()
             node = int(frontier.members[member])
-            terms, term_penalty = self._best_terms(frontier, node)
+            with np.errstate(all="ignore"):  # values may be missing, infinite or huge
+                terms, term_penalty = self._seek_test(frontier, node)
             if len(terms) < 2:
                 continue
             terms_by_node[node] = terms
-            self._store_sums(frontier, node, terms)
             candidates["position"][member, sum_column] = 0  # so that the scan does not skip it
             # The loss that the linear test leaves, times its penalty, must not exceed what the best plain test leaves.
             penalty_factor = 1 + term_penalty * (len(terms) - 1)
@@ -93,52 +94,50 @@ class LinearGrower(Grower):
         gains -= loss_per_row * (_CHARGE_FOR_THRESHOLD + _CHARGE_FOR_TERM * n_terms)
         gains[gains <= 0] = NO_GAIN
 
-    def _store_sums(self, frontier: Frontier, node: int, terms: Array) -> None:
-        """Put the sums of a node's rows in the added column, and sort the node's part of that column's list."""
+    def _seek_test(self, frontier: Frontier, node: int) -> tuple[Array, float]:
+        """The terms of a node's best direction, if it has one, and the node's penalty for a term.
+
+        The sums along that direction are put in the added column, and the node's part of its list is sorted.
+        """
         workspace = frontier.workspace
-        start, stop = frontier.layer.spans[["start", "stop"]][node].tolist()
-        rows = workspace.slots.row[start:stop]
-        sums = linear_sums(terms, self._table, rows)
-        self._table[rows, self._sum_column] = sums
-        tolerance = _SUM_TOLERANCE * np.abs(sums[np.isfinite(sums)]).max(initial=0)
-        workspace.lists[self._sum_column, start:stop] = entries_by_argsort(sums, tolerance) + start
+        span = frontier.layer.spans[node]
+        lists = workspace.lists[:, span["start"] : span["stop"]]
+        slots = lists[0] & SLOT
+        rows = workspace.slots.row[slots].astype(np.intp)
 
-    def _best_terms(self, frontier: Frontier, node: int) -> tuple[Array, float]:
-        """The terms of a node's best direction, if it has one, and the node's penalty for a term."""
-        sampled_slots = self._sample_slots(frontier, node)
-        rows = frontier.workspace.slots.row[sampled_slots]
-        scorer = self._new_scorer(frontier, node, sampled_slots)
-        space = Space(self._possible_terms, self._table, rows, scorer.weights)
-        if space.points.shape[1] < 2:
+        # The method takes at most so many rows, which are evenly spaced in the order of the first column.
+        stride = math.ceil(len(slots) / METHODS[self._linear.method])
+        scorer_type = MeanScorer if self._scoring.by_mean else DirectionScorer
+        scorer = scorer_type(frontier, node, slots[::stride], self._scoring, self._targets)
+        space = Space(self._terms, np.ascontiguousarray(rows[::stride]), scorer.weights)
+        direction = self._best_direction(frontier, node, space, scorer)
+        if direction is None:
             return NO_TERMS, 0.0
 
-        directions = self._find_directions(frontier, node, space, scorer)
-        directions = directions[np.count_nonzero(directions, axis=1) > 1]
-        if not len(directions):
-            return NO_TERMS, 0.0
-        gains, _ = scorer.best_thresholds(space.project(directions))
-        best = scorer.best_after_penalty(gains, n_terms=np.count_nonzero(directions, axis=1))
-        terms = space.terms_of(directions[best])
-        terms["coefficient"] = self._rounded_coefficients(terms, rows, scorer)
+        terms, positions = space.terms_of(direction)
+        values = self._terms.values(positions, rows)
+        coefficients = _rounded(terms["coefficient"], np.ascontiguousarray(values[:, ::stride]), scorer)
+        terms["coefficient"] = coefficients
+        sums = np.empty(len(rows))
+        project(coefficients, values, sums)
+        self._table[:, self._sum_column][rows] = sums
+        rank_sums(sums, sums.argsort(), slots, lists[self._sum_column])
         return terms, scorer.term_penalty
 
-    def _sample_slots(self, frontier: Frontier, node: int) -> Array:
-        """As many of a node's slots as the method takes, evenly spaced in the order of the first column."""
-        start, stop = frontier.layer.spans[["start", "stop"]][node].tolist()
-        slots = frontier.workspace.lists[0, start:stop] & SLOT
-        stride = math.ceil(len(slots) / METHODS[self._linear.method])
-        return np.asarray(slots[::stride])
-
-    def _new_scorer(self, frontier: Frontier, node: int, sampled_slots: Array) -> DirectionScorer:
-        layer = frontier.layer
-        slots = frontier.workspace.slots
-        row_stats = np.zeros((len(sampled_slots), self._stats_length))
-        row_stats[:, ROWS] = slots.fraction[sampled_slots]
-        row_stats[:, WEIGHT] = slots.weight[sampled_slots]
-        self._targets.fill_row_sums(row_stats, slots, sampled_slots)
-        sampled_weight = row_stats[:, WEIGHT].sum()
-        sampled_loss = layer.nodes["loss"][node] * sampled_weight / layer.node_stats[node, WEIGHT]
-        return DirectionScorer(row_stats, self._scoring, layer.means[node], sampled_loss)
+    def _best_direction(self, frontier: Frontier, node: int, space: Space, scorer: DirectionScorer) -> Array | None:
+        """Of the method's directions, the best on the rows that have the values that it needs."""
+        if len(space.points) < 2:
+            return None
+        directions = self._find_directions(frontier, node, space, scorer)
+        is_used = directions != 0
+        n_terms = is_used.sum(axis=1)
+        is_linear = n_terms > 1
+        directions = directions[is_linear]
+        if not len(directions):
+            return None
+        (used,) = is_used.any(axis=0).nonzero()
+        best = scorer.best_direction(directions.take(used, axis=1), space.known_points(used), n_terms[is_linear])
+        return np.asarray(directions[best.position])
 
     def _find_directions(self, frontier: Frontier, node: int, space: Space, scorer: DirectionScorer) -> Array:
         linear = self._linear
@@ -149,14 +148,6 @@ class LinearGrower(Grower):
         if linear.method == "oc1":
             return oc1_directions(space, scorer, linear, random)
         return cart_lc_directions(space, scorer, linear, random)
-
-    def _rounded_coefficients(self, terms: Array, rows: Array, scorer: DirectionScorer) -> Array:
-        """The coefficients with as few digits as their gain allows."""
-        roundings = np.array([_round_to_digits(terms["coefficient"], digits) for digits in _COEFFICIENT_DIGITS])
-        sums = weighted_sums(roundings, term_values(terms, self._table, rows))
-        gains, _ = scorer.best_thresholds(sums)
-        best = scorer.best_after_penalty(gains, n_terms=1 + np.arange(len(roundings)) * _TERMS_PER_ROUNDING)
-        return np.asarray(roundings[best])
 
     def _write_linear_tests(self, layer: Layer, tests: ChosenTests) -> Array:
         """Turn each cut of the added column into a linear test, and return the terms of all of them."""
@@ -180,8 +171,12 @@ class LinearGrower(Grower):
         return np.concatenate(tables)
 
 
-def _round_to_digits(coefficients: Array, significant_digits: int) -> list[float]:
-    return [float(f"{coefficient:.{significant_digits}g}") for coefficient in coefficients.tolist()]
+def _rounded(coefficients: Array, values: Array, scorer: DirectionScorer) -> Array:
+    """The coefficients with as few digits as their gain allows. `values` is (terms, rows)."""
+    exact = coefficients.tolist()
+    roundings = np.array([[float(f"{one:.{digits}g}") for one in exact] for digits in _COEFFICIENT_DIGITS])
+    best = scorer.best_direction(roundings, values, _TERMS_OF_ROUNDINGS)
+    return np.asarray(roundings[best.position])
 
 
 def _short_threshold(low: float, high: float) -> float:

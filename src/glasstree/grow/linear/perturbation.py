@@ -7,9 +7,10 @@ so `plane @ coordinates` is above 0 for the points on its right side.
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.grow.linear.scorer import RELATIVE_TOLERANCE, DirectionScorer
+from glasstree.grow.linear.scorer import DirectionScorer
 from glasstree.grow.linear.space import Space
 from glasstree.grow.params import LinearParams
+from glasstree.kernels.buckets import RELATIVE_TOLERANCE
 
 _MAX_CYCLES = 30
 _SIDEWAYS_CYCLES = 10  # OC1's chance of taking a move that neither gains nor loses falls to 0 over so many cycles
@@ -33,7 +34,7 @@ def cart_lc_directions(
 ) -> Array:
     """Breiman, Friedman, Olshen and Stone (1984), section 5.2. The result does not depend on `random`."""
     coordinates = _coordinates(space)
-    lower_quartiles, medians, upper_quartiles = np.quantile(space.points, [0.25, 0.5, 0.75], axis=0)
+    lower_quartiles, medians, upper_quartiles = np.quantile(space.points, [0.25, 0.5, 0.75], axis=1)
     plane = _best_axis_plane(space, scorer)
     gain = 0.0
     for _ in range(_MAX_CYCLES):
@@ -59,12 +60,12 @@ def cart_lc_directions(
 
 def _coordinates(space: Space) -> Array:
     """(terms + 1, rows): the points, and a row of ones for the constant."""
-    return np.vstack([space.points.T, np.ones(len(space.points))])
+    return np.vstack([space.points, np.ones(len(space.shares))])
 
 
 def _best_axis_plane(space: Space, scorer: DirectionScorer) -> Array:
     """The best test on a single term, as a plane."""
-    gains, thresholds = scorer.best_thresholds(space.points.T)
+    gains, thresholds = scorer.best_thresholds(space.points)
     best = gains.argmax()
     plane = np.zeros(len(gains) + 1)
     plane[best] = 1.0
@@ -90,7 +91,8 @@ class _HillClimb:
         for cycle in range(_MAX_CYCLES):
             sideways_chance = 1 - cycle / _SIDEWAYS_CYCLES if n_jumps else 0.0
             has_improved = np.zeros(len(climbing), bool)
-            for one_coefficient in np.eye(n_coefficients)[:, None]:
+            for coefficient in range(n_coefficients):
+                one_coefficient = np.eye(1, n_coefficients, coefficient)
                 has_improved |= self._move(climbing, one_coefficient, sideways_chance)
 
             for _ in range(n_jumps):

@@ -5,12 +5,10 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.schema import Column, Kind
 from glasstree.grow.params import GrowthParams
+from glasstree.kernels.points import gather_terms, standardise
 from glasstree.tree.layout import BY_VALUE, TERM
 
 _MAX_CATEGORIES = 32  # only a column's commonest categories can be terms
-# A term whose standard deviation is below either of these is taken as constant.
-_MIN_RELATIVE_SPREAD = 1e-12
-_MIN_SPREAD = 1e-100
 _SIZE_STEPS = 1e9  # coefficients are compared in this many steps, so that rounding errors cannot order equal ones
 
 
@@ -60,63 +58,71 @@ def term_values(terms: Array, X: Array, rows: Array) -> Array:
 
 def linear_sums(terms: Array, X: Array, rows: Array) -> Array:
     """For each row, the sum that a linear test with these terms compares with its threshold."""
-    values = term_values(terms, X, rows)
-    return weighted_sums(terms["coefficient"][None], values).ravel()
-
-
-def weighted_sums(coefficients: Array, values: Array) -> Array:
-    """This is `coefficients @ values.T`, but the terms are added in order, exactly as prediction adds them."""
-    totals = np.zeros((len(coefficients), len(values)))
+    sums = np.zeros(len(rows))
     with np.errstate(all="ignore"):
-        for coefficients_of_term, values_of_term in zip(coefficients.T, values.T, strict=True):
-            totals += coefficients_of_term[:, None] * values_of_term
-    return totals
+        # The terms are added in order, exactly as prediction adds them.
+        for coefficient, values in zip(terms["coefficient"], term_values(terms, X, rows).T, strict=True):
+            sums += coefficient * values
+    return sums
+
+
+class TermTable:
+    """The possible terms of one tree, and the table that their values are read from."""
+
+    def __init__(self, terms: Array, X: Array) -> None:
+        """`X` is in Fortran order."""
+        self.terms = terms
+        self.all_terms = np.arange(len(terms))
+        self._by_column = X.T
+        self._columns = terms["column"].copy()
+        self._levels = terms["level"].copy()
+
+    def values(self, positions: Array, rows: Array) -> Array:
+        """(terms, rows): the values of the terms at these positions. This is a quicker `term_values`."""
+        values = np.empty((len(positions), len(rows)))
+        gather_terms(self._by_column, rows, self._columns[positions], self._levels[positions], values)
+        return values
 
 
 class Space:
-    """Some rows as standardised points. A direction has one coefficient for each column of `points`.
+    """Some rows as standardised points. A direction has one coefficient for each row of `points`.
 
-    `points` has a column of mean 0 and variance 1 for each term that varies. A missing value lies at the mean.
+    `points` has a row of mean 0 and variance 1 for each term that varies. A missing value lies at the mean.
     """
 
-    def __init__(self, terms: Array, X: Array, rows: Array, weights: Array) -> None:
-        values = term_values(terms, X, rows)
+    def __init__(self, table: TermTable, rows: Array, weights: Array) -> None:
+        self._table = table
+        self._rows = rows
         self.shares = weights / weights.sum()
-        is_missing = None
-        with np.errstate(all="ignore"):
-            means = self.shares @ values
-            if not np.isfinite(means).all():
-                is_missing = ~np.isfinite(values)
-                known_sums = self.shares @ np.where(is_missing, 0.0, values)
-                known_shares = self.shares @ ~is_missing
-                means = known_sums / known_shares
-                np.copyto(values, means, where=is_missing)
-            values -= means
-            spreads = np.sqrt(self.shares @ (values * values))
+        values = table.values(table.all_terms, rows)
+        self._positions = np.empty(len(values), np.int64)
+        self._spreads = np.empty(len(values))
+        n_terms, self.lacks_values = standardise(
+            values, self.shares, np.empty(len(rows)), self._positions, self._spreads
+        )
+        self.points = values[:n_terms]
 
-        varies = np.isfinite(spreads) & (spreads > _MIN_RELATIVE_SPREAD * np.abs(means)) & (spreads > _MIN_SPREAD)
-        self._terms = terms[varies]
-        self._spreads = spreads[varies]
-        self._is_missing = None if is_missing is None else is_missing[:, varies]
-        self.points = values.T[varies].T  # this keeps each term's values together in memory
-        self.points /= self._spreads
+    def known_points(self, used: Array) -> Array:
+        """Some rows of `points`, with NaN where a value is missing."""
+        points = self.points[used]
+        if self.lacks_values:
+            is_known = np.isfinite(self._table.values(self._positions[used], self._rows))
+            points[~is_known] = np.nan
+        return np.asarray(points)
 
-    def project(self, directions: Array) -> Array:
-        """(directions, rows): the sums, with NaN where a row lacks a value that the direction needs."""
-        sums: Array = directions @ self.points.T
-        if self._is_missing is None:
-            return sums
-        lacks_value = (directions != 0) @ self._is_missing.T
-        return np.where(lacks_value, np.nan, sums)
+    def terms_of(self, direction: Array) -> tuple[Array, Array]:
+        """A direction as terms in the columns' own units, and their positions among the possible terms.
 
-    def terms_of(self, direction: Array) -> Array:
-        """A direction as terms in the columns' own units. The most important comes first, with a coefficient of 1."""
-        sizes = np.abs(direction)
+        The most important comes first, with a coefficient of 1.
+        """
+        (used,) = direction.nonzero()
+        sizes = np.abs(direction[used])
         rounded_sizes = np.rint(sizes / sizes.max() * _SIZE_STEPS)
-        largest_first = np.argsort(-rounded_sizes, kind="stable")
-        used = largest_first[: np.count_nonzero(direction)]
+        largest_first = (-rounded_sizes).argsort(kind="stable")
+        used = used[largest_first]
+        positions = self._positions[used]
         coefficients = direction[used] / self._spreads[used]
-        terms = self._terms[used]
+        terms = self._table.terms.take(positions)
         terms["coefficient"] = coefficients / coefficients[0]
-        terms["importance"] = sizes[used] / sizes.sum()
-        return np.asarray(terms)
+        terms["importance"] = sizes[largest_first] / sizes.sum()
+        return terms, positions
