@@ -14,6 +14,8 @@ result is the one that `search_lines` finds.
 
 import math
 
+import numpy as np
+
 from glasstree.arrays import Array
 from glasstree.kernels.criteria import ROUNDING
 from glasstree.kernels.jit import at, helper, inline, kernel, wide
@@ -46,6 +48,16 @@ _Cut = tuple[float, float]
 
 
 @kernel
+def penalise_terms(directions: Array, term_penalty: float, penalty_factors: Array) -> None:
+    """By direction, what the loss that it leaves is multiplied by. One that is no linear test can never win."""
+    for index in range(len(directions)):
+        n_terms = 0
+        for coefficient in directions[index]:
+            n_terms += coefficient != 0
+        penalty_factors[index] = 1 + term_penalty * (n_terms - 1) if n_terms > 1 else math.inf
+
+
+@kernel
 def penalised_loss(gain: float, penalty_factor: float, loss: float) -> float:
     """The loss that a test leaves, raised for its terms. Of the tests that leave none, the shortest has the least."""
     remaining_loss = loss - gain
@@ -74,6 +86,8 @@ def best_direction(
     best = (0, NO_GAIN, math.nan)
     least_loss = math.inf
     for index in range(len(directions)):
+        if penalty_factors[index] == math.inf:
+            continue
         project(directions[index], points, sums)
         _fill_buckets(sums, rows, totals, indices)
         needed_gain = loss - least_loss / penalty_factors[index]
@@ -127,7 +141,7 @@ def _fill_buckets(sums: Array, rows: _Rows, totals: Array, indices: Array) -> No
         distance = sums[row] - centre
         squashed = 1 - spread / (spread + abs(distance))
         place = middle + middle * math.copysign(squashed, distance)
-        bucket_of_row[row] = int(place if place == place else n_buckets)
+        bucket_of_row[row] = np.int32(place if place == place else n_buckets)
 
     for bucket in range(len(totals)):
         last_row[bucket] = _NO_ROW

@@ -4,7 +4,7 @@ import math
 
 from glasstree.arrays import Array
 from glasstree.kernels.jit import helper, kernel
-from glasstree.kernels.points import dot, multiply, project
+from glasstree.kernels.points import dot, dot_with_each, multiply, project
 
 _ROUNDING = 1e-9  # relative, of a sum of squares
 _MAX_NEWTON_STEPS = 30
@@ -13,10 +13,11 @@ _NEWTON_TOLERANCE = 0.02  # as a share of the largest coefficient
 
 @kernel
 def select_forward(
-    gram: Array | None,  # XᵀWX
-    points: tuple[Array, Array] | None,  # in its place, XᵀW and Xᵀ, from which only the rows that are needed are made
+    points: Array,  # (features, rows)
+    shares: Array,  # by row, its share of the weight
+    targets: Array,  # by row
     ridge: float,
-    moments: Array,  # XᵀWy
+    weighted: Array,  # scratch, by row
     factors: Array,  # scratch: the Cholesky factor, with a row for each chosen feature and a column for every feature
     spare: Array,  # scratch: three rows, with a column for every feature
     chosen: Array,  # output: the feature that each step adds
@@ -24,17 +25,20 @@ def select_forward(
 ) -> int:
     """Ridge regression on 1, 2, … features, each time adding the one that lowers the error most. Returns how many.
 
-    The features are standardised. If two have a correlation of 0.5, the moments 2 and 2.5, and no ridge, then alone
-    they would lower the error by 2² and 2.5². So the second is chosen first, and the paths are [0, 2.5] and [1, 2].
+    The features are standardised. If two have a correlation of 0.5, covariances of 2 and 2.5 with the target, and no
+    ridge, then alone they would lower the error by 2² and 2.5². So the paths are [0, 2.5] and then [1, 2].
+
+    Only the chosen features' rows of the Gram matrix are ever computed, so a wide table needs little memory.
     """
-    n_features = len(moments)
+    n_features = len(points)
     # These two are of the part of each feature that the chosen ones do not explain.
     variances = spare[0]
     covariances = spare[1]
     projections = spare[2]  # by step, of the target on the new direction
+    multiply(targets, shares, weighted)
+    dot_with_each(weighted, points, covariances)
     for feature in range(n_features):
         variances[feature] = 1 + ridge
-        covariances[feature] = moments[feature]
 
     for step in range(len(chosen)):
         best_fall = 0.0
@@ -53,18 +57,21 @@ def select_forward(
         # Add a row to the Cholesky factor, and take its direction out of every feature.
         norm = math.sqrt(variances[best_feature])
         projections[step] = covariances[best_feature] / norm
-        for feature in range(n_features):
-            remainder = ridge if feature == best_feature else 0.0
-            if gram is not None:
-                remainder += gram[best_feature, feature]
-            if points is not None:
-                remainder += dot(points[0][best_feature], points[1][feature])
-            for earlier in range(step):
-                remainder -= factors[earlier, best_feature] * factors[earlier, feature]
-            factor = remainder / norm
-            factors[step, feature] = factor
-            variances[feature] -= factor * factor
-            covariances[feature] -= factor * projections[step]
+        factor_row = factors[step]
+        is_last = step == len(chosen) - 1
+        if not is_last:
+            multiply(points[best_feature], shares, weighted)
+            dot_with_each(weighted, points, factor_row)
+            for feature in range(n_features):
+                remainder = factor_row[feature]
+                for earlier in range(step):
+                    remainder -= factors[earlier, best_feature] * factors[earlier, feature]
+                factor = remainder / norm
+                factor_row[feature] = factor
+                variances[feature] -= factor * factor
+                covariances[feature] -= factor * projections[step]
+        factor_row[best_feature] = norm
+        variances[best_feature] = 0.0
 
         # Solve for the coefficients by back substitution.
         for term in range(step, -1, -1):
@@ -76,7 +83,24 @@ def select_forward(
 
 
 @kernel
-def side_preferences(is_right: Array, outcomes: Array, weights: Array, preferences: Array) -> bool:
+def write_slopes(direction: Array, slopes: Array, directions: Array) -> int:
+    """If a direction has two terms, give those terms each pair of `slopes` in turn. Returns how many it wrote."""
+    n_terms = 0
+    first = second = 0
+    for term in range(len(direction)):
+        if direction[term] != 0:
+            n_terms += 1
+            first, second = second, term
+    if n_terms != 2:
+        return 0
+    for index in range(len(slopes)):
+        directions[index, first] = slopes[index, 0]
+        directions[index, second] = slopes[index, 1]
+    return len(slopes)
+
+
+@kernel
+def side_preferences(sums: Array, threshold: float, outcomes: Array, weights: Array, preferences: Array) -> bool:
     """By row, its weight times how much nearer its outcomes are to the right side's mean than to the left side's.
 
     `outcomes` is (outcomes, rows). The preferences are scaled to a mean size of 1. Returns False if all are 0.
@@ -86,7 +110,7 @@ def side_preferences(is_right: Array, outcomes: Array, weights: Array, preferenc
     for outcome in outcomes:
         left_weight = left_sum = right_weight = right_sum = 0.0
         for row in range(len(weights)):
-            on_right = weights[row] * is_right[row]
+            on_right = weights[row] if sums[row] > threshold else 0.0
             on_left = weights[row] - on_right
             left_weight += on_left
             left_sum += on_left * outcome[row]
@@ -139,8 +163,7 @@ def fit_logistic(
 
         for feature in range(n_features):
             multiply(design[feature], curvatures, weighted_feature)
-            for other in range(feature, n_features):
-                system[feature, other] = dot(weighted_feature, design[other])
+            dot_with_each(weighted_feature, design[feature:], system[feature, feature:])
             system[feature, feature] += ridge
             system[feature, n_features] = dot(design[feature], errors) - ridge * coefficients[feature]
         _solve_symmetric(system)

@@ -12,17 +12,18 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.schema import Column
+from glasstree.grow.assembly import join_arrays
 from glasstree.grow.driver import ForEachGroup, Grower
 from glasstree.grow.frontier import Frontier
 from glasstree.grow.linear.discriminant import discriminant_directions
 from glasstree.grow.linear.perturbation import cart_lc_directions, oc1_directions
-from glasstree.grow.linear.scorer import DirectionScorer, MeanScorer
-from glasstree.grow.linear.space import Space, TermTable, possible_terms
+from glasstree.grow.linear.scorer import DirectionScorer, MeanScorer, Sample
+from glasstree.grow.linear.space import Space, gathered_values, possible_terms
 from glasstree.grow.params import GrowthParams
 from glasstree.grow.search import ColumnGroup
 from glasstree.grow.splitting import ChosenTests, TermsByNode
 from glasstree.kernels.buckets import RELATIVE_TOLERANCE
-from glasstree.kernels.layout import NO_GAIN, PASSED_OVER, ROWS, SLOT, Layer
+from glasstree.kernels.layout import NO_GAIN, PASSED_OVER, ROWS, SLOT, WEIGHT, Layer
 from glasstree.kernels.points import project, rank_sums
 from glasstree.tree.layout import LINEAR, NO_TERMS
 from glasstree.workers import Workers
@@ -35,9 +36,9 @@ _CHARGE_FOR_THRESHOLD = math.log(100)
 _CHARGE_FOR_TERM = 3.0
 
 _MIN_ROWS = 8
-_COEFFICIENT_DIGITS = (2, 3, 4, 6)
+_COEFFICIENT_FORMATS = (".2g", ".3g", ".4g", ".6g")
 _TERMS_PER_ROUNDING = 0.25  # each longer rounding of the coefficients is penalised as this much of a term
-_TERMS_OF_ROUNDINGS = 1 + np.arange(len(_COEFFICIENT_DIGITS)) * _TERMS_PER_ROUNDING
+_TERMS_OF_ROUNDINGS = np.arange(len(_COEFFICIENT_FORMATS)) * _TERMS_PER_ROUNDING
 _MAX_FLOAT_DIGITS = 17
 
 
@@ -47,9 +48,10 @@ class LinearGrower(Grower):
     def __init__(self, dataset: Dataset, rows: Array, lists: Array, params: GrowthParams, workers: Workers) -> None:
         assert params.linear is not None
         self._linear = params.linear
+        self._possible_terms = possible_terms(params, dataset.X[rows])
         self._sum_column = len(params.schema.columns)
         self._table = np.asfortranarray(np.column_stack([dataset.X, np.zeros(len(dataset))]))
-        self._terms = TermTable(possible_terms(params, dataset.X[rows]), self._table)
+        self._sums = self._table[:, self._sum_column]
         schema = replace(params.schema, columns=(*params.schema.columns, Column("")))
         lists = np.vstack([lists, lists[:1]])  # the added list is a placeholder until a node has its sums
         super().__init__(replace(dataset, X=self._table), rows, lists, replace(params, schema=schema), workers)
@@ -64,21 +66,19 @@ class LinearGrower(Grower):
         can_improve = remaining_losses > RELATIVE_TOLERANCE * plain_gains
 
         terms_by_node = {}
-        required_gains = np.full(len(frontier.members), np.inf)
-        candidates["position"][:, sum_column] = PASSED_OVER
+        penalty_factors = np.full(len(frontier.members), np.nan)
         for member in np.flatnonzero(has_enough_rows & can_improve).tolist():
             self._workers.checkpoint()
             node = int(frontier.members[member])
             with np.errstate(all="ignore"):  # values may be missing, infinite or huge
                 terms, term_penalty = self._seek_test(frontier, node)
-            if len(terms) < 2:
-                continue
-            terms_by_node[node] = terms
-            candidates["position"][member, sum_column] = 0  # so that the scan does not skip it
-            # The loss that the linear test leaves, times its penalty, must not exceed what the best plain test leaves.
-            penalty_factor = 1 + term_penalty * (len(terms) - 1)
-            required_gains[member] = plain_gains[member] + remaining_losses[member] * (1 - 1 / penalty_factor)
+            if len(terms):
+                terms_by_node[node] = terms
+                penalty_factors[member] = 1 + term_penalty * (len(terms) - 1)
 
+        # The loss that the linear test leaves, times its penalty, must not exceed what the best plain test leaves.
+        required_gains = plain_gains + remaining_losses * (1 - 1 / penalty_factors)
+        candidates["position"][:, sum_column] = np.where(np.isnan(penalty_factors), PASSED_OVER, 0)
         self._search.fill(frontier, ColumnGroup(np.array([sum_column]), self._columns), candidates)
         gains_too_little = candidates["gain"][:, sum_column] < required_gains
         candidates["gain"][gains_too_little, sum_column] = NO_GAIN
@@ -99,45 +99,42 @@ class LinearGrower(Grower):
 
         The sums along that direction are put in the added column, and the node's part of its list is sorted.
         """
+        layer = frontier.layer
         workspace = frontier.workspace
-        span = frontier.layer.spans[node]
+        span = layer.spans[node]
         lists = workspace.lists[:, span["start"] : span["stop"]]
-        slots = lists[0] & SLOT
-        rows = workspace.slots.row[slots].astype(np.intp)
+        entries = lists[0]
+        rows = workspace.slots.row.take(entries & SLOT)
 
         # The method takes at most so many rows, which are evenly spaced in the order of the first column.
-        stride = math.ceil(len(slots) / METHODS[self._linear.method])
+        stride = math.ceil(len(rows) / METHODS[self._linear.method])
+        impurity = float(layer.nodes[node]["loss"] / layer.node_stats[node, WEIGHT])
+        sample = Sample(workspace.slots, entries, stride, layer.means[node], impurity)
         scorer_type = MeanScorer if self._scoring.by_mean else DirectionScorer
-        scorer = scorer_type(frontier, node, slots[::stride], self._scoring, self._targets)
-        space = Space(self._terms, np.ascontiguousarray(rows[::stride]), scorer.weights)
-        direction = self._best_direction(frontier, node, space, scorer)
-        if direction is None:
+        scorer = scorer_type(sample, self._scoring, self._targets)
+        space = Space(self._possible_terms, self._table, np.ascontiguousarray(rows[::stride]), scorer.shares)
+        terms = self._best_terms(frontier, node, space, scorer)
+        if len(terms) < 2:
             return NO_TERMS, 0.0
 
-        terms, positions = space.terms_of(direction)
-        values = self._terms.values(positions, rows)
+        values = gathered_values(terms, self._table, rows)
         coefficients = _rounded(terms["coefficient"], np.ascontiguousarray(values[:, ::stride]), scorer)
         terms["coefficient"] = coefficients
         sums = np.empty(len(rows))
         project(coefficients, values, sums)
-        self._table[:, self._sum_column][rows] = sums
-        rank_sums(sums, sums.argsort(), slots, lists[self._sum_column])
+        self._sums.put(rows, sums)
+        rank_sums(sums, sums.argsort(), entries, lists[self._sum_column])
         return terms, scorer.term_penalty
 
-    def _best_direction(self, frontier: Frontier, node: int, space: Space, scorer: DirectionScorer) -> Array | None:
-        """Of the method's directions, the best on the rows that have the values that it needs."""
+    def _best_terms(self, frontier: Frontier, node: int, space: Space, scorer: DirectionScorer) -> Array:
+        """The terms of the best of the method's directions. Each is judged on the rows that have its values."""
         if len(space.points) < 2:
-            return None
+            return NO_TERMS
         directions = self._find_directions(frontier, node, space, scorer)
-        is_used = directions != 0
-        n_terms = is_used.sum(axis=1)
-        is_linear = n_terms > 1
-        directions = directions[is_linear]
         if not len(directions):
-            return None
-        (used,) = is_used.any(axis=0).nonzero()
-        best = scorer.best_direction(directions.take(used, axis=1), space.known_points(used), n_terms[is_linear])
-        return np.asarray(directions[best.position])
+            return NO_TERMS
+        best = scorer.best_direction(directions, space.known_points(directions), scorer.penalty_factors(directions))
+        return space.terms_of(directions[best.position])
 
     def _find_directions(self, frontier: Frontier, node: int, space: Space, scorer: DirectionScorer) -> Array:
         linear = self._linear
@@ -153,34 +150,37 @@ class LinearGrower(Grower):
         """Turn each cut of the added column into a linear test, and return the terms of all of them."""
         if not tests.linear_candidates:
             return NO_TERMS
-        tables = [NO_TERMS]
-        n_terms = 0
-        is_linear = layer.nodes["column"][tests.parents] == self._sum_column
-        for node in tests.parents[is_linear].tolist():
-            record = layer.nodes[node]
-            terms = tests.linear_candidates[node]
-            if record["threshold"] < np.inf:
-                next_value = float(layer.spans["next_value"][node])
-                record["threshold"] = _short_threshold(float(record["threshold"]), next_value)
-            record["kind"] = LINEAR
-            record["column"] = terms["column"][0]
-            record["table_start"] = n_terms
-            n_terms += len(terms)
-            record["table_stop"] = n_terms
-            tables.append(terms)
-        return np.concatenate(tables)
+        nodes = layer.nodes
+        linear = tests.parents[nodes["column"][tests.parents] == self._sum_column]
+        if not len(linear):
+            return NO_TERMS
+        tables = [tests.linear_candidates[node] for node in linear.tolist()]
+        terms = join_arrays(tables)
+        sizes = np.array([len(table) for table in tables])
+        stops = sizes.cumsum()
+        starts = stops - sizes
+        lows = nodes["threshold"][linear].tolist()
+        highs = layer.spans["next_value"][linear].tolist()
+        nodes["threshold"][linear] = [_short_threshold(low, high) for low, high in zip(lows, highs, strict=True)]
+        nodes["kind"][linear] = LINEAR
+        nodes["column"][linear] = terms["column"][starts]
+        nodes["table_start"][linear] = starts
+        nodes["table_stop"][linear] = stops
+        return terms
 
 
 def _rounded(coefficients: Array, values: Array, scorer: DirectionScorer) -> Array:
     """The coefficients with as few digits as their gain allows. `values` is (terms, rows)."""
     exact = coefficients.tolist()
-    roundings = np.array([[float(f"{one:.{digits}g}") for one in exact] for digits in _COEFFICIENT_DIGITS])
-    best = scorer.best_direction(roundings, values, _TERMS_OF_ROUNDINGS)
+    roundings = np.array([[float(format(one, spec)) for one in exact] for spec in _COEFFICIENT_FORMATS])
+    best = scorer.best_direction(roundings, values, 1 + scorer.term_penalty * _TERMS_OF_ROUNDINGS)
     return np.asarray(roundings[best.position])
 
 
 def _short_threshold(low: float, high: float) -> float:
     """The decimal of fewest digits in the middle half between two sums. Between 1.234 and 1.391 it is 1.3."""
+    if low == math.inf:  # the test parts known from missing
+        return low
     middle = low / 2 + high / 2
     max_distance = high / 4 - low / 4
 

@@ -21,7 +21,7 @@ _TINY = 1e-300
 
 def oc1_directions(space: Space, scorer: DirectionScorer, linear: LinearParams, random: np.random.Generator) -> Array:
     """Murthy, Kasif and Salzberg (1994). The first start is the best plain test, and the others are random."""
-    coordinates = _coordinates(space)
+    coordinates = space.coordinates
     n_starts = max(linear.restarts, 1)
     planes = random.uniform(-1, 1, (n_starts, len(coordinates)))
     planes[0] = _best_axis_plane(space, scorer)
@@ -33,7 +33,7 @@ def cart_lc_directions(
     space: Space, scorer: DirectionScorer, linear: LinearParams, random: np.random.Generator
 ) -> Array:
     """Breiman, Friedman, Olshen and Stone (1984), section 5.2. The result does not depend on `random`."""
-    coordinates = _coordinates(space)
+    coordinates = space.coordinates
     lower_quartiles, medians, upper_quartiles = np.quantile(space.points, [0.25, 0.5, 0.75], axis=1)
     plane = _best_axis_plane(space, scorer)
     gain = 0.0
@@ -56,11 +56,6 @@ def cart_lc_directions(
         if gain <= gain_before + _MIN_PROGRESS * (scorer.loss - gain):
             break
     return _backward_deletion(plane, coordinates, scorer, linear.max_terms, random)
-
-
-def _coordinates(space: Space) -> Array:
-    """(terms + 1, rows): the points, and a row of ones for the constant."""
-    return np.vstack([space.points, np.ones(len(space.shares))])
 
 
 def _best_axis_plane(space: Space, scorer: DirectionScorer) -> Array:

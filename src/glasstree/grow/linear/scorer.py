@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.grow.frontier import Frontier
 from glasstree.grow.targets import GrowthTargets
 from glasstree.kernels import buckets
-from glasstree.kernels.layout import GINI, NO_GAIN, ROWS, SUMS, WEIGHT, Scoring
+from glasstree.kernels.layout import GINI, NO_GAIN, ROWS, SLOT, SUMS, WEIGHT, Scoring, Slots
 from glasstree.kernels.lines import search_lines
-from glasstree.kernels.points import project
+from glasstree.kernels.points import project, read_slots
 
 # Each term after the first must remove a share of the remaining loss. In a small node, that share is what chance gives
 # to a few free parameters. In a large node, it is the least that makes the term worth reading.
@@ -28,22 +27,32 @@ class BestDirection(NamedTuple):
     threshold: float  # the sums on the right side are above it
 
 
+class Sample(NamedTuple):
+    """The rows of one node that are used to find its direction: every `stride`-th of its entries."""
+
+    slots: Slots
+    entries: Array
+    stride: int
+    means: Array  # of the node
+    impurity: float  # of the node
+
+
 class DirectionScorer:
     """Finds the best place for a hyperplane among some rows of one node, and what it gains there."""
 
-    def __init__(
-        self, frontier: Frontier, node: int, chosen_slots: Array, scoring: Scoring, targets: GrowthTargets
-    ) -> None:
-        layer = frontier.layer
-        self._slots = frontier.workspace.slots
-        self._chosen_slots = chosen_slots
+    def __init__(self, sample: Sample, scoring: Scoring, targets: GrowthTargets) -> None:
+        self._sample = sample
         self._scoring = scoring
         self._targets = targets
-        self._means = layer.means[node]
-        self._cases = self._slots.fraction[chosen_slots]
-        self.weights = self._slots.weight[chosen_slots]
-        self.loss = float(layer.nodes["loss"][node] * self.weights.sum() / layer.node_stats[node, WEIGHT])
-        self.n_cases = float(self._cases.sum())
+        slots = sample.slots
+        by_row = np.empty((4, math.ceil(len(sample.entries) / sample.stride)))
+        by_slot = (slots.fraction, slots.weight, slots.residual[0])
+        self.n_cases, weight = read_slots(sample.entries, sample.stride, by_slot, by_row)
+        self._cases = by_row[0]
+        self.weights = by_row[1]
+        self._residuals = by_row[2]
+        self.shares = by_row[3]
+        self.loss = sample.impurity * weight
         self.term_penalty = max(_CASES_PER_TERM / self.n_cases, _MIN_SHARE_PER_TERM)
 
     @cached_property
@@ -52,31 +61,36 @@ class DirectionScorer:
         row_stats = np.zeros((len(self.weights), self._targets.stats_length))
         row_stats[:, ROWS] = self._cases
         row_stats[:, WEIGHT] = self.weights
-        self._targets.fill_row_sums(row_stats, self._slots, self._chosen_slots)
+        sample = self._sample
+        self._targets.fill_row_sums(row_stats, sample.slots, sample.entries[:: sample.stride] & SLOT)
         return row_stats
 
     def outcomes(self) -> Array:
         """(outcomes, rows): indicators of the classes, or distances from the means."""
         return np.ascontiguousarray(self._row_stats[:, SUMS:].T / self.weights)
 
-    def best_direction(self, directions: Array, points: Array, n_terms: Array) -> BestDirection:
-        """The first direction that leaves the least loss, once that is raised for its number of terms."""
-        sums = np.empty((len(directions), len(self.weights)))
-        for direction, direction_sums in zip(directions, sums, strict=True):
-            project(direction, points, direction_sums)
+    def best_direction(self, directions: Array, points: Array, penalty_factors: Array) -> BestDirection:
+        """The first direction that leaves the least loss, once that is multiplied by its penalty factor."""
+        positions = np.flatnonzero(penalty_factors < np.inf).tolist()
+        sums = np.empty((len(positions), len(self.weights)))
+        for index, position in enumerate(positions):
+            project(directions[position], points, sums[index])
         gains, thresholds = self.best_thresholds(sums)
 
         best = BestDirection(0, NO_GAIN, math.nan)
         least_loss = math.inf
-        for position, penalty_factor in enumerate(self._penalty_factors(n_terms)):
-            loss = buckets.penalised_loss(gains[position], penalty_factor, self.loss)
+        for position, gain, threshold in zip(positions, gains.tolist(), thresholds.tolist(), strict=True):
+            loss = buckets.penalised_loss(gain, penalty_factors[position], self.loss)
             if buckets.is_lower(loss, least_loss):
                 least_loss = loss
-                best = BestDirection(position, gains[position], thresholds[position])
+                best = BestDirection(position, gain, threshold)
         return best
 
-    def _penalty_factors(self, n_terms: Array) -> Array:
-        return 1 + self.term_penalty * (n_terms - 1)
+    def penalty_factors(self, directions: Array) -> Array:
+        """The penalties for these directions' numbers of terms."""
+        factors = np.empty(len(directions))
+        buckets.penalise_terms(directions, self.term_penalty, factors)
+        return factors
 
     def best_thresholds(self, sums: Array) -> tuple[Array, Array]:
         """For each direction, the best gain of a threshold, and that threshold. `sums` is (directions, rows)."""
@@ -99,7 +113,8 @@ class DirectionScorer:
         orders = crossings.argsort(axis=1)
         results = np.empty((len(crossings), 3))
         scratch = np.empty((3, self._targets.stats_length))
-        search_lines(crossings, is_rising, orders, self._row_stats, self._scoring, self._means, scratch, results)
+        means = self._sample.means
+        search_lines(crossings, is_rising, orders, self._row_stats, self._scoring, means, scratch, results)
         gains, low, high = results.T
         with np.errstate(all="ignore"):
             places = low / 2 + high / 2
@@ -111,13 +126,10 @@ class DirectionScorer:
 class MeanScorer(DirectionScorer):
     """A quicker scorer for one numeric target, and for two classes by Gini, which it treats as the numbers 0 and 1."""
 
-    def __init__(
-        self, frontier: Frontier, node: int, chosen_slots: Array, scoring: Scoring, targets: GrowthTargets
-    ) -> None:
-        super().__init__(frontier, node, chosen_slots, scoring, targets)
-        self._residuals = self._slots.residual[0][chosen_slots]
+    def __init__(self, sample: Sample, scoring: Scoring, targets: GrowthTargets) -> None:
+        super().__init__(sample, scoring, targets)
         self._loss_per_squared_error = 2 if scoring.criterion == GINI else 1
-        n_rows = len(chosen_slots)
+        n_rows = len(self.weights)
         n_buckets = _BUCKETS_PER_ROOT_OF_ROWS * math.isqrt(n_rows)
         self._totals = np.empty((n_buckets + 2, buckets.N_TOTALS))
         self._numbers = np.empty((buckets.N_NUMBERS, n_rows))
@@ -126,11 +138,11 @@ class MeanScorer(DirectionScorer):
     def outcomes(self) -> Array:
         return np.asarray(self._residuals / self.weights)[None]
 
-    def best_direction(self, directions: Array, points: Array, n_terms: Array) -> BestDirection:
+    def best_direction(self, directions: Array, points: Array, penalty_factors: Array) -> BestDirection:
         position, gain, threshold = buckets.best_direction(
             directions,
             points,
-            self._penalty_factors(n_terms),
+            penalty_factors,
             (self._cases, self.weights, self._residuals),
             (float(self._scoring.min_rows), float(self._scoring.min_weight)),
             self.loss / self._loss_per_squared_error,

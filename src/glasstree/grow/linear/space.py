@@ -5,11 +5,10 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.schema import Column, Kind
 from glasstree.grow.params import GrowthParams
-from glasstree.kernels.points import gather_terms, standardise
+from glasstree.kernels.points import gather_terms, standardise, write_terms
 from glasstree.tree.layout import BY_VALUE, TERM
 
 _MAX_CATEGORIES = 32  # only a column's commonest categories can be terms
-_SIZE_STEPS = 1e9  # coefficients are compared in this many steps, so that rounding errors cannot order equal ones
 
 
 def possible_terms(params: GrowthParams, X: Array) -> Array:
@@ -66,63 +65,44 @@ def linear_sums(terms: Array, X: Array, rows: Array) -> Array:
     return sums
 
 
-class TermTable:
-    """The possible terms of one tree, and the table that their values are read from."""
-
-    def __init__(self, terms: Array, X: Array) -> None:
-        """`X` is in Fortran order."""
-        self.terms = terms
-        self.all_terms = np.arange(len(terms))
-        self._by_column = X.T
-        self._columns = terms["column"].copy()
-        self._levels = terms["level"].copy()
-
-    def values(self, positions: Array, rows: Array) -> Array:
-        """(terms, rows): the values of the terms at these positions. This is a quicker `term_values`."""
-        values = np.empty((len(positions), len(rows)))
-        gather_terms(self._by_column, rows, self._columns[positions], self._levels[positions], values)
-        return values
+def gathered_values(terms: Array, X: Array, rows: Array) -> Array:
+    """This is `term_values` transposed, by a kernel, for a table in Fortran order."""
+    values = np.empty((len(terms), len(rows)))
+    gather_terms(X.T, terms, rows, values)
+    return values
 
 
 class Space:
-    """Some rows as standardised points. A direction has one coefficient for each row of `points`.
+    """Some rows of a table in Fortran order, as standardised points.
 
-    `points` has a row of mean 0 and variance 1 for each term that varies. A missing value lies at the mean.
+    `points` has a row of mean 0 and variance 1 for each term that varies, and a direction has a coefficient for each.
+    A missing value lies at the mean. `coordinates` is the same with a last row of ones, for a constant.
     """
 
-    def __init__(self, table: TermTable, rows: Array, weights: Array) -> None:
-        self._table = table
+    def __init__(self, terms: Array, X: Array, rows: Array, shares: Array) -> None:
+        self._terms = terms
+        self._X = X
         self._rows = rows
-        self.shares = weights / weights.sum()
-        values = table.values(table.all_terms, rows)
-        self._positions = np.empty(len(values), np.int64)
-        self._spreads = np.empty(len(values))
-        n_terms, self.lacks_values = standardise(
-            values, self.shares, np.empty(len(rows)), self._positions, self._spreads
-        )
-        self.points = values[:n_terms]
+        self._kept = np.empty(len(terms), np.int64)
+        self._spreads = np.empty(len(terms))
+        points = np.empty((len(terms) + 1, len(rows)))
+        scratch = np.empty(len(rows))
+        n_kept, self._lacks_values = standardise(X.T, terms, rows, shares, scratch, points, self._kept, self._spreads)
+        self.points = points[:n_kept]
+        self.coordinates = points[: n_kept + 1]
 
-    def known_points(self, used: Array) -> Array:
-        """Some rows of `points`, with NaN where a value is missing."""
-        points = self.points[used]
-        if self.lacks_values:
-            is_known = np.isfinite(self._table.values(self._positions[used], self._rows))
-            points[~is_known] = np.nan
-        return np.asarray(points)
+    def known_points(self, directions: Array) -> Array:
+        """The points, with NaN for the missing values of the terms that these directions use."""
+        if not self._lacks_values:
+            return self.points
+        (used,) = directions.any(axis=0).nonzero()
+        values = gathered_values(self._terms.take(self._kept[used]), self._X, self._rows)
+        points = np.empty_like(self.points)  # the other terms are never read
+        points[used] = np.where(np.isfinite(values), self.points[used], np.nan)
+        return points
 
-    def terms_of(self, direction: Array) -> tuple[Array, Array]:
-        """A direction as terms in the columns' own units, and their positions among the possible terms.
-
-        The most important comes first, with a coefficient of 1.
-        """
-        (used,) = direction.nonzero()
-        sizes = np.abs(direction[used])
-        rounded_sizes = np.rint(sizes / sizes.max() * _SIZE_STEPS)
-        largest_first = (-rounded_sizes).argsort(kind="stable")
-        used = used[largest_first]
-        positions = self._positions[used]
-        coefficients = direction[used] / self._spreads[used]
-        terms = self._table.terms.take(positions)
-        terms["coefficient"] = coefficients / coefficients[0]
-        terms["importance"] = sizes[largest_first] / sizes.sum()
-        return terms, positions
+    def terms_of(self, direction: Array) -> Array:
+        """A direction as terms in the columns' own units. The most important comes first, with a coefficient of 1."""
+        terms = np.empty(np.count_nonzero(direction), TERM)
+        write_terms(direction, self._kept, self._spreads, self._terms, np.empty(len(direction)), terms)
+        return terms
