@@ -12,9 +12,17 @@ import numpy as np
 from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
-from glasstree.ensemble.voting_rule import FULL_VOTE, CandidateRule, as_chain, condition_covers, cover_of, rows_of
+from glasstree.ensemble.voting_rule import (
+    FULL_VOTE,
+    CandidateRule,
+    ClassCounter,
+    as_chain,
+    bits_may_overflow,
+    condition_covers,
+    cover_of,
+)
 from glasstree.errors import InputError
-from glasstree.kernels.covers import NO_DEFAULT, Cases, generalise, toggle_rule
+from glasstree.kernels.covers import NO_DEFAULT, Cases, add_votes, generalise, toggle_rule
 from glasstree.tree.combiners import Vote
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification
@@ -27,6 +35,7 @@ _MOST_SWEEPS = 10
 _MOST_ERROR_RATE = 0.45  # at one half, a mistake would cost no bits
 _SAMPLED_VALUES = 1000  # of a column, to count its distinct ones
 _MOST_TESTS_PER_COLUMN = 64
+_RULES_PER_REPORT = 256
 
 
 def rule_set(model: Model, dataset: Dataset, workers: Workers, alone: bool) -> Model:
@@ -42,22 +51,36 @@ def rule_set(model: Model, dataset: Dataset, workers: Workers, alone: bool) -> M
             "min_cases, or set max_leaf_nodes."
         )
     costs = task.costs_in_cases(tree.counts[0])
+    weights = dataset.weights / dataset.mean_case_weight
+    cost_weights = task.cost_weights(tree.counts[0])
     cases = Cases(
         labels=dataset.y[:, 0].astype(np.int32),
-        weights=dataset.weights / dataset.mean_case_weight,
+        weights=weights,
         costs=np.empty((0, 0)) if costs is None else costs,
-        cost_weights=task.cost_weights(tree.counts[0]),
+        cost_weights=cost_weights,
+        unit=bool((weights == 1).all() and (cost_weights == 1).all()),
     )
     covers = condition_covers(tree, dataset.X)
     candidates = _candidates(model, dataset, cases, covers, workers)
-    rules, default_class = _select(candidates, model, cases, workers, alone)
+    with bits_may_overflow():
+        rules, default_class = _select(candidates, model, cases, workers, alone)
     rules.sort(key=lambda rule: (rule.label, -rule.vote))
     if not rules:  # a model needs a tree, so it gets one that always abstains
         rules = [CandidateRule(conditions=(), label=0, vote=0, bits=0.0, cover=covers[0])]
 
-    trees = tuple(as_chain(rule, tree, covers, dataset) for rule in rules)
+    counter = ClassCounter(dataset, dataset.weights, task.n_labels)
+    trees = []
+    for index, rule in enumerate(rules):
+        _report(workers, "Counting the rows of each rule", index, len(rules))
+        trees.append(as_chain(rule, tree, covers, counter))
     default_probabilities = np.eye(task.n_labels)[default_class]
-    return Model(model.schema, task, trees, Vote(np.ones(len(trees)), default_probabilities), missing=model.missing)
+    vote = Vote(np.ones(len(trees)), default_probabilities)
+    return Model(model.schema, task, tuple(trees), vote, missing=model.missing)
+
+
+def _report(workers: Workers, activity: str, index: int, count: int) -> None:
+    if not workers.is_part and index % _RULES_PER_REPORT == 0:
+        progress.report(activity, index / count)
 
 
 def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, workers: Workers) -> list[CandidateRule]:
@@ -68,23 +91,23 @@ def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, wor
     for node in range(1, len(tree)):
         paths.append([*paths[tree.parents[node]], node])
     condition_bits = _bits_by_column(dataset.X)[tree.nodes["column"][tree.parents]]
+    class_covers = [cover_of(cases.labels == label) for label in range(model.task.n_labels)]
+    counter = ClassCounter(dataset, cases.weights, model.task.n_labels)
 
     def rule_of(node: int) -> CandidateRule:
-        if not workers.is_part and node % 256 == 0:
-            progress.report("Simplifying rules", node / len(tree))
+        _report(workers, "Simplifying rules", node, len(tree))
         label = int(model.decisions[node, 0])
         conditions = np.array(paths[node])
         cover = np.empty_like(covers[0])
-        workspace = np.empty((len(conditions) + 1, 2))
-        n_kept = generalise(covers, conditions, label, cases, _Z, workspace, cover)
+        totals = np.empty((len(conditions) + 1, 2))
+        with bits_may_overflow():
+            n_kept = generalise(covers, conditions, class_covers[label], cases, _Z, totals, np.empty_like(cover), cover)
         conditions = conditions[:n_kept]
 
-        rows = rows_of(cover)
-        weights = cases.weights[rows]
-        right_weight = weights @ (cases.labels[rows] == label)
-        confidence = (right_weight + 1) / (weights.sum() + 2)  # Laplace's estimate
+        class_weights, n_cases = counter.count(cover)
+        confidence = (class_weights[label] + 1) / (class_weights.sum() + 2)  # Laplace's estimate
         vote = 0
-        if len(rows) and confidence > priors[label]:
+        if n_cases and confidence > priors[label]:
             vote = round(FULL_VOTE * confidence)
 
         bits_of_order = math.lgamma(n_kept + 1) / math.log(2)  # which need not be sent
@@ -135,17 +158,18 @@ def _select(
 
     votes = np.zeros((n_rows, n_classes), np.int64)
     for rule in rules:
-        votes[rows_of(rule.cover), rule.label] += rule.vote
+        add_votes(rule.cover, rule.label, rule.vote, votes)
     row_costs = np.zeros(n_rows)
     every_row = cover_of(np.ones(n_rows, bool))
 
-    for _ in range(_MOST_SWEEPS):
+    for sweep in range(_MOST_SWEEPS):
         before = (default_class, *is_used)
         fallback = default_class if alone else NO_DEFAULT
         # A vote of 0 that is accepted at any price only brings `row_costs` up to date.
         toggle_rule(every_row, 0, 0, -math.inf, fallback, cases, votes, row_costs)
         for index, rule in enumerate(rules):
             workers.checkpoint()
+            _report(workers, "Choosing rules", sweep * len(rules) + index, _MOST_SWEEPS * len(rules))
             sign = -1 if is_used[index] else 1
             price = _REDUNDANCY * rule.bits / bits_of_error  # in errors
             if toggle_rule(rule.cover, rule.label, sign * rule.vote, sign * price, fallback, cases, votes, row_costs):

@@ -9,6 +9,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
+from glasstree.kernels.covers import weigh_classes
 from glasstree.tree.building import NodeRecord, Split, SplitTest, build_tree, level_test, threshold_test
 from glasstree.tree.layout import THRESHOLD
 from glasstree.tree.tree import Tree
@@ -25,27 +26,48 @@ class CandidateRule:
     cover: Array
 
 
+class ClassCounter:
+    """Adds up the rows of covers by class."""
+
+    def __init__(self, dataset: Dataset, weights: Array, n_classes: int) -> None:
+        self._labels = dataset.y[:, 0].astype(np.int32)
+        self._weights = np.array(weights, np.float64)
+        self._cases = np.array(dataset.cases, np.float64)
+        self._n_classes = n_classes
+
+    def count(self, cover: Array) -> tuple[Array, float]:
+        """The weight of each class, and the number of cases."""
+        class_weights = np.zeros(self._n_classes)
+        with bits_may_overflow():
+            n_cases = weigh_classes(cover, self._labels, self._weights, self._cases, class_weights)
+        return class_weights, n_cases
+
+
+def bits_may_overflow() -> np.errstate:
+    """The kernels' arithmetic on words wraps around on purpose. When they run uncompiled, NumPy would warn of that."""
+    return np.errstate(over="ignore")
+
+
 def cover_of(is_covered: Array) -> Array:
-    padded = np.append(is_covered, np.zeros(-len(is_covered) % 64, bool))
-    return np.packbits(padded, bitorder="little").view("<i8")
-
-
-def rows_of(cover: Array) -> Array:
-    is_covered = np.unpackbits(cover.view(np.uint8), bitorder="little").view(bool)
-    return np.flatnonzero(is_covered)
+    packed = np.packbits(is_covered, bitorder="little")
+    return np.append(packed, np.zeros(-len(packed) % 8, np.uint8)).view("<i8")
 
 
 def condition_covers(tree: Tree, X: Array) -> Array:
     """By node, the cover of the one condition that leads into it from its parent. The root's is all rows."""
-    return np.array([cover_of(_meets_condition(tree, node, X)) for node in range(len(tree))])
+    every_row = cover_of(np.ones(len(X), bool))
+    covers = np.tile(every_row, (len(tree), 1))
+    tested_columns = tree.nodes["column"][tree.parents[1:]]
+    for column in np.unique(tested_columns):
+        values = np.ascontiguousarray(X[:, column])
+        for node in (1 + np.flatnonzero(tested_columns == column)).tolist():
+            covers[node] = cover_of(_meets_condition(tree, node, values))
+    return covers
 
 
-def _meets_condition(tree: Tree, node: int, X: Array) -> Array:
-    """A missing value meets no condition."""
-    if node == 0:
-        return np.ones(len(X), bool)
+def _meets_condition(tree: Tree, node: int, values: Array) -> Array:
+    """`values` are those of the column that the node's parent tests. A missing value meets no condition."""
     parent = tree.nodes[tree.parents[node]]
-    values = X[:, parent["column"]]
     branch = node - parent["first_child"]
     if parent["kind"] == THRESHOLD:
         if branch == 0:
@@ -58,18 +80,16 @@ def _meets_condition(tree: Tree, node: int, X: Array) -> Array:
     return meets
 
 
-def as_chain(rule: CandidateRule, tree: Tree, covers: Array, dataset: Dataset) -> Tree:
+def as_chain(rule: CandidateRule, tree: Tree, covers: Array, counter: ClassCounter) -> Tree:
     """A rule as a tree: each condition has a leaf that abstains, which also takes the missing values."""
-    labels = dataset.y[:, 0].astype(np.intp)
     n_classes = tree.counts.shape[1]
 
     # The covers say which rows reach each node, so no row has to be sent down the chain to count it.
     def abstaining_leaf(cover: Array, parent_weight: float | None) -> NodeRecord:
-        rows = rows_of(cover)
-        counts = np.bincount(labels[rows], dataset.weights[rows], n_classes)
+        counts, n_cases = counter.count(cover)
         weight = counts.sum()
         share = 1.0 if parent_weight is None else weight / parent_weight
-        return NodeRecord([0.0] * n_classes, counts.tolist(), dataset.cases[rows].sum(), weight, share=share)
+        return NodeRecord([0.0] * n_classes, counts.tolist(), n_cases, weight, share=share)
 
     cover = covers[0]
     records = [abstaining_leaf(cover, None)]

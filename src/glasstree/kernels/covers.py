@@ -14,13 +14,18 @@ from glasstree.kernels.jit import at, helper, inline, kernel, wide
 from glasstree.tree.layout import TIE
 
 _WORD_BITS = 64
-_ALL_ROWS = -1  # a word with every bit set
 
 # Multiplying a de Bruijn number by each of the 64 powers of two gives 64 different values in the top six bits. So a
 # table can turn those bits back into the power.
 _DE_BRUIJN = 0x03F79D71B4CB0A89
 _TO_TOP_SIX = _WORD_BITS - 6
 _BIT_OF_PRODUCT = np.argsort([((_DE_BRUIJN << bit) % 2**_WORD_BITS) >> _TO_TOP_SIX for bit in range(_WORD_BITS)])
+
+# Masks of the lower half of every 2, 4 and 8 bits, and the lowest bit of every byte.
+_IN_PAIRS = np.uint64(0x5555555555555555)
+_IN_FOURS = np.uint64(0x3333333333333333)
+_IN_BYTES = np.uint64(0x0F0F0F0F0F0F0F0F)
+_EACH_BYTE = np.uint64(0x0101010101010101)
 
 # The columns of the totals in `generalise`.
 _CASES = 0
@@ -36,6 +41,7 @@ class Cases(NamedTuple):
     weights: Array  # of mean 1
     costs: Array  # [actual, predicted]; empty if all mistakes cost 1
     cost_weights: Array  # by class, what a case of it counts for in a rule's estimate
+    unit: bool  # every weight and cost weight is 1
 
 
 @inline
@@ -44,6 +50,59 @@ def _lowest_bit(word: int) -> int:
     only_lowest = np.uint64(word & -word)
     product = only_lowest * np.uint64(_DE_BRUIJN)
     return wide(_BIT_OF_PRODUCT[product >> np.uint64(_TO_TOP_SIX)])
+
+
+@inline
+def _count_bits(word: int) -> int:
+    """The number of set bits, added up in pairs, fours and bytes. The compiler knows this as one instruction."""
+    bits = np.uint64(word)
+    pairs = bits - ((bits >> np.uint64(1)) & _IN_PAIRS)
+    fours = (pairs & _IN_FOURS) + ((pairs >> np.uint64(2)) & _IN_FOURS)
+    eights = (fours + (fours >> np.uint64(4))) & _IN_BYTES
+    return wide((eights * _EACH_BYTE) >> np.uint64(_WORD_BITS - 8))
+
+
+@kernel
+def weigh_classes(cover: Array, labels: Array, weights: Array, cases: Array, class_weights: Array) -> float:
+    """Add the weights of a set of rows to `class_weights`, and return their number of cases."""
+    n_cases = 0.0
+    for word in range(len(cover)):
+        rows = cover[word]
+        while rows:
+            row = at(_WORD_BITS * word + _lowest_bit(rows))
+            rows &= rows - 1  # clears the lowest bit
+            class_weights[at(labels[row])] += weights[row]
+            n_cases += cases[row]
+    return n_cases
+
+
+@helper
+def _add_up(included: Array, excluded: Array, in_class: Array, cases: Cases, totals: Array) -> None:
+    """Set the cases and errors of the rows that are in one set but not in another."""
+    if cases.unit:
+        n_rows = 0
+        n_errors = 0
+        for word in range(len(included)):
+            rows = included[word] & ~excluded[word]
+            n_rows += _count_bits(rows)
+            n_errors += _count_bits(rows & ~in_class[word])
+        totals[_CASES] = n_rows
+        totals[_ERRORS] = n_errors
+        return
+
+    total_weight = 0.0
+    error_weight = 0.0
+    for word in range(len(included)):
+        rows = included[word] & ~excluded[word]
+        while rows:
+            bit = _lowest_bit(rows)
+            row = at(_WORD_BITS * word + bit)
+            rows &= rows - 1  # clears the lowest bit
+            weight = cases.weights[row] * cases.cost_weights[at(cases.labels[row])]
+            total_weight += weight
+            error_weight += weight * ((~in_class[word] >> bit) & 1)
+    totals[_CASES] = total_weight
+    totals[_ERRORS] = error_weight
 
 
 @helper
@@ -60,53 +119,38 @@ def _pessimistic_rate(cases: float, errors: float, z: float) -> float:
 def generalise(
     meets: Array,  # sets of rows: first all of them, and then those that meet each condition
     conditions: Array,  # the rule's, as rows of `meets`
-    label: int,  # the class that the rule predicts
+    in_class: Array,  # the rows of the class that the rule predicts
     cases: Cases,
     z: float,
     totals: Array,  # scratch: the cases and errors that dropping each condition would add, and then the rule's own
+    nearly: Array,  # scratch: a set of rows
     cover: Array,  # output
 ) -> int:
     """Drop conditions, the most harmful first, while the rule's pessimistic error rate does not rise.
 
     The conditions that are kept move to the front, and their number is returned. Dropping a condition adds the rows
-    that fail it and no other, so one pass over the rows scores every choice:
+    that fail it and no other, so two sets of rows serve to score every choice:
 
-        meets A        1 1 1 0 0
-        meets B        1 1 0 1 0
-        fails once     0 0 1 1 1      the cover is the first two rows
-        fails twice    0 0 0 0 1      dropping A would add the fourth row, and dropping B the third
+        meets A                  1 1 1 0 0
+        meets B                  1 1 0 1 0
+        cover                    1 1 0 0 0
+        fails at most one        1 1 1 1 0      dropping A would add the fourth row, and dropping B the third
     """
     n_conditions = len(conditions)
     while True:
-        for position in range(n_conditions + 1):
-            totals[position, _CASES] = 0.0
-            totals[position, _ERRORS] = 0.0
         for word in range(len(cover)):
-            # The rows that fail at least so many conditions. Bits that stand for no row fail from the start.
-            fails_once = ~meets[0, word]
-            fails_twice = fails_once
-            for position in range(n_conditions):
-                fails = ~meets[at(conditions[position]), word]
-                fails_twice |= fails_once & fails
-                fails_once |= fails
-                if fails_twice == _ALL_ROWS:
-                    break
-            cover[word] = ~fails_once
-            if fails_twice == _ALL_ROWS:
-                continue
-
-            for position in range(n_conditions + 1):
-                if position == n_conditions:
-                    rows = ~fails_once
-                else:
-                    rows = ~meets[at(conditions[position]), word] & ~fails_twice
-                while rows:
-                    row = at(_WORD_BITS * word + _lowest_bit(rows))
-                    rows &= rows - 1  # clears the lowest bit
-                    weight = cases.weights[row] * cases.cost_weights[at(cases.labels[row])]
-                    is_error = cases.labels[row] != label
-                    totals[position, _CASES] += weight
-                    totals[position, _ERRORS] += weight * is_error
+            cover[word] = meets[0, word]
+            nearly[word] = meets[0, word]
+        for position in range(n_conditions):
+            meets_this = meets[conditions[position]]
+            for word in range(len(cover)):
+                nearly[word] = cover[word] | (nearly[word] & meets_this[word])
+                cover[word] &= meets_this[word]
+        for position in range(n_conditions):
+            _add_up(nearly, meets[conditions[position]], in_class, cases, totals[position])
+        for word in range(len(cover)):
+            nearly[word] = 0
+        _add_up(cover, nearly, in_class, cases, totals[n_conditions])
         if n_conditions <= 1:
             return n_conditions
 
@@ -158,6 +202,17 @@ def _cost_of_votes(votes: Array, actual: int, default: int, costs: Array) -> flo
 
 
 @kernel
+def add_votes(cover: Array, label: int, vote: int, votes: Array) -> None:
+    """Add a rule's vote to its rows of `votes`, which is (rows, classes)."""
+    for word in range(len(cover)):
+        rows = cover[word]
+        while rows:
+            row = at(_WORD_BITS * word + _lowest_bit(rows))
+            rows &= rows - 1  # clears the lowest bit
+            votes[row, label] += vote
+
+
+@kernel
 def toggle_rule(
     cover: Array,
     label: int,
@@ -168,7 +223,7 @@ def toggle_rule(
     votes: Array,  # (rows, classes)
     costs: Array,  # by row, its cost with the votes as they stand
 ) -> bool:
-    """Add a rule's vote to its rows, if their cost then falls by more than `worth`. Returns whether it did.
+    """Add a rule's vote to its rows, if their cost then falls by more than `min_fall`. Returns whether it did.
 
     The first pass only measures the fall, and undoes each vote. The second makes the change.
     """
