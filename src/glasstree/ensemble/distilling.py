@@ -31,6 +31,10 @@ from glasstree.validation.context import FitContext
 
 MAX_SYNTHETIC_VALUES = 250_000_000  # rows × (columns + classes)
 _USUAL_ROWS = 36_000
+# The samples of a wider table hold at most so many values, or are so many for each of its rows if that is more.
+_WIDE_COLUMNS = 2_000
+_VALUES_FOR_WIDE_TABLE = 16_000_000
+_SAMPLES_PER_WIDE_ROW = 4
 _HELD_SHARE = 1 / 6
 _GROWN_LEAVES_PER_LEAF = 3
 _CASES_OF_A_SAMPLE = 2.0**-40  # a power of two, so that dividing a weight by it does not round
@@ -52,6 +56,7 @@ class Distilling(Trainer):
         if task.event is not None:
             labelled = _counting_only_real_rows(labelled, context.dataset)
         growing, held = _hold_out(context, labelled, n_synthetic)
+        del labelled  # which they are copies of
 
         if not context.workers.is_part:
             progress.report("Growing the tree on the teacher's answers")
@@ -70,10 +75,14 @@ class Distilling(Trainer):
         return Model(params.schema, task, (tree,), history=History(history, teaching), missing=params.missing)
 
     def _sample_count(self, context: FitContext) -> int:
-        values_per_row = context.dataset.X.shape[1] + len(context.task.targets[0].classes)
+        n_rows, n_columns = context.dataset.X.shape
+        values_per_row = n_columns + len(context.task.targets[0].classes)
         most = MAX_SYNTHETIC_VALUES // values_per_row
         if self.n_rows is None:
-            return min(max(_USUAL_ROWS, len(context.dataset)), most // 4)
+            count = min(max(_USUAL_ROWS, n_rows), most // 4)
+            if n_columns > _WIDE_COLUMNS:
+                count = min(count, max(_VALUES_FOR_WIDE_TABLE // n_columns, _SAMPLES_PER_WIDE_ROW * n_rows))
+            return count
         if self.n_rows > most:
             raise InputError(f"n_samples can be at most {most:,} for this table. Lower it.")
         return self.n_rows
@@ -92,8 +101,10 @@ class Distilling(Trainer):
 
         orderings = find_orderings(real, np.arange(len(real)), context.params, context.workers)
         with_effects = {ordering.column for ordering in orderings if ordering.ranks.any()}
-        samples, sources = synthetic_samples(real, context.params, n_synthetic, random, with_effects)
+        shows_progress = not context.workers.is_part
+        samples, sources = synthetic_samples(real, context.params, n_synthetic, random, with_effects, shows_progress)
         X = np.vstack([real.X, samples])
+        del samples  # on a wide table, each copy of them is a large part of the memory
         ask = self.default_teacher if self.teacher is None else partial(given_values, self.teacher)
         answers = ask(context, X)
         labelled = _with_roles_of_sources(real, sources, X, answers)

@@ -3,6 +3,7 @@
 A forest's pure leaves give noisy probabilities for a rare event. These two give smooth ones.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -11,6 +12,7 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.criteria.squared_error import SquaredError
 from glasstree.data.schema import Target
+from glasstree.ensemble.synthetic import answers_in_parts
 from glasstree.ensemble.trainer import seed_of
 from glasstree.grow.params import ColumnSampling, GrowthParams
 from glasstree.traverse.routing import find_ends
@@ -30,8 +32,8 @@ _COEFFICIENT_RIDGE = 30.0  # for standardised columns
 _MOST_ITERATIONS = 1000
 
 
-def event_probabilities(context: FitContext, X: Array, standardised_training: Array, standardised: Array) -> Array:
-    """The event's probability for each row of `X`. The last two arguments are the columns of the regression."""
+def event_probabilities(context: FitContext, X: Array, standardise: Callable[[Array], Array]) -> Array:
+    """The event's probability for each row of `X`. `standardise` gives the regression's columns for a table."""
     dataset = context.dataset
     has_event = (dataset.y[:, 0] == context.task.event).astype(np.float64)
     is_event = has_event > 0
@@ -45,7 +47,8 @@ def event_probabilities(context: FitContext, X: Array, standardised_training: Ar
     shift = np.log(event_weight / other_weight)
     rate = float(np.average(has_event, weights=weights))
     boosted = _boosted_log_odds(context, has_event, weights, _log_odds(rate), X)
-    linear = _linear_log_odds(standardised_training, has_event, weights, standardised)
+    linear_log_odds = _logistic_regression(standardise(dataset.X), has_event, weights)
+    linear = answers_in_parts(lambda part: linear_log_odds(standardise(part)), X, context.workers)
     return np.asarray(
         _SHARE_OF_BOOSTING * _probability(boosted + shift) + (1 - _SHARE_OF_BOOSTING) * _probability(linear + shift)
     )
@@ -88,14 +91,16 @@ def _boosted_log_odds(context: FitContext, has_event: Array, weights: Array, sta
     return log_odds
 
 
-def _linear_log_odds(training_points: Array, has_event: Array, weights: Array, points: Array) -> Array:
-    """Ridge logistic regression."""
+def _logistic_regression(training_points: Array, has_event: Array, weights: Array) -> Callable[[Array], Array]:
+    """Fit a ridge logistic regression, and return the function that gives its log odds."""
     from sklearn.linear_model import LogisticRegression  # it is slow to import
 
     if not training_points.shape[1]:
-        return np.full(len(points), _log_odds(np.average(has_event, weights=weights)))
+        constant = _log_odds(np.average(has_event, weights=weights))
+        return lambda points: np.full(len(points), constant)
     regression = LogisticRegression(C=1 / _COEFFICIENT_RIDGE, max_iter=_MOST_ITERATIONS)
-    return np.asarray(regression.fit(training_points, has_event, weights).decision_function(points))
+    regression.fit(training_points, has_event, weights)
+    return lambda points: np.asarray(regression.decision_function(points))
 
 
 def _log_odds(probability: float) -> float:

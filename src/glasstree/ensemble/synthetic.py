@@ -1,17 +1,19 @@
 """Synthetic samples: plausible extra rows, each between a real row and one of its near neighbours."""
 
 import math
-from collections.abc import Container
+from collections.abc import Callable, Container
 
 import numpy as np
 import pandas as pd
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.schema import Kind
 from glasstree.grow.linear.space import possible_terms, term_values
 from glasstree.grow.params import GrowthParams
 from glasstree.tree.layout import BY_VALUE
+from glasstree.workers import Workers
 
 _NEIGHBOURS = 8
 _POOL_SIZE = 3000  # rows among which a row's neighbours are sought, which keeps the time in proportion to the table
@@ -19,16 +21,23 @@ _SWAPPED = 0.4  # the share of categories and missing values that come from the 
 _SCATTER = 0.5  # the standard deviation of each number, in steps
 _CATEGORY_COORDINATE = 0.28  # two categories differ in two coordinates, so they are 0.4 of a column's ranks apart
 _GRID = 100  # coordinates are rounded to small whole numbers, whose distances are exact however they are added up
+_ROWS_AT_ONCE = 10_000
+_VALUES_AT_ONCE = 2_000_000
 
 
 def synthetic_samples(
-    dataset: Dataset, params: GrowthParams, count: int, random: np.random.Generator, with_effects: Container[int] = ()
+    dataset: Dataset,
+    params: GrowthParams,
+    count: int,
+    random: np.random.Generator,
+    with_effects: Container[int] = (),
+    shows_progress: bool = False,
 ) -> tuple[Array, Array]:
     """The encoded samples, and the real row that each starts from. Every value is one that its column really has.
 
     `with_effects` are the high-cardinality columns that are more than noise.
     """
-    neighbours = _neighbours(dataset.X, params, random)
+    neighbours = _neighbours(dataset.X, params, random, shows_progress)
     sources = _sources(dataset, count, random)
     choices = random.integers(neighbours.shape[1], size=count)
     partners = neighbours[sources, choices]
@@ -37,7 +46,10 @@ def synthetic_samples(
     steps = random.uniform(0, 2 * _SWAPPED, count)
 
     X = np.empty((count, len(params.schema.columns)), order="F")
+    columns_per_report = math.ceil(_VALUES_AT_ONCE / count)
     for position, column in enumerate(params.schema.columns):
+        if shows_progress and position % columns_per_report == 0:
+            progress.report("Making synthetic samples", position / X.shape[1])
         if position not in params.high_cardinality:
             X[:, position] = _blend(dataset.X[:, position], column.kind, sources, partners, steps, random)
 
@@ -49,6 +61,19 @@ def synthetic_samples(
             donors[::2] = sources[::2]
         X[:, position] = dataset.X[donors, position]
     return X, sources
+
+
+def answers_in_parts(ask: Callable[[Array], Array], X: Array, workers: Workers) -> Array:
+    """A teacher's answers for all rows. It is asked about a part at a time, so that its copies of them stay small."""
+    n_parts = max(math.ceil(len(X) / _ROWS_AT_ONCE), math.ceil(X.size / _VALUES_AT_ONCE))
+    parts = np.array_split(X, min(n_parts, len(X)))
+
+    def answers_of_part(index: int) -> Array:
+        if not workers.is_part:
+            progress.report("Asking the teacher", index / len(parts))
+        return ask(parts[index])
+
+    return np.concatenate(workers.map(answers_of_part, range(len(parts))))
 
 
 def _blend(
@@ -82,7 +107,7 @@ def _sources(dataset: Dataset, count: int, random: np.random.Generator) -> Array
     return np.asarray(dataset.counts.cumsum().searchsorted(evenly_spaced_cases))
 
 
-def _neighbours(X: Array, params: GrowthParams, random: np.random.Generator) -> Array:
+def _neighbours(X: Array, params: GrowthParams, random: np.random.Generator, shows_progress: bool) -> Array:
     """Each row's nearest rows. Distances are between ranks, so that no column's units or outliers count."""
     n_rows = len(X)
     n_neighbours = max(min(_NEIGHBOURS, n_rows - 1), 1)
@@ -93,7 +118,10 @@ def _neighbours(X: Array, params: GrowthParams, random: np.random.Generator) -> 
     category_terms = terms[(terms["level"] != BY_VALUE) & ~np.isin(terms["column"], ranked_columns)]
 
     neighbours = np.empty((n_rows, n_neighbours), int)
-    for pool in np.array_split(random.permutation(n_rows), math.ceil(n_rows / _POOL_SIZE)):
+    pools = np.array_split(random.permutation(n_rows), math.ceil(n_rows / _POOL_SIZE))
+    for index, pool in enumerate(pools):
+        if shows_progress:
+            progress.report("Finding each row's neighbours", index / len(pools))
         indicators = term_values(category_terms, X, pool)
         points = np.rint(_GRID * np.hstack([ranks[pool], _CATEGORY_COORDINATE * indicators]))
         # These are squared distances, less a term that is the same along each row.

@@ -1,10 +1,8 @@
 """The teachers of a distilled tree. Each learns from the training rows, and predicts for synthetic samples."""
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import joblib
@@ -17,7 +15,9 @@ from glasstree.data.schema import Column
 from glasstree.ensemble.event_teacher import event_probabilities
 from glasstree.ensemble.forest import Forest
 from glasstree.ensemble.soft_targets import soft_targets_for
+from glasstree.ensemble.synthetic import answers_in_parts
 from glasstree.errors import InputError
+from glasstree.grow.linear.ridge import ridge_coefficients
 from glasstree.grow.linear.space import possible_terms, term_values
 from glasstree.grow.params import GrowthParams
 from glasstree.traverse.routing import model_values
@@ -28,7 +28,6 @@ from glasstree.validation.context import FitContext
 _TREES = 50  # in each half of the forest
 _MOST_DIRECTIONS = 6
 _LEAST_SHARE = 1e-9
-_ROWS_AT_ONCE = 10_000
 _SPREAD_OF_INDICATORS = 0.5
 _MOST_STANDARD_DEVIATIONS = 5  # beyond which a value is clipped, so that an outlier cannot steer a direction
 
@@ -40,7 +39,7 @@ def default_values(context: FitContext, X: Array) -> Array:
         return _forest_values(context, X)
     training_X = context.dataset.X
     standardise = _standardiser(possible_terms(context.params, training_X), training_X)
-    probabilities = event_probabilities(context, X, standardise(training_X), standardise(X))
+    probabilities = event_probabilities(context, X, standardise)
 
     # Several other classes divide what is left as the forest would. The small addition is for rows where it has none.
     others = np.ones((len(X), 2)) if task.n_labels == 2 else _forest_values(context, X) + _LEAST_SHARE
@@ -57,14 +56,14 @@ def default_name(task: Task) -> str:
 def _forest_values(context: FitContext, X: Array) -> Array:
     """Half of the trees also have discriminant columns, which follow slanted boundaries."""
     add_discriminants = _discriminants(context)
-    training_X = context.dataset.X
-    plain = _half_of_forest(context, training_X, X)
-    slanted = _half_of_forest(context, add_discriminants(training_X), add_discriminants(X))
+    plain = _half_of_forest(context, np.ascontiguousarray, X)
+    slanted = _half_of_forest(context, add_discriminants, X)
     return np.asarray((plain + slanted) / 2)
 
 
-def _half_of_forest(context: FitContext, training_X: Array, X: Array) -> Array:
-    """Fit a forest on `training_X`, which may have added numeric columns, and predict for `X`."""
+def _half_of_forest(context: FitContext, prepare: Callable[[Array], Array], X: Array) -> Array:
+    """Fit a forest and predict for `X`. Both tables first go through `prepare`, which may add numeric columns."""
+    training_X = prepare(context.dataset.X)
     schema = context.params.schema
     added_columns = [Column("") for _ in range(training_X.shape[1] - len(schema.columns))]
     params = GrowthParams(
@@ -75,8 +74,7 @@ def _half_of_forest(context: FitContext, training_X: Array, X: Array) -> Array:
     forest_context = replace(context.on(replace(context.dataset, X=training_X)), params=params)
     max_features = soft_targets_for(context.task).max_features
     forest = Forest(pruning=None, n_trees=_TREES, max_features=max_features, out_of_bag=False).fit(forest_context)
-    parts = np.array_split(X, math.ceil(len(X) / _ROWS_AT_ONCE))
-    return np.vstack(context.workers.map(partial(model_values, forest), parts))
+    return answers_in_parts(lambda part: model_values(forest, prepare(part)), X, context.workers)
 
 
 class SharedTeacher:
@@ -124,13 +122,11 @@ def _discriminants(context: FitContext) -> Callable[[Array], Array]:
     standardise = _standardiser(terms, dataset.X)
     points = standardise(dataset.X)
     weights = dataset.weights / dataset.mean_case_weight
-    weighted_points = points.T * weights
 
     outcomes = soft_targets_for(context.task).of_real_rows(dataset.y)
     centred_outcomes = outcomes - np.average(outcomes, axis=0, weights=weights)
-    moments = weighted_points @ centred_outcomes
-    ridge_penalty = (5 + len(terms) / 10) * np.eye(len(terms))
-    coefficients = np.linalg.solve(weighted_points @ points + ridge_penalty, moments)
+    moments = points.T @ (weights[:, None] * centred_outcomes)
+    coefficients = ridge_coefficients(points.T, weights, centred_outcomes, ridge=5 + len(terms) / 10)
 
     # The eigenvectors come in rising order of what they explain. K classes have at most K − 1 contrasts.
     _, contrasts = np.linalg.eigh(moments.T @ coefficients)
@@ -155,6 +151,6 @@ def _standardiser(terms: Array, training_X: Array) -> Callable[[Array], Array]:
         with np.errstate(all="ignore"):
             scores = (term_values(terms, X, np.arange(len(X))) - means) / spreads
         scores = np.nan_to_num(scores, copy=False)
-        return np.asarray(np.clip(scores, -_MOST_STANDARD_DEVIATIONS, _MOST_STANDARD_DEVIATIONS))
+        return np.asarray(np.clip(scores, -_MOST_STANDARD_DEVIATIONS, _MOST_STANDARD_DEVIATIONS, out=scores))
 
     return standardise

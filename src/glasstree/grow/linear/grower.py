@@ -50,7 +50,8 @@ class LinearGrower(Grower):
         self._linear = params.linear
         self._possible_terms = possible_terms(params, dataset.X[rows])
         self._sum_column = len(params.schema.columns)
-        self._table = np.asfortranarray(np.column_stack([dataset.X, np.zeros(len(dataset))]))
+        self._table = np.zeros((len(dataset), self._sum_column + 1), order="F")
+        self._table[:, :-1] = dataset.X
         self._sums = self._table[:, self._sum_column]
         schema = replace(params.schema, columns=(*params.schema.columns, Column("")))
         lists = np.vstack([lists, lists[:1]])  # the added list is a placeholder until a node has its sums
