@@ -94,8 +94,10 @@ def _contrasts(points: Array, shares: Array, outcomes: Array, ridge: float) -> A
     leading = eigenvectors[:, -1]
     if len(present) == 2:
         return np.array([leading])
-    outcome_means = outcomes @ shares
-    largest_first = present[np.argsort(-np.abs(outcome_means[present]), kind="stable")]
+    # The commonest classes come first, or else the targets that vary most. Rounding errors must not order equal ones.
+    variances = (outcomes[present] ** 2) @ shares
+    means = np.abs(outcomes[present] @ shares) / np.sqrt(variances.max())
+    largest_first = present[np.lexsort((-(variances / variances.max()).round(9), -means.round(9)))]
     return np.array([leading, np.sign(leading), *single_outcomes[largest_first[:_MAX_ONE_VS_REST]]])
 
 
