@@ -17,9 +17,8 @@ from glasstree.ensemble.voting_rule import (
     CandidateRule,
     ClassCounter,
     as_chain,
-    bits_may_overflow,
     condition_covers,
-    cover_of,
+    cover_of
 )
 from glasstree.errors import InputError
 from glasstree.kernels.covers import NO_DEFAULT, Cases, add_votes, generalise, toggle_rule
@@ -62,8 +61,7 @@ def rule_set(model: Model, dataset: Dataset, workers: Workers, alone: bool) -> M
     )
     covers = condition_covers(tree, dataset.X)
     candidates = _candidates(model, dataset, cases, covers, workers)
-    with bits_may_overflow():
-        rules, default_class = _select(candidates, model, cases, workers, alone)
+    rules, default_class = _select(candidates, model, cases, workers, alone)
     rules.sort(key=lambda rule: (rule.label, -rule.vote))
     if not rules:  # a model needs a tree, so it gets one that always abstains
         rules = [CandidateRule(conditions=(), label=0, vote=0, bits=0.0, cover=covers[0])]
@@ -100,8 +98,7 @@ def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, wor
         conditions = np.array(paths[node])
         cover = np.empty_like(covers[0])
         totals = np.empty((len(conditions) + 1, 2))
-        with bits_may_overflow():
-            n_kept = generalise(covers, conditions, class_covers[label], cases, _Z, totals, np.empty_like(cover), cover)
+        n_kept = generalise(covers, conditions, class_covers[label], cases, _Z, totals, np.empty_like(cover), cover)
         conditions = conditions[:n_kept]
 
         class_weights, n_cases = counter.count(cover)

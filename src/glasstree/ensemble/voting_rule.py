@@ -38,14 +38,8 @@ class ClassCounter:
     def count(self, cover: Array) -> tuple[Array, float]:
         """The weight of each class, and the number of cases."""
         class_weights = np.zeros(self._n_classes)
-        with bits_may_overflow():
-            n_cases = weigh_classes(cover, self._labels, self._weights, self._cases, class_weights)
+        n_cases = weigh_classes(cover, self._labels, self._weights, self._cases, class_weights)
         return class_weights, n_cases
-
-
-def bits_may_overflow() -> np.errstate:
-    """The kernels' arithmetic on words wraps around on purpose. When they run uncompiled, NumPy would warn of that."""
-    return np.errstate(over="ignore")
 
 
 def cover_of(is_covered: Array) -> Array:

@@ -157,14 +157,18 @@ def _fill_with_mean(values: Array, shares: Array) -> float:
 @kernel
 def project(direction: Array, points: Array, sums: Array) -> None:
     """Each point's sum along a direction. The terms that it uses are added in order, exactly as prediction does."""
-    for row in range(len(sums)):
-        sums[row] = 0.0
+    is_started = False
     for term in range(len(direction)):
         coefficient = direction[term]
-        if coefficient != 0:
-            coordinates = points[term]
-            for row in range(len(sums)):
-                sums[row] += coefficient * coordinates[row]
+        if coefficient == 0:
+            continue
+        coordinates = points[term]
+        for row in range(len(sums)):
+            sums[row] = (sums[row] if is_started else 0.0) + coefficient * coordinates[row]
+        is_started = True
+    if not is_started:
+        for row in range(len(sums)):
+            sums[row] = 0.0
 
 
 @kernel

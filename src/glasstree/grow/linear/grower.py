@@ -71,8 +71,7 @@ class LinearGrower(Grower):
         for member in np.flatnonzero(has_enough_rows & can_improve).tolist():
             self._workers.checkpoint()
             node = int(frontier.members[member])
-            with np.errstate(all="ignore"):  # values may be missing, infinite or huge
-                terms, term_penalty = self._seek_test(frontier, node)
+            terms, term_penalty = self._seek_test(frontier, node)
             if len(terms):
                 terms_by_node[node] = terms
                 penalty_factors[member] = 1 + term_penalty * (len(terms) - 1)

@@ -18,7 +18,7 @@ from glasstree.kernels.points import project, read_slots
 _CASES_PER_TERM = 4.0
 _MIN_SHARE_PER_TERM = 0.003
 
-_BUCKETS_PER_ROOT_OF_ROWS = 3
+_BUCKETS_PER_ROOT_OF_ROWS = 4
 
 
 class BestDirection(NamedTuple):
