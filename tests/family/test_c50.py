@@ -294,3 +294,11 @@ def test_the_command_line(cli, options):
         assert "single tree" in cli("steps", *fit[1:-2], status=2).err
     if "rules" not in options:
         assert cli("export", "model.json", "--to", "svg", "--tree", 1).out.startswith("<svg")
+
+
+def test_each_phase_of_making_rules_reports_its_progress(caplog):
+    X = np.random.default_rng(0).normal(size=(300, 3))
+    with caplog.at_level("INFO", "glasstree"):
+        gt.C50Classifier(rules=True).fit(X, X[:, 0] > X[:, 1])
+    activities = {record.activity for record in caplog.records}
+    assert {"Simplifying rules", "Choosing rules", "Counting the rows of each rule"} <= activities

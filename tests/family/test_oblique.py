@@ -8,7 +8,6 @@ from support.loans import FEATURES, loans
 from support.random_tables import random_table
 
 import glasstree as gt
-from glasstree.kernels.lines import select_forward
 
 each_method = pytest.mark.parametrize("method", ["discriminant", "oc1", "cart_lc"])
 
@@ -109,15 +108,14 @@ def test_sharing_rows_is_refused():
         gt.ObliqueClassifier(missing="fractional").fit(*penguins())
 
 
-def test_forward_selection_is_least_squares_on_the_best_next_column():
-    random = np.random.default_rng(0)
-    X, y = random.normal(size=(40, 6)) @ random.normal(size=(6, 6)), random.normal(size=40)
-    (factors, paths), chosen, kept = np.zeros((2, 4, 6)), np.empty(4, np.int64), []
-    assert select_forward(X.T @ X, X.T @ y, factors, np.empty((3, 6)), chosen, paths) == 4
-    for path in paths:
-        kept.append(min(set(range(6)) - set(kept), key=lambda one: np.linalg.lstsq(X[:, [*kept, one]], y)[1][0]))
-        assert path[kept] == pytest.approx(np.linalg.lstsq(X[:, kept], y)[0])
-    assert chosen.tolist() == kept
+@pytest.mark.parametrize("seed", range(3))
+def test_tied_directions_do_not_depend_on_the_order_of_rows(seed):
+    random = np.random.default_rng(seed)
+    X = np.column_stack([random.integers(3, size=400), random.normal(size=(400, 4))])
+    y = X.sum(axis=1) + random.normal(size=400)
+    order = random.permutation(400)
+    model = gt.ObliqueRegressor(pruning=None)
+    assert model.fit(X, y).to_text() == model.fit(X[order], y[order]).to_text()
 
 
 def test_columns_without_any_linear_effect_get_plain_tests():

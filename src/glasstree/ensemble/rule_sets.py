@@ -12,14 +12,7 @@ import numpy as np
 from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
-from glasstree.ensemble.voting_rule import (
-    FULL_VOTE,
-    CandidateRule,
-    ClassCounter,
-    as_chain,
-    condition_covers,
-    cover_of
-)
+from glasstree.ensemble.voting_rule import FULL_VOTE, CandidateRule, ClassCounter, as_chain, condition_covers, cover_of
 from glasstree.errors import InputError
 from glasstree.kernels.covers import NO_DEFAULT, Cases, add_votes, generalise, toggle_rule
 from glasstree.tree.combiners import Vote
@@ -93,7 +86,7 @@ def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, wor
     counter = ClassCounter(dataset, cases.weights, model.task.n_labels)
 
     def rule_of(node: int) -> CandidateRule:
-        _report(workers, "Simplifying rules", node, len(tree))
+        _report(workers, "Simplifying rules", node - 1, len(tree))
         label = int(model.decisions[node, 0])
         conditions = np.array(paths[node])
         cover = np.empty_like(covers[0])

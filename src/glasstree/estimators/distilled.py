@@ -33,7 +33,8 @@ class _Distilled(BaseDecisionTree):
     n_samples : int or None
         The number of synthetic samples. Each lies between a real row and one of its eight nearest neighbours, and
         holds only values that the table has. None means 36,000, or as many as the table has rows if that is more. For
-        a very large or wide table it means fewer, to limit the memory.
+        a very large or wide table it means fewer, to limit the memory. With over 2,000 columns, it means at most
+        16,000,000 ÷ columns, or four for each row if that is more.
     tolerance : float
         The share of its gain that the tree may give up in order to be smaller, from 0 to 1. The gain is measured on a
         sixth of the synthetic samples, which are held out.

@@ -55,14 +55,11 @@ def lists_of_rows(lists: Array, rows: Array, workers: Workers) -> Array:
     return kept_lists
 
 
-def entries_by_argsort(values: Array, tolerance: float = 0.0) -> Array:
-    """One column's list, by the slow way. Neighbours that differ by at most `tolerance` share a rank.
-
-    This serves for the sums of linear tests, and for values that differ mostly in their last bits.
-    """
+def entries_by_argsort(values: Array) -> Array:
+    """One column's list, by the slow way. This serves for values that differ mostly in their last bits."""
     order = np.argsort(values, kind="stable")
     sorted_values = values[order]
-    starts_new_rank = sorted_values[1:] > sorted_values[:-1] + tolerance
+    starts_new_rank = sorted_values[1:] > sorted_values[:-1]
     ranks = np.append(0, np.cumsum(starts_new_rank))
     upper_bits = np.where(np.isnan(sorted_values), FIRST_MISSING, ranks << RANK_SHIFT)
     return np.asarray(upper_bits | order)

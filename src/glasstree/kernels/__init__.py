@@ -7,5 +7,6 @@ comments where plain Python would be divided into functions.
 Growing      sorting → summary → cuts, levels, grouping or medians → chance → choice → surrogates → partition
 Predicting   router
 Pruning      weakest_link, error_based, shape
-Others       covers (rule sets), drawing (forests), histograms (binning), lines (linear splits)
+Linear tests points → linear_fits → lines or buckets → penalties
+Others       covers (rule sets), drawing (forests), histograms (binning)
 """

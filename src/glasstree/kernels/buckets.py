@@ -22,7 +22,8 @@ from glasstree.kernels.jit import at, helper, inline, kernel, wide
 from glasstree.kernels.layout import NO_GAIN, ROWS, WEIGHT
 from glasstree.kernels.lines import are_tied, is_large_enough
 from glasstree.kernels.ordering import argsort
-from glasstree.kernels.points import project
+from glasstree.kernels.penalties import LOSS_ROUNDING, is_lower, penalised_loss
+from glasstree.kernels.points import RowFigures, project
 
 # The columns of `totals`, after ROWS and WEIGHT. Its row b is of all the buckets before bucket b.
 N_TOTALS = 4
@@ -36,34 +37,10 @@ _BUCKET_OF_ROW, _LAST_ROW, _PREVIOUS_ROW, _MEMBERS, _ORDER = range(N_INDICES)
 
 _NO_ROW = -1
 _SAMPLE_SIZE = 16  # sums that set the buckets' centre and width
-_TIE = 1e-12  # gains that differ by less than this share of the loss are equal
 _MARGIN = 1e-9  # of the loss, so that rounding cannot rule out a cut that is needed
 
-RELATIVE_TOLERANCE = 1e-9  # a share of the loss that is too small to matter
-
-# By row, its cases, its weight and its residual, which is its weight times its distance from the node's mean.
-_Rows = tuple[Array, Array, Array]
 # The gain of a cut, and the sum just below it.
 _Cut = tuple[float, float]
-
-
-@kernel
-def penalise_terms(directions: Array, term_penalty: float, penalty_factors: Array) -> None:
-    """By direction, what the loss that it leaves is multiplied by. One that is no linear test can never win."""
-    for index in range(len(directions)):
-        n_terms = 0
-        for coefficient in directions[index]:
-            n_terms += coefficient != 0
-        penalty_factors[index] = 1 + term_penalty * (n_terms - 1) if n_terms > 1 else math.inf
-
-
-@kernel
-def penalised_loss(gain: float, penalty_factor: float, loss: float) -> float:
-    """The loss that a test leaves, raised for its terms. Of the tests that leave none, the shortest has the least."""
-    remaining_loss = loss - gain
-    if remaining_loss < _TIE * loss:
-        remaining_loss = 0.0
-    return (remaining_loss + RELATIVE_TOLERANCE * loss) * penalty_factor
 
 
 @kernel
@@ -71,12 +48,12 @@ def best_direction(
     directions: Array,
     points: Array,
     penalty_factors: Array,  # by direction
-    rows: _Rows,
+    rows: RowFigures,
     limits: tuple[float, float],  # the least cases and weight of a branch
     loss: float,  # the squared error of the rows
     totals: Array,  # scratch, with two more rows than there are buckets
     numbers: Array,  # scratch, with a column for each row
-    indices: Array,  # scratch, with a column for each row and for each row of `totals`
+    indices: Array,  # scratch, with a column for each row, and no fewer than `totals` has rows
 ) -> tuple[int, float, float]:
     """The first direction with the least penalised loss, its gain, and the highest sum on the left of its cut.
 
@@ -97,12 +74,6 @@ def best_direction(
             least_loss = direction_loss
             best = (index, gain, below)
     return best
-
-
-@kernel
-def is_lower(loss: float, other_loss: float) -> bool:
-    """Whether a penalised loss is lower than another by more than rounding."""
-    return loss < other_loss * (1 - _TIE)
 
 
 @helper
@@ -126,7 +97,7 @@ def _centre_and_spread(sums: Array) -> tuple[float, float]:
 
 
 @helper
-def _fill_buckets(sums: Array, rows: _Rows, totals: Array, indices: Array) -> None:
+def _fill_buckets(sums: Array, rows: RowFigures, totals: Array, indices: Array) -> None:
     """Set `totals`, and chain the rows of each bucket together. One more bucket, the last, takes the NaNs."""
     cases, weights, residuals = rows
     bucket_of_row = indices[_BUCKET_OF_ROW]
@@ -175,7 +146,7 @@ def _gain(left_sum: float, left_weight: float, mean: float, weight: float) -> fl
 @helper
 def _best_cut(
     needed_gain: float,
-    rows: _Rows,
+    rows: RowFigures,
     limits: tuple[float, float],
     loss: float,
     totals: Array,
@@ -225,7 +196,7 @@ def _best_cut(
 def _search_bucket(
     bucket: int,
     best: _Cut,
-    rows: _Rows,
+    rows: RowFigures,
     limits: tuple[float, float],
     loss: float,
     totals: Array,
@@ -254,7 +225,7 @@ def _search_bucket(
 
     if is_constant:  # as is usual with categories; the only cut is after the whole bucket
         order[0] = 0
-        size = min(size, 1)
+        size = min(size, 1)  # it may be empty
     else:
         argsort(keys, size, order)
 
@@ -264,7 +235,7 @@ def _search_bucket(
     for position in range(size):
         member = at(order[position])
         is_last = position == size - 1
-        if is_last:
+        if is_last:  # this also adds the rows of a constant bucket
             left_rows = totals[bucket + 1, ROWS]
             left_weight = totals[bucket + 1, WEIGHT]
             left_sum = totals[bucket + 1, _POSITIVE] + totals[bucket + 1, _NEGATIVE]
@@ -273,7 +244,7 @@ def _search_bucket(
             left_weight += weights[at(members[member])]
             left_sum += residuals[at(members[member])]
         gain = _gain(left_sum, left_weight, mean, whole[WEIGHT])
-        if not gain > best[0] + _TIE * loss:
+        if not gain > best[0] + LOSS_ROUNDING * loss:
             continue
         fewer_rows = min(left_rows, whole[ROWS] - left_rows)
         lesser_weight = min(left_weight, whole[WEIGHT] - left_weight)

@@ -15,6 +15,9 @@ _MIN_SPREAD = 1e-100
 _SUM_TOLERANCE = 1e-13  # sums that differ by less than this share of the largest one are equal but for rounding
 _SIZE_STEPS = 1e9  # coefficients are compared in this many steps, so that rounding errors cannot order equal ones
 
+# By row or by slot: its cases, its weight, and its residual, which is its weight times its distance from the mean.
+RowFigures = tuple[Array, Array, Array]
+
 
 @helper
 def dot(first: Array, second: Array) -> float:
@@ -58,23 +61,23 @@ def multiply(first: Array, second: Array, products: Array) -> None:
 
 
 @kernel
-def read_slots(entries: Array, stride: int, by_slot: tuple[Array, Array, Array], by_row: Array) -> tuple[float, float]:
-    """Copy the cases, weight and residual of every `stride`-th entry's slot to the first three rows of `by_row`.
-
-    The fourth gets the shares of the weight. Returns the cases and the weight of them all.
-    """
-    fractions, weights, residuals = by_slot
+def read_slots(
+    entries: Array, stride: int, by_slot: RowFigures, by_row: RowFigures, shares: Array
+) -> tuple[float, float]:
+    """Fill in the figures of every `stride`-th entry, and its share of their weight. Returns their cases and weight."""
+    slot_cases, slot_weights, slot_residuals = by_slot
+    cases, weights, residuals = by_row
     n_cases = 0.0
     weight = 0.0
-    for row in range(by_row.shape[1]):
+    for row in range(len(shares)):
         slot = entries[at(row * stride)] & SLOT
-        by_row[0, row] = fractions[slot]
-        by_row[1, row] = weights[slot]
-        by_row[2, row] = residuals[slot]
-        n_cases += fractions[slot]
-        weight += weights[slot]
-    for row in range(by_row.shape[1]):
-        by_row[3, row] = by_row[1, row] / weight
+        cases[row] = slot_cases[slot]
+        weights[row] = slot_weights[slot]
+        residuals[row] = slot_residuals[slot]
+        n_cases += slot_cases[slot]
+        weight += slot_weights[slot]
+    for row in range(len(shares)):
+        shares[row] = weights[row] / weight
     return n_cases, weight
 
 
@@ -172,7 +175,9 @@ def project(direction: Array, points: Array, sums: Array) -> None:
 
 
 @kernel
-def write_terms(direction: Array, kept: Array, spreads: Array, possible_terms: Array, sizes: Array, terms: Array) -> None:
+def write_terms(
+    direction: Array, kept: Array, spreads: Array, possible_terms: Array, sizes: Array, terms: Array
+) -> None:
     """Write a direction as terms in the columns' own units. `sizes` is scratch, by term.
 
     The most important comes first, with a coefficient of 1.

@@ -22,8 +22,8 @@ from glasstree.grow.linear.space import Space, gathered_values, possible_terms
 from glasstree.grow.params import GrowthParams
 from glasstree.grow.search import ColumnGroup
 from glasstree.grow.splitting import ChosenTests, TermsByNode
-from glasstree.kernels.buckets import RELATIVE_TOLERANCE
 from glasstree.kernels.layout import NO_GAIN, PASSED_OVER, ROWS, SLOT, WEIGHT, Layer
+from glasstree.kernels.penalties import RELATIVE_TOLERANCE
 from glasstree.kernels.points import project, rank_sums
 from glasstree.tree.layout import LINEAR, NO_TERMS
 from glasstree.workers import Workers

@@ -10,7 +10,7 @@ from glasstree.arrays import Array
 from glasstree.grow.linear.scorer import DirectionScorer
 from glasstree.grow.linear.space import Space
 from glasstree.grow.params import LinearParams
-from glasstree.kernels.buckets import RELATIVE_TOLERANCE
+from glasstree.kernels.penalties import RELATIVE_TOLERANCE
 
 _MAX_CYCLES = 30
 _SIDEWAYS_CYCLES = 10  # OC1's chance of taking a move that neither gains nor loses falls to 0 over so many cycles

@@ -11,6 +11,7 @@ from glasstree.grow.targets import GrowthTargets
 from glasstree.kernels import buckets
 from glasstree.kernels.layout import GINI, NO_GAIN, ROWS, SLOT, SUMS, WEIGHT, Scoring, Slots
 from glasstree.kernels.lines import search_lines
+from glasstree.kernels.penalties import best_after_penalty, penalise_terms
 from glasstree.kernels.points import project, read_slots
 
 # Each term after the first must remove a share of the remaining loss. In a small node, that share is what chance gives
@@ -45,13 +46,14 @@ class DirectionScorer:
         self._scoring = scoring
         self._targets = targets
         slots = sample.slots
-        by_row = np.empty((4, math.ceil(len(sample.entries) / sample.stride)))
+        n_rows = math.ceil(len(sample.entries) / sample.stride)
+        self._cases = np.empty(n_rows)
+        self.weights = np.empty(n_rows)
+        self._residuals = np.empty(n_rows)
+        self.shares = np.empty(n_rows)
         by_slot = (slots.fraction, slots.weight, slots.residual[0])
-        self.n_cases, weight = read_slots(sample.entries, sample.stride, by_slot, by_row)
-        self._cases = by_row[0]
-        self.weights = by_row[1]
-        self._residuals = by_row[2]
-        self.shares = by_row[3]
+        self._by_row = (self._cases, self.weights, self._residuals)
+        self.n_cases, weight = read_slots(sample.entries, sample.stride, by_slot, self._by_row, self.shares)
         self.loss = sample.impurity * weight
         self.term_penalty = max(_CASES_PER_TERM / self.n_cases, _MIN_SHARE_PER_TERM)
 
@@ -71,25 +73,20 @@ class DirectionScorer:
 
     def best_direction(self, directions: Array, points: Array, penalty_factors: Array) -> BestDirection:
         """The first direction that leaves the least loss, once that is multiplied by its penalty factor."""
-        positions = np.flatnonzero(penalty_factors < np.inf).tolist()
+        (positions,) = (penalty_factors < np.inf).nonzero()
+        if not len(positions):
+            return BestDirection(0, NO_GAIN, math.nan)
         sums = np.empty((len(positions), len(self.weights)))
-        for index, position in enumerate(positions):
+        for index, position in enumerate(positions.tolist()):
             project(directions[position], points, sums[index])
         gains, thresholds = self.best_thresholds(sums)
-
-        best = BestDirection(0, NO_GAIN, math.nan)
-        least_loss = math.inf
-        for position, gain, threshold in zip(positions, gains.tolist(), thresholds.tolist(), strict=True):
-            loss = buckets.penalised_loss(gain, penalty_factors[position], self.loss)
-            if buckets.is_lower(loss, least_loss):
-                least_loss = loss
-                best = BestDirection(position, gain, threshold)
-        return best
+        best = best_after_penalty(gains, penalty_factors[positions], self.loss)
+        return BestDirection(positions[best], gains[best], thresholds[best])
 
     def penalty_factors(self, directions: Array) -> Array:
         """The penalties for these directions' numbers of terms."""
         factors = np.empty(len(directions))
-        buckets.penalise_terms(directions, self.term_penalty, factors)
+        penalise_terms(directions, self.term_penalty, factors)
         return factors
 
     def best_thresholds(self, sums: Array) -> tuple[Array, Array]:
@@ -115,7 +112,7 @@ class DirectionScorer:
         scratch = np.empty((3, self._targets.stats_length))
         means = self._sample.means
         search_lines(crossings, is_rising, orders, self._row_stats, self._scoring, means, scratch, results)
-        gains, low, high = results.T
+        gains, low, high = results.T.copy()
         with np.errstate(all="ignore"):
             places = low / 2 + high / 2
             places = np.where(high == np.inf, low + 1, places)
@@ -143,7 +140,7 @@ class MeanScorer(DirectionScorer):
             directions,
             points,
             penalty_factors,
-            (self._cases, self.weights, self._residuals),
+            self._by_row,
             (float(self._scoring.min_rows), float(self._scoring.min_weight)),
             self.loss / self._loss_per_squared_error,
             self._totals,

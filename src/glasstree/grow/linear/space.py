@@ -95,7 +95,7 @@ class Space:
         """The points, with NaN for the missing values of the terms that these directions use."""
         if not self._lacks_values:
             return self.points
-        (used,) = directions.any(axis=0).nonzero()
+        used = np.flatnonzero(directions.any(axis=0))
         values = gathered_values(self._terms.take(self._kept[used]), self._X, self._rows)
         points = np.empty_like(self.points)  # the other terms are never read
         points[used] = np.where(np.isfinite(values), self.points[used], np.nan)
