@@ -67,7 +67,7 @@ def best_direction(
             continue
         project(directions[index], points, sums)
         _fill_buckets(sums, rows, totals, indices)
-        needed_gain = loss - least_loss / penalty_factors[index]
+        needed_gain = loss - least_loss / penalty_factors[index]  # to beat the best so far
         gain, below = _best_cut(needed_gain, rows, limits, loss, totals, numbers, indices)
         direction_loss = penalised_loss(gain, penalty_factors[index], loss)
         if is_lower(direction_loss, least_loss):
@@ -127,9 +127,18 @@ def _fill_buckets(sums: Array, rows: RowFigures, totals: Array, indices: Array) 
         own_totals[bucket, at(_POSITIVE + (residual < 0))] += residual
         previous_row[row] = last_row[bucket]
         last_row[bucket] = row
+
+    n_cases = weight = positive_sum = negative_sum = 0.0
     for bucket in range(n_buckets):
-        for column in range(N_TOTALS):
-            own_totals[bucket, column] += totals[bucket, column]
+        of_bucket = own_totals[bucket]
+        n_cases += of_bucket[ROWS]
+        weight += of_bucket[WEIGHT]
+        positive_sum += of_bucket[_POSITIVE]
+        negative_sum += of_bucket[_NEGATIVE]
+        of_bucket[ROWS] = n_cases
+        of_bucket[WEIGHT] = weight
+        of_bucket[_POSITIVE] = positive_sum
+        of_bucket[_NEGATIVE] = negative_sum
 
 
 @inline
@@ -163,7 +172,7 @@ def _best_cut(
     mean = (totals[n_buckets, _POSITIVE] + totals[n_buckets, _NEGATIVE]) / weight
 
     # The bucket that ends with the best cut is likely to set a bar that rules out most others.
-    likeliest = -1
+    likeliest = wide(-1)
     highest_gain = needed_gain
     for bucket in range(n_buckets):
         after = totals[bucket + 1]

@@ -122,7 +122,7 @@ class LinearGrower(Grower):
         terms["coefficient"] = coefficients
         sums = np.empty(len(rows))
         project(coefficients, values, sums)
-        self._sums.put(rows, sums)
+        self._sums[rows] = sums
         rank_sums(sums, sums.argsort(), entries, lists[self._sum_column])
         return terms, scorer.term_penalty
 
@@ -172,7 +172,8 @@ class LinearGrower(Grower):
 def _rounded(coefficients: Array, values: Array, scorer: DirectionScorer) -> Array:
     """The coefficients with as few digits as their gain allows. `values` is (terms, rows)."""
     exact = coefficients.tolist()
-    roundings = np.array([[float(format(one, spec)) for one in exact] for spec in _COEFFICIENT_FORMATS])
+    rounded = [float(format(one, spec)) for spec in _COEFFICIENT_FORMATS for one in exact]
+    roundings = np.array(rounded).reshape(len(_COEFFICIENT_FORMATS), -1)
     best = scorer.best_direction(roundings, values, 1 + scorer.term_penalty * _TERMS_OF_ROUNDINGS)
     return np.asarray(roundings[best.position])
 
