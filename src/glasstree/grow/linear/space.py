@@ -5,13 +5,10 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.schema import Column, Kind
 from glasstree.grow.params import GrowthParams
+from glasstree.kernels.points import gather_terms, standardise, write_terms
 from glasstree.tree.layout import BY_VALUE, TERM
 
 _MAX_CATEGORIES = 32  # only a column's commonest categories can be terms
-# A term whose standard deviation is below either of these is taken as constant.
-_MIN_RELATIVE_SPREAD = 1e-12
-_MIN_SPREAD = 1e-100
-_SIZE_STEPS = 1e9  # coefficients are compared in this many steps, so that rounding errors cannot order equal ones
 
 
 def possible_terms(params: GrowthParams, X: Array) -> Array:
@@ -60,63 +57,52 @@ def term_values(terms: Array, X: Array, rows: Array) -> Array:
 
 def linear_sums(terms: Array, X: Array, rows: Array) -> Array:
     """For each row, the sum that a linear test with these terms compares with its threshold."""
-    values = term_values(terms, X, rows)
-    return weighted_sums(terms["coefficient"][None], values).ravel()
-
-
-def weighted_sums(coefficients: Array, values: Array) -> Array:
-    """This is `coefficients @ values.T`, but the terms are added in order, exactly as prediction adds them."""
-    totals = np.zeros((len(coefficients), len(values)))
+    sums = np.zeros(len(rows))
     with np.errstate(all="ignore"):
-        for coefficients_of_term, values_of_term in zip(coefficients.T, values.T, strict=True):
-            totals += coefficients_of_term[:, None] * values_of_term
-    return totals
+        # The terms are added in order, exactly as prediction adds them.
+        for coefficient, values in zip(terms["coefficient"], term_values(terms, X, rows).T, strict=True):
+            sums += coefficient * values
+    return sums
+
+
+def gathered_values(terms: Array, X: Array, rows: Array) -> Array:
+    """This is `term_values` transposed, by a kernel, for a table in Fortran order."""
+    values = np.empty((len(terms), len(rows)))
+    gather_terms(X.T, terms, rows, values)
+    return values
 
 
 class Space:
-    """Some rows as standardised points. A direction has one coefficient for each column of `points`.
+    """Some rows of a table in Fortran order, as standardised points.
 
-    `points` has a column of mean 0 and variance 1 for each term that varies. A missing value lies at the mean.
+    `points` has a row of mean 0 and variance 1 for each term that varies, and a direction has a coefficient for each.
+    A missing value lies at the mean. `coordinates` is the same with a last row of ones, for a constant.
     """
 
-    def __init__(self, terms: Array, X: Array, rows: Array, weights: Array) -> None:
-        values = term_values(terms, X, rows)
-        self.shares = weights / weights.sum()
-        is_missing = None
-        with np.errstate(all="ignore"):
-            means = self.shares @ values
-            if not np.isfinite(means).all():
-                is_missing = ~np.isfinite(values)
-                known_sums = self.shares @ np.where(is_missing, 0.0, values)
-                known_shares = self.shares @ ~is_missing
-                means = known_sums / known_shares
-                np.copyto(values, means, where=is_missing)
-            values -= means
-            spreads = np.sqrt(self.shares @ (values * values))
+    def __init__(self, terms: Array, X: Array, rows: Array, shares: Array) -> None:
+        self._terms = terms
+        self._X = X
+        self._rows = rows
+        self._kept = np.empty(len(terms), np.int64)
+        self._spreads = np.empty(len(terms))
+        points = np.empty((len(terms) + 1, len(rows)))
+        scratch = np.empty(len(rows))
+        n_kept, self._lacks_values = standardise(X.T, terms, rows, shares, scratch, points, self._kept, self._spreads)
+        self.points = points[:n_kept]
+        self.coordinates = points[: n_kept + 1]
 
-        varies = np.isfinite(spreads) & (spreads > _MIN_RELATIVE_SPREAD * np.abs(means)) & (spreads > _MIN_SPREAD)
-        self._terms = terms[varies]
-        self._spreads = spreads[varies]
-        self._is_missing = None if is_missing is None else is_missing[:, varies]
-        self.points = values.T[varies].T  # this keeps each term's values together in memory
-        self.points /= self._spreads
-
-    def project(self, directions: Array) -> Array:
-        """(directions, rows): the sums, with NaN where a row lacks a value that the direction needs."""
-        sums: Array = directions @ self.points.T
-        if self._is_missing is None:
-            return sums
-        lacks_value = (directions != 0) @ self._is_missing.T
-        return np.where(lacks_value, np.nan, sums)
+    def known_points(self, directions: Array) -> Array:
+        """The points, with NaN for the missing values of the terms that these directions use."""
+        if not self._lacks_values:
+            return self.points
+        used = np.flatnonzero(directions.any(axis=0))
+        values = gathered_values(self._terms.take(self._kept[used]), self._X, self._rows)
+        points = np.empty_like(self.points)  # the other terms are never read
+        points[used] = np.where(np.isfinite(values), self.points[used], np.nan)
+        return points
 
     def terms_of(self, direction: Array) -> Array:
         """A direction as terms in the columns' own units. The most important comes first, with a coefficient of 1."""
-        sizes = np.abs(direction)
-        rounded_sizes = np.rint(sizes / sizes.max() * _SIZE_STEPS)
-        largest_first = np.argsort(-rounded_sizes, kind="stable")
-        used = largest_first[: np.count_nonzero(direction)]
-        coefficients = direction[used] / self._spreads[used]
-        terms = self._terms[used]
-        terms["coefficient"] = coefficients / coefficients[0]
-        terms["importance"] = sizes[used] / sizes.sum()
-        return np.asarray(terms)
+        terms = np.empty(np.count_nonzero(direction), TERM)
+        write_terms(direction, self._kept, self._spreads, self._terms, np.empty(len(direction)), terms)
+        return terms
