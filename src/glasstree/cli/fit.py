@@ -9,9 +9,9 @@ import typer
 from glasstree.cli.cluster import running
 from glasstree.cli.console import note, print_json, showing_progress, write_result
 from glasstree.cli.options import AsJson, Cluster, Data, Learner, Picture, Problem, Reading, option
-from glasstree.cli.outputs import check_format
+from glasstree.cli.outputs import check_format, choose_format
 from glasstree.errors import InputError, collecting_warnings
-from glasstree.file_types import HTML, MODEL
+from glasstree.file_types import COMPACT_MODEL, HTML, MODEL
 
 if TYPE_CHECKING:
     from glasstree.cli.building import Setup
@@ -34,7 +34,13 @@ def fit(
         ),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model in this file, as JSON.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="MODEL",
+            help="Save the model in this file: as JSON, or compactly if the name ends in .glasstree.",
+        ),
     ] = None,
     report: Annotated[Path | None, option("FILE.html", "Also write a report on the tree, as a web page.")] = None,
     picture: Picture = None,
@@ -109,7 +115,7 @@ def _check_outputs(sources: list[Path | None], output: Path | None, report: Path
     inputs.check_output(output, *sources)
     inputs.check_output(report, *sources, output)
     inputs.check_output(picture, *sources, output, report)
-    check_format("-o", output, MODEL)
+    choose_format("-o", output, [MODEL, COMPACT_MODEL])
     check_format("--report", report, HTML)
     pictures.check_picture("--picture", picture)
 

@@ -19,7 +19,7 @@ _SUFFIXES_OF_FORMATS = {
     "pictures": "png svg svgz jpg jpeg gif bmp tif tiff webp avif heic ico eps ps emf wmf",
     "diagrams": "dot gv mmd mermaid graphml drawio vsdx",
     "programs": "sql py r js ts java c cpp cs go rs scala sas",
-    "models": "onnx pmml pkl pickle joblib skops npy npz pt pth safetensors tflite",
+    "models": "glasstree onnx pmml pkl pickle joblib skops npy npz pt pth safetensors tflite",
     "archives": "zip gz gzip tar tgz bz2 xz zst lz4 7z rar",
 }
 _KNOWN_SUFFIXES = {f".{suffix}" for suffix in " ".join(_SUFFIXES_OF_FORMATS.values()).split()}

@@ -27,14 +27,15 @@ class ExportMixin(FitMixin):
     """An export gives the answer of `predict` on every row, or else it is refused."""
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the model to a JSON file, which `glasstree.load` opens.
+        """Write the model to a file, which `glasstree.load` opens.
 
         The file holds the tree that predicts, and not the larger tree from which it was pruned.
 
         Parameters
         ----------
         path : str or path-like
-            The file to write.
+            The file to write. If its name ends in `.glasstree`, the trees are stored as arrays, which is far smaller
+            and faster for a large model. Under any other name, the file is JSON.
 
         Examples
         --------

@@ -9,12 +9,12 @@ from glasstree.tree.model import Model
 
 
 def load(path: str | os.PathLike[str]) -> TreeEstimator:
-    """Open a model file as a working estimator. The file is plain JSON, and no code in it is run.
+    """Open a model file as a working estimator. No code in the file is run.
 
     Parameters
     ----------
     path : str or path-like
-        A file that was written by `save` or by `glasstree fit`.
+        A file that was written by `save` or by `glasstree fit`. It may be JSON or compact, whatever its name.
 
     Returns
     -------

@@ -5,6 +5,7 @@ Format 2 is format 1 with more optional fields. To add one, give it a default, a
 The published JSON Schema is made from these classes, and would include any docstring that a part of the file had.
 """
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from msgspec import Meta, Struct, json
@@ -13,10 +14,13 @@ from glasstree.criteria.table import CRITERIA
 
 FORMAT = "glasstree"
 VERSION = 2  # the latest format that this release reads and writes
+MAX_INDEX = 2**31 - 1
+MAX_TERMS = 100
 
-Index = Annotated[int, Meta(ge=0, lt=2**31)]
+Index = Annotated[int, Meta(ge=0, lt=MAX_INDEX + 1)]
 Amount = Annotated[float, Meta(ge=0, le=1e308)]
 Share = Annotated[float, Meta(ge=0, le=1)]
+RowCount = Annotated[float, Meta(ge=0, le=1e100)]
 Level = bool | int | float | str
 if TYPE_CHECKING:  # a type checker cannot follow a Literal that is made from a table
     CriterionName = str
@@ -101,7 +105,7 @@ class Term(Part):
 
 
 class LinearTest(Part, tag_field="type", tag="linear"):
-    terms: Annotated[list[Term], Meta(min_length=1, max_length=100)]
+    terms: Annotated[list[Term], Meta(min_length=1, max_length=MAX_TERMS)]
     threshold: float | Literal["inf", "-inf"]
 
 
@@ -132,7 +136,7 @@ class Node(Part):
 
 class Tree(Part):
     nodes: Annotated[list[Node], Meta(min_length=1)]
-    row_counts: list[list[Annotated[float, Meta(ge=0, le=1e100)]]] | None = None
+    row_counts: list[list[RowCount]] | None = None
     effective_rows: list[Amount] | None = None
 
 
@@ -188,7 +192,8 @@ class Estimator(Part):
     parameters: dict[str, Any]
 
 
-class ModelFile(Part):
+class Document(Part):
+    # What both kinds of file have. They differ in how they hold the trees.
     format: Literal["glasstree"]
     version: Literal[1, 2]
     estimator: Estimator
@@ -198,7 +203,7 @@ class ModelFile(Part):
     criterion: CriterionName
     missing: Literal["learned", "surrogate", "fractional"]
     costs: list[list[Amount]] | None
-    trees: Annotated[list[Tree], Meta(min_length=1)]
+    trees: list[Any]
     pruning: Pruning | None = None
     ensemble: Ensemble | None = None
     teaching: Teaching | None = None
@@ -208,11 +213,25 @@ class ModelFile(Part):
     dependence: Dependence | None = None
 
 
-def fields_of_format_2(document: ModelFile) -> list[str]:
+class ModelFile(Document):
+    trees: Annotated[list[Tree], Meta(min_length=1)]
+
+
+class StoredBlock(Part):
+    n_nodes: Annotated[list[Index], Meta(min_length=1)]  # by tree
+    arrays: list[str]  # the names of those in its folder, so that none can be lost unnoticed
+
+
+class CompactDocument(Document):
+    version: Literal[2]
+    trees: Annotated[list[StoredBlock], Meta(min_length=1)]
+
+
+def fields_of_format_2(document: Document, trees: Sequence[Tree] = ()) -> list[str]:
     """The fields of format 2 that a document uses. If it uses none it is saved as format 1, which any release opens."""
     is_used = {
-        "row_counts": any(tree.row_counts is not None for tree in document.trees),
-        "effective_rows": any(tree.effective_rows is not None for tree in document.trees),
+        "row_counts": any(tree.row_counts is not None for tree in trees),
+        "effective_rows": any(tree.effective_rows is not None for tree in trees),
         "weighting": document.weighting is not None,
         **{name: name in document.estimator.parameters for name in PARAMETERS_OF_FORMAT_2},
         "an event": any(target.event is not None for target in document.targets),

@@ -1,22 +1,28 @@
-"""Opening a model file: its size, its JSON and its version. No code in the file is ever run.
+"""Opening a model file: its kind, its size, its JSON and its version. No code in the file is ever run.
 
 `model_reader.py` then checks the document and makes a model of it.
 """
 
 import codecs
+import io
 import os
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 import msgspec
 
 from glasstree.errors import ModelFileError, listed
+from glasstree.export import compact
 from glasstree.export import format as file
 from glasstree.export.format import DamageError
-from glasstree.export.model_reader import model_from_document
-from glasstree.export.parameters import decode_parameters
+from glasstree.export.json_trees import decode_trees
+from glasstree.export.model_reader import ModelReader
 from glasstree.tree.model import Model
 
 MAX_FILE_BYTES = 2**31
+MAX_COMPACT_FILE_BYTES = 2**33
+
+_Document = TypeVar("_Document", bound=file.Document)
 
 
 class LaterVersionError(Exception):
@@ -24,33 +30,40 @@ class LaterVersionError(Exception):
 
 
 def load_model(path: str | os.PathLike[str]) -> tuple[Model, file.Estimator]:
+    """The model, and its estimator with the parameters decoded. The file's content tells its kind, and not its name."""
     source = Path(path)
-    if source.stat().st_size > MAX_FILE_BYTES:
-        raise ModelFileError(f"{source} is larger than a model file can be ({MAX_FILE_BYTES:,} bytes).")
-    content = source.read_bytes().removeprefix(codecs.BOM_UTF8)
-    try:
-        return read_model(content)
-    except LaterVersionError as error:
-        raise ModelFileError(
-            f"{source} has format version {error}, and this glasstree reads up to {file.VERSION}. "
-            "Upgrade glasstree to open it."
-        ) from None
-    except DamageError as error:
-        raise damaged(path, error) from error
+    with source.open("rb") as stream:
+        is_compact = stream.peek().startswith(compact.SIGNATURE)
+        limit = MAX_COMPACT_FILE_BYTES if is_compact else MAX_FILE_BYTES
+        if source.stat().st_size > limit:
+            raise ModelFileError(f"{source} is larger than a model file can be ({limit:,} bytes).")
+        try:
+            return _read_compact(stream) if is_compact else _read_json(stream)
+        except LaterVersionError as error:
+            raise ModelFileError(
+                f"{source} has format version {error}, and this glasstree reads up to {file.VERSION}. "
+                "Upgrade glasstree to open it."
+            ) from None
+        except DamageError as error:
+            raise damaged(path, error) from error
 
 
-def read_model(content: bytes) -> tuple[Model, file.Estimator]:
-    """The model in a file's content, and its estimator with the parameters decoded.
+def _read_json(stream: BinaryIO) -> tuple[Model, file.Estimator]:
+    document = decode_document(stream.read().removeprefix(codecs.BOM_UTF8), file.ModelFile)
+    later_fields = file.fields_of_format_2(document, document.trees)
+    if document.version == 1 and later_fields:
+        raise DamageError(f"format 1 has no field {listed(later_fields)}")
+    reader = ModelReader(document, len(document.trees))
+    return reader.model(decode_trees(document.trees)), reader.estimator
 
-    Saving calls this too, so that it never writes a file that cannot be loaded. Any new check belongs below this call.
-    """
-    document = _decode_document(content)
-    try:
-        parameters = decode_parameters(document.estimator.parameters)
-    except (TypeError, ValueError, KeyError, RecursionError) as error:
-        raise DamageError(f"its parameters cannot be read ({error})") from error
-    model = model_from_document(document, parameters)
-    return model, file.Estimator(document.estimator.name, parameters)
+
+def _read_compact(stream: BinaryIO) -> tuple[Model, file.Estimator]:
+    if not stream.seekable():  # a pipe
+        stream = io.BytesIO(stream.read())
+    archive = compact.CompactReader(stream)
+    document = decode_document(archive.document(), file.CompactDocument)
+    reader = ModelReader(document, sum(len(block.n_nodes) for block in document.trees))
+    return reader.model(archive.blocks(document.trees)), reader.estimator
 
 
 def damaged(path: str | os.PathLike[str], cause: object) -> ModelFileError:
@@ -60,19 +73,20 @@ def damaged(path: str | os.PathLike[str], cause: object) -> ModelFileError:
     )
 
 
-def _decode_document(content: bytes) -> file.ModelFile:
-    """The header is read by itself first, so that a later format is not reported as damage for its unknown fields."""
+def decode_document(content: bytes, document_type: type[_Document]) -> _Document:
     try:
-        header = msgspec.json.decode(content, type=file.Header)
-        if header.format != file.FORMAT:
-            raise DamageError('it lacks "format": "glasstree"')
-        if header.version > file.VERSION:
-            raise LaterVersionError(header.version)
-        document = msgspec.json.decode(content, type=file.ModelFile)
+        try:
+            return msgspec.json.decode(content, type=document_type)
+        except msgspec.ValidationError:
+            # A foreign file or a later format is not to be reported as damage for its unknown fields.
+            _check_header(msgspec.json.decode(content, type=file.Header))
+            raise
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         raise DamageError(error) from error
 
-    later_fields = file.fields_of_format_2(document)
-    if document.version == 1 and later_fields:
-        raise DamageError(f"format 1 has no field {listed(later_fields)}")
-    return document
+
+def _check_header(header: file.Header) -> None:
+    if header.format != file.FORMAT:
+        raise DamageError('it lacks "format": "glasstree"')
+    if header.version > file.VERSION:
+        raise LaterVersionError(header.version)

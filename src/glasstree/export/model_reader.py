@@ -1,9 +1,10 @@
 """Making a model from the document of a model file, and checking that the document's parts agree with one another.
 
-`format.py` has already checked each field by itself. `tree_reader.py` reads the trees.
+`format.py` has already checked each field by itself. `tree_checks.py` checks the trees.
 """
 
 import math
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -17,8 +18,10 @@ from glasstree.data.precision import FULL_WIDTH
 from glasstree.data.schema import Column, Conventions, Kind, Schema, Target
 from glasstree.ensemble.row_counts import with_effective_rows_of_classes
 from glasstree.export import format as file
+from glasstree.export.blocks import Block, trees_of
 from glasstree.export.format import DamageError
-from glasstree.export.tree_reader import TreeReader
+from glasstree.export.parameters import decode_parameters
+from glasstree.export.tree_checks import TreeChecker
 from glasstree.export.weighting import uses_class_weights, with_inferred_weighting
 from glasstree.tree.combiners import Combiner, Mean, Vote
 from glasstree.tree.history import Bagging, History, Path, PruningHistory, Teaching
@@ -32,46 +35,69 @@ from glasstree.tree.weighting import Weighting
 _MAX_COST_OF_CLASS = 1e200  # so that a cost times a weight cannot overflow
 
 
-def model_from_document(document: file.ModelFile, parameters: dict[str, Any]) -> Model:
-    """`parameters` are those of the document's estimator, decoded. Raises DamageError."""
-    schema = _read_schema(document)
-    task = _read_task(document)
-    if any(column >= len(schema.columns) for column in document.winnowed):
-        raise DamageError("a winnowed column does not exist")
+class ModelReader:
+    """Reads all of a document but its trees, which it is given afterwards. Raises DamageError."""
 
-    ensemble = document.ensemble
-    reader = TreeReader(schema, task, is_rule_set=ensemble is not None and ensemble.kind == "rules")
-    trees = tuple(reader.read(tree) for tree in document.trees)
+    def __init__(self, document: file.Document, n_trees: int) -> None:
+        try:
+            parameters = decode_parameters(document.estimator.parameters)
+        except (TypeError, ValueError, KeyError, RecursionError) as error:
+            raise DamageError(f"its parameters cannot be read ({error})") from error
+        self.estimator = file.Estimator(document.estimator.name, parameters)
+        self._weighting = document.weighting
 
-    combiner: Combiner
-    if ensemble is None:
-        combiner = Mean.of(1)
-        history = _read_tree_history(document, task)
-        constrained = _has_constraints(parameters.get("monotonic_cst"))
-    else:
-        _check_ensemble(ensemble, len(trees))
-        combiner = _read_combiner(ensemble, task)
-        history = _read_ensemble_history(ensemble)
-        constrained = False
+        schema = _read_schema(document)
+        task = _read_task(document)
+        if any(column >= len(schema.columns) for column in document.winnowed):
+            raise DamageError("a winnowed column does not exist")
+        class_factors = document.weighting.class_factors if document.weighting else None
+        if class_factors is not None and len(class_factors) != task.class_bounds[-1]:
+            raise DamageError("the class factors do not fit the classes")
 
-    model = Model(
-        schema,
-        task,
-        trees,
-        combiner,
-        history,
-        missing=document.missing,
-        winnowed=tuple(document.winnowed),
-        constrained=constrained,
-        dependence=_read_dependence(document.dependence),
-        missing_shares=tuple(map(_read_missing_share, document.columns)),
-    )
-    model = _with_weighting(model, document.weighting, parameters)
-    with np.errstate(all="ignore"):  # a damaged file may hold any figures
-        return with_effective_rows_of_classes(model)
+        ensemble = document.ensemble
+        combiner: Combiner
+        if ensemble is None:
+            combiner = Mean.of(1)
+            history = _read_tree_history(document, task, n_trees)
+            constrained = _has_constraints(parameters.get("monotonic_cst"))
+        else:
+            _check_ensemble(ensemble, n_trees)
+            combiner = _read_combiner(ensemble, task)
+            history = _read_ensemble_history(ensemble)
+            constrained = False
+
+        self._without_trees = Model(
+            schema,
+            task,
+            (),
+            combiner,
+            history,
+            missing=document.missing,
+            winnowed=tuple(document.winnowed),
+            constrained=constrained,
+            dependence=_read_dependence(document.dependence),
+            missing_shares=tuple(map(_read_missing_share, document.columns)),
+        )
+        self._checker = TreeChecker(schema, task, self._without_trees.is_rule_set)
+
+    def checked(self, blocks: Iterable[Block]) -> Iterator[Block]:
+        for block in blocks:
+            self._checker.check(block)
+            if self._weighting is None and block.row_counts is not None:
+                raise DamageError("it has row counts, but no weighting")
+            if self._weighting is None and block.effective_rows is not None:
+                raise DamageError("it has effective rows, but no weighting")
+            yield block
+
+    def model(self, blocks: Iterable[Block]) -> Model:
+        """It checks nothing but the blocks, so that saving need not build the trees to know that they would load."""
+        trees = tuple(tree for block in self.checked(blocks) for tree in trees_of(block))
+        model = _with_weighting(replace(self._without_trees, trees=trees), self._weighting, self.estimator.parameters)
+        with np.errstate(all="ignore"):  # a damaged file may hold any figures
+            return with_effective_rows_of_classes(model)
 
 
-def _read_schema(document: file.ModelFile) -> Schema:
+def _read_schema(document: file.Document) -> Schema:
     columns = tuple(_read_column(column) for column in document.columns)
     conventions = Conventions(**asdict(document.conventions)) if document.conventions else None
     schema = Schema(columns, document.named_columns, conventions)
@@ -101,7 +127,7 @@ def _read_missing_share(column: file.Column) -> float:
     return column.missing_share
 
 
-def _read_task(document: file.ModelFile) -> Task:
+def _read_task(document: file.Document) -> Task:
     """A file does not name its task. The criterion implies it."""
     criterion = CRITERIA[document.criterion]
     for target in document.targets:
@@ -146,9 +172,9 @@ def _check_costs(costs: list[list[float]], targets: list[file.Target]) -> None:
         raise DamageError("the costs do not fit")
 
 
-def _read_tree_history(document: file.ModelFile, task: Task) -> History:
+def _read_tree_history(document: file.Document, task: Task, n_trees: int) -> History:
     pruning = document.pruning
-    if pruning is None or len(document.trees) > 1:
+    if pruning is None or n_trees > 1:
         raise DamageError("it is neither one pruned tree nor an ensemble")
     path = _read_pruning_path(pruning.path, task) if pruning.path else None
     teaching = Teaching(**asdict(document.teaching)) if document.teaching else None
@@ -219,13 +245,7 @@ def _read_dependence(dependence: file.Dependence | None) -> Dependence:
 def _with_weighting(model: Model, saved: file.Weighting | None, parameters: dict[str, Any]) -> Model:
     """The model with the weighting that the file states or, if it states none, with the one that it implies."""
     if saved is None:
-        if any(tree.row_counts is not None for tree in model.trees):
-            raise DamageError("it has row counts, but no weighting")
-        if any(tree.effective_rows is not None for tree in model.trees):
-            raise DamageError("it has effective rows, but no weighting")
         return with_inferred_weighting(model, parameters)
-    if saved.class_factors is not None and len(saved.class_factors) != model.task.class_bounds[-1]:
-        raise DamageError("the class factors do not fit the classes")
     weighting = Weighting(
         by_row=saved.by_row,
         by_class=uses_class_weights(parameters),
