@@ -36,10 +36,11 @@ class Clause:
         if relation is Relation.MISSING:
             return replace(clause, known=False)
 
+        named = frozenset(condition.levels)
+        if relation is Relation.IN:  # which must not go through all the categories, for each branch of a wide split
+            return replace(clause, levels=named if self.levels is None else self.levels & named)
         levels = frozenset(self.column.levels) if self.levels is None else self.levels
-        if relation is Relation.IN:
-            return replace(clause, levels=levels & frozenset(condition.levels))
-        return replace(clause, levels=levels - frozenset(condition.levels))
+        return replace(clause, levels=levels - named)
 
 
 def merge_conditions(conditions: Iterable[Condition], earlier: dict[str, Clause] | None = None) -> dict[str, Clause]:

@@ -2,20 +2,19 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from functools import cache
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-import numpy as np
-
-from glasstree.arrays import Array
 from glasstree.data.schema import Column, Kind, Level, Schema
 from glasstree.errors import InputError
 from glasstree.tree.conditions import Combination, tested_column
-from glasstree.tree.layout import LEVELS, NO_ANSWER, SHARED
+from glasstree.tree.layout import LEVELS, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tree import Tree
 
 MAX_CHARACTERS = 100_000_000
+_MAX_NARROW_BRANCHES = 16
 _MAX_SURROGATES = 20  # of one node; Python and SQLite both parse a chain of them by recursion
 
 
@@ -66,6 +65,17 @@ class Language(ABC):
             text += f"{self.number(abs(term.coefficient))} * {operand}"
         return f"({text})"
 
+    def one_of(self, column: Column, levels: Sequence[Level], negated: bool) -> str:
+        """The condition that the value is one of these categories. If `negated`, it holds for a missing value."""
+        if not levels:
+            return self.true if negated else self.false
+        return self.not_among_or_missing(column, levels) if negated else self.among(column, levels)
+
+    def any_category_but(self, column: Column, levels: Sequence[Level], negated: bool) -> str:
+        """As `one_of`, for all the column's other categories. A new category is not among them."""
+        excluded = set(levels)
+        return self.one_of(column, [level for level in column.levels if level not in excluded], negated)
+
     @abstractmethod
     def column_reference(self, column: Column) -> str:
         """The code that reads a column of the row."""
@@ -103,48 +113,111 @@ class _Test(NamedTuple):
     """A node's own test or one of its surrogates, with the branches that the two sides of a threshold lead to."""
 
     record: Any
+    column: Column
     below: int
     above: int
+    codes_by_branch: dict[int, Sequence[int]]  # for a column of categories, those that the test lists
 
 
 class Routing:
-    """The conditions under which a row takes each branch of one tree, in one language."""
+    """The conditions under which a row that has reached a node takes each of its branches, in one language."""
 
     def __init__(self, tree: Tree, schema: Schema, language: Language) -> None:
         self._tree = tree
         self._schema = schema
         self._language = language
+        self.parents: list[int] = tree.parents.tolist()
+        self._first_children: list[int] = tree.nodes["first_child"].tolist()
+        self._n_children: list[int] = tree.nodes["n_children"].tolist()
+        self._fallbacks: list[int] = tree.nodes["fallback"].tolist()
+        self._shares: list[float] = tree.nodes["share"].tolist()
         # The same condition is needed again for each class's probability.
         self._condition = cache(self._write_condition)
+        self._tests = cache(self._read_tests)
+
+    def children(self, node: int) -> range:
+        first_child = self._first_children[node]
+        return range(first_child, first_child + self._n_children[node])
+
+    def path(self, top: int, bottom: int) -> list[tuple[int, int]]:
+        """(node, child) for each step down."""
+        steps = []
+        while bottom != top:
+            steps.append((self.parents[bottom], bottom))
+            bottom = self.parents[bottom]
+        return steps[::-1]
+
+    def is_wide(self, node: int) -> bool:
+        """Whether a node has so many branches that the code for one should not name all the others."""
+        return self._n_children[node] > _MAX_NARROW_BRANCHES
 
     def takes(self, node: int, child: int) -> str:
         """The condition that a row goes from the node to this child, whole."""
-        branch = child - int(self._tree.nodes["first_child"][node])
-        return self._language.within_size_limit(self._condition(node, frozenset([branch])))
+        return self.takes_any(node, [child])
 
-    def avoids(self, node: int, child: int) -> str:
-        """The condition that a row goes, whole, to another child."""
-        branch = child - int(self._tree.nodes["first_child"][node])
-        other_branches = self._all_branches(node) - {branch}
-        return self._language.within_size_limit(self._condition(node, other_branches))
+    def takes_any(self, node: int, children: Iterable[int]) -> str:
+        branches = frozenset(child - self._first_children[node] for child in children)
+        return self._language.within_size_limit(self._condition(node, branches))
+
+    def answers(self, node: int) -> list[tuple[str, int]]:
+        """(condition, child) for each answer of the node's test and surrogates. The first that holds decides."""
+        answers = []
+        for test in self._tests(node):
+            branches = {*test.codes_by_branch, test.below, test.above}
+            if test.record["kind"] == LEVELS and test.record["other"] != NO_ANSWER:
+                branches.add(int(test.record["other"]))
+            for branch in sorted(branches):
+                condition = self._language.within_size_limit(self._answers_with(node, test, frozenset([branch])))
+                if condition != self._language.false:
+                    answers.append((condition, self._first_children[node] + branch))
+        return answers
+
+    def fallback(self, node: int) -> int:
+        """The child of a row that no test answers, or SHARED."""
+        branch = self._fallbacks[node]
+        return SHARED if branch == SHARED else self._first_children[node] + branch
 
     def share(self, node: int, child: int) -> float:
         """What the child gets of a row that no test of the node can answer, if the node shares such rows."""
-        nodes = self._tree.nodes
-        return float(nodes["share"][child]) if nodes["fallback"][node] == SHARED else 0.0
+        return self._shares[child] if self._fallbacks[node] == SHARED else 0.0
 
-    def factor(self, node: int, child: int) -> str:
-        """The part of a row at the node that goes to this child: all of it, none of it, or the child's share."""
-        language = self._language
-        share = self.share(node, child)
-        cases = [(self.takes(node, child), "1")]
-        if not share:
-            return language.first_match(cases, "0")
-        cases.append((self.avoids(node, child), "0"))
-        return language.first_match(cases, language.number(share))
+    def _other_branches(self, node: int, branches: frozenset[int]) -> frozenset[int]:
+        return frozenset(range(self._n_children[node])) - branches
 
-    def _all_branches(self, node: int) -> frozenset[int]:
-        return frozenset(range(self._tree.nodes["n_children"][node]))
+    def _read_tests(self, node: int) -> list[_Test]:
+        surrogates = self._tree.surrogates_of(node)
+        if len(surrogates) > _MAX_SURROGATES:
+            raise InputError(f"A node has too many surrogates to export. Fit with max_surrogates={_MAX_SURROGATES}.")
+        tests = [self._read_test(node, self._tree.nodes[node], below=0, above=1)]
+        for surrogate in surrogates:
+            tests.append(self._read_test(node, surrogate, int(surrogate["below"]), int(surrogate["above"])))
+        return tests
+
+    def _read_test(self, node: int, record: Any, below: int, above: int) -> _Test:
+        column = tested_column(self._tree, self._schema, record)
+        codes_by_branch: dict[int, Any] = {}
+        if record["kind"] == LEVELS:
+            for code, branch in self._tree.table(record).tolist():
+                codes_by_branch.setdefault(branch, []).append(code)
+        elif column.kind is Kind.ORDERED:
+            codes = self._ordered_codes[node].get(column.name, range(len(column.levels)))
+            codes_below, codes_above = _cut(codes, float(record["threshold"]))
+            codes_by_branch = {below: codes} if below == above else {below: codes_below, above: codes_above}
+        return _Test(record, column, below, above, codes_by_branch)
+
+    @cached_property
+    def _ordered_codes(self) -> list[dict[str, range]]:
+        """By node and ordered column, the categories that the tests above let through. No other needs to be listed."""
+        by_node: list[dict[str, range]] = [{}] * len(self._tree)
+        for node, (position, kind, threshold) in enumerate(self._tree.nodes[["column", "kind", "threshold"]].tolist()):
+            column = self._schema.columns[position]
+            for child in self.children(node):
+                by_node[child] = by_node[node]
+            if kind == THRESHOLD and column.kind is Kind.ORDERED:
+                codes = by_node[node].get(column.name, range(len(column.levels)))
+                for child, own_codes in zip(self.children(node), _cut(codes, threshold), strict=True):
+                    by_node[child] = by_node[node] | {column.name: own_codes}
+        return by_node
 
     def _write_condition(self, node: int, branches: frozenset[int]) -> str:
         """The condition that a row goes to one of these branches.
@@ -153,44 +226,35 @@ class Routing:
         fallback to the right, it is 1 if a ≤ 5, else 0 if a > 5, else 1 if b ≤ 2, else 0.
         """
         language = self._language
-        record = self._tree.nodes[node]
-        surrogates = self._tree.surrogates_of(node)
-        if len(surrogates) > _MAX_SURROGATES:
-            raise InputError(f"A node has too many surrogates to export. Fit with max_surrogates={_MAX_SURROGATES}.")
-        tests = [_Test(record, below=0, above=1)]
-        for surrogate in surrogates:
-            tests.append(_Test(surrogate, int(surrogate["below"]), int(surrogate["above"])))
-
-        *earlier_tests, last_test = tests
-        has_fallback = int(record["fallback"]) in branches
-        last_condition = self._answers_with(last_test, branches, or_no_answer=has_fallback)
+        *earlier_tests, last_test = self._tests(node)
+        has_fallback = self._fallbacks[node] in branches
+        last_condition = self._answers_with(node, last_test, branches, or_no_answer=has_fallback)
         if not earlier_tests:
             return last_condition
-        other_branches = self._all_branches(node) - branches
+        other_branches = self._other_branches(node, branches)
         cases = []
         for test in earlier_tests:
-            cases.append((self._answers_with(test, branches), "1"))
-            cases.append((self._answers_with(test, other_branches), "0"))
+            cases.append((self._answers_with(node, test, branches), "1"))
+            cases.append((self._answers_with(node, test, other_branches), "0"))
         cases.append((last_condition, "1"))
         return language.is_one(language.first_match(cases, "0"))
 
-    def _answers_with(self, test: _Test, branches: frozenset[int], or_no_answer: bool = False) -> str:
+    def _answers_with(self, node: int, test: _Test, branches: frozenset[int], or_no_answer: bool = False) -> str:
         """The condition that one test answers with one of these branches."""
-        column = tested_column(self._tree, self._schema, test.record)
-        if column.kind.has_levels:
-            return self._category_condition(test, column, branches, or_no_answer)
-        return self._threshold_condition(test, column, branches, or_no_answer)
-
-    def _category_condition(self, test: _Test, column: Column, branches: frozenset[int], or_no_answer: bool) -> str:
-        language = self._language
-        branch_by_level = self._branch_by_level(test, column)
-        is_included = np.isin(branch_by_level, list(branches))
-        if not or_no_answer:
-            included = _levels_where(column, is_included)
-            return language.among(column, included) if included else language.false
+        if not test.column.kind.has_levels:
+            return self._threshold_condition(test, test.column, branches, or_no_answer)
         # A new category has no answer either, and cannot be listed. So the categories that go elsewhere are listed.
-        excluded = _levels_where(column, ~is_included & (branch_by_level != NO_ANSWER))
-        return language.not_among_or_missing(column, excluded) if excluded else language.true
+        named_branches = self._other_branches(node, branches) if or_no_answer else branches
+        return self._category_condition(test, named_branches, negated=or_no_answer)
+
+    def _category_condition(self, test: _Test, branches: frozenset[int], negated: bool) -> str:
+        """The condition that the row has, or has not, a category that the test sends to one of these branches."""
+        language = self._language
+        column = test.column
+        if test.record["kind"] == LEVELS and int(test.record["other"]) in branches:
+            excluded = _levels_of(test, test.codes_by_branch.keys() - branches)
+            return language.any_category_but(column, excluded, negated)
+        return language.one_of(column, _levels_of(test, branches), negated)
 
     def _threshold_condition(self, test: _Test, column: Column, branches: frozenset[int], or_no_answer: bool) -> str:
         language = self._language
@@ -204,19 +268,16 @@ class Routing:
             return language.true if or_no_answer else language.is_known(column)
         return language.is_missing(column) if or_no_answer else language.false
 
-    def _branch_by_level(self, test: _Test, column: Column) -> Array:
-        record = test.record
-        n_levels = len(column.levels)
-        if record["kind"] != LEVELS:  # ordered categories, whose codes are compared with a threshold
-            return np.where(np.arange(n_levels) <= record["threshold"], test.below, test.above)
-        branch_by_level = np.full(n_levels, record["other"])
-        table = self._tree.table(record)
-        branch_by_level[table["level"]] = table["branch"]
-        return branch_by_level
+
+def _levels_of(test: _Test, branches: Iterable[int]) -> list[Level]:
+    codes = [code for branch in branches for code in test.codes_by_branch.get(branch, ())]
+    return [test.column.levels[code] for code in sorted(codes)]
 
 
-def _levels_where(column: Column, mask: Array) -> list[Level]:
-    return [column.levels[code] for code in np.flatnonzero(mask).tolist()]
+def _cut(codes: range, threshold: float) -> tuple[range, range]:
+    """Those that are at most the threshold, and those above it."""
+    n_below = bisect_right(codes, threshold)
+    return codes[:n_below], codes[n_below:]
 
 
 def check_one_type(name: str, levels: Sequence[Level], form: str) -> None:

@@ -19,7 +19,7 @@ from glasstree.export.nesting import Nesting
 from glasstree.render.figures import count_text
 from glasstree.render.pages import filled
 from glasstree.tree.combiners import Combiner, Mean, Vote
-from glasstree.tree.layout import TIE
+from glasstree.tree.layout import SHARED, TIE
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import as_classification
@@ -28,6 +28,7 @@ from glasstree.tree.tree import Tree
 from glasstree.tree.view import decision_of
 
 _INDENT = "    "
+_MAX_OTHER_CATEGORIES = 16  # that a test lists, when it could name the few that it does not mean
 
 
 def python_text(model: Model, title: str) -> str:
@@ -42,6 +43,7 @@ def python_text(model: Model, title: str) -> str:
         f"{model.task.name}.py.jinja",
         title=title,
         readers=readers,
+        categories=language.categories,
         synonyms=_synonyms(model, columns),
         printed_thresholds=_printed_thresholds(model, columns),
         tree_bodies=tree_bodies,
@@ -120,6 +122,10 @@ class _Python(Language):
     true = "True"
     false = "False"
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.categories: dict[str, str] = {}  # by column, the set of them all, if the code so far needs it
+
     def column_reference(self, column: Column) -> str:
         return f"x[{column.name!r}]"
 
@@ -146,6 +152,15 @@ class _Python(Language):
         if len(levels) == 1:
             return f"{self.value(column)} != {levels[0]!r}"
         return f"{self.value(column)} not in {_set_literal(levels)}"
+
+    def any_category_but(self, column: Column, levels: Sequence[Level], negated: bool) -> str:
+        if len(column.levels) - len(levels) <= max(len(levels), _MAX_OTHER_CATEGORIES):
+            return super().any_category_but(column, levels, negated)
+        if column.name not in self.categories:
+            self.categories[column.name] = _set_literal(column.levels)
+        is_known = f"{self.value(column)} in _CATEGORIES[{column.name!r}]"
+        condition = f"({self.one_of(column, levels, negated=True)} and {is_known})"
+        return f"not {condition}" if negated else condition
 
     def first_match(self, cases: Sequence[tuple[str, str]], otherwise: str) -> str:
         alternatives = [f"{value} if {condition}" for condition, value in cases]
@@ -177,6 +192,7 @@ class _TreeFunction:
     def __init__(self, model: Model, tree: Tree, language: Language, shares_rows: bool) -> None:
         self._model = model
         self._tree = tree
+        self._language = language
         self._shares_rows = shares_rows
         self._routing = Routing(tree, model.schema, language)
         self._nesting = Nesting(tree, [str(node) for node in range(len(tree))])
@@ -190,8 +206,9 @@ class _TreeFunction:
         indent = _INDENT * depth
         while not self._tree.is_leaf[node]:
             *others, last = self._nesting.children(node)
+            yield from self._lines_choosing_child(node, depth)
             for child in others:
-                yield f"{indent}if {self._routing.takes(node, child)}:"
+                yield f"{indent}if {self._takes(node, child, depth)}:"
                 yield from self._lines(child, depth + 1)
             node = last
         yield f"{indent}return {node}  # {self._comment(node)}"
@@ -203,13 +220,49 @@ class _TreeFunction:
         child_share = f"share{depth + 1}"
         while not self._tree.is_leaf[node]:
             *others, last = self._nesting.children(node)
+            yield from self._lines_choosing_child(node, depth)
             for child in others:
-                yield f"{indent}{child_share} = {share} * {self._routing.factor(node, child)}"
+                yield f"{indent}{child_share} = {share} * {self._factor(node, child, depth)}"
                 yield f"{indent}if {child_share}:"
                 yield from self._lines_with_shares(child, depth + 1)
-            yield f"{indent}{share} *= {self._routing.factor(node, last)}"
+            yield f"{indent}{share} *= {self._factor(node, last, depth)}"
             node = last
         yield f"{indent}yield {node}, {share}  # {self._comment(node)}"
+
+    def _has_child_variable(self, node: int) -> bool:
+        """Whether to work out a node's child once, since a condition for each would name all the other categories."""
+        routing = self._routing
+        if not routing.is_wide(node):
+            return False
+        return routing.fallback(node) == SHARED or len(self._tree.surrogates_of(node)) > 0
+
+    def _lines_choosing_child(self, node: int, depth: int) -> Iterator[str]:
+        """The answers are in reverse, so that the first one wins. Python cannot parse a long chain of `elif`."""
+        if not self._has_child_variable(node):
+            return
+        indent = _INDENT * depth
+        fallback = self._routing.fallback(node)
+        yield f"{indent}child{depth} = {None if fallback == SHARED else fallback}"
+        for condition, child in reversed(self._routing.answers(node)):
+            yield f"{indent}if {condition}:"
+            yield f"{indent}{_INDENT}child{depth} = {child}"
+
+    def _takes(self, node: int, child: int, depth: int) -> str:
+        return f"child{depth} == {child}" if self._has_child_variable(node) else self._routing.takes(node, child)
+
+    def _factor(self, node: int, child: int, depth: int) -> str:
+        """The part of a row at the node that goes to this child: all of it, none of it, or the child's share."""
+        language = self._language
+        routing = self._routing
+        share = routing.share(node, child)
+        cases = [(self._takes(node, child, depth), "1")]
+        if not share:
+            return language.first_match(cases, "0")
+        if self._has_child_variable(node):
+            goes_elsewhere = f"child{depth} is not None"
+        else:
+            goes_elsewhere = routing.takes_any(node, set(routing.children(node)) - {child})
+        return language.first_match([*cases, (goes_elsewhere, "0")], language.number(share))
 
     def _comment(self, leaf: int) -> str:
         if self._model.is_rule_set and not self._tree.values[leaf].any():

@@ -110,6 +110,9 @@ class SQL(Language):
             values = [self._greatest_of_group(group) for group in _groups(values)]
         return values[0]
 
+    def least(self, values: Sequence[str]) -> str:
+        return "- " + self.greatest([f"- {value}" for value in values])
+
     def _greatest_of_group(self, values: list[str]) -> str:
         return self.dialect.greatest(values) if len(values) > 1 else values[0]
 

@@ -1,6 +1,5 @@
 """The columns that a query adds to its table: the prediction, the probabilities and the leaf."""
 
-import math
 from abc import ABC, abstractmethod
 
 import numpy as np
@@ -8,13 +7,11 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.export.logic import check_one_type
 from glasstree.export.sql_combiners import ClassSQL, CombinerSQL, combiner_sql
-from glasstree.export.sql_language import SQL, indented
+from glasstree.export.sql_language import indented
 from glasstree.export.sql_query import Query
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification
-
-_LEAF_CASE_NESTING = 3  # SQL Server allows ten CASEs inside one another, and the leaves' shares need some too
 
 
 def output_columns(model: Model, query: Query, *, proba: bool, leaf: bool) -> dict[str, str]:
@@ -52,40 +49,13 @@ def _picking(model: Model, value_position: int) -> Array:
 
 def _main_leaf(model: Model, query: Query, combiner: CombinerSQL) -> str:
     """What `apply` gives: the first of the leaves that have the largest share of the row."""
-    sql = query.sql
     (tree_sql,) = combiner.trees
     if combiner.one_leaf_decides:
         node_ids = [str(node) for node in range(len(model.trees[0]))]
         return tree_sql.result_of_leaf(node_ids)
-    shares = tree_sql.leaf_shares()
     if query.is_expression:
-        n_groups = math.ceil(len(shares) ** (1 / _LEAF_CASE_NESTING))
-        return _first_of_largest(sql, shares, list(shares), n_groups)
-    largest_share = query.compute_once("leaf_share", sql.greatest(list(shares.values())))
-    tied_from = f"{largest_share} * {sql.number(1 - TIE)}"
-    *earlier_leaves, last_leaf = shares
-    cases = [(f"{shares[leaf]} >= {tied_from}", str(leaf)) for leaf in earlier_leaves]
-    return sql.first_match(cases, str(last_leaf))
-
-
-def _first_of_largest(sql: SQL, shares: dict[int, str], leaves: list[int], n_groups: int) -> str:
-    """Find the first group of leaves that no later one beats, and then look within that group in the same way.
-
-    An expression cannot compute the largest share just once, and comparing every leaf with it would write each share
-    as many times as there are leaves.
-    """
-    if len(leaves) == 1:
-        return str(leaves[0])
-    size = math.ceil(len(leaves) / n_groups)
-    *starts, last_start = range(0, len(leaves), size)
-    cases = []
-    for start in starts:
-        group = leaves[start : start + size]
-        best_of_group = sql.greatest([shares[leaf] for leaf in group])
-        best_of_later = sql.greatest([shares[leaf] for leaf in leaves[start + size :]])
-        is_unbeaten = sql.within_size_limit(f"{best_of_group} >= {best_of_later} * {sql.number(1 - TIE)}")
-        cases.append((is_unbeaten, _first_of_largest(sql, shares, group, n_groups)))
-    return sql.first_match(cases, _first_of_largest(sql, shares, leaves[last_start:], n_groups))
+        return tree_sql.main_leaf(largest_share=None)
+    return tree_sql.main_leaf(query.compute_once("leaf_share", tree_sql.largest_share()))
 
 
 class _TargetColumns(ABC):

@@ -1,11 +1,9 @@
 """One tree as one SQL expression.
 
-If every row reaches one leaf, the tree is a CASE. If rows can be shared among branches, it is a sum. For a stump with
-the amounts 10 and 20 in its leaves, which shares a row with a missing value 3 to 1, the sum has a single term:
-
-    CASE WHEN x <= 5 THEN 10 WHEN x > 5 THEN 20 ELSE 12.5 END
+If every row reaches one leaf, the tree is a CASE. If rows can be shared among branches, `sql_shares.py` writes it.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -16,15 +14,18 @@ from glasstree.errors import InputError
 from glasstree.export.logic import Routing
 from glasstree.export.nesting import Nesting
 from glasstree.export.sql_language import SQL, indented
-from glasstree.traverse.reshaping import sum_leaves
+from glasstree.export.sql_shares import Operation, SharedLeaves, Subtree
+from glasstree.tree.layout import TIE
 from glasstree.tree.tree import Tree
 
-# SQL Server allows ten CASEs inside one another, and SQLite's parser not many more. The other five are left for the
+# SQL Server allows ten CASEs inside one another, and SQLite's parser not many more. What these leave is for the
 # conditions, and for what stands around a tree.
 _MAX_NESTING = 5
+_NESTING_OF_SUMS = 6
+_NESTING_OF_GROUPS = 3  # among which the leaf with the largest share is sought
+_NESTING_OF_SHARES = 4  # of the largest share in a group; it is one less in the innermost groups
+_MIN_GROUPS = 8  # a few leaves are simply compared one by one
 _MAX_PATH_LENGTH = 200  # of a path whose tests are all written in one condition or product
-
-_Path = list[tuple[int, int]]  # (node, child) for each step down
 
 
 class TreeSQL:
@@ -41,22 +42,30 @@ class TreeSQL:
         """The sum of the amounts of a row's leaves, each times its share of the row. `amounts` is by node."""
         tree = self._tree
         sql = self._sql
-        if tree.shares_rows:
-            return sql.total(list(self._terms(amounts)))
         nonzero_leaves = np.flatnonzero(tree.is_leaf & (amounts != 0)).tolist()
+        if tree.shares_rows:
+            self._check_depth()
+            by_leaf = dict(zip(nonzero_leaves, amounts[nonzero_leaves].tolist(), strict=True))
+            leaves = SharedLeaves(self._routing, sql, by_leaf, Operation(sum, sql.total), possible_children={})
+            return leaves.expression(0, _NESTING_OF_SUMS)
         if len(nonzero_leaves) == 1:  # as in a rule, which reads best as one condition
             (leaf,) = nonzero_leaves
             if 0 < tree.depths[leaf] <= _MAX_PATH_LENGTH:
-                conditions = [self._routing.takes(node, child) for node, child in self._path_to(leaf)]
+                conditions = [self._routing.takes(node, child) for node, child in self._routing.path(0, leaf)]
                 return sql.first_match([(" AND ".join(conditions), sql.number(amounts[leaf]))], "0")
         return self.result_of_leaf([sql.number(amount) for amount in amounts.tolist()])
 
-    def leaf_shares(self) -> dict[int, str]:
-        """By leaf, its share of a row."""
+    def largest_share(self) -> str:
+        """The largest share of the row that any leaf has."""
         self._check_depth()
-        one = self._sql.number(1.0)
-        leaves = np.flatnonzero(self._tree.is_leaf).tolist()
-        return {leaf: self._times_share(one, self._path_to(leaf)) for leaf in leaves}
+        return self._largest_share(self._leaves(), top=0, possible_children={}, nesting=_NESTING_OF_SHARES)
+
+    def main_leaf(self, largest_share: str | None) -> str:
+        """The first leaf that has the largest share of the row. `largest_share` names that, if it has a column."""
+        self._check_depth()
+        leaves = self._leaves()
+        n_groups = max(math.ceil(len(leaves) ** (1 / _NESTING_OF_GROUPS)), _MIN_GROUPS)
+        return self._first_of_largest(leaves, n_groups, largest_share)
 
     # A tree in which every row reaches one leaf.
 
@@ -75,6 +84,14 @@ class TreeSQL:
         """
         while nesting.constant_results[node] is None:
             *others, last = nesting.children(node)
+            if self._routing.is_wide(node) and len(self._tree.surrogates_of(node)):
+                # Constants need no CASE, so they can always go by number.
+                numbered = [child for child in others if nesting.nested_blocks[child] < max(nesting_left - 1, 1)]
+                if numbered:
+                    conditions = [*outer_conditions, self._routing.takes_any(node, numbered)]
+                    result = self._case_by_number(nesting, node, numbered, nesting_left - 1)
+                    yield indented(f"WHEN {' AND '.join(conditions)} THEN\n{result}")
+                others = sorted(set(others) - set(numbered))
             for child in others:
                 conditions = [*outer_conditions, self._routing.takes(node, child)]
                 if nesting.nested_blocks[child] >= nesting_left:
@@ -89,79 +106,74 @@ class TreeSQL:
         else:
             yield f"ELSE {nesting.constant_results[node]}"
 
+    def _case_by_number(self, nesting: Nesting, node: int, children: list[int], nesting_left: int) -> str:
+        """The child is worked out once, since a condition for each would repeat all the categories of the others."""
+        routing = self._routing
+        answers = [(condition, str(child)) for condition, child in routing.answers(node)]
+        chosen_child = self._sql.first_match(answers, str(routing.fallback(node)))
+        lines = [f"CASE {chosen_child}"]
+        for child in children:
+            lines.append(f"WHEN {child} THEN {self._case(nesting, child, nesting_left - 1)}")
+        return indented("\n".join(lines)) + "\nEND"
+
     # A tree that shares rows.
 
-    def _terms(self, amounts: Array) -> Iterator[str]:
-        """The terms of the sum. Each is multiplied by the share of the row that reaches its node.
-
-        A subtree that is low enough to nest is one term. A higher node gives a term for just its own leaves.
-        """
-        tree = self._tree
-        self._check_depth()
-        heights = _heights(tree)
-        contributes = sum_leaves(tree, amounts != 0) > 0
+    def _leaves(self) -> list[int]:
+        """Depth first, so that neighbours have most of their paths in common."""
+        leaves = []
         stack = [0]
         while stack:
             node = stack.pop()
-            if heights[node] <= _MAX_NESTING:
-                term = self._sum_of_subtree(node, amounts, contributes)
-            else:
-                term = self._sum_of_own_leaves(node, amounts, contributes)
-                stack += reversed(self._inner_children(node, contributes))
-            if term is not None:
-                yield self._times_share(term, self._path_to(node))
+            children = self._routing.children(node)
+            stack += reversed(children)
+            if not children:
+                leaves.append(node)
+        return leaves
 
-    def _sum_of_subtree(self, node: int, amounts: Array, contributes: Array) -> str | None:
-        """None if no leaf below the node has an amount."""
-        terms = []
-        of_leaves = self._sum_of_own_leaves(node, amounts, contributes)
-        if of_leaves is not None:
-            terms.append(of_leaves)
-        for child in self._inner_children(node, contributes):
-            of_child = self._sum_of_subtree(child, amounts, contributes)
-            assert of_child is not None
-            terms.append(self._times_share(of_child, [(node, child)]))
-        return self._sql.total(terms) if terms else None
+    def _first_of_largest(self, leaves: list[int], n_groups: int, largest_share: str | None) -> str:
+        """Find the groups of leaves that have the largest share, and then look within those in the same way.
 
-    def _sum_of_own_leaves(self, node: int, amounts: Array, contributes: Array) -> str | None:
-        """The sum over those children of the node that are leaves. None if none of them has an amount."""
+        Comparing every leaf with all the others would write each share as many times as there are leaves.
+        """
+        if len(leaves) == 1:
+            return str(leaves[0])
         sql = self._sql
-        children = self._tree.children(node)
-        leaves = [child for child in children if self._tree.is_leaf[child] and contributes[child]]
-        if not leaves:
-            return None
-        literals = {leaf: sql.number(amounts[leaf]) for leaf in leaves}
-        amount_if_shared = sum(self._routing.share(node, leaf) * amounts[leaf] for leaf in leaves)
-        # The ELSE is for shared rows. If it gives 0, it can serve the children that have no amount too.
-        listed = children if amount_if_shared else leaves
-        cases = [(self._routing.takes(node, child), literals.get(child, "0")) for child in listed]
-        return sql.first_match(cases, sql.number(amount_if_shared))
+        # The row is known to reach one of these leaves, so it does not leave the paths to them above where they part.
+        subtree = Subtree(self._routing.parents, leaves)
+        trunk = subtree.trunk()
+        possible_children = {node: subtree.children[node] for node in trunk}
+        is_innermost = len(leaves) <= n_groups
+        nesting = _NESTING_OF_SHARES - 1 if is_innermost else _NESTING_OF_SHARES
+        # A comparison needs either the path from the root, or else all the leaves. The shorter is written.
+        if largest_share is not None and len(trunk) <= len(leaves):
+            top = 0
+            largest_here = largest_share
+        else:
+            top = trunk[-1]
+            largest_here = self._largest_share(leaves, top, possible_children, nesting)
 
-    def _inner_children(self, node: int, contributes: Array) -> list[int]:
-        return [child for child in self._tree.children(node) if contributes[child] and not self._tree.is_leaf[child]]
+        def has_largest(group: list[int]) -> str:
+            share = self._largest_share(group, top, possible_children, nesting)
+            return f"{share} >= {sql.within_size_limit(largest_here)} * {sql.number(1 - TIE)}"
 
-    def _times_share(self, value: str, path: _Path) -> str:
-        """`value` times the share of a row that takes this path. It is not evaluated for a row that goes elsewhere."""
-        if not path:
-            return value
-        sql = self._sql
-        routing = self._routing
-        factors = []
-        for node, child in path:
-            share = sql.number(routing.share(node, child))
-            factors.append(sql.first_match([(routing.takes(node, child), "1")], share))
-        product = " * ".join(factors)
-        goes_elsewhere = " OR ".join(routing.avoids(node, child) for node, child in path)
-        otherwise = indented(f"ELSE {product} * (\n{value}") + "\n)"
-        return indented(f"CASE\nWHEN {goes_elsewhere} THEN 0\n{otherwise}") + "\nEND"
+        if is_innermost:
+            *earlier_leaves, last_leaf = sorted(leaves)
+            return sql.first_match([(has_largest([leaf]), str(leaf)) for leaf in earlier_leaves], str(last_leaf))
+        size = math.ceil(len(leaves) / n_groups)
+        beyond_last_leaf = str(len(self._tree))
+        firsts = []
+        for start in range(0, len(leaves), size):
+            group = leaves[start : start + size]
+            first_of_group = self._first_of_largest(group, n_groups, largest_share)
+            firsts.append(sql.first_match([(has_largest(group), first_of_group)], beyond_last_leaf))
+        return sql.least(firsts)
 
-    def _path_to(self, node: int) -> _Path:
-        path = []
-        while node != 0:
-            parent = int(self._tree.parents[node])
-            path.append((parent, node))
-            node = parent
-        return path[::-1]
+    def _largest_share(self, leaves: list[int], top: int, possible_children: dict[int, list[int]], nesting: int) -> str:
+        if leaves == [0]:
+            return self._sql.number(1.0)
+        largest = Operation(max, self._sql.greatest)
+        shares = SharedLeaves(self._routing, self._sql, dict.fromkeys(leaves, 1.0), largest, possible_children)
+        return shares.expression(top, nesting)
 
     def _check_depth(self) -> None:
         depth = self._tree.depths[-1]
@@ -170,12 +182,3 @@ class TreeSQL:
                 f"A tree that shares rows among branches can be {_MAX_PATH_LENGTH} tests deep in SQL, and this one is "
                 f'{depth:,}. Fit it with missing="learned" or max_depth={_MAX_PATH_LENGTH}.'
             )
-
-
-def _heights(tree: Tree) -> Array:
-    """By node, the number of steps down to its deepest leaf."""
-    heights = np.zeros(len(tree), int)
-    for depth in range(int(tree.depths[-1]), 0, -1):
-        is_at_depth = tree.depths == depth
-        np.maximum.at(heights, tree.parents[is_at_depth], heights[is_at_depth] + 1)
-    return heights
