@@ -5,12 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.compact_files import read_parts
 
 import glasstree as gt
 from glasstree.estimators.algorithms import ALGORITHMS
+from glasstree.export.compact import ARRAY_TYPES
 from glasstree.export.format import VERSION
 
 SAMPLES = sorted(Path(__file__).parent.glob("formats/*/*.model.json"))
+COMPACT_SAMPLES = sorted(Path(__file__).parent.glob("formats/*/*.model.glasstree"))
 
 
 def holds(new, old):
@@ -36,6 +39,18 @@ def test_a_released_file_opens_whole_and_predicts_as_it_did(path, tmp_path):
             assert found.tolist() == expected
     model.save(tmp_path / "again.json")
     assert holds(json.loads((tmp_path / "again.json").read_bytes()), json.loads(path.read_bytes()))
+
+
+@pytest.mark.parametrize("path", COMPACT_SAMPLES, ids=lambda path: f"{path.parent.name}/{path.name}")
+def test_a_released_compact_file_holds_the_model_of_the_json_file_beside_it(path, tmp_path):
+    gt.load(path).save(tmp_path / "compact.json")
+    gt.load(path.with_suffix(".json")).save(tmp_path / "plain.json")
+    assert (tmp_path / "compact.json").read_bytes() == (tmp_path / "plain.json").read_bytes()
+
+
+def test_the_compact_samples_have_every_field():
+    fields = {name.split("/")[1] for path in COMPACT_SAMPLES for name in read_parts(path)[1]}
+    assert fields >= {name for name in ARRAY_TYPES if not name.endswith("_rest")} | {"loss_rest", "fallback_rest"}
 
 
 @pytest.mark.parametrize("version", range(1, VERSION + 1))

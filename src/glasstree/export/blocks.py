@@ -18,19 +18,18 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.grow.assembly import join_arrays
 from glasstree.tree.layout import LEVEL, LEVELS, LINEAR, NO_ANSWER, NODE, SURROGATE, TERM
 from glasstree.tree.tree import Tree
 
 MAX_ROUNDED_SHARE = 1 + 1e-9  # rounding can take a share a little above 1
 
-# Small trees share a block, so that an array operation is worth its call, and a block still needs little memory.
-_NODES_PER_BLOCK = 2**15
+# Small trees share a block of up to so many nodes, so that an array operation is worth its call.
+NODES_PER_BLOCK = 2**17
 _NODE_FIGURES = ("share", "rows", "weight", "loss")
 _TEST_FIELDS = ("kind", "column", "threshold")
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(eq=False, kw_only=True)
 class Block:
     """Every array has one dimension. `docs/reference/model-file.md` describes the fields."""
 
@@ -86,6 +85,16 @@ class Block:
         return self.n_children.take(self.splits)
 
     @cached_property
+    def split_bounds(self) -> Array:
+        """Which splits each tree has."""
+        return self.splits.searchsorted(self.node_bounds)
+
+    @cached_property
+    def child_bounds(self) -> Array:
+        """Which children each split has, if the roots are not counted."""
+        return bounds_of(self.n_branches)
+
+    @cached_property
     def level_tests(self) -> Array:
         return np.flatnonzero(self.kind == LEVELS)
 
@@ -100,7 +109,7 @@ class Block:
 
     @cached_property
     def split_of_test(self) -> Array:
-        return np.cumsum(self.is_own_test) - 1
+        return np.asarray(self.is_own_test.cumsum() - 1)
 
 
 def bounds_of(sizes: Array) -> Array:
@@ -116,7 +125,7 @@ def _is_own_test(n_surrogates: Array) -> Array:
     return is_own
 
 
-def runs_of_trees(shapes: Sequence[tuple[int, bool, bool]]) -> Iterator[slice]:
+def runs_of_trees(shapes: Sequence[tuple[int, bool, bool]], max_nodes: int = NODES_PER_BLOCK) -> Iterator[slice]:
     """Which trees make up each block. The trees of a block all have the same fields.
 
     `shapes` has each tree's number of nodes, and whether it lacks row counts and effective rows.
@@ -124,7 +133,7 @@ def runs_of_trees(shapes: Sequence[tuple[int, bool, bool]]) -> Iterator[slice]:
     start = 0
     n_nodes = 0
     for position, shape in enumerate(shapes):
-        is_full = n_nodes + shape[0] > _NODES_PER_BLOCK
+        is_full = n_nodes + shape[0] > max_nodes
         if position > start and (is_full or shape[1:] != shapes[start][1:]):
             yield slice(start, position)
             start = position
@@ -136,20 +145,24 @@ def runs_of_trees(shapes: Sequence[tuple[int, bool, bool]]) -> Iterator[slice]:
 # From trees to blocks.
 
 
-def blocks_of(trees: Sequence[Tree]) -> Iterator[Block]:
+def blocks_of(trees: Sequence[Tree], max_nodes: int = NODES_PER_BLOCK) -> Iterator[Block]:
     shapes = [(len(tree), tree.row_counts is None, tree.effective_rows is None) for tree in trees]
-    for run in runs_of_trees(shapes):
+    for run in runs_of_trees(shapes, max_nodes):
         yield _block_of(trees[run])
 
 
 def _block_of(trees: Sequence[Tree]) -> Block:
     """A pruned tree's tables have entries that no node points to. They are left out."""
-    nodes = _joined([tree.nodes for tree in trees])
+    # A tree is read in one go, while it is in the processor's cache.
     n_nodes = np.array([len(tree) for tree in trees])
-    n_children = nodes["n_children"].copy()
-    split_nodes = np.flatnonzero(n_children != 0)
-    splits = nodes.take(split_nodes)
-    split_bounds = split_nodes.searchsorted(bounds_of(n_nodes))
+    by_node = {name: np.empty(n_nodes.sum(), NODE[name]) for name in ("n_children", *_NODE_FIGURES)}
+    splits_by_tree = []
+    for tree, (start, stop) in zip(trees, pairwise(bounds_of(n_nodes).tolist()), strict=True):
+        for name, field in by_node.items():
+            field[start:stop] = tree.nodes[name]
+        splits_by_tree.append(tree.nodes.compress(by_node["n_children"][start:stop] != 0))
+    splits = _joined(splits_by_tree)
+    split_bounds = bounds_of(np.array([len(own_splits) for own_splits in splits_by_tree]))
 
     n_surrogates = splits["surrogate_stop"] - splits["surrogate_start"]
     surrogates = _entries([tree.surrogates for tree in trees], splits["surrogate_start"], n_surrogates, split_bounds)
@@ -171,8 +184,7 @@ def _block_of(trees: Sequence[Tree]) -> Block:
     _, n_terms, terms = tables_of(LINEAR, [tree.terms for tree in trees])
     return Block(
         n_nodes=n_nodes,
-        n_children=n_children,
-        **{name: nodes[name].copy() for name in _NODE_FIGURES},
+        **by_node,
         effective_rows=_joined_if_given([tree.effective_rows for tree in trees]),
         values=_joined([tree.values for tree in trees]).ravel(),
         counts=_joined([tree.counts for tree in trees]).ravel(),
@@ -199,7 +211,12 @@ def _block_of(trees: Sequence[Tree]) -> Block:
 
 
 def _joined(parts: list[Array]) -> Array:
-    return parts[0] if len(parts) == 1 else join_arrays(parts)
+    if len(parts) == 1:
+        return parts[0]
+    if parts[0].dtype.names is None:
+        return np.concatenate(parts)
+    # As bytes, since NumPy would compare the fields of each pair of parts, and copy them one by one.
+    return np.concatenate([part.view(np.uint8) for part in parts]).view(parts[0].dtype)
 
 
 def _joined_if_given(parts: list[Array | None]) -> Array | None:
@@ -218,7 +235,7 @@ def _entries(tables: list[Array], starts: Array, sizes: Array, owner_bounds: Arr
     old_starts = starts + np.repeat(table_starts, np.diff(owner_bounds))
     new_bounds = bounds_of(sizes)
     positions = np.arange(new_bounds[-1]) + np.repeat(old_starts - new_bounds[:-1], sizes)
-    return _joined(tables).take(positions)
+    return np.asarray(_joined(tables).take(positions))
 
 
 def _in_order_of_trying(splits: Array, surrogates: Array, n_surrogates: Array) -> Array:
@@ -241,6 +258,8 @@ class _Offsets(NamedTuple):
 
 
 def _offsets(sizes: Array, owner_bounds: Array) -> _Offsets:
+    if not sizes.any():
+        return _Offsets(sizes, np.zeros_like(owner_bounds))
     entry_bounds = bounds_of(sizes)
     tree_bounds = entry_bounds[owner_bounds]
     n_owners = owner_bounds[1:] - owner_bounds[:-1]
@@ -249,31 +268,29 @@ def _offsets(sizes: Array, owner_bounds: Array) -> _Offsets:
 
 def trees_of(block: Block) -> list[Tree]:
     """The block must have been checked."""
-    split_bounds = block.splits.searchsorted(block.node_bounds)
+    split_bounds = block.split_bounds
     surrogate_offsets = _offsets(block.n_surrogates, split_bounds)
     test_bounds = split_bounds + surrogate_offsets.bounds
     level_offsets = _offsets(block.n_levels, block.level_tests.searchsorted(test_bounds))
     term_offsets = _offsets(block.n_terms, block.linear_tests.searchsorted(test_bounds))
-    tests = _test_fields(block, level_offsets.starts, term_offsets.starts)
+    split_fields = _test_fields(block, level_offsets.starts, term_offsets.starts)
 
     surrogates = _records(
         SURROGATE, below=block.below, above=block.above, agreement=block.agreement, adjusted=block.adjusted
     )
     if len(surrogates):
-        for name, by_test in tests.items():
+        for name, by_test in split_fields.items():
             surrogates[name] = by_test[~block.is_own_test]
-            tests[name] = by_test[block.is_own_test]
-    splits = _records(
-        NODE,
-        **tests,
-        first_child=_offsets(block.n_branches, split_bounds).starts + 1,
-        n_children=block.n_branches,
-        fallback=block.fallback,
-        surrogate_start=surrogate_offsets.starts,
-        surrogate_stop=surrogate_offsets.starts + block.n_surrogates,
-    )
+            split_fields[name] = by_test[block.is_own_test]
+        split_fields["surrogate_start"] = surrogate_offsets.starts
+        split_fields["surrogate_stop"] = surrogate_offsets.starts + block.n_surrogates
+    split_fields["first_child"] = (_offsets(block.n_branches, split_bounds).starts + 1).astype(np.int32)
+    split_fields["n_children"] = block.n_branches
+    split_fields["fallback"] = block.fallback
+
     nodes = np.zeros(len(block.n_children), NODE)
-    nodes.put(block.splits, splits)
+    for name, by_split in split_fields.items():
+        nodes[name][block.splits] = by_split
     for name in _NODE_FIGURES:
         nodes[name] = getattr(block, name)
     levels = _records(LEVEL, level=block.level, branch=block.branch)

@@ -9,8 +9,7 @@ import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.lib import format as npy
@@ -58,7 +57,7 @@ _PACKED_FIELDS = {
 _ESCAPE = 255
 _REST = "_rest"
 _OPTIONAL_FIELDS = ("row_counts", "effective_rows")
-ARRAY_TYPES = {
+ARRAY_TYPES: dict[str, np.dtype[Any]] = {
     **_PLAIN_FIELDS,
     **dict.fromkeys(_PACKED_FIELDS, _BYTE),
     **{name + _REST: dtype for name, dtype in _PACKED_FIELDS.items()},
@@ -85,11 +84,13 @@ def _implied_shares(block: Block) -> Array:
 
 def _implied_values(block: Block) -> Array:
     """Each count divided by its node's weight."""
-    n_classes = len(block.counts) // len(block.weight)
-    if len(block.counts) != n_classes * len(block.weight):
+    if len(block.counts) % len(block.weight):
         raise DamageError("the counts do not fit the nodes")
+    counts = block.counts.reshape(len(block.weight), -1)
+    values = np.empty_like(counts)
     with np.errstate(all="ignore"):
-        return np.asarray(block.counts / block.weight.repeat(n_classes))
+        np.divide(counts.T, block.weight, out=values.T, order="C")  # class by class, since rows are short
+    return values.ravel()
 
 
 # A block goes without these arrays if the computed ones are the same to the last bit.
@@ -157,6 +158,8 @@ def _pack(array: Array) -> tuple[Array, Array]:
     """[3, 0.5, 0, 1000] becomes the bytes [3, 255, 0, 255] and the rest [0.5, 1000]."""
     with np.errstate(invalid="ignore"):
         codes = array.astype(_BYTE)
+    if array.dtype.kind == "i" and array.min() >= 0 and array.max() < _ESCAPE:
+        return codes, array[:0]
     is_escaped = (_bits(codes.astype(array.dtype)) != _bits(array)) | (codes == _ESCAPE)
     escaped = np.flatnonzero(is_escaped)
     codes[escaped] = _ESCAPE
@@ -215,7 +218,7 @@ class CompactReader:
         with _as_damage():
             return self._archive.read(name)
 
-    def _array(self, name: str, dtype: np.dtype[np.generic]) -> Array:
+    def _array(self, name: str, dtype: np.dtype[Any]) -> Array:
         """NumPy's own reader would evaluate the header as Python, and allocate whatever it claims."""
         content = self._read(name)
         header = _NPY_HEADER.match(content, _NPY_HEADER_START)
@@ -233,7 +236,7 @@ def _block_from(arrays: dict[str, Array], n_nodes: list[int]) -> Block:
     def stored(name: str) -> Array:
         return arrays.get(name, np.empty(0, ARRAY_TYPES[name]))
 
-    fields = {name: stored(name).astype(dtype.type) for name, dtype in _PLAIN_FIELDS.items()}
+    fields = {name: np.require(stored(name), dtype.type, "A") for name, dtype in _PLAIN_FIELDS.items()}
     for name in _PACKED_FIELDS:
         fields[name] = _unpack(name, stored(name), stored(name + _REST))
     for name in _OPTIONAL_FIELDS:
@@ -241,8 +244,10 @@ def _block_from(arrays: dict[str, Array], n_nodes: list[int]) -> Block:
             del fields[name]
     block = Block(n_nodes=np.array(n_nodes), **fields)
     check_shape(block)
-    implied = {name: compute(block) for name, compute in _IMPLIED_FIELDS.items() if name not in arrays}
-    return replace(block, **implied)
+    for name, compute in _IMPLIED_FIELDS.items():
+        if name not in arrays:
+            setattr(block, name, compute(block))
+    return block
 
 
 def _unpack(name: str, codes: Array, rest: Array) -> Array:

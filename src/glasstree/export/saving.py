@@ -18,6 +18,7 @@ from glasstree.file_types import COMPACT_MODEL
 from glasstree.files import replacing
 from glasstree.tree.model import Model
 
+_NODES_PER_JSON_BLOCK = 2**13  # the text takes so long that small blocks cost no time, and they need little memory
 _PLACE_OF_TREES = b"\x00"  # JSON has this byte nowhere else
 
 
@@ -38,7 +39,9 @@ def _save_json(model: Model, estimator: file.Estimator, path: str | os.PathLike[
     document.trees = [msgspec.Raw(_PLACE_OF_TREES)]
     before_trees, after_trees = _encode(document).split(_PLACE_OF_TREES)
     reader = _reader_of(before_trees + after_trees, model)
-    pieces = chain([before_trees], encode_trees(reader.checked(blocks_of(trees))), [after_trees, b"\n"])
+    pieces = chain(
+        [before_trees], encode_trees(reader.checked(blocks_of(trees, _NODES_PER_JSON_BLOCK))), [after_trees, b"\n"]
+    )
     n_bytes = 0
     with replacing(path) as stream:
         for piece in pieces:

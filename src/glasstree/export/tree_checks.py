@@ -62,8 +62,8 @@ def check_shape(block: Block) -> None:
     _check_table(block, n_terms, "term_coefficient", "term_importance", "term_column", "term_level")
 
     _require_of_splits(block, block.n_branches >= 2, "a split has fewer than two branches")
-    split_bounds = block.splits.searchsorted(block.node_bounds)
-    child_bounds = bounds_of(block.n_branches)
+    split_bounds = block.split_bounds
+    child_bounds = block.child_bounds
     n_roots = np.arange(len(block.node_bounds))
     if not (child_bounds[split_bounds] + n_roots == block.node_bounds).all():
         raise DamageError("a node is no node's child, or a child does not exist")
@@ -235,7 +235,7 @@ def _check_fallbacks(block: Block) -> None:
     if not is_shared.any():
         return
     shares_of_children = np.delete(block.share, block.node_bounds[:-1])
-    totals = np.add.reduceat(shares_of_children, bounds_of(block.n_branches)[:-1])
+    totals = np.add.reduceat(shares_of_children, block.child_bounds[:-1])
     _require_of_splits(block, ~is_shared | (abs(totals - 1) <= _ROUNDING_OF_SHARES), "the shares do not sum to 1")
 
 

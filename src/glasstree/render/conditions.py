@@ -44,10 +44,11 @@ def _main_condition(clause: Clause) -> Condition:
     """The condition that follows the column's name. Of an interval, that is the upper bound."""
     column = clause.column
     if clause.levels is not None:
-        included = tuple(category for category in column.levels if category in clause.levels)
-        excluded = tuple(category for category in column.levels if category not in clause.levels)
-        if len(included) > _MAX_SHORT_LIST and 0 < len(excluded) < len(included):
+        n_included = len(clause.levels)
+        if n_included > _MAX_SHORT_LIST and 0 < len(column.levels) - n_included < n_included:
+            excluded = tuple(category for category in column.levels if category not in clause.levels)
             return Condition(column, Relation.NOT_IN, levels=excluded)
+        included = tuple(sorted(clause.levels, key=column.codes.__getitem__))
         return Condition(column, Relation.IN, levels=included)
     if clause.at_most is not None:
         return Condition(column, Relation.AT_MOST, threshold=clause.at_most)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED, T
 from glasstree.tree.tree import Tree
 
 _SHORT_LIST = 8  # a longer list of levels is given by what it lacks, if that is shorter
+# By tree and node, the levels that reach it, as bits. A long chain of tests on one column is then walked only once.
+_REACHABLE: WeakKeyDictionary[Tree, dict[int, Array]] = WeakKeyDictionary()
 
 
 class Relation(StrEnum):
@@ -159,12 +162,17 @@ def _reachable_levels(tree: Tree, index: int, column: Column) -> Array:
     tested_columns = nodes["column"]
     kinds = nodes["kind"]
     reachable = np.ones(len(column.levels), bool)
+    found = _REACHABLE.setdefault(tree, {})
     child = index
     while child > 0:
-        parent = tree.parents[child]
+        parent = int(tree.parents[child])
         if tested_columns[parent] == tested_columns[index] and kinds[parent] == LEVELS:
             branches = _branch_of_levels(tree, parent, len(reachable))
             branch_taken = child - nodes["first_child"][parent]
             reachable &= (branches == branch_taken) | (branches == NO_ANSWER)
+            if parent in found:
+                reachable &= np.unpackbits(found[parent], count=len(reachable)).view(bool)
+                break
         child = parent
+    found[index] = np.packbits(reachable)
     return reachable
