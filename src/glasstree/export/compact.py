@@ -33,7 +33,7 @@ _PLAIN_FIELDS = dict.fromkeys(
     _FLOAT,
 )
 # These are mostly small whole numbers. Each entry is a byte, and _ESCAPE stands for the next entry of a second array.
-_PACKED_FIELDS = {
+_PACKED_FIELDS: dict[str, np.dtype[Any]] = {
     "n_children": _INTEGER,
     "rows": _FLOAT,
     "weight": _FLOAT,
