@@ -195,7 +195,13 @@ def test_the_commands_write_and_read_it(cli):
     for name in ("m.json", "m.glasstree"):
         cli("fit", table, "--target", "species", "--max-leaves", 4, "--no-estimate", "-o", name)
     assert zipfile.is_zipfile("m.glasstree")
-    commands = [("show",), ("segments", "--event", "Gentoo"), ("export", "--to", "sql"), ("predict", table), ("evaluate", table)]
+    commands = [
+        ("show",),
+        ("segments", "--event", "Gentoo"),
+        ("export", "--to", "sql"),
+        ("predict", table),
+        ("evaluate", table),
+    ]
     for command, *rest in [*commands, ("explain", table, "--row", 1)]:
         assert cli(command, "m.glasstree", *rest).out == cli(command, "m.json", *rest).out
     assert ".json or .glasstree" in cli("fit", table, "--target", "species", "-o", "m.pkl", status=2).err

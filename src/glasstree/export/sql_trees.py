@@ -85,13 +85,12 @@ class TreeSQL:
         while nesting.constant_results[node] is None:
             *others, last = nesting.children(node)
             if self._routing.is_wide(node) and len(self._tree.surrogates_of(node)):
-                # Constants need no CASE, so they can always go by number.
-                numbered = [child for child in others if nesting.nested_blocks[child] < max(nesting_left - 1, 1)]
-                if numbered:
-                    conditions = [*outer_conditions, self._routing.takes_any(node, numbered)]
-                    result = self._case_by_number(nesting, node, numbered, nesting_left - 1)
-                    yield indented(f"WHEN {' AND '.join(conditions)} THEN\n{result}")
-                others = sorted(set(others) - set(numbered))
+                # A constant needs no CASE, so there is always room for it.
+                shallow = [child for child in others if nesting.nested_blocks[child] < max(nesting_left - 1, 1)]
+                results = {child: self._case(nesting, child, nesting_left - 2) for child in shallow}
+                for condition, result in self._choice_among_many(node, results):
+                    yield indented(f"WHEN {' AND '.join([*outer_conditions, condition])} THEN\n{result}")
+                others = [child for child in others if child not in results]
             for child in others:
                 conditions = [*outer_conditions, self._routing.takes(node, child)]
                 if nesting.nested_blocks[child] >= nesting_left:
@@ -106,15 +105,23 @@ class TreeSQL:
         else:
             yield f"ELSE {nesting.constant_results[node]}"
 
-    def _case_by_number(self, nesting: Nesting, node: int, children: list[int], nesting_left: int) -> str:
-        """The child is worked out once, since a condition for each would repeat all the categories of the others."""
+    def _choice_among_many(self, node: int, results: dict[int, str]) -> list[tuple[str, str]]:
+        """(condition, result) for some children of a wide node with surrogates. `results` is by child.
+
+        A child's own condition names all the other children's categories. For a short result, it takes less to repeat
+        that result for each test that can lead to it.
+        """
         routing = self._routing
-        answers = [(condition, str(child)) for condition, child in routing.answers(node)]
-        chosen_child = self._sql.first_match(answers, str(routing.fallback(node)))
-        lines = [f"CASE {chosen_child}"]
-        for child in children:
-            lines.append(f"WHEN {child} THEN {self._case(nesting, child, nesting_left - 1)}")
-        return indented("\n".join(lines)) + "\nEND"
+        answers = routing.answers(node)
+        length_of_condition = sum(len(condition) for condition, _ in answers)
+        max_length = length_of_condition / (len(self._tree.surrogates_of(node)) + 1)
+        short = {child: result for child, result in results.items() if len(result) <= max_length}
+        choices = [(routing.takes(node, child), result) for child, result in results.items() if child not in short]
+        if short:
+            cases = [(answer, self._sql.within_size_limit(short[child])) for answer, child in answers if child in short]
+            without_answer = short.get(routing.fallback(node), "NULL")
+            choices.append((routing.takes_any(node, short), self._sql.first_match(cases, without_answer)))
+        return choices
 
     # A tree that shares rows.
 
