@@ -12,6 +12,7 @@ import pandas as pd
 
 from glasstree import measures
 from glasstree.data.schema import column_position
+from glasstree.data.sparse import as_dense
 from glasstree.data.targets import target_columns
 from glasstree.errors import InputError, counted
 from glasstree.estimators.curves import calibration_curve, gains_curve, roc_curve
@@ -284,7 +285,7 @@ def _checked_plot(
     if len(set(positions)) != n_columns or len(model.task.targets) > 1:
         raise InputError(f"This plot needs a single target, and {n_columns} of the model's columns.")
 
-    encoded_X = estimator._encode(X)
+    encoded_X = as_dense(estimator._encode(X), "this plot")
     encoded_y = model.task.encode(target_columns(y, len(encoded_X)))
     return prediction_plot(model, encoded_X, encoded_y[:, 0], positions)
 

@@ -8,7 +8,8 @@ from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.features import column_positions
 from glasstree.data.frames import Frame
-from glasstree.data.schema import Level, Schema
+from glasstree.data.schema import Column, Level, Schema
+from glasstree.data.sparse import SparseTable, Table
 from glasstree.data.values import distinct_levels
 
 
@@ -22,6 +23,8 @@ class AbsentValues(NamedTuple):
 
 def missing_shares(schema: Schema, dataset: Dataset) -> tuple[float, ...]:
     """By column, the share of the training cases that lack it. Only the columns that lack some are read."""
+    if isinstance(dataset.X, SparseTable):
+        return tuple((dataset.X.missing_cases(dataset.cases) / dataset.n_cases).tolist())
     shares = []
     for position, column in enumerate(schema.columns):
         n_missing = 0.0
@@ -32,9 +35,12 @@ def missing_shares(schema: Schema, dataset: Dataset) -> tuple[float, ...]:
     return tuple(shares)
 
 
-def find_absent_values(frame: Frame, schema: Schema, X: Array, cases: Array) -> list[AbsentValues]:
+def find_absent_values(frame: Frame, schema: Schema, X: Table, cases: Array) -> list[AbsentValues]:
     """By column of a later table. `X` is its encoding, in which a new category looks like a missing value."""
     n_cases = float(cases.sum())
+    if isinstance(X, SparseTable):
+        shares = (X.missing_cases(cases) / n_cases).tolist()
+        return list(map(_absent_from_sparse_column, schema.columns, shares))
     found = []
     for index, position in enumerate(column_positions(frame, schema, owner="")):
         column = schema.columns[index]
@@ -51,3 +57,10 @@ def find_absent_values(frame: Frame, schema: Schema, X: Array, cases: Array) -> 
         n_missing = float(absent_cases[~is_new].sum())
         found.append(AbsentValues(n_missing / n_cases, float(cases_by_level.sum()) / n_cases, new_categories))
     return found
+
+
+def _absent_from_sparse_column(column: Column, share: float) -> AbsentValues:
+    """Its categories can only be booleans, which are never missing. One is new if training met only the other."""
+    if column.kind.has_levels and share:
+        return AbsentValues(0.0, share, (not column.levels[0],))
+    return AbsentValues(share)

@@ -4,9 +4,9 @@ from numbers import Integral
 
 import numpy as np
 
-from glasstree.arrays import Array
 from glasstree.checks import whole_number
 from glasstree.data.schema import Kind, Schema
+from glasstree.data.sparse import SparseTable, Table
 from glasstree.errors import DataWarning, InputError, warn
 
 # Below this limit, the states of a country or the districts of a city are still split as rpart splits them.
@@ -15,11 +15,13 @@ MANY_CATEGORIES = 80
 MANY_IN_A_SMALL_TABLE = 10
 
 
-def count_categories(schema: Schema, X: Array) -> list[int]:
+def count_categories(schema: Schema, X: Table) -> list[int]:
     """The number of categories that occur in each column. It is 0 unless the column has unordered categories."""
     n_categories = [0] * len(schema.columns)
     if schema.all_numbers:
         return n_categories
+    if isinstance(X, SparseTable):  # it holds booleans, which never count as many categories
+        return [len(column.levels) for column in schema.columns]
     for position, column in enumerate(schema.columns):
         if column.kind is Kind.CATEGORY:
             encoded = X[:, position]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.data.sparse import SparseTable, Table
 
 
 class Subset(NamedTuple):
@@ -28,7 +29,7 @@ class Subset(NamedTuple):
 class Dataset:
     """Features, targets and weights as arrays. A row is one case, or as many identical cases as `counts` says."""
 
-    X: Array  # (rows, columns) float64
+    X: Table  # (rows, columns) float64, as an array or a SparseTable
     y: Array  # (rows, targets) float64: numbers, or class codes
     weights: Array  # the total weight of each row's cases, which is above 0
     counts: Array | None = None  # float64
@@ -102,6 +103,8 @@ class Dataset:
         """The dataset with all values of these columns missing, so that no tree can use them."""
         if not columns:
             return self
+        if isinstance(self.X, SparseTable):
+            return replace(self, X=self.X.without(columns))
         is_left_out = np.isin(np.arange(self.X.shape[1]), columns)
         return replace(self, X=np.where(is_left_out, np.nan, self.X))
 

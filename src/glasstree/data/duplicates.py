@@ -1,10 +1,15 @@
 """Warnings about rows that are not one independent case each: duplicate rows, and weights that are really counts."""
 
+from collections.abc import Callable
+
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
+from glasstree.data.row_hashes import HashedCells, cell_hashes
+from glasstree.data.sparse import SparseTable
 from glasstree.errors import DataWarning, warn
 
 _MIN_REPEATS = 20
@@ -39,13 +44,15 @@ def warn_of_duplicates(dataset: Dataset, row_weights: Array) -> None:
 
 def unexplained_repeats(dataset: Dataset) -> int:
     """The number of rows that equal an earlier one, target included. It is 0 if they are few or due to chance."""
-    min_repeats = max(_MIN_REPEATS, _MIN_SHARE_REPEATED * len(dataset))
+    if isinstance(dataset.X, SparseTable):
+        return _unexplained_sparse_repeats(dataset)
+    min_repeats = _min_repeats(len(dataset))
     columns: list[Array] = []
     row_hashes = np.zeros(len(dataset), np.uint64)
     for values in (*dataset.X.T, *dataset.y.T):
         if _identifies_rows(values):  # such a column would tell true copies apart
             continue
-        row_hashes += _column_hashes(values, position=len(columns))
+        row_hashes += cell_hashes(values, len(columns))
         columns.append(values)
         # More columns can only tell more rows apart, and in most tables the first few already leave too few repeats.
         # So try to stop after 1, 2, 4, 8, … columns.
@@ -55,16 +62,47 @@ def unexplained_repeats(dataset: Dataset) -> int:
     n_features = len(columns) - dataset.y.shape[1]
     if n_features < 1 or _identifies_rows(dataset.y[:, 0]):
         return 0
+    return _repeats_beyond_chance(row_hashes, lambda: _repeats_by_chance(columns, n_features, row_hashes))
 
+
+def _unexplained_sparse_repeats(dataset: Dataset) -> int:
+    X = dataset.X
+    cells = HashedCells.of(X)
+    nearly_full_columns = np.flatnonzero(cells.column_sizes() >= len(X) - 1).tolist()
+    identifiers = [column for column in nearly_full_columns if _identifies_rows(X[:, column])]
+    if len(identifiers) == X.shape[1] or _identifies_rows(dataset.y[:, 0]):
+        return 0
+    cells = cells.where(~np.isin(cells.columns, identifiers))
+    targets = [values for values in dataset.y.T if not _identifies_rows(values)]
+    target_hashes = [cell_hashes(values, X.shape[1] + index) for index, values in enumerate(targets)]
+    row_hashes = cells.row_hashes() + np.sum(target_hashes, axis=0)
+
+    def repeats_by_chance() -> float:
+        """As `_repeats_by_chance` estimates them."""
+        shuffled_row_hashes = cells.shuffled(np.random.default_rng(0)).row_hashes()
+        n_repeats = _count_repeats(row_hashes)
+        n_near_misses = [_count_repeats(row_hashes - hashes) - n_repeats for hashes in target_hashes]
+        from_targets = _repeats_from_near_misses(n_near_misses, list(map(_chance_of_agreeing, targets)))
+        from_features = _repeats_from_near_misses(cells.near_misses(row_hashes), cells.chances_of_agreeing())
+        return max(_count_repeats(shuffled_row_hashes), from_features + from_targets)
+
+    return _repeats_beyond_chance(row_hashes, repeats_by_chance)
+
+
+def _min_repeats(n_rows: int) -> float:
+    return max(_MIN_REPEATS, _MIN_SHARE_REPEATED * n_rows)
+
+
+def _repeats_beyond_chance(row_hashes: Array, repeats_by_chance: Callable[[], float]) -> int:
     _, occurrences = np.unique(row_hashes, return_counts=True)
     n_distinct_rows = len(occurrences)
-    n_repeats = len(dataset) - n_distinct_rows
-    if n_repeats < min_repeats:
+    n_repeats = len(row_hashes) - n_distinct_rows
+    if n_repeats < _min_repeats(len(row_hashes)):
         return 0
     whole_table_is_repeated = n_distinct_rows >= _MIN_REPEATS and np.gcd.reduce(occurrences) > 1
     if whole_table_is_repeated:
         return n_repeats
-    if n_repeats >= _TIMES_CHANCE * _repeats_by_chance(columns, n_features, row_hashes):
+    if n_repeats >= _TIMES_CHANCE * repeats_by_chance():
         return n_repeats
     return 0
 
@@ -90,14 +128,18 @@ def _repeats_by_chance(columns: list[Array], n_features: int, row_hashes: Array)
     shuffled_row_hashes = np.zeros(len(row_hashes), np.uint64)
     repeats_from_near_misses = 0.0
     for position, values in enumerate(columns):
-        hashes = _column_hashes(values, position)
+        hashes = cell_hashes(values, position)
         if position < n_features:
             shuffled_row_hashes += random.permutation(hashes)
         n_repeats_without_column = _count_repeats(row_hashes - hashes)
         n_near_misses = n_repeats_without_column - n_repeats
-        agreement = min(_chance_of_agreeing(values), _MAX_AGREEMENT)
-        repeats_from_near_misses += n_near_misses * agreement / (1 - agreement)
+        repeats_from_near_misses += _repeats_from_near_misses(n_near_misses, _chance_of_agreeing(values))
     return max(_count_repeats(shuffled_row_hashes), repeats_from_near_misses)
+
+
+def _repeats_from_near_misses(n_near_misses: ArrayLike, chances_of_agreeing: ArrayLike) -> float:
+    agreements = np.minimum(chances_of_agreeing, _MAX_AGREEMENT)
+    return float(np.sum(n_near_misses * agreements / (1 - agreements)))
 
 
 def _look_like_counts(dataset: Dataset, weights: Array) -> bool:
@@ -106,11 +148,16 @@ def _look_like_counts(dataset: Dataset, weights: Array) -> bool:
         return False
     if _are_class_weights(dataset, weights):
         return False
+    cells = HashedCells.of(dataset.X) if isinstance(dataset.X, SparseTable) else None
+    features = dataset.X if cells is None else cells.row_hashes()
     # Cases that were merged into counts leave no two rows alike, unless a column was dropped afterwards.
-    rows = pd.DataFrame(np.hstack([dataset.X, dataset.y]))
+    rows = pd.concat([pd.DataFrame(features), pd.DataFrame(dataset.y)], axis=1, ignore_index=True)
     if rows.duplicated().any() and weights.mean() < _TYPICAL_COUNT:
         return False
-    chance_of_equal_rows = np.prod([_chance_of_agreeing(values) for values in dataset.X.T])
+    if cells is None:
+        chance_of_equal_rows = np.prod([_chance_of_agreeing(values) for values in dataset.X.T])
+    else:
+        chance_of_equal_rows = np.prod(cells.chances_of_agreeing())
     return bool(chance_of_equal_rows * len(dataset) >= _MIN_SHARE_REPEATED)
 
 
@@ -120,12 +167,6 @@ def _are_class_weights(dataset: Dataset, weights: Array) -> bool:
     targets = weights_and_targets.iloc[:, 1:]
     n_distinct_targets = len(targets.drop_duplicates())
     return n_distinct_targets < len(dataset) and len(weights_and_targets.drop_duplicates()) == n_distinct_targets
-
-
-def _column_hashes(values: Array, position: int) -> Array:
-    """A hash of each value. A row's hash is the sum over its columns, and the position keeps (1, 2) from (2, 1)."""
-    value_hashes = pd.util.hash_array(values)
-    return pd.util.hash_array(value_hashes + np.uint64(position))
 
 
 def _count_repeats(row_hashes: Array) -> int:

@@ -13,9 +13,11 @@ import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.data.disguised import warn_if_disguised
-from glasstree.data.frames import EXACT_INTEGERS, Frame, Values
+from glasstree.data.frames import EXACT_INTEGERS, Frame, SparseFrame, Values
 from glasstree.data.precision import FULL_WIDTH, as_printed, table_as_printed, width_of
 from glasstree.data.schema import Column, Kind, Level, Schema, column_position, sorted_levels
+from glasstree.data.sparse import SparseTable, Table, check_can_be_dense
+from glasstree.data.sparse_flags import encode_flags, is_sparse_flags, learn_flags, takes_flags
 from glasstree.data.spellings import codes_of, float32_levels_as_printed
 from glasstree.data.values import (
     MICROSECONDS_A_DAY,
@@ -29,11 +31,12 @@ from glasstree.data.values import (
 from glasstree.errors import DataWarning, InputError, UnseenCategoryWarning, counted, listed, near_match, warn
 
 _MAX_UNSEEN_LISTED = 5
+_ODD_NUMBERS = "values that float64 cannot hold"
 
 # Learning a schema.
 
 
-def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[Schema, Array]:
+def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[Schema, Table]:
     """The schema and X of a training table. Only the `kept` rows are used, or all if that is None."""
     n_rows, n_columns = frame.shape
     if n_columns == 0:
@@ -46,6 +49,10 @@ def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[
         X = frame.numbers if kept is None else frame.numbers[kept]
         X = table_as_printed(X, frame.narrow_widths(range(n_columns)))
         return Schema(_number_columns(names, X), named=is_named), X
+    if is_sparse_flags(frame):
+        return learn_flags(frame, names, kept)
+    if isinstance(frame, SparseFrame):
+        check_can_be_dense(frame.shape, "categorical_features" if forced_positions else _ODD_NUMBERS)
 
     n_kept = n_rows if kept is None else len(kept)
     X = np.empty((n_kept, n_columns), order="F")
@@ -63,9 +70,11 @@ def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[
     return Schema(tuple(columns), named=is_named), X
 
 
-def _number_columns(names: list[str], X: Array) -> tuple[Column, ...]:
+def _number_columns(names: list[str], X: Table) -> tuple[Column, ...]:
     has_missing: Any = [False] * len(names)
-    if np.isnan(X.min()):  # the minimum is NaN if any value is, and is quicker to find
+    if isinstance(X, SparseTable):
+        has_missing = (X.missing_cases(np.ones(len(X))) > 0).tolist()
+    elif np.isnan(X.min()):  # the minimum is NaN if any value is, and is quicker to find
         has_missing = np.isnan(X).any(axis=0).tolist()
     return tuple(map(_number_column, names, has_missing))
 
@@ -142,20 +151,22 @@ def _warn_if_precision_is_lost(values: Values, encoded: Array, name: str, kind: 
 
 def with_widths(schema: Schema, frame: Frame) -> Schema:
     """The schema of a training table, with the width of each column of narrow floats recorded."""
+    if schema.all_numbers and frame.numbers is not None:
+        widths = frame.narrow_widths(range(len(schema.columns)))
+    else:
+        numeric = [position for position, column in enumerate(schema.columns) if column.kind is Kind.NUMBER]
+        widths = {position: width_of(frame.column(position)) for position in numeric}
     columns = list(schema.columns)
-    for position, column in enumerate(schema.columns):
-        if column.kind is not Kind.NUMBER:
-            continue
-        width = width_of(frame.column(position))
+    for position, width in widths.items():
         if width != FULL_WIDTH:
-            columns[position] = replace(column, width=width)
+            columns[position] = replace(columns[position], width=width)
     return replace(schema, columns=tuple(columns))
 
 
 # Encoding by a schema.
 
 
-def encode_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> Array:
+def encode_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> Table:
     """X for a later table, encoded exactly as in training, with its columns in the schema's order.
 
     `unseen` says what a new category causes: "warn", "raise" or "ignore". `owner` names the estimator in messages.
@@ -164,7 +175,7 @@ def encode_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> Ar
     return table_as_printed(X, widths)
 
 
-def widen_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> tuple[Array, dict[int, int]]:
+def widen_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> tuple[Table, dict[int, int]]:
     """Like `encode_features`, but narrow floats are only widened, which is enough for prediction.
 
     It also returns the widths of the narrow columns, keyed by their position in X.
@@ -174,6 +185,10 @@ def widen_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> tup
         is_in_order = positions == sorted(positions)
         X = frame.numbers if is_in_order else frame.numbers[:, positions]
         return X, frame.narrow_widths(positions)
+    if is_sparse_flags(frame) and takes_flags(schema):
+        return _encode_sparse_flags(frame, schema, unseen), {}
+    if isinstance(frame, SparseFrame):
+        check_can_be_dense(frame.shape, _ODD_NUMBERS if schema.all_numbers else "a model with categorical columns")
 
     X = np.empty((frame.shape[0], len(positions)), order="F")
     widths = {}
@@ -193,12 +208,29 @@ def widen_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> tup
         if width != FULL_WIDTH:
             widths[index] = width
 
-    if unseen_messages:
-        message = " ".join(unseen_messages)
-        if unseen == "raise":
-            raise InputError(f'{message} Correct them, or set unseen="warn" to treat them as missing.')
-        warn(f"{message} They are treated as missing.", UnseenCategoryWarning)
+    _report_unseen(unseen_messages, unseen)
     return X, widths
+
+
+def _encode_sparse_flags(frame: Frame, schema: Schema, unseen: str) -> SparseTable:
+    X = encode_flags(SparseTable(frame.source), schema)
+    unseen_messages = []
+    if unseen != "ignore":
+        n_unseen_by_column = X.missing_cases(np.ones(len(X)))
+        for position in np.flatnonzero(n_unseen_by_column).tolist():
+            column = schema.columns[position]
+            unseen_messages.append(_unseen_message(column, [not column.levels[0]], int(n_unseen_by_column[position])))
+    _report_unseen(unseen_messages, unseen)
+    return X
+
+
+def _report_unseen(messages: list[str], unseen: str) -> None:
+    if not messages:
+        return
+    message = " ".join(messages)
+    if unseen == "raise":
+        raise InputError(f'{message} Correct them, or set unseen="warn" to treat them as missing.')
+    warn(f"{message} They are treated as missing.", UnseenCategoryWarning)
 
 
 def column_positions(frame: Frame, schema: Schema, owner: str) -> list[int]:
@@ -242,12 +274,15 @@ def _describe_unseen(column: Column, positions: Array, distinct: list[Level], co
         return []
     unseen.sort(key=lambda position: -row_counts[position])
     levels = [distinct[position] for position in unseen]
-    n_rows = int(row_counts[unseen].sum())
+    return [_unseen_message(column, levels, int(row_counts[unseen].sum()))]
+
+
+def _unseen_message(column: Column, levels: list[Level], n_rows: int) -> str:
     message = (
         f"The column {column.name!r} has {counted(n_rows, 'row')} with a category not met in "
         f"training: {listed(levels, most=_MAX_UNSEEN_LISTED)}."
     )
-    return [message + near_match(levels[0], column.levels)]
+    return message + near_match(levels[0], column.levels)
 
 
 # Decoding by a schema.

@@ -1,6 +1,5 @@
-"""One view of every kind of table that a user may pass: pandas, polars, pyarrow, NumPy and plain lists."""
+"""One view of every kind of table that a user may pass: pandas, polars, pyarrow, NumPy, SciPy and plain lists."""
 
-import sys
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,12 +10,16 @@ import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from scipy import sparse
 
 from glasstree.arrays import Array
 from glasstree.data.precision import FULL_WIDTH, width_of_dtype
+from glasstree.data.sparse import MAX_DENSE_CELLS, SparseTable, Table, as_csr, check_can_be_dense, dense_column
 from glasstree.errors import InputError, listed
 
-MAX_SPARSE_CELLS = 250_000_000  # 2 GB once dense
+# A sparse matrix is made dense if it has few cells in all, or few for each stored value. That is quicker.
+_FEW_CELLS = 1 << 16
+_FEW_CELLS_PER_VALUE = 3
 EXACT_INTEGERS = 2.0**53  # from here on, float64 cannot tell all integers apart
 
 # A 1-D NumPy array or a pandas extension array.
@@ -32,7 +35,7 @@ class Frame:
     shape: tuple[int, int]
 
     @cached_property
-    def numbers(self) -> Array | None:
+    def numbers(self) -> Table | None:
         """The whole table as float64, or None unless it is all numbers that float64 holds exactly.
 
         This is the fast path, since it needs no work for each column.
@@ -57,11 +60,13 @@ class Frame:
         width_by_dtype = {dtype: width_of_dtype(dtype) for dtype in self._distinct_dtypes}
         if set(width_by_dtype.values()) == {FULL_WIDTH}:
             return {}
+        if len(width_by_dtype) == 1:
+            return dict.fromkeys(range(len(positions)), *width_by_dtype.values())
         widths = [width_by_dtype[self._dtypes[position]] for position in positions]
         return {index: width for index, width in enumerate(widths) if width != FULL_WIDTH}
 
     def possible_integer_columns(self) -> list[int]:
-        """The positions of the columns whose dtype can hold integers."""
+        """The positions of the columns that can hold distinct integers, as far as their dtype tells."""
         if isinstance(self.source, nw.DataFrame):
             return [position for position, dtype in enumerate(self.source.schema.dtypes()) if dtype.is_integer()]
         return [position for position, dtype in enumerate(self._dtypes) if dtype.kind in "iuO"]
@@ -87,8 +92,40 @@ class Frame:
         return _from_narwhals(self.source[:, position])
 
 
+class SparseFrame(Frame):
+    """A SciPy sparse matrix that stays sparse. Its `source` is in the CSR format."""
+
+    @cached_property
+    def numbers(self) -> Table | None:
+        stored = Frame(self.source.data[:, None], None, (self.source.nnz, 1)).numbers
+        if stored is None:
+            return None
+        return SparseTable(self.source).with_values(stored.ravel())
+
+    def possible_integer_columns(self) -> list[int]:
+        """Only those with at most one zero, since a second would not be distinct."""
+        if self.source.dtype.kind not in "iu":
+            return []
+        n_stored = np.bincount(self.source.indices, minlength=self.shape[1])
+        positions: list[int] = np.flatnonzero(n_stored >= self.shape[0] - 1).tolist()
+        return positions
+
+    @cached_property
+    def _distinct_dtypes(self) -> set[Any]:
+        return {self.source.dtype}
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self.source.tocsc()
+
+    def column(self, position: int) -> Values:
+        return dense_column(self._by_column, position)
+
+
 def as_frame(table: Any, role: str = "X") -> Frame:
     """View a pandas, polars or pyarrow table, an array, or a list of rows or of dicts. Messages call it `role`."""
+    if sparse.issparse(table) and _stays_sparse(table):
+        return SparseFrame(as_csr(table), None, table.shape)
     if isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):
         table = pd.DataFrame(list(table), dtype=object)
     if not isinstance(table, np.ndarray | pd.DataFrame):
@@ -145,20 +182,16 @@ def _as_array(table: Any, role: str) -> Array:
     if isinstance(table, np.ma.MaskedArray):
         is_masked = np.ma.getmaskarray(table)
         return np.where(is_masked, np.array(None), table.data)
-    if _is_sparse(table):
-        if np.prod(table.shape, dtype=float) > MAX_SPARSE_CELLS:
-            raise InputError(
-                f"{role} is a sparse matrix of more than {MAX_SPARSE_CELLS:,} cells, and would have to be made dense. "
-                "Pass categories as they are, without one-hot encoding."
-            )
+    if sparse.issparse(table):
+        check_can_be_dense(table.shape, role)
         table = table.toarray()
     return np.asarray(table)
 
 
-def _is_sparse(table: Any) -> bool:
-    # There is no need to import SciPy, since a user who has a sparse matrix has already done so.
-    sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and bool(sparse.issparse(table))
+def _stays_sparse(matrix: Any) -> bool:
+    n_cells = np.prod(matrix.shape, dtype=float)
+    most_dense_cells = min(max(_FEW_CELLS, _FEW_CELLS_PER_VALUE * matrix.nnz), MAX_DENSE_CELLS)
+    return bool(matrix.ndim == 2 and n_cells > most_dense_cells)
 
 
 def _are_narrow_rows(rows: Sequence[Any]) -> bool:

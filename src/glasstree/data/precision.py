@@ -14,6 +14,7 @@ import pandas as pd
 import pyarrow as pa
 
 from glasstree.arrays import Array
+from glasstree.data.sparse import SparseTable, Table
 
 FULL_WIDTH = 64
 NARROW_TYPES: dict[int, Any] = {32: np.float32, 16: np.float16}
@@ -80,10 +81,12 @@ def as_printed(values: Array, width: int) -> Array:
     return printed.reshape(narrow.shape, order=order)
 
 
-def table_as_printed(X: Array, widths: Mapping[int, int]) -> Array:
+def table_as_printed(X: Table, widths: Mapping[int, int]) -> Table:
     """Apply `as_printed` to the narrow columns of X. `widths` maps their positions to their widths."""
     if not widths:
         return X
+    if isinstance(X, SparseTable):  # it has one dtype
+        return X.with_values(as_printed(X.values, widths[0]))
     all_have_one_width = len(widths) == X.shape[1] and len(set(widths.values())) == 1
     if all_have_one_width:
         return as_printed(X, widths[0])
@@ -109,10 +112,12 @@ def find_ties(thresholds: Array, width: int) -> Ties:
     return Ties(tied_values, thresholds[is_tie][first_indices])
 
 
-def settle_ties(X: Array, ties: Mapping[int, Ties]) -> Array:
+def settle_ties(X: Table, ties: Mapping[int, Ties]) -> Table:
     """X with each tied value replaced by its threshold. `ties` is keyed by column position."""
     if not ties:
         return X
+    if isinstance(X, SparseTable):
+        return _settle_stored_ties(X, ties)
     # One lookup by hash rules out nearly all values, so that few need a binary search.
     is_hash_of_tie = np.zeros(_N_UINT16_VALUES, bool)
     for column_ties in ties.values():
@@ -132,6 +137,19 @@ def settle_ties(X: Array, ties: Mapping[int, Ties]) -> Array:
             settled = X.copy(order="K")  # X may be the user's own array
         settled[rows[is_tied], position] = column_ties.thresholds[indices[is_tied]]
     return settled
+
+
+def _settle_stored_ties(X: SparseTable, ties: Mapping[int, Ties]) -> SparseTable:
+    """A zero is never a tie, so only the stored values can be."""
+    tied_columns = np.repeat(list(ties), [len(column_ties.widened) for column_ties in ties.values()])
+    widened, thresholds = map(np.concatenate, zip(*ties.values(), strict=True))
+    positions = np.flatnonzero(pd.Index(X.values).isin(widened))
+    tied_cells = pd.MultiIndex.from_arrays([tied_columns, widened])
+    indices = tied_cells.get_indexer(pd.MultiIndex.from_arrays([X.columns[positions], X.values[positions]]))
+    is_tied = indices >= 0
+    settled = X.values.copy()
+    settled[positions[is_tied]] = thresholds[indices[is_tied]]
+    return X.with_values(settled)
 
 
 def _hashes(values: Array) -> Array:

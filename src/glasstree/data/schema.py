@@ -77,6 +77,26 @@ class Schema:
         return all(column.kind is Kind.NUMBER for column in self.columns)
 
     @cached_property
+    def is_whole(self) -> Array:
+        """By column, whether its encoded values are whole numbers by their kind."""
+        return np.array([column.kind is not Kind.NUMBER for column in self.columns])
+
+    @cached_property
+    def flag_codes(self) -> Array | None:
+        """If all columns are booleans, (2, columns): the codes of False and of True, or NaN for one that is lacking."""
+        codes_by_levels: dict[tuple[Level, ...], tuple[float, float]] = {
+            (False, True): (0.0, 1.0),
+            (False,): (0.0, np.nan),
+            (True,): (np.nan, 0.0),
+        }
+        codes = []
+        for column in self.columns:
+            if column.levels not in codes_by_levels or not isinstance(column.levels[0], bool):
+                return None
+            codes.append(codes_by_levels[column.levels])
+        return np.array(codes).T.copy()
+
+    @cached_property
     def narrow_columns(self) -> dict[int, int]:
         """The width of each column of narrow floats, keyed by its position."""
         return {position: column.width for position, column in enumerate(self.columns) if column.width != FULL_WIDTH}

@@ -103,7 +103,7 @@ def _bits_by_column(X: Array) -> Array:
     """What a condition takes to describe: it names one of the columns, and one of that column's tests."""
     n_rows, n_columns = X.shape
     sampled = X[:: 1 + n_rows // _SAMPLED_VALUES]
-    n_tests = [min(len(np.unique(values)), _MOST_TESTS_PER_COLUMN) for values in sampled.T]
+    n_tests = [min(len(np.unique(sampled[:, column])), _MOST_TESTS_PER_COLUMN) for column in range(n_columns)]
     return np.asarray(np.log2(n_columns * np.array(n_tests)))
 
 

@@ -9,6 +9,7 @@ from glasstree.arrays import Array
 from glasstree.checks import one_of, switch
 from glasstree.data.features import original_values
 from glasstree.data.frames import as_frame
+from glasstree.data.sparse import as_dense
 from glasstree.errors import NotAvailableError
 from glasstree.estimators.fitting import FitMixin
 from glasstree.export import format as file_format
@@ -251,5 +252,5 @@ class ExportMixin(FitMixin):
 
     def _rows_to_check(self, X: Any) -> tuple[Array, Callable[[int, int], Any]]:
         """The encoded rows, and a function that gives any of their values as the user wrote it."""
-        encoded = self._encode(X)
+        encoded = as_dense(self._encode(X), "checking an export")
         return encoded, original_values(as_frame(X), self._fitted_model.schema, encoded)

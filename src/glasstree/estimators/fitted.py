@@ -9,6 +9,7 @@ from glasstree.data.features import original_values
 from glasstree.data.frames import as_frame
 from glasstree.data.roles import Roles
 from glasstree.data.row_numbers import warn_of_row_numbers
+from glasstree.data.sparse import as_dense
 from glasstree.errors import DataWarning, InputError, NotAvailableError, warn
 from glasstree.estimators.docstrings import complete_docstring
 from glasstree.estimators.exporting import ExportMixin
@@ -219,7 +220,7 @@ class TreeEstimator(ExportMixin):
         ('yes', ['age > 30'])
         """
         model = self._fitted_model
-        encoded = self._encode(X)
+        encoded = as_dense(self._encode(X), "explain")
         original_value = original_values(as_frame(X), model.schema, encoded)
         if not model.is_single_tree:
             wording = event_wording(model)

@@ -8,7 +8,6 @@ import numpy as np
 from sklearn.exceptions import NotFittedError
 
 from glasstree import progress
-from glasstree.arrays import Array
 from glasstree.data.cardinality import count_categories, warn_of_identifiers
 from glasstree.data.dataset import Dataset
 from glasstree.data.features import widen_features, with_widths
@@ -16,7 +15,9 @@ from glasstree.data.frames import Frame, as_frame
 from glasstree.data.precision import settle_ties
 from glasstree.data.roles import NO_ROLES, Roles, check_can_hold_out, name_of
 from glasstree.data.row_numbers import warn_of_row_numbers
+from glasstree.data.sparse import Table
 from glasstree.errors import InputError, collecting_warnings, warn
+from glasstree.estimators.densifying import dense_if_needed
 from glasstree.estimators.encoding import encode_training_rows, encode_validation_rows
 from glasstree.estimators.planning import PlanningMixin
 from glasstree.estimators.settings import bin_limit, thread_count
@@ -127,12 +128,13 @@ class FitMixin(PlanningMixin):
         rows = encode_training_rows(self, frame, y, sample_weight, roles, fitted_model)
         dataset = rows.dataset
         params, trainer = self._plan(rows.schema, rows.targets, dataset.y, rows.class_factors, dataset.n_cases)
+        dataset = dense_if_needed(dataset, params, trainer, bin_limit(getattr(self, "max_bins", None)))
         is_new_fit = fitted_model is None
         params = self._for_ranking(params, dataset.y, dataset.cases, is_new_fit)
         params = self._adapted_to_table(params, dataset, frame, is_new_fit)
         if fitted_model is not None:
             dataset = dataset.without(fitted_model.winnowed)
-        useful_threads = 1 + rows.dataset.X.size // _VALUES_PER_THREAD
+        useful_threads = 1 + dataset.X.size // _VALUES_PER_THREAD
         prepared = PreparedFit(
             dataset=dataset,
             row_weights=rows.row_weights,
@@ -230,7 +232,7 @@ class FitMixin(PlanningMixin):
         fitted.pruning = copy.copy(fitted.pruning)
         return fitted
 
-    def _encode(self, X: Any) -> Array:
+    def _encode(self, X: Any) -> Table:
         """Encode a table for prediction."""
         model = self._fitted_model
         encoded, widths = widen_features(as_frame(X), model.schema, self.unseen, type(self).__name__)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
+from glasstree.data.sparse import as_dense
 from glasstree.explain.split_figures import split_figures
 from glasstree.explain.split_text import split_text, threshold_text
 from glasstree.explain.two_way_splits import TwoWaySplits, two_way_split
@@ -40,7 +41,8 @@ def node_candidates(
     tree: Tree, dataset: Dataset, rows: Array, params: GrowthParams, nodes: Array, every_split: bool = False
 ) -> Iterator[NodeCandidates]:
     """The candidates of these `nodes`, in a tree that was grown on these `rows` of the dataset."""
-    dataset = replace(dataset, y=params.task.targets_for_growing(dataset.y))
+    X = as_dense(dataset.X, "candidates and steps")
+    dataset = replace(dataset, X=X, y=params.task.targets_for_growing(dataset.y))
     params = params.for_growing()
     if params.bins is not None:
         dataset = params.bins.rounded(dataset)

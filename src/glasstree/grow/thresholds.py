@@ -3,7 +3,7 @@
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.data.schema import Kind
+from glasstree.data.sparse import Table
 from glasstree.grow.params import GrowthParams
 from glasstree.tree.layout import THRESHOLD
 
@@ -14,13 +14,13 @@ _MAX_EXACT_POWER = 22  # 10²² is the largest power of ten that a float64 holds
 class Thresholds:
     """Kernels leave each threshold at the highest value below its cut. This moves them to their final places."""
 
-    def __init__(self, params: GrowthParams, X: Array, rows: Array) -> None:
+    def __init__(self, params: GrowthParams, X: Table, rows: Array) -> None:
         self._uses_observed_values = params.threshold == "observed"
         self._X = X
         self._rows = rows
         self._sorted_by_column: dict[int, Array] = {}
         # Ordered categories, days and microseconds are whole numbers, and a threshold must be one to be shown as such.
-        self._is_whole = np.array([column.kind is not Kind.NUMBER for column in params.schema.columns])
+        self._is_whole = params.schema.is_whole
         self._is_coarse = None if params.bins is None else params.bins.is_coarse
 
     def place(self, tests: Array, next_values: Array) -> None:
@@ -41,7 +41,7 @@ class Thresholds:
         """Replace each threshold by the highest training value that does not exceed it, as C4.5 does."""
         for column in np.unique(columns).tolist():
             if column not in self._sorted_by_column:
-                self._sorted_by_column[column] = np.sort(self._X[:, column].take(self._rows))
+                self._sorted_by_column[column] = np.unique(self._X[:, column].take(self._rows))
             values = self._sorted_by_column[column]
             is_on_column = columns == column
             n_values_up_to = values.searchsorted(thresholds[is_on_column], side="right")

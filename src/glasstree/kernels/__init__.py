@@ -6,6 +6,7 @@ comments where plain Python would be divided into functions.
 
 Growing      sorting → summary → cuts, levels, grouping or medians → chance → choice → surrogates → partition
 Predicting   router
+Sparse X     sparse_lists → screening → zero_blocks, which feed the kernels for growing; sparse_rows for predicting
 Pruning      weakest_link, error_based, shape
 Others       covers (rule sets), drawing (forests), histograms (binning), lines (linear splits)
 """

@@ -37,6 +37,7 @@ from glasstree.criteria.base import SUMS as SUMS
 from glasstree.criteria.base import WEIGHT as WEIGHT
 from glasstree.criteria.base import ClassificationCriterion
 from glasstree.criteria.table import CRITERIA, kernel_code
+from glasstree.data.sparse import SparseTable, Table
 
 RANK_SHIFT = 32
 SLOT = 2**RANK_SHIFT - 1
@@ -121,19 +122,32 @@ COLUMN = np.dtype(
 )
 
 
+class StoredCells(NamedTuple):
+    """Which cells of a sparse table its values belong to, as in SciPy's CSR format."""
+
+    row_starts: Array  # int32
+    columns: Array  # int32, rising within each row
+    fill_values: Array  # by column, the value of the cells that are not stored
+
+
 class Matrix(NamedTuple):
     """A float64 table in either memory order, so that neither needs a copy or its own compiled code.
 
-    A cell is `values[row * row_step + column * column_step]`.
+    A cell is `values[row * row_step + column * column_step]`. Only the router also takes a sparse table, whose
+    `values` are those of the `stored` cells.
     """
 
     values: Array
     row_step: int
     column_step: int
+    stored: StoredCells | None = None  # None for a dense table, so that the search for a cell is not compiled
 
 
-def as_matrix(table: Array) -> Matrix:
-    """View a two-dimensional array as a Matrix. It is copied only if it is not contiguous and aligned."""
+def as_matrix(table: Table) -> Matrix:
+    """View a table as a Matrix. It is copied only if it is not contiguous and aligned."""
+    if isinstance(table, SparseTable):
+        stored = StoredCells(read_only(table.row_starts), read_only(table.columns), read_only(table.fill_values))
+        return Matrix(read_only(np.require(table.values, requirements="CA")), 0, 0, stored)
     n_rows, n_columns = table.shape
     if not table.flags.aligned:
         table = table.copy()

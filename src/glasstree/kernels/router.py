@@ -17,7 +17,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.kernels.jit import at, helper, inline, kernel, wide
-from glasstree.kernels.layout import Matrix, Routes
+from glasstree.kernels.layout import Matrix, Routes, StoredCells
 from glasstree.tree.layout import BY_VALUE, LEAF, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 
 # A share of a row reaches a node.
@@ -48,15 +48,34 @@ def _branch_of_level(levels: Array, start: int, stop: int, level: int, other: in
     return other
 
 
+@helper
+def _sparse_cell(values: Array, stored: StoredCells, row: int, column: int) -> float:
+    """Find a cell of a sparse table by a binary search in its row."""
+    start = wide(stored.row_starts[row])
+    stop = wide(stored.row_starts[row + 1])
+    while start < stop:
+        middle = (start + stop) >> 1
+        if stored.columns[at(middle)] == column:
+            return float(values[middle])
+        if stored.columns[at(middle)] < column:
+            start = middle + 1
+        else:
+            stop = middle
+    return float(stored.fill_values[column])
+
+
 @inline
-def _answer(test: Any, levels: Array, terms: Array | None, X: Matrix, row: int) -> int:
+def _answer(test: Any, levels: Array, terms: Array | None, X: Matrix, stored: StoredCells | None, row: int) -> int:
     """The branch that one test names, or NO_ANSWER. The test is a node or a surrogate."""
     row_offset = row * X.row_step
     if terms is not None:  # noqa: SIM102 - Numba leaves out only a branch that asks this alone
         if test["kind"] == LINEAR:
             total = 0.0
             for term in terms[test["table_start"] : test["table_stop"]]:
-                term_value = X.values[at(row_offset + term["column"] * X.column_step)]
+                if stored is None:
+                    term_value = X.values[at(row_offset + term["column"] * X.column_step)]
+                else:
+                    term_value = _sparse_cell(X.values, stored, wide(row), wide(term["column"]))
                 if term["level"] != BY_VALUE:
                     term_value = 1.0 if term_value == term["level"] else 0.0
                 total += term["coefficient"] * term_value
@@ -64,7 +83,10 @@ def _answer(test: Any, levels: Array, terms: Array | None, X: Matrix, row: int) 
                 return NO_ANSWER
             return int(total > test["threshold"])
 
-    value = X.values[at(row_offset + test["column"] * X.column_step)]
+    if stored is None:
+        value = X.values[at(row_offset + test["column"] * X.column_step)]
+    else:
+        value = _sparse_cell(X.values, stored, wide(row), wide(test["column"]))
     if value != value:  # NaN
         return NO_ANSWER
     if test["kind"] == THRESHOLD:
@@ -75,12 +97,12 @@ def _answer(test: Any, levels: Array, terms: Array | None, X: Matrix, row: int) 
 @inline
 def first_answer(node: Any, routes: Routes, X: Matrix, row: int) -> tuple[int, int]:
     """The branch that the node's test names, or else its first surrogate with an answer; and which of them that was."""
-    branch = _answer(node, routes.levels, routes.terms, X, row)
+    branch = _answer(node, routes.levels, routes.terms, X, X.stored, row)
     answered_by = BY_TEST
     index = node["surrogate_start"]
     while branch == NO_ANSWER and index < node["surrogate_stop"]:
         surrogate = routes.surrogates[index]
-        branch = _answer(surrogate, routes.levels, routes.terms, X, row)
+        branch = _answer(surrogate, routes.levels, routes.terms, X, X.stored, row)
         answered_by = index
         if branch != NO_ANSWER and surrogate["kind"] == THRESHOLD:
             branch = surrogate["above"] if branch else surrogate["below"]

@@ -8,8 +8,10 @@ from scipy import sparse
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
-from glasstree.kernels.layout import Routes, as_matrix
+from glasstree.data.sparse import SparseTable, Table
+from glasstree.kernels.layout import Matrix, Routes, as_matrix
 from glasstree.kernels.router import UNANSWERED, VISIT, descend, find_answerers, walk
+from glasstree.kernels.sparse_rows import descend_sparse
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.combiners import Mean
 from glasstree.tree.layout import TIE
@@ -19,6 +21,7 @@ from glasstree.tree.tree import Tree
 _BATCH = 1 << 18  # rows or visits between returns to Python, which bounds memory and lets Ctrl-C through
 _ROUNDING = 1e-6  # of a count of shared rows
 _ROWS_ABREAST = 512  # that descend together, so that their values stay in the cache
+_SPARSE_BATCH = 1 << 14  # fewer rows, since their trees are far deeper
 
 
 def routes_of(tree: Tree) -> Routes:
@@ -27,8 +30,10 @@ def routes_of(tree: Tree) -> Routes:
     return Routes(tree.nodes, tree.levels, tree.surrogates, terms)
 
 
-def find_ends(tree: Tree, X: Array) -> Array:
+def find_ends(tree: Tree, X: Table) -> Array:
     """Each row's leaf, or the inner node where it is first shared among branches."""
+    if isinstance(X, SparseTable):
+        return _find_sparse_ends(tree, X)
     ends = np.empty(len(X), np.intp)
     routes = routes_of(tree)
     matrix = as_matrix(X)
@@ -38,7 +43,7 @@ def find_ends(tree: Tree, X: Array) -> Array:
     return ends
 
 
-def visits(tree: Tree, X: Array, rows: Array | None = None) -> Iterator[Array]:
+def visits(tree: Tree, X: Table, rows: Array | None = None) -> Iterator[Array]:
     """Batches of (row, node, share) for every node that a row reaches, in order of rows. No row spans two batches."""
     rows = np.arange(len(X)) if rows is None else np.array(rows, dtype=np.intp)
     routes = routes_of(tree)
@@ -51,7 +56,7 @@ def visits(tree: Tree, X: Array, rows: Array | None = None) -> Iterator[Array]:
         yield batch[:n_visits]
 
 
-def sums_by_node(tree: Tree, X: Array, figures: Array, weights: Array) -> Array:
+def sums_by_node(tree: Tree, X: Table, figures: Array, weights: Array) -> Array:
     """(nodes, figures): the sums of the rows' figures in each node that they reach, by their weights and shares."""
     sums = np.zeros((len(tree), figures.shape[1]))
     for batch in visits(tree, X):
@@ -61,7 +66,7 @@ def sums_by_node(tree: Tree, X: Array, figures: Array, weights: Array) -> Array:
     return sums
 
 
-def class_counts_by_node(tree: Tree, X: Array, classes: Array, amounts: Array) -> Array:
+def class_counts_by_node(tree: Tree, X: Table, classes: Array, amounts: Array) -> Array:
     """In the shape of `tree.counts`: the `amounts` of the rows that reach each node, a shared row's by its share.
 
     `classes` is (rows, targets), and holds the columns of `tree.counts` that each row belongs to.
@@ -76,7 +81,7 @@ def class_counts_by_node(tree: Tree, X: Array, classes: Array, amounts: Array) -
     return np.column_stack([sum_leaves(tree, of_class) for of_class in at_ends.T])
 
 
-def cases_by_node(tree: Tree, X: Array, cases: Array) -> Array:
+def cases_by_node(tree: Tree, X: Table, cases: Array) -> Array:
     """How many cases reach each node, given how many each row stands for."""
     return sums_by_node(tree, X, np.ones((len(X), 1)), cases)[:, 0]
 
@@ -88,20 +93,20 @@ def with_cases_counted(tree: Tree, dataset: Dataset) -> Tree:
     return replace(tree, nodes=nodes)
 
 
-def could_be_grown_on(tree: Tree, X: Array, cases: Array) -> bool:
+def could_be_grown_on(tree: Tree, X: Table, cases: Array) -> bool:
     """Whether these rows bring each node at least the cases that it counted. Other rows of that number seldom do."""
     reaching = cases_by_node(tree, X, cases)
     return bool((reaching >= tree.nodes["rows"] * (1 - _ROUNDING) - _ROUNDING).all())
 
 
-def deciding_tests(tree: Tree, X: Array, row_visits: Array) -> Array:
+def deciding_tests(tree: Tree, X: Table, row_visits: Array) -> Array:
     """For each visit, what chose the branch: BY_TEST, the number of a surrogate, or UNANSWERED."""
     answered_by = np.full(len(row_visits), UNANSWERED, np.int64)
     find_answerers(routes_of(tree), as_matrix(X), row_visits, answered_by)
     return answered_by
 
 
-def predict_values(tree: Tree, X: Array, ends: Array) -> Array:
+def predict_values(tree: Tree, X: Table, ends: Array) -> Array:
     """The probabilities or numbers for each row: its leaf's, or the sum over its leaves by share."""
     values = tree.values.take(ends, axis=0)
     for reached, starts in _shared_rows(tree, X, ends):
@@ -111,7 +116,7 @@ def predict_values(tree: Tree, X: Array, ends: Array) -> Array:
     return values
 
 
-def model_values(model: Model, X: Array) -> Array:
+def model_values(model: Model, X: Table) -> Array:
     """The probabilities or numbers for each row, from all the trees."""
     first_tree = model.trees[0]
     if len(model.trees) == 1 and isinstance(model.combiner, Mean):
@@ -123,7 +128,7 @@ def model_values(model: Model, X: Array) -> Array:
     return model.combiner.combine(sums)
 
 
-def predict_decisions(model: Model, X: Array) -> Array:
+def predict_decisions(model: Model, X: Table) -> Array:
     """(rows, targets): class codes or numbers."""
     if not model.is_single_tree:
         return model.task.decide(model_values(model, X))
@@ -134,7 +139,7 @@ def predict_decisions(model: Model, X: Array) -> Array:
     return model.decisions.take(ends, axis=0)
 
 
-def main_leaves(tree: Tree, X: Array) -> Array:
+def main_leaves(tree: Tree, X: Table) -> Array:
     """Each row's leaf. For a shared row it is the first of those with the largest share."""
     ends = find_ends(tree, X)
     for reached, starts in _shared_rows(tree, X, ends):
@@ -145,7 +150,18 @@ def main_leaves(tree: Tree, X: Array) -> Array:
     return ends
 
 
-def _shared_rows(tree: Tree, X: Array, ends: Array) -> Iterator[tuple[Array, Array]]:
+def _find_sparse_ends(tree: Tree, X: SparseTable) -> Array:
+    ends = np.empty(len(X), np.intp)
+    routes = routes_of(tree)
+    matrix = as_matrix(X)
+    assert matrix.stored is not None
+    one_row = Matrix(X.fill_values.copy(), row_step=0, column_step=1)
+    for first in range(0, len(X), _SPARSE_BATCH):
+        descend_sparse(routes, matrix.values, matrix.stored, one_row, first, ends[first : first + _SPARSE_BATCH])
+    return ends
+
+
+def _shared_rows(tree: Tree, X: Table, ends: Array) -> Iterator[tuple[Array, Array]]:
     """Batches of the visits that shared rows make to leaves, each with the position of every row's first visit."""
     if not tree.shares_rows:
         return

@@ -9,6 +9,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset, Subset
+from glasstree.data.sparse import SparseTable
 from glasstree.grow.binned.events import grow_on_table
 from glasstree.grow.binned.in_memory import Blocks, suits_histograms
 from glasstree.grow.driver import Grower
@@ -17,6 +18,8 @@ from glasstree.grow.linear.grower import LinearGrower
 from glasstree.grow.lists import lists_of_rows, sort_columns
 from glasstree.grow.params import GrowthParams
 from glasstree.grow.smoothing import smoothed
+from glasstree.grow.sparse.grower import SparseGrower
+from glasstree.grow.sparse.lists import SortedTable, sort_table
 from glasstree.traverse.routing import class_counts_by_node
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import as_classification
@@ -45,6 +48,7 @@ class FitContext:
     nested: bool = False  # the dataset is a fold or a bootstrap sample of the user's table
     _lists: Array | None = field(default=None, repr=False)
     _blocks: Blocks | None = field(default=None, repr=False)
+    _sorted_table: SortedTable | None = field(default=None, repr=False)  # in place of the lists, if X is sparse
 
     @property
     def task(self) -> Task:
@@ -61,6 +65,8 @@ class FitContext:
         """
         if suits_histograms(self.params, self.dataset):
             self._blocks = self._blocks or Blocks(self.dataset, self.params, self.workers)
+        elif isinstance(self.dataset.X, SparseTable):
+            self._sorted_table = self._sorted_table or sort_table(self.dataset.X)
         elif self._lists is None:
             self._lists = sort_columns(self._binned_dataset.X, self.workers)
 
@@ -95,13 +101,16 @@ class FitContext:
         if subset is not None:
             dataset = dataset.recounted(subset)
             rows = subset.rows
+        params = self.params.for_growing()
+        dataset = replace(dataset, y=self.task.targets_for_growing(dataset.y))
+        if isinstance(dataset.X, SparseTable):
+            table = self._sorted_table or sort_table(dataset.X)
+            return SparseGrower(dataset, rows, table, params, self.workers).grow()
 
         lists = sort_columns(dataset.X, self.workers) if self._lists is None else self._lists
         if subset is not None or lists is self._lists:  # growing uses the lists up, so kept ones are copied
             lists = lists_of_rows(lists, rows, self.workers)
 
-        params = self.params.for_growing()
-        dataset = replace(dataset, y=self.task.targets_for_growing(dataset.y))
         orderings = find_orderings(dataset, rows, params, self.workers, lists)
         if orderings:
             dataset, params = with_orderings(dataset, params, orderings)
@@ -132,7 +141,7 @@ class FitContext:
 
     def on(self, dataset: Dataset) -> "FitContext":
         """The same fit, on the same rows with other values or weights."""
-        return replace(self, dataset=dataset, _lists=None, _blocks=None)
+        return replace(self, dataset=dataset, _lists=None, _blocks=None, _sorted_table=None)
 
     def on_subset(self, subset: Subset) -> "FitContext":
         """The same fit, on some of the rows."""
