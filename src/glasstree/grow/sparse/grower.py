@@ -97,7 +97,7 @@ class SparseGrower(RowSplitter):
         members = frontier.members
         runs = np.empty(min(n_entries, len(members) * len(self._ranks.of_zero)), RUN)
         runs = runs[: find_runs(layer, members, lists, self._ranks, runs)]
-        if self._is_forced_root(frontier):
+        if frontier.depth == 0 and self._root_column is not None:
             return runs[runs["column"] == self._root_column]
 
         draw = self._params.draw
@@ -146,14 +146,10 @@ class SparseGrower(RowSplitter):
         layer.nodes["column"][members] = 0
         return np.asarray(winners[layer.spans["status"][members] == SPLIT])
 
-    def _is_forced_root(self, frontier: Frontier) -> bool:
-        return frontier.depth == 0 and self._root_column is not None
-
     def _scan(self, frontier: Frontier, candidates: Array) -> None:
         """Fill in the candidates of a frontier whose workspace has the lists of the stand-ins."""
         self._search.fill(frontier, self._all_stand_ins, candidates)
-        if not self._is_forced_root(frontier):
-            self._search.discount(frontier, candidates, binned=False)
+        self._search.discount(frontier, candidates, binned=False)
 
     @cached_property
     def _draw_scratch(self) -> tuple[Array, Array, Array]:

@@ -42,6 +42,6 @@ def stand_ins_for(params: GrowthParams) -> StandIns:
         params,
         schema=replace(schema, columns=tuple(schema.columns[column] for column in examples.tolist())),
         monotonic_cst=tuple(constraints[examples].tolist()) if params.monotonic_cst else (),
-        root_column=None,
+        root_column=None if params.root_column is None else int(by_column[params.root_column]),
     )
     return StandIns(narrow_params, by_column, constraints)

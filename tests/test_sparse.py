@@ -74,6 +74,7 @@ def random_matrix(random, values, n_rows):
         cells = np.ones(shape, bool if values == "flags" else float)
     else:
         cells = random.normal(0.5, 1, shape).round(1).astype(np.float32 if values == "float32" else float)
+        cells += 0  # a sparse matrix has no -0.0
     if values == "missing":
         cells[random.random(shape) < random.choice([0, 0.1, 0.5], N_COLUMNS)] = np.nan
     densities = random.permutation([0, 0.02, 0.05, 0.1, 0.1, 0.2, 0.2, 0.3, 0.5, 0.9, 0.98, 1])
@@ -203,7 +204,7 @@ def test_the_methods_that_make_their_rows_dense(always_sparse, monkeypatch):
     ("learner", "named"),
     [
         (gt.ObliqueClassifier(max_depth=2, pruning=None), "an oblique tree"),
-        (gt.DistilledClassifier(max_leaf_nodes=4, n_synthetic=200), "a distilled tree"),
+        (gt.DistilledClassifier(max_leaf_nodes=4), "a distilled tree"),
         (gt.CARTClassifier(max_bins=4, pruning=None), "max_bins"),
         (gt.CARTClassifier(missing="surrogate", pruning=None), 'missing="surrogate"'),
         (gt.CARTRegressor(criterion="absolute_error", pruning=None), 'criterion="absolute_error"'),
