@@ -41,6 +41,8 @@ def high_cardinality_columns(setting: object, n_categories: list[int], n_cases: 
         min_categories = min(MANY_CATEGORIES, max(MANY_IN_A_SMALL_TABLE, more_than_half))
     else:
         raise InputError(f'high_cardinality must be "auto", a number of categories or None, not {setting!r}.')
+    if not any(n_categories):  # which is far quicker on a wide table of numbers
+        return ()
     return tuple(column for column, count in enumerate(n_categories) if count >= min_categories)
 
 
@@ -50,6 +52,8 @@ def is_identifier(n_categories: int, n_cases: int) -> bool:
 
 
 def warn_of_identifiers(schema: Schema, n_categories: list[int], n_cases: int) -> None:
+    if schema.all_numbers:
+        return
     for name, count in zip(schema.names, n_categories, strict=True):
         if is_identifier(count, n_cases):
             warn(

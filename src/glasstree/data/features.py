@@ -31,6 +31,7 @@ from glasstree.data.values import (
 from glasstree.errors import DataWarning, InputError, UnseenCategoryWarning, counted, listed, near_match, warn
 
 _MAX_UNSEEN_LISTED = 5
+_MAX_SHARED_COLUMNS = 4096
 _ODD_NUMBERS = "values that float64 cannot hold"
 
 # Learning a schema.
@@ -76,10 +77,11 @@ def _number_columns(names: list[str], X: Table) -> tuple[Column, ...]:
         has_missing = (X.missing_cases(np.ones(len(X))) > 0).tolist()
     elif np.isnan(X.min()):  # the minimum is NaN if any value is, and is quicker to find
         has_missing = np.isnan(X).any(axis=0).tolist()
-    return tuple(map(_number_column, names, has_missing))
+    make_column = _number_column if len(names) <= _MAX_SHARED_COLUMNS else _number_column.__wrapped__
+    return tuple(map(make_column, names, has_missing))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_MAX_SHARED_COLUMNS)
 def _number_column(name: str, has_missing: bool) -> Column:
     """Repeated fits of a small table share their columns, which saves the time to make them."""
     return Column(name, Kind.NUMBER, has_missing=has_missing)

@@ -74,11 +74,13 @@ class Schema:
 
     @cached_property
     def all_numbers(self) -> bool:
-        return all(column.kind is Kind.NUMBER for column in self.columns)
+        return {column.kind for column in self.columns} <= {Kind.NUMBER}
 
     @cached_property
     def is_whole(self) -> Array:
         """By column, whether its encoded values are whole numbers by their kind."""
+        if self.all_numbers:
+            return np.zeros(len(self.columns), bool)
         return np.array([column.kind is not Kind.NUMBER for column in self.columns])
 
     @cached_property

@@ -49,6 +49,11 @@ class SparseTable:
         """The stored values, row after row."""
         return np.asarray(self.by_row.data)
 
+    @property
+    def rows(self) -> Array:
+        """The row of each stored value."""
+        return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.row_starts))
+
     @cached_property
     def columns(self) -> Array:
         """The column of each stored value."""
@@ -132,8 +137,7 @@ def as_dense(X: Table, needed_by: str) -> Array:
         return array
     check_can_be_dense(X.shape, needed_by)
     array = np.tile(X.fill_values, (len(X), 1))
-    rows = np.repeat(np.arange(len(X)), np.diff(X.row_starts))
-    array[rows, X.columns] = X.values
+    array[X.rows, X.columns] = X.values
     return array
 
 

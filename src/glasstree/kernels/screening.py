@@ -4,13 +4,12 @@ The gain of a split does not depend on which branch is called the left one. So t
 They start from either end of a column, and stop at its zeros. `sparse_lists.py` describes the runs that they go along.
 """
 
-from typing import Any
-
 import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.kernels.criteria import add_slot, clear
-from glasstree.kernels.jit import at, helper, kernel, wide
+from glasstree.kernels.cuts import _min_branch_weight
+from glasstree.kernels.jit import at, inline, kernel, wide
 from glasstree.kernels.layout import (
     FIRST_REGRESSION_CODE,
     NO_GAIN,
@@ -30,10 +29,11 @@ _TIE_MARGIN = 3  # tolerances below the best gain, within which a column may tur
 _ROUNDING_MARGIN = 0.01  # tolerances by which equal gains may differ
 
 
-@helper
-def _allowed_cuts(entries: Array, n_cuts: int, slots: Slots, left: Array, whole: Array, scoring: Scoring) -> Any:
+@inline
+def _allowed_cuts(
+    entries: Array, n_cuts: int, slots: Slots, left: Array, whole: Array, min_rows: float, min_weight: float
+) -> tuple[int, int]:
     """Of the cuts after the first `n_cuts` entries, the first and the stop of those that leave enough on both sides."""
-    min_weight = max(scoring.min_weight, scoring.min_cases) - SLACK
     rows = left[ROWS]
     weight = left[WEIGHT]
     first = 0
@@ -41,9 +41,9 @@ def _allowed_cuts(entries: Array, n_cuts: int, slots: Slots, left: Array, whole:
         slot = entries[at(index)] & SLOT
         rows += slots.fraction[slot]
         weight += slots.weight[slot]
-        if whole[ROWS] - rows < scoring.min_rows - SLACK or whole[WEIGHT] - weight < min_weight:
+        if whole[ROWS] - rows < min_rows or whole[WEIGHT] - weight < min_weight:
             return first, index
-        if rows < scoring.min_rows or weight < min_weight:
+        if rows < min_rows or weight < min_weight:
             first = index + 1
     return first, n_cuts
 
@@ -81,6 +81,7 @@ def screen_runs(
         n_slots = span["stop"] - span["start"]
         for index in range(len(whole)):
             whole[index] = layer.node_stats[node, index]
+        min_weight = max(_min_branch_weight(whole, scoring), scoring.min_cases) - SLACK
         rounding = _ROUNDING_MARGIN * span["tolerance"]
         perfect_gain = np.inf if scoring.criterion == TWOING else layer.nodes[node]["loss"] - rounding
         best_gain = -whole[WEIGHT]  # the sweeps need it to be finite
@@ -119,7 +120,7 @@ def screen_runs(
                 first = wide(0)
                 n_cuts = min(stop - start, n_slots - 1 - missing_left * n_missing)
                 if has_limits:
-                    first, n_cuts = _allowed_cuts(swept, n_cuts, slots, left, whole, scoring)
+                    first, n_cuts = _allowed_cuts(swept, n_cuts, slots, left, whole, scoring.min_rows, min_weight)
                 if first >= n_cuts:
                     continue
                 if scoring.every_column:

@@ -22,10 +22,11 @@ from glasstree.arrays import Array
 from glasstree.kernels.drawing import _random_integer
 from glasstree.kernels.jit import at, helper, inline, kernel, wide
 from glasstree.kernels.layout import FIRST_MISSING, OPEN, RANK_BITS, RANK_SHIFT, SLOT, Layer
-from glasstree.tree.layout import SHARED
 
 END_OF_LIST = FIRST_MISSING  # no other entry is as large
 NO_SLOT = -1
+_PICKS_PER_BATCH = 64
+_COLUMNS_RESET_PER_PICK = 8  # resetting so many in a row takes about as long as undoing one pick
 
 RUN = np.dtype(
     [
@@ -102,6 +103,36 @@ def find_runs(layer: Layer, members: Array, lists: SparseLists, ranks: Ranks, ru
     return n_runs
 
 
+@helper
+def _draw(node_seed: int, n_wanted: int, order: Array, picks: Array, is_waiting: Array) -> None:
+    """Shuffle the columns until `n_wanted` waiting ones have come up, and take those off the wait."""
+    n_drawn = 0
+    n_picks = 0
+    while n_drawn < n_wanted:
+        # Most picks are of columns without a run. So they are made in batches, within which they wait for memory
+        # together.
+        batch_stop = min(n_picks + _PICKS_PER_BATCH, len(order))
+        for index in range(n_picks, batch_stop):
+            picks[at(index)] = index + wide(at(_random_integer(node_seed, index)) % at(len(order) - index))
+        for index in range(n_picks, batch_stop):
+            picked = at(picks[at(index)])
+            order[at(index)], order[picked] = order[picked], order[at(index)]
+        for index in range(n_picks, batch_stop):
+            column = at(order[at(index)])
+            if is_waiting[column] and n_drawn < n_wanted:
+                is_waiting[column] = False
+                n_drawn += 1
+        n_picks = batch_stop
+
+    if n_picks * _COLUMNS_RESET_PER_PICK < len(order):
+        for index in range(n_picks):
+            order[index] = index
+            order[at(picks[index])] = picks[index]
+    else:
+        for index in range(len(order)):
+            order[index] = index
+
+
 @kernel
 def draw_runs(
     layer: Layer,
@@ -124,21 +155,9 @@ def draw_runs(
 
         if stop - start > n_wanted:
             for index in range(start, stop):
-                is_waiting[runs[index]["column"]] = True
+                is_waiting[at(runs[at(index)]["column"])] = True
             node_seed = _random_integer(_random_integer(seed, wide(1)), layer.spans[members[member]]["start"])
-            n_drawn = 0
-            n_picks = 0
-            while n_drawn < n_wanted:
-                picked = n_picks + _random_integer(node_seed, wide(n_picks)) % (len(order) - n_picks)
-                column = order[picked]
-                order[picked] = order[n_picks]
-                picks[n_picks] = picked
-                n_picks += 1
-                if is_waiting[column]:
-                    is_waiting[column] = False
-                    n_drawn += 1
-            for index in range(n_picks):
-                order[picks[index]] = picks[index]
+            _draw(node_seed, n_wanted, order, picks, is_waiting)
 
         for index in range(start, stop):
             column = runs[index]["column"]
@@ -185,8 +204,8 @@ def write_dense_lists(
                 lists[copy, position] = dense_list[position]
 
 
-@helper
-def _keep_entries(entries: Array, new_slots: Array, kept: Array) -> int:
+@kernel
+def keep_entries(entries: Array, new_slots: Array, kept: Array) -> int:
     """Copy the entries whose slots have a new number, and end the list. Returns how many they are.
 
     Every entry is written, and the next overwrites one that is not kept. So there is no branch to mispredict.
@@ -206,8 +225,7 @@ def partition_sparse_lists(
     layer: Layer,
     parents: Array,
     lists: SparseLists,
-    branches: Array,  # this and `moves` are as `partition_slots` left them
-    moves: Array,
+    moves: Array,  # as `partition_slots` left it
     children: Layer,
     new_slots: Array,  # scratch, by slot
     child_lists: SparseLists,  # output
@@ -218,19 +236,16 @@ def partition_sparse_lists(
         node = layer.nodes[parent]
         span = layer.spans[parent]
         entries = lists.entries[lists.starts[parent] : lists.stops[parent]]
-        for branch in range(node["n_children"]):
-            child = node["first_child"] + branch
+        for child in range(node["first_child"], node["first_child"] + node["n_children"]):
             if children.spans[child]["status"] != OPEN:
                 continue
+            child_start = children.spans[child]["start"]
             child_stop = children.spans[child]["stop"]
             for slot in range(span["start"], span["stop"]):
-                new_slot = wide(moves[at(slot)])
-                if branches[at(slot)] == SHARED:
-                    new_slot += child_stop
-                elif branches[at(slot)] != branch:
-                    new_slot = NO_SLOT
-                new_slots[at(slot)] = new_slot
+                move = wide(moves[at(slot)])
+                new_slot = child_stop + move if move < 0 else move  # a shared slot counts from the end
+                new_slots[at(slot)] = new_slot if child_start <= new_slot < child_stop else NO_SLOT
             child_lists.starts[child] = next_free
-            next_free += _keep_entries(entries, new_slots, child_lists.entries[next_free:])
+            next_free += keep_entries(entries, new_slots, child_lists.entries[next_free:])
             child_lists.stops[child] = next_free
             next_free += 1

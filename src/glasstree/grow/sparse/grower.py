@@ -65,6 +65,8 @@ class SparseGrower(RowSplitter):
         self._n_rows = len(rows)
         self._all_stand_ins = ColumnGroup(np.arange(n_stand_ins), self._columns)
         self._sweep_scratch = np.zeros((N_SCRATCH, self._stats_length))
+        # Release 8 asks more of the branches of a threshold than of those of a category.
+        self._screen_scoring = self._scoring._replace(release8=self._scoring.release8 and not self._n_categorical)
         self._shows_progress = len(table.entries) > _MIN_ENTRIES_FOR_PROGRESS and not workers.is_part
 
         workspace = self._new_workspace(np.empty((n_stand_ins, len(rows)), np.int64), self._weights.are_unit)
@@ -111,7 +113,7 @@ class SparseGrower(RowSplitter):
             lists.entries,
             frontier.workspace.slots,
             self._stand_ins.constraints,
-            self._scoring,
+            self._screen_scoring,
             self._sweep_scratch,
             by_mean,
             by_stats,
@@ -154,7 +156,7 @@ class SparseGrower(RowSplitter):
     @cached_property
     def _draw_scratch(self) -> tuple[Array, Array, Array]:
         n_columns = len(self._ranks.of_zero)
-        return np.arange(n_columns), np.empty(n_columns, np.intp), np.zeros(n_columns, bool)
+        return np.arange(n_columns, dtype=np.int32), np.empty(n_columns, np.int32), np.zeros(n_columns, bool)
 
     @cached_property
     def _run_scanner(self) -> RunScanner:
@@ -209,9 +211,8 @@ class SparseGrower(RowSplitter):
         n_children = len(tests.children.nodes)
         capacity = (2 * n_entries if has_shared_rows else n_entries) + n_children
         child_lists = SparseLists(np.empty(capacity, np.int64), *np.empty((2, n_children), np.int64))
-        partition_sparse_lists(
-            layer, tests.parents, lists, workspace.branches, workspace.moves, tests.children, rank_by_slot, child_lists
-        )
+        new_slots = np.empty_like(workspace.moves)
+        partition_sparse_lists(layer, tests.parents, lists, workspace.moves, tests.children, new_slots, child_lists)
         return [(child_frontier, child_lists)]
 
     def _partition_slots(

@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from glasstree.arrays import Array
 from glasstree.data.sparse import SparseTable
-from glasstree.kernels.layout import RANK_BITS, RANK_SHIFT, SLOT
-from glasstree.kernels.sparse_lists import END_OF_LIST, NO_SLOT, Ranks, SparseLists
+from glasstree.kernels.layout import RANK_SHIFT
+from glasstree.kernels.sparse_lists import NO_SLOT, Ranks, SparseLists, keep_entries
 
 
 class SortedTable(NamedTuple):
@@ -19,43 +20,50 @@ class SortedTable(NamedTuple):
 def sort_table(table: SparseTable) -> SortedTable:
     """Rank the values of each column, and put them in the order of a list."""
     n_columns = table.shape[1]
-    by_column = table.by_row.tocsc()
-    by_column.eliminate_zeros()
-    columns = np.repeat(np.arange(n_columns), np.diff(by_column.indptr))
+    rows, columns, values = _by_column_and_value(table)
+    is_negative = values < 0
+    is_positive = values > 0
+    is_known = is_negative | is_positive
+    is_first_of_value = is_known.copy()
+    is_first_of_value[1:] &= (values[1:] != values[:-1]) | (columns[1:] != columns[:-1])
 
-    # A key is a column and the position of a value among all distinct values, of which NaN is the last.
-    distinct, positions = np.unique(np.append(by_column.data, [0.0, np.nan]), return_inverse=True)
-    zero_position, missing_position = positions[-2:]
-    keys = (columns << RANK_SHIFT) | positions[:-2]
-    order = np.argsort(keys, kind="stable")
-    keys = keys[order]
+    def count(is_counted: Array) -> Array:
+        return np.bincount(columns[is_counted], minlength=n_columns)
 
-    first_keys = np.arange(n_columns) << RANK_SHIFT
-    zero_keys = first_keys | zero_position
-    missing_keys = first_keys | missing_position
-    key_by_rank = np.sort(np.concatenate([keys, zero_keys, missing_keys]), kind="stable")
-    key_by_rank = key_by_rank[np.diff(key_by_rank, prepend=-1) > 0]
-    entries = (key_by_rank.searchsorted(keys) << RANK_SHIFT) | by_column.indices[order]
+    # A column's ranks are those of its negative values, of zero, of its positive values and of a missing value.
+    n_ranks = count(is_first_of_value) + 2
+    missing_ranks = n_ranks.cumsum() - 1
+    zero_ranks = missing_ranks - count(is_first_of_value & is_positive) - 1
+    n_lower_values = is_first_of_value.cumsum() - is_known
+    ranks = n_lower_values + 2 * columns + ~is_negative
+    value_by_rank = np.zeros(n_ranks.sum())
+    value_by_rank[ranks] = values
+    column_by_rank = np.repeat(np.arange(n_columns, dtype=np.int32), n_ranks)
 
     # Reverse the positive values of each column.
-    positive_starts = keys.searchsorted(zero_keys)[columns]
-    positive_stops = keys.searchsorted(missing_keys)[columns]
-    indices = np.arange(len(entries))
-    is_positive = (positive_starts <= indices) & (indices < positive_stops)
-    entries = entries[np.where(is_positive, positive_starts + positive_stops - 1 - indices, indices)]
+    entries = (ranks << RANK_SHIFT) | rows
+    n_positive = count(is_positive)
+    positive_stops = n_positive.cumsum()
+    mirrors = np.repeat(2 * positive_stops - n_positive - 1, n_positive) - np.arange(n_positive.sum())
+    entries[is_positive] = entries[is_positive][mirrors]
+    return SortedTable(entries, Ranks(column_by_rank, zero_ranks, missing_ranks), value_by_rank)
 
-    ranks = Ranks(
-        columns=(key_by_rank >> RANK_SHIFT).astype(np.int32),
-        of_zero=key_by_rank.searchsorted(zero_keys),
-        of_missing=key_by_rank.searchsorted(missing_keys),
-    )
-    return SortedTable(entries, ranks, distinct[key_by_rank & SLOT])
+
+def _by_column_and_value(table: SparseTable) -> tuple[Array, Array, Array]:
+    """The rows, columns and values of the cells that are not zero, sorted by column and value. NaN comes last."""
+    stored = np.flatnonzero(table.values)
+    by_value = stored[table.values[stored].argsort()]
+    # Converting a matrix that has a row for each cell is a stable counting sort by column.
+    one_per_row = by_value, table.columns[by_value], np.arange(len(by_value) + 1)
+    by_column = sparse.csr_array(one_per_row, shape=(len(by_value), table.shape[1])).tocsc()
+    columns = np.repeat(np.arange(table.shape[1]), np.diff(by_column.indptr))
+    return table.rows[by_column.data], columns, table.values[by_column.data]
 
 
 def root_lists(table: SortedTable, rows: Array, n_table_rows: int) -> SparseLists:
     """The list of a root with some distinct rows. Each row's slot becomes its position in `rows`."""
-    slot_of_row = np.full(n_table_rows, NO_SLOT)
+    slot_of_row = np.full(n_table_rows, NO_SLOT, np.int32)
     slot_of_row[rows] = np.arange(len(rows))
-    slots = slot_of_row[table.entries & SLOT]
-    entries = ((table.entries & RANK_BITS) | slots)[slots != NO_SLOT]
-    return SparseLists(np.append(entries, END_OF_LIST), starts=np.array([0]), stops=np.array([len(entries)]))
+    entries = np.empty(len(table.entries) + 1, np.int64)
+    n_entries = keep_entries(table.entries, slot_of_row, entries)
+    return SparseLists(entries, starts=np.array([0]), stops=np.array([n_entries]))
