@@ -238,6 +238,14 @@ def test_entries_may_be_unsorted_repeated_zero_or_infinite_and_are_left_as_they_
     np.testing.assert_array_equal(matrix.indices, columns)
 
 
+@pytest.mark.parametrize("dtype", [float, np.float32, np.int8, bool])
+def test_repeated_entries_add_up_as_in_the_dense_matrix(dtype):
+    random = np.random.default_rng(0)
+    cells = random.integers(0, 6, (2, 900))
+    matrix = sparse.coo_array(((random.random(900) * 100).astype(dtype), tuple(cells)))
+    np.testing.assert_array_equal(sparse_tables.as_csr(matrix).toarray(), matrix.toarray())
+
+
 @pytest.mark.parametrize("dtype", [float, np.float32, int, bool])
 def test_a_matrix_without_values_gives_one_leaf(never_dense, dtype):
     matrix = sparse.csr_array((30, 4), dtype=dtype)

@@ -155,9 +155,10 @@ def _look_like_counts(dataset: Dataset, weights: Array) -> bool:
     if rows.duplicated().any() and weights.mean() < _TYPICAL_COUNT:
         return False
     if cells is None:
-        chance_of_equal_rows = np.prod([_chance_of_agreeing(values) for values in dataset.X.T])
+        chances_of_agreeing = np.array([_chance_of_agreeing(values) for values in dataset.X.T])
     else:
-        chance_of_equal_rows = np.prod(cells.chances_of_agreeing())
+        chances_of_agreeing = cells.chances_of_agreeing()
+    chance_of_equal_rows = chances_of_agreeing.prod()
     return bool(chance_of_equal_rows * len(dataset) >= _MIN_SHARE_REPEATED)
 
 

@@ -72,7 +72,7 @@ class SparseTable:
         if not isinstance(key, tuple):
             return SparseTable(self.by_row[key], self.fill_values)
         rows, column = key
-        return dense_column(self.by_column, column, self.fill_values[column])[rows]
+        return dense_column(self.by_column, column, float(self.fill_values[column]))[rows]
 
     def __setitem__(self, key: tuple[Any, int], new_values: Array) -> None:
         """`X[rows, column] = new_values`. It copies the stored values."""
@@ -120,7 +120,19 @@ def as_csr(matrix: Any) -> sparse.csr_array:
     if not by_row.has_canonical_format:
         by_row = by_row.copy()  # its arrays may be the user's own
         by_row.sum_duplicates()
+    if by_row.nnz < matrix.nnz and by_row.dtype.kind == "f":
+        by_row.data = _sums_in_given_order(matrix.tocoo(), by_row.tocoo())
     return by_row
+
+
+def _sums_in_given_order(entries: sparse.coo_array, cells: sparse.coo_array) -> Array:
+    """Add up each cell's entries as `toarray` does, so that they round alike. `sum_duplicates` takes another order."""
+    entry_numbers = np.ravel_multi_index((entries.row, entries.col), entries.shape)
+    cell_numbers = np.ravel_multi_index((cells.row, cells.col), cells.shape)
+    sums: Array = np.zeros_like(cells.data)
+    with np.errstate(all="ignore"):  # infinities of both signs give NaN
+        np.add.at(sums, cell_numbers.searchsorted(entry_numbers), entries.data)
+    return sums
 
 
 def dense_column(by_column: sparse.csc_array, column: int, fill_value: float = 0.0) -> Array:

@@ -63,9 +63,9 @@ class FitMixin(PlanningMixin):
         Parameters
         ----------
         X : table of shape (n_rows, n_columns)
-            A pandas, Polars or Arrow table, an array, or a list of rows or of dicts. It may hold numbers, text,
-            booleans, ordered categories, dates, times and durations, all with missing values. Text columns are
-            categories.
+            A pandas, Polars or Arrow table, an array, a SciPy sparse matrix, or a list of rows or of dicts. It may hold
+            numbers, text, booleans, ordered categories, dates, times and durations, all with missing values. Text
+            columns are categories.
         y : array-like of shape (n_rows,) or (n_rows, n_targets)
             The classes or numbers to predict. Only CART, oblique trees and forests take several targets.
         sample_weight : array-like of shape (n_rows,), default=None

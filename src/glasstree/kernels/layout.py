@@ -147,7 +147,7 @@ def as_matrix(table: Table) -> Matrix:
     """View a table as a Matrix. It is copied only if it is not contiguous and aligned."""
     if isinstance(table, SparseTable):
         stored = StoredCells(read_only(table.row_starts), read_only(table.columns), read_only(table.fill_values))
-        return Matrix(read_only(np.require(table.values, requirements="CA")), 0, 0, stored)
+        return Matrix(read_only(np.require(table.values, requirements=["C", "A"])), 0, 0, stored)
     n_rows, n_columns = table.shape
     if not table.flags.aligned:
         table = table.copy()

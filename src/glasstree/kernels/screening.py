@@ -105,7 +105,7 @@ def screen_runs(
                     add_slot(missing, slots, entries[index] & SLOT, scoring.criterion)
 
             for sweep in range(n_sweeps):
-                if sweep == 0 or sweep == 3:  # noqa: SIM109
+                if sweep == 0 or sweep == 3:
                     start, stop = run["start"], run["positive_start"]
                 elif sweep == 2:
                     start, stop = run["missing_start"], run["stop"]

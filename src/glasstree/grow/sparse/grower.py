@@ -100,7 +100,7 @@ class SparseGrower(RowSplitter):
         runs = np.empty(min(n_entries, len(members) * len(self._ranks.of_zero)), RUN)
         runs = runs[: find_runs(layer, members, lists, self._ranks, runs)]
         if frontier.depth == 0 and self._root_column is not None:
-            return runs[runs["column"] == self._root_column]
+            return runs.compress(runs["column"] == self._root_column)
 
         draw = self._params.draw
         if draw:
