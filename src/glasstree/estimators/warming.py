@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from glasstree.errors import GlasstreeWarning, InputError
 from glasstree.estimators.c50 import C50Classifier
@@ -20,6 +21,7 @@ from glasstree.pruning import CostComplexity
 
 _N_ROWS = 60
 _MANY_BINS = 300
+_MANY_COLUMNS = 2000
 
 
 def warm_up() -> str:
@@ -40,8 +42,16 @@ def warm_up() -> str:
         long_table = many_numbers.reshape(-1, 1)
         for max_bins in (None, _MANY_BINS):
             CARTRegressor(max_depth=1, pruning=None, max_bins=max_bins).fit(long_table, many_numbers)
+        _use_sparse_matrix(numbers)
     start_compiling()
     return folder
+
+
+def _use_sparse_matrix(numbers: Any) -> None:
+    """It is wide enough to stay sparse. Its first columns hold the target, so that the trees split."""
+    X = sparse.hstack([np.column_stack([numbers, numbers]), sparse.csr_array((_N_ROWS, _MANY_COLUMNS))])
+    for classifier in (C45Classifier(), CARTClassifier(pruning="pre"), ForestClassifier(n_estimators=1)):
+        classifier.fit(X, numbers > 0).predict(X)
 
 
 def _table() -> tuple[pd.DataFrame, Any]:

@@ -77,7 +77,7 @@ def _entries_needed(entries: Array, step: int, rows: float, weight: float, slots
 
 
 @inline
-def _min_branch_weight(whole: Array, scoring: Scoring) -> float:
+def min_branch_weight(whole: Array, scoring: Scoring) -> float:
     """The least weight that a cut must leave on each side. Release 8 asks for more in a larger node."""
     if not scoring.release8:
         return scoring.min_weight
@@ -181,7 +181,7 @@ def scan_cuts(
                 n_known = _sum_missing(entries, node_stats, slots, scoring, scratch)
                 is_scratch_stale = n_known < n_entries
             learns_missing = scoring.learn_missing and n_known < n_entries
-            min_weight = _min_branch_weight(whole, scoring)
+            min_weight = min_branch_weight(whole, scoring)
 
             best_gain = NO_GAIN
             best_position = NO_CUT

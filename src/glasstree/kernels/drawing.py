@@ -13,7 +13,7 @@ _SECOND_MULTIPLIER = np.uint64(0x94D049BB133111EB)
 
 
 @inline
-def _random_integer(seed: int, counter: int) -> int:
+def random_integer(seed: int, counter: int) -> int:
     """SplitMix64 (Steele, Lea and Flood), as 63 bits. A draw depends on its counter alone, and not on earlier draws."""
     bits = np.uint64(seed) + np.uint64(counter) * _INCREMENT
     bits = (bits ^ (bits >> np.uint64(30))) * _FIRST_MULTIPLIER
@@ -36,8 +36,8 @@ def draw_columns(
     """Mark all columns of the pool as passed over, except `n_wanted` that are drawn from those that vary in a node."""
     for member in range(len(members)):
         span = layer.spans[members[member]]
-        mixed_seed = _random_integer(seed, wide(1))
-        node_seed = _random_integer(mixed_seed, span["start"])
+        mixed_seed = random_integer(seed, wide(1))
+        node_seed = random_integer(mixed_seed, span["start"])
         for index in range(len(pool)):
             order[index] = pool[index]
             candidates[member, pool[index]]["position"] = PASSED_OVER
@@ -45,7 +45,7 @@ def draw_columns(
         # This is a Fisher-Yates shuffle that stops early. The columns from `index` on have not been drawn yet.
         n_drawn = 0
         for index in range(len(order)):
-            picked = index + _random_integer(node_seed, index) % (len(order) - index)
+            picked = index + random_integer(node_seed, index) % (len(order) - index)
             column = order[picked]
             order[picked] = order[index]
             lowest_rank = lists[column, span["start"]] >> RANK_SHIFT
