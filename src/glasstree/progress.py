@@ -1,21 +1,143 @@
-"""Progress reports. They go to the `glasstree` logger at INFO level, so nothing shows unless it is asked for."""
+"""Progress reports. They go to the `glasstree` logger at INFO level, so nothing shows unless it is asked for.
+
+Long work is divided into steps, which nest. Each is a share of the step around it, and the outermost is the job:
+
+    with step("Estimating"):                # the job
+        for fold in range(4):
+            with step(share=1 / 4):
+                report("Growing", 0.5)      # in the second fold, the job is now 1/4 + 0.5 × 1/4 done
+
+The logger is given the job's share, which never falls, and the outermost activity: here "Estimating: 37%". So code need
+not know whether it is part of something larger. Steps follow the work onto the threads of `Workers`.
+"""
 
 import logging
-from collections.abc import Iterator
+import math
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rich.progress import Progress
+    from rich.table import Table
 
 logger = logging.getLogger("glasstree")
 COMPILING = "Compiling for this machine, once for each kind of work"
 
+_MOST_BEFORE_THE_END = 0.999  # shares are estimates, so only the end of a job makes it complete
+_SECONDS_BEFORE_TIMES = 2.0  # a shorter stretch says too little about the pace
+_ROUNDING = 1e-9
+_BAR_WIDTH = 24
+
+
+class _Job:
+    """What all the steps of one job have in common."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.activity = "Working"
+        self.last_logged: tuple[str, int] | None = None
+
+    def log(self, done: float) -> None:
+        """A forest has thousands of steps, so only a new activity or a new percentage is logged."""
+        state = (self.activity, _percentage(done))
+        if state != self.last_logged:
+            self.last_logged = state
+            _log(self.activity, done)
+
+
+class _Step:
+    def __init__(self, parent: "_Step | None", activity: str | None, share: float) -> None:
+        self.parent = parent
+        self.job: _Job = _Job() if parent is None else parent.job
+        self.activity: str | None = activity if parent is None else parent.activity or activity
+        self.share = share
+        self.done = 0.0
+
+    def advance(self, done: float, activity: str | None = None) -> None:
+        """Raise this step's share done, and with it those of the steps around it."""
+        with self.job.lock:
+            current = self
+            gain = current._raise_to(done)
+            while current.parent is not None:
+                gain = current.parent._raise_to(current.parent.done + gain * current.share)
+                current = current.parent
+            self.job.activity = self.activity or activity or self.job.activity
+            if self.job.last_logged or self.activity or activity:
+                self.job.log(min(current.done, _MOST_BEFORE_THE_END))
+
+    def finish(self) -> None:
+        if self.parent is not None:
+            self.advance(1.0)
+        elif self.job.last_logged:
+            self.job.log(1.0)
+
+    def _raise_to(self, done: float) -> float:
+        gain = max(min(done, 1.0) - self.done, 0.0)
+        self.done += gain
+        return gain
+
+
+_current_step = ContextVar[_Step | None]("step", default=None)
+
+
+def is_wanted() -> bool:
+    """Whether anyone listens. Code asks this before it spends time on working out a share."""
+    return logger.isEnabledFor(logging.INFO)
+
+
+@contextmanager
+def step(activity: str | None = None, share: float = 1.0) -> Iterator[None]:
+    """A block, or each call of a decorated function, is this share of the step around it.
+
+    Without an `activity`, the steps and reports inside it say what is going on.
+    """
+    if not is_wanted():
+        yield
+        return
+    current = _Step(_current_step.get(), activity, share)
+    token = _current_step.set(current)
+    try:
+        if activity is not None:
+            current.advance(0.0)
+        yield
+    finally:
+        _current_step.reset(token)
+    current.finish()
+
 
 def report(activity: str, done: float | None = None) -> None:
-    """Say what is going on and, if it is known, what share of it is done."""
-    percentage = "" if done is None else f": {done:.0%}"
-    logger.info("%s%s", activity, percentage, extra={"activity": activity, "done": done})
+    """Say what is going on and, if it is known, what share of the current step is done.
+
+    A report without a share is a notice, which is logged as it is, even inside a step.
+    """
+    if not is_wanted():
+        return
+    current = _current_step.get()
+    if current is None:
+        _log(activity, done)
+    elif done is not None:
+        current.advance(done, activity)
+    else:
+        with current.job.lock:
+            _log(activity, None)
+            if current.job.last_logged:  # whatever comes next must be logged, to take the notice's place
+                current.job.last_logged = (activity, 0)
+
+
+def _log(activity: str, done: float | None) -> None:
+    logger.info("%s", _with_percentage(activity, done), extra={"activity": activity, "done": done})
+
+
+def _percentage(done: float) -> int:
+    return math.floor(100 * done + _ROUNDING)
+
+
+def _with_percentage(activity: str, done: float | None) -> str:
+    percentage = _percentage(done or 0.0)
+    return f"{activity}: {percentage}%" if percentage else activity
 
 
 @contextmanager
@@ -31,6 +153,50 @@ def listening(handler: logging.Handler) -> Iterator[None]:
         logger.setLevel(previous_level)
 
 
+class Status(logging.Handler):
+    """Follows the reports, so that a display can ask at any moment what is going on and how long it will take."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        super().__init__()
+        self.activity = "Working"
+        self.done: float | None = None
+        self._clock = clock
+        self._start_time = clock()  # the pace is measured from this time and this share
+        self._start_done = 0.0
+
+    def emit(self, record: logging.LogRecord) -> None:
+        done = getattr(record, "done", None)
+        # After a notice, the pace is measured afresh, since a wait such as compiling says nothing about the rest.
+        if done is None or self.done is None or done < self.done:
+            self._start_time = self._clock()
+            self._start_done = done or 0.0
+        self.activity = getattr(record, "activity", record.getMessage())
+        self.done = done
+
+    def time_text(self) -> str:
+        """The time left, or else the time taken. If 20% took 5 seconds, it is "about 20 s left"."""
+        elapsed = self._clock() - self._start_time
+        done = self.done or 0.0
+        gain = done - self._start_done
+        if elapsed < _SECONDS_BEFORE_TIMES or done == 1.0:
+            return ""
+        if gain <= 0 or done < 0.01:
+            return f"{_duration_text(elapsed)} so far"
+        return f"about {_duration_text(elapsed * (1 - done) / gain)} left"
+
+    def text(self) -> str:
+        """All of it, such as "Boosting: 20%, about 20 s left"."""
+        parts = [_with_percentage(self.activity, self.done), self.time_text()]
+        return ", ".join(part for part in parts if part)
+
+
+def _duration_text(seconds: float) -> str:
+    if seconds < 100:
+        return f"{max(round(seconds), 1)} s"
+    minutes = round(seconds / 60)
+    return f"{minutes} min" if minutes < 100 else f"{minutes / 60:,.1f} h"
+
+
 @contextmanager
 def bar(wanted: bool = True) -> Iterator[None]:
     """Show the reports as a bar, on standard error or in a notebook."""
@@ -38,38 +204,24 @@ def bar(wanted: bool = True) -> Iterator[None]:
         yield
         return
     from rich.console import Console
-    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+    from rich.live import Live
 
+    status = Status()
     console = Console(stderr=True)
-    display = Progress(
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
-        TaskProgressColumn(),
-        console=console,
-        transient=console.is_terminal,
-        redirect_stdout=False,
+    display = Live(
+        get_renderable=lambda: _bar_row(status), console=console, transient=console.is_terminal, redirect_stdout=False
     )
-    with display:
-        handler = _BarHandler(display)
-        with listening(handler):
-            yield
-        handler.finish()
+    with display, listening(status):
+        yield
 
 
-class _BarHandler(logging.Handler):
-    """Draws each report on one progress bar."""
+def _bar_row(status: Status) -> "Table":
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+    from rich.text import Text
 
-    def __init__(self, display: "Progress") -> None:
-        super().__init__()
-        self._display = display
-        self._bar_id = display.add_task("Working", total=None)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        activity = getattr(record, "activity", record.getMessage())
-        done = getattr(record, "done", None)
-        # A bar without a total pulses. It is set directly, since `update` takes None to mean no change.
-        self._display.tasks[0].total = None if done is None else 1
-        self._display.update(self._bar_id, description=activity, completed=done or 0)
-
-    def finish(self) -> None:
-        self._display.update(self._bar_id, total=1, completed=1)
+    percentage = _percentage(status.done or 0.0)
+    drawn_bar = ProgressBar(total=100, completed=percentage, width=_BAR_WIDTH, pulse=not percentage)
+    row = Table.grid(padding=(0, 1))
+    row.add_row(Text(status.activity), drawn_bar, f"{percentage}%" if percentage else "", status.time_text())
+    return row

@@ -3,6 +3,8 @@
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import copy_context
+from functools import partial
 from typing import Self, TypeVar
 
 Item = TypeVar("Item")
@@ -14,7 +16,6 @@ class Workers:
 
     def __init__(self, count: int = 1, parent: "Workers | None" = None) -> None:
         self.count = count
-        self.is_part = parent is not None  # whether the work is one job among several, such as a fold
         self.n_idle = 0  # how many of the threads in `drain` have no item
         # The list is shared with the parent, so that an error in any job stops all the others.
         self._errors: list[BaseException] = [] if parent is None else parent._errors
@@ -66,8 +67,10 @@ class Workers:
             self._pool = ThreadPoolExecutor(self.count - 1, thread_name_prefix="glasstree")
         self.n_idle = n_threads
         condition = threading.Condition()  # guards `waiting` and `n_idle`
-        futures = [self._pool.submit(self._work, job, waiting, n_threads, condition) for _ in range(n_threads - 1)]
-        self._work(job, waiting, n_threads, condition)
+        work = partial(self._work, job, waiting, n_threads, condition)
+        # The context holds the current step of progress, which the threads' own steps are part of.
+        futures = [self._pool.submit(copy_context().run, work) for _ in range(n_threads - 1)]
+        work()
         for future in futures:
             future.result()
         self.n_idle = 0

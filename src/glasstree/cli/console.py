@@ -5,9 +5,9 @@ import io
 import json
 import logging
 import sys
-import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, redirect_stdout
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,8 @@ class _RawStdout(io.RawIOBase):
 
 
 def note(message: str) -> None:
-    print(printable(message), file=sys.stderr, flush=True)
+    # The newline is part of the text, so that a line of progress from another thread cannot come before it.
+    print(printable(message) + "\n", end="", file=sys.stderr, flush=True)
 
 
 def warning(message: str) -> None:
@@ -98,28 +99,51 @@ def json_bytes(records: object) -> bytes:
     return msgspec.json.encode(records, enc_hook=str) + b"\n"
 
 
-def showing_progress() -> AbstractContextManager[None]:
-    """Show the library's progress reports: as a bar in a terminal, and otherwise as a line now and then."""
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    """Show the library's progress reports: as a bar in a terminal, and otherwise as a line every few seconds."""
     if sys.stderr.isatty():
-        return progress.bar()
-    return progress.listening(_ProgressLines())
+        with progress.bar():
+            yield
+        return
+    lines = _ProgressLines()
+    with progress.listening(lines), _repeating(lines.print_status, _SECONDS_BETWEEN_LINES):
+        yield
 
 
-class _ProgressLines(logging.Handler):
-    """Prints a report every few seconds. The notice about compiling is printed at once, but only the first time."""
+@contextmanager
+def _repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
+    """Repeat an action on another thread until the block ends, so that it goes on while the work reports nothing."""
+    has_ended = threading.Event()
 
-    def __init__(self) -> None:
-        super().__init__()
-        self._last_line_time = time.monotonic()
-        self._has_noted_compiling = False
+    def repeat() -> None:
+        while not has_ended.wait(seconds):
+            action()
+
+    thread = threading.Thread(target=repeat, name="glasstree-progress", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        has_ended.set()
+        thread.join()
+
+
+class _ProgressLines(progress.Status):
+    """The status, for a log. The notice about compiling is printed at once, but only the first time."""
+
+    _has_noted_compiling = False
 
     def emit(self, record: logging.LogRecord) -> None:
-        message = record.getMessage()
-        if message == progress.COMPILING:
-            if self._has_noted_compiling:
-                return
-            self._has_noted_compiling = True
-        elif time.monotonic() - self._last_line_time <= _SECONDS_BETWEEN_LINES:
+        activity_before = self.activity
+        super().emit(record)
+        if self.activity != progress.COMPILING:
             return
-        self._last_line_time = time.monotonic()
-        note(f"{message} …")
+        self.activity = activity_before
+        if not self._has_noted_compiling:
+            self._has_noted_compiling = True
+            note(f"{progress.COMPILING} …")
+
+    def print_status(self) -> None:
+        with suppress(OSError):  # a log that is full or closed is no reason to stop the work
+            note(f"{self.text()} …")

@@ -21,6 +21,7 @@ from glasstree.validation.context import FitContext
 # Later trials are held to about the size of the first: a node splits only if it weighs as much as this many of the
 # first tree's leaves do on average. It is the least that the program's own trees show.
 _LEAVES_TO_SPLIT = 1.37
+_SHARE_OF_RULES = 0.7  # of the time of a trial that has them
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,19 +40,28 @@ class C50(Trainer):
 
     def fit(self, context: FitContext) -> Model:
         winnowed: tuple[int, ...] = ()
+        share_of_winnowing = 1 / (1 + self.trials) if self.winnow else 0.0  # it takes about as long as a trial
         if self.winnow:
-            winnowed = self._unhelpful_columns(context)
+            with progress.step("Winnowing the columns", share_of_winnowing):
+                winnowed = self._unhelpful_columns(context)
         if winnowed:
             context = context.on(context.dataset.without(winnowed))
-        if self.trials > 1:
-            return replace(self._boost(context), winnowed=winnowed)
-        model = self._as_rules_if_wanted(self.fit_tree(context), context)
+        with progress.step(share=1 - share_of_winnowing):
+            if self.trials > 1:
+                model = self._boost(context)
+            else:
+                _, model = self._fit_trial(context)
         return replace(model, winnowed=winnowed)
 
-    def _as_rules_if_wanted(self, model: Model, context: FitContext) -> Model:
-        if not self.rules:
-            return model
-        return rule_set(model, context.dataset, context.workers, alone=self.trials == 1)
+    def _fit_trial(self, context: FitContext) -> tuple[int, Model]:
+        """The number of leaves of one tree, and that tree's model, or its rule set if rules are wanted."""
+        with progress.step(share=1 - _SHARE_OF_RULES * self.rules):
+            model = self.fit_tree(context)
+        n_leaves = model.tree.n_leaves
+        if self.rules:
+            with progress.step(share=_SHARE_OF_RULES):
+                model = rule_set(model, context.dataset, context.workers, alone=self.trials == 1)
+        return n_leaves, model
 
     def _boost(self, context: FitContext) -> Model:
         """Weight moves from the rows that a trial gets right to the others, a quarter of the difference each time.
@@ -67,24 +77,22 @@ class C50(Trainer):
         members: list[Model] = []
         context.keep_sorted()
         for trial in range(self.trials):
-            if not context.workers.is_part:
-                progress.report("Boosting", trial / self.trials)
             reweighted = replace(dataset, weights=dataset.weights * factors)
             trial_context = replace(context, dataset=reweighted, params=params)
-            tree_model = self.fit_tree(trial_context)
-            model = self._as_rules_if_wanted(tree_model, trial_context)
+            with progress.step("Boosting", share=1 / self.trials):
+                n_leaves, model = self._fit_trial(trial_context)
 
             is_wrong = predict_decisions(model, dataset.X)[:, 0] != labels
             wrong_weight = float(first_weights[is_wrong] @ factors[is_wrong])
             right_weight = float(first_weights[~is_wrong] @ factors[~is_wrong])
-            is_useless = wrong_weight >= right_weight or tree_model.tree.n_leaves == 1
+            is_useless = wrong_weight >= right_weight or n_leaves == 1
             if not is_useless or trial == 0:
                 members.append(_with_true_rates(model, context))
             if is_useless or wrong_weight == 0:
                 break
 
             if trial == 0:
-                params = replace(params, min_share_to_split=_LEAVES_TO_SPLIT / tree_model.tree.n_leaves)
+                params = replace(params, min_share_to_split=_LEAVES_TO_SPLIT / n_leaves)
             moved = (right_weight - wrong_weight) / 4
             raised = factors + moved / first_weights[is_wrong].sum()
             lowered = factors * (1 - moved / right_weight)
@@ -107,7 +115,8 @@ class C50(Trainer):
             row_losses = context.task.row_loss(predict_decisions(model, dataset.X), dataset.y)
             return float(dataset.weights @ row_losses)
 
-        model = self.fit_tree(half)
+        fit_tree = progress.step(share=1 / 3)(self.fit_tree)  # there are up to three
+        model = fit_tree(half)
         loss_with_all = loss(model, held)
         grown = model.history.pruning.grown or model.tree
         n_columns = held.X.shape[1]
@@ -119,7 +128,7 @@ class C50(Trainer):
         for dropped in (sorted(unused + harmful), unused):
             if not 0 < len(dropped) < n_columns:
                 continue
-            narrower_model = self.fit_tree(half.on(half.dataset.without(dropped)))
+            narrower_model = fit_tree(half.on(half.dataset.without(dropped)))
             if loss(narrower_model, held) <= loss_with_all:
                 return tuple(dropped)
         return ()

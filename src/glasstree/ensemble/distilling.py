@@ -1,6 +1,5 @@
 """One tree that is grown on a teacher's answers for many synthetic samples (Breiman and Shang, 1996)."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -32,6 +31,7 @@ from glasstree.validation.context import FitContext
 MAX_SYNTHETIC_VALUES = 250_000_000  # rows × (columns + classes)
 _USUAL_ROWS = 36_000
 _HELD_SHARE = 1 / 6
+_SHARE_OF_TEACHER = 0.9  # of the time of a fit without linear tests
 _GROWN_LEAVES_PER_LEAF = 3
 _CASES_OF_A_SAMPLE = 2.0**-40  # a power of two, so that dividing a weight by it does not round
 _PRICES = np.geomspace(1e-6, 1, 100)  # of a leaf, as shares of what the best subtree gains
@@ -40,7 +40,6 @@ _PRICES = np.geomspace(1e-6, 1, 100)  # of a leaf, as shares of what the best su
 @dataclass(frozen=True, kw_only=True)
 class Distilling(Trainer):
     teacher: Any
-    default_teacher: Callable[[FitContext, Array], Array] = default_values
     n_rows: int | None  # of synthetic samples
     tolerance: float | None  # None keeps every leaf that was grown
 
@@ -48,15 +47,17 @@ class Distilling(Trainer):
         task = context.task
         soft_targets = soft_targets_for(task)
         n_synthetic = self._sample_count(context)
-        labelled = self._labelled_by_teacher(context, n_synthetic)
-        if task.event is not None:
-            labelled = _counting_only_real_rows(labelled, context.dataset)
-        growing, held = _hold_out(context, labelled, n_synthetic)
+        # The teacher's answers are the same for trees of any size, with or without linear tests.
+        teacher_context = replace(context, params=replace(context.params, max_leaves=None, linear=None))
+        teach = partial(self._growing_and_held_rows, teacher_context, n_synthetic)
+        share_of_teacher = _SHARE_OF_TEACHER if context.params.linear is None else 1 / 2
+        with progress.step("Asking the teacher", share_of_teacher):
+            growing, held = teacher_context.shared(teach, "teaching", self.teacher, n_synthetic, self.class_factors)
+        with progress.step("Growing the tree on the teacher's answers", 1 - share_of_teacher):
+            tree = _grow(context, growing)
 
-        if not context.workers.is_part:
-            progress.report("Growing the tree on the teacher's answers")
         # The tree shows the counts of the real rows, though some of its nodes have none.
-        tree = recount(_grow(context, growing), context.dataset, task, keep_predictions=True)
+        tree = recount(tree, context.dataset, task, keep_predictions=True)
         history = PruningHistory("distilled", tree.n_leaves)
         if self.tolerance is not None:
             tree = _smallest_as_good(tree, soft_targets.node_losses(tree, held), self.tolerance)
@@ -78,6 +79,12 @@ class Distilling(Trainer):
             raise InputError(f"n_samples can be at most {most:,} for this table. Lower it.")
         return self.n_rows
 
+    def _growing_and_held_rows(self, context: FitContext, n_synthetic: int) -> tuple[Dataset, Dataset]:
+        labelled = self._labelled_by_teacher(context, n_synthetic)
+        if context.task.event is not None:
+            labelled = _counting_only_real_rows(labelled, context.dataset)
+        return _hold_out(context, labelled, n_synthetic)
+
     def _labelled_by_teacher(self, context: FitContext, n_synthetic: int) -> Dataset:
         """The real rows and then the synthetic samples, with the teacher's answers as their targets.
 
@@ -94,7 +101,7 @@ class Distilling(Trainer):
         with_effects = {ordering.column for ordering in orderings if ordering.ranks.any()}
         samples, sources = synthetic_samples(real, context.params, n_synthetic, random, with_effects)
         X = np.vstack([real.X, samples])
-        ask = self.default_teacher if self.teacher is None else partial(given_values, self.teacher)
+        ask = default_values if self.teacher is None else partial(given_values, self.teacher)
         answers = ask(context, X)
         labelled = _with_roles_of_sources(real, sources, X, answers)
         if self.class_factors is None:
@@ -184,17 +191,17 @@ def _grow_for_ranking(context: FitContext) -> Tree:
 def _smallest_as_good(tree: Tree, losses: Array, tolerance: float) -> Tree:
     """Leaves are given up, at a rising price, while that loses at most `tolerance` of what the best subtree gains."""
 
-    def subtree_and_loss(price: float) -> tuple[Tree, float]:
+    def cut_and_loss(price: float) -> tuple[Array, float]:
         cut, _ = cheapest_cut(tree, losses + price, on_ties=True)
         kept = still_reached(tree, cut)
         leaves = kept[cut[kept]]
-        return cut_tree(tree, cut), float(losses[leaves].sum())
+        return cut, float(losses[leaves].sum())
 
-    smallest, least_loss = subtree_and_loss(0.0)
+    best_cut, least_loss = cut_and_loss(0.0)
     best_gain = losses[0] - least_loss
     for price in best_gain * _PRICES:
-        smaller, loss = subtree_and_loss(price)
+        cut, loss = cut_and_loss(price)
         if loss > least_loss + tolerance * best_gain:
             break
-        smallest = smaller
-    return smallest
+        best_cut = cut
+    return cut_tree(tree, best_cut)

@@ -69,15 +69,14 @@ def _boosted_log_odds(context: FitContext, has_event: Array, weights: Array, sta
 
     training_log_odds = np.full(len(dataset), start)
     log_odds = np.full(len(X), start)
-    for index, seed in enumerate(seeds.tolist()):
-        if not context.workers.is_part:
-            progress.report("Boosting the teacher", index / _ROUNDS)
+    for seed in seeds.tolist():
         probabilities = _probability(training_log_odds)
         residuals = has_event - probabilities
         draw = ColumnSampling(max(round(_SHARE_OF_COLUMNS * n_columns), 1), seed)
-        tree = replace(
-            context, dataset=replace(dataset, y=residuals[:, None]), params=replace(params, draw=draw)
-        ).grow()
+        with progress.step(share=1 / _ROUNDS):
+            tree = replace(
+                context, dataset=replace(dataset, y=residuals[:, None]), params=replace(params, draw=draw)
+            ).grow()
 
         leaves = find_ends(tree, dataset.X)
         gradients = np.bincount(leaves, weights * residuals, len(tree))

@@ -26,6 +26,7 @@ from glasstree.validation.resampler import Bootstrap, Resampler
 from glasstree.workers import Workers
 
 _MAX_FEATURES_RULES = {"sqrt": math.sqrt, "log2": math.log2}
+_SHARE_OF_OUT_OF_BAG = 0.1  # of the time of a fit
 _OTHER_ROWS = (
     "oob_importances needs the rows that the forest was fitted with, in the same order and with the same groups and "
     "counts, and these are others."
@@ -58,9 +59,8 @@ class Forest(Trainer):
         draws_all = self.max_features is None or n_drawn >= len(params.schema.columns)
         context.keep_sorted()
 
+        @progress.step("Growing the forest", share=(1 - _SHARE_OF_OUT_OF_BAG * self.out_of_bag) / self.n_trees)
         def grow(index: int) -> Tree:
-            if not context.workers.is_part:
-                progress.report("Growing the forest", index / self.n_trees)
             bootstrap, seed = _bootstrap(dataset, bagging, index)
             draw = None if draws_all else ColumnSampling(n_drawn, seed)
             tree_params = replace(params, in_forest=True, draw=draw)
@@ -95,6 +95,7 @@ def _columns_per_node(max_features: Any, n_columns: int) -> int:
     return max(1, int(share * n_columns))
 
 
+@progress.step("Shuffling columns")
 def permutation_losses(forest: Model, dataset: Dataset, workers: Workers) -> Array:
     """(trees, columns): how much a tree's mean loss on its out-of-bag rows rises when a column is shuffled."""
     bagging = forest.history.bagging
@@ -103,8 +104,8 @@ def permutation_losses(forest: Model, dataset: Dataset, workers: Workers) -> Arr
     if len(dataset) != bagging.n_rows:
         raise InputError(_OTHER_ROWS)
 
+    @progress.step(share=1 / len(forest.trees))
     def rises_of_tree(index: int) -> Array:
-        progress.report("Shuffling columns", index / len(forest.trees))
         tree = forest.trees[index]
         bootstrap, seed = _bootstrap(dataset, bagging, index)
         if not could_be_grown_on(tree, dataset.X, bootstrap.in_bag):
@@ -148,6 +149,7 @@ def _bootstrap(dataset: Dataset, bagging: Bagging, index: int) -> tuple[Bootstra
 def _out_of_bag_values(trees: tuple[Tree, ...], bagging: Bagging, dataset: Dataset, workers: Workers) -> Array:
     """Each row's mean values by the trees that did not see it. They are NaN for a row that is in every bag."""
 
+    @progress.step("Scoring the out-of-bag rows", share=_SHARE_OF_OUT_OF_BAG / len(trees))
     def predict(index: int) -> tuple[Array, Array, Array]:
         bootstrap, _ = _bootstrap(dataset, bagging, index)
         rows = np.flatnonzero(bootstrap.out_of_bag)

@@ -70,7 +70,7 @@ def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, wor
     condition_bits = _bits_by_column(dataset.X)[tree.nodes["column"][tree.parents]]
 
     def rule_of(node: int) -> CandidateRule:
-        if not workers.is_part and node % 256 == 0:
+        if node % 16 == 0:
             progress.report("Simplifying rules", node / len(tree))
         label = int(model.decisions[node, 0])
         conditions = np.array(paths[node])

@@ -1,17 +1,16 @@
 """The teachers of a distilled tree. Each learns from the training rows, and predicts for synthetic samples."""
 
 import math
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import joblib
 import numpy as np
 from sklearn.base import clone
 
-from glasstree.arrays import Array, read_only
+from glasstree import progress
+from glasstree.arrays import Array
 from glasstree.data.features import as_table
 from glasstree.data.schema import Column
 from glasstree.ensemble.event_teacher import event_probabilities
@@ -20,7 +19,7 @@ from glasstree.ensemble.soft_targets import soft_targets_for
 from glasstree.errors import InputError
 from glasstree.grow.linear.space import possible_terms, term_values
 from glasstree.grow.params import GrowthParams
-from glasstree.traverse.routing import model_values
+from glasstree.traverse.streaming import streamed_values
 from glasstree.tree.layout import BY_VALUE
 from glasstree.tree.tasks.base import Task
 from glasstree.validation.context import FitContext
@@ -63,6 +62,7 @@ def _forest_values(context: FitContext, X: Array) -> Array:
     return np.asarray((plain + slanted) / 2)
 
 
+@progress.step(share=1 / 2)
 def _half_of_forest(context: FitContext, training_X: Array, X: Array) -> Array:
     """Fit a forest on `training_X`, which may have added numeric columns, and predict for `X`."""
     schema = context.params.schema
@@ -76,23 +76,7 @@ def _half_of_forest(context: FitContext, training_X: Array, X: Array) -> Array:
     max_features = soft_targets_for(context.task).max_features
     forest = Forest(pruning=None, n_trees=_TREES, max_features=max_features, out_of_bag=False).fit(forest_context)
     parts = np.array_split(X, math.ceil(len(X) / _ROWS_AT_ONCE))
-    return np.vstack(context.workers.map(partial(model_values, forest), parts))
-
-
-class SharedTeacher:
-    """`default_values` with a memory, for several trees that learn from the same rows and samples."""
-
-    def __init__(self) -> None:
-        self.seconds: list[float] = []  # that each teacher took
-        self._answers: dict[str, Array] = {}
-
-    def __call__(self, context: FitContext, X: Array) -> Array:
-        key = joblib.hash((context.dataset, X))
-        if key not in self._answers:
-            start = time.perf_counter()
-            self._answers[key] = read_only(default_values(context, X))
-            self.seconds.append(time.perf_counter() - start)
-        return self._answers[key]
+    return np.vstack(context.workers.map(partial(streamed_values, forest), parts))
 
 
 def given_values(teacher: Any, context: FitContext, X: Array) -> Array:

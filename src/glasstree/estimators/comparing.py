@@ -3,7 +3,7 @@
 import shlex
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,14 +18,12 @@ from glasstree.data.row_numbers import warn_of_row_numbers
 from glasstree.data.schema import Kind, as_level
 from glasstree.data.targets import target_columns
 from glasstree.data.values import kind_of
-from glasstree.ensemble.distilling import Distilling
-from glasstree.ensemble.teachers import SharedTeacher
 from glasstree.errors import DataWarning, InputError
 from glasstree.estimators.algorithms import ALGORITHMS
+from glasstree.estimators.encoding import encode_training_rows
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.learners import compared_learners
-from glasstree.estimators.scoring import CrossValidation, cross_validate
-from glasstree.estimators.training import PreparedFit
+from glasstree.estimators.scoring import Contender, CrossValidation, cross_validate_together
 from glasstree.render.comparison import (
     CONSTANT_BASELINE,
     FOREST_BASELINE,
@@ -205,26 +203,29 @@ def compare_like(
     shared = {name: value for name, value in template.get_params().items() if name in _SHARED_PARAMETERS}
     has_event = shared.get("event") is not None
     learners = compared_learners(task_name, template.max_leaf_nodes, has_event)
-    teacher = SharedTeacher()
-    rows = {}
-    for position, (name, learner) in enumerate(learners.items()):
-        progress.report(f"Trying {name}", position / len(learners))
-        estimator = learner.estimator(task_name, shared)
-        is_first = position == 0
-        with warnings.catch_warnings():
-            if not is_first:  # the first learner has given the warnings about the table
-                warnings.filterwarnings("ignore", category=DataWarning)
-            prepared = estimator._prepare(X, y, sample_weight, roles=roles)
-        if is_first:
-            prepared.warn_of_duplicates(estimating=True)
-        result = _cross_validate_with_teacher(prepared, teacher)
-        rows[name] = _ranking_row(result) if has_event else _table_row(result)
+    with progress.step("Encoding the table"):
+        frame = as_frame(X)
+        encoded_rows = encode_training_rows(template, frame, y, sample_weight, roles, fitted_model=None)
+        contenders: list[Contender] = []
+        for name, learner in learners.items():
+            with warnings.catch_warnings():
+                if contenders:  # the first learner has given the warnings about the table
+                    warnings.filterwarnings("ignore", category=DataWarning)
+                prepared = learner.estimator(task_name, shared)._prepare_encoded(frame, encoded_rows, roles)
+            contenders.append(Contender(prepared, f"Trying {name}", learner.effort))
+        contenders[0].prepared.warn_of_duplicates(estimating=True)
+
+    row_of = _ranking_row if has_event else _table_row
+    if has_event:  # the constant baseline shows at once whether there are too few events
+        row_of(_cross_validated(contenders[:1])[0])
+    results = _cross_validated(contenders)
+    rows = {name: row_of(result) for name, result in zip(learners, results, strict=True)}
 
     table = pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("learner")
     if is_classifier(template):
         table = table.drop(columns="r2")
-    # The last learner has the same measure and folds as all the others.
-    measure = "auc" if has_event else result.score.measure
+    # All learners have the same measure and folds.
+    measure = "auc" if has_event else results[0].score.measure
     recommended = _recommended(table, measure)
     return Comparison(
         table=table,
@@ -232,7 +233,7 @@ def compare_like(
         recommended=recommended,
         estimator=clone(learners[recommended].estimator(task_name, shared)),
         command=shlex.join(["glasstree", "fit", *arguments, *learners[recommended].flags]),
-        validation=result.validation,
+        validation=results[0].validation,
     )
 
 
@@ -265,18 +266,11 @@ def _command_arguments(target_name: str, task: str | None, costs: Any, event: An
     return arguments
 
 
-def _cross_validate_with_teacher(prepared: PreparedFit, teacher: SharedTeacher) -> CrossValidation:
-    """The distilled learners share each fold's teacher. Their times include it, since a fit by itself would."""
-    seconds_saved = 0.0
-    if isinstance(prepared.trainer, Distilling):
-        if teacher.seconds:
-            seconds_saved = float(np.median(teacher.seconds))
-        trainer = replace(prepared.trainer, default_teacher=teacher)
-        prepared = replace(prepared, trainer=trainer)
-    result = cross_validate(prepared, quietly=True)
-    if result is None:
+def _cross_validated(contenders: list[Contender]) -> list[CrossValidation]:
+    results = cross_validate_together(contenders)
+    if results is None:
         raise InputError("compare needs at least two rows, to hold some out.")
-    return replace(result, seconds=result.seconds + seconds_saved)
+    return results
 
 
 def _table_row(result: CrossValidation) -> dict[str, float | None]:

@@ -17,7 +17,7 @@ from glasstree.data.precision import settle_ties
 from glasstree.data.roles import NO_ROLES, Roles, check_can_hold_out, name_of
 from glasstree.data.row_numbers import warn_of_row_numbers
 from glasstree.errors import InputError, collecting_warnings, warn
-from glasstree.estimators.encoding import encode_training_rows, encode_validation_rows
+from glasstree.estimators.encoding import EncodedRows, encode_training_rows, encode_validation_rows
 from glasstree.estimators.planning import PlanningMixin
 from glasstree.estimators.settings import bin_limit, thread_count
 from glasstree.estimators.single_leaf import suggested_event, warn_of_single_leaf
@@ -124,7 +124,15 @@ class FitMixin(PlanningMixin):
     ) -> PreparedFit:
         """Check the parameters and encode the rows. With a `fitted_model`, encode them as its training rows were."""
         frame = as_frame(X)
-        rows = encode_training_rows(self, frame, y, sample_weight, roles, fitted_model)
+        with progress.step("Encoding the table", share=0.0):
+            rows = encode_training_rows(self, frame, y, sample_weight, roles, fitted_model)
+            prepared = self._prepare_encoded(frame, rows, roles, fitted_model)
+        return self._with_validation(prepared, X_val, y_val)
+
+    def _prepare_encoded(
+        self, frame: Frame, rows: EncodedRows, roles: Roles, fitted_model: Model | None = None
+    ) -> PreparedFit:
+        """The rest of `_prepare`, for rows that several estimators may share."""
         dataset = rows.dataset
         params, trainer = self._plan(rows.schema, rows.targets, dataset.y, rows.class_factors, dataset.n_cases)
         is_new_fit = fitted_model is None
@@ -133,7 +141,7 @@ class FitMixin(PlanningMixin):
         if fitted_model is not None:
             dataset = dataset.without(fitted_model.winnowed)
         useful_threads = 1 + rows.dataset.X.size // _VALUES_PER_THREAD
-        prepared = PreparedFit(
+        return PreparedFit(
             dataset=dataset,
             row_weights=rows.row_weights,
             places=rows.places,
@@ -145,7 +153,6 @@ class FitMixin(PlanningMixin):
             dependence=Dependence(groups=name_of(roles.groups), time_order=name_of(roles.time_order)),
             count_column=name_of(roles.counts) or None,
         )
-        return self._with_validation(prepared, X_val, y_val)
 
     def _prepare_again(self, X: Any, y: Any, sample_weight: Any, roles: Roles = NO_ROLES) -> PreparedFit:
         """Prepare rows with the parameters and the encoding that made the fitted model."""
@@ -184,7 +191,7 @@ class FitMixin(PlanningMixin):
     # Running it.
 
     def _fit(self, prepared: PreparedFit) -> Self:
-        with Workers(prepared.n_threads) as workers:
+        with Workers(prepared.n_threads) as workers, progress.step():
             model = prepared.run(workers)
             model = prepared.finish(model, workers)
         if prepared.params.root_column is not None:

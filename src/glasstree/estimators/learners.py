@@ -18,6 +18,7 @@ class Learner:
 
     algorithm: str  # a key of ALGORITHMS
     parameters: dict[str, Any]
+    effort: float = 1.0
 
     def estimator(self, task_name: str, shared_parameters: dict[str, Any]) -> TreeEstimator:
         estimator_class = ALGORITHMS[self.algorithm][task_name]

@@ -1,7 +1,8 @@
 """Cross-validation of a whole fit, which estimates how well it does on unseen rows."""
 
 import time
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ from glasstree.tree.tree import Tree
 from glasstree.validation.context import FitContext
 from glasstree.validation.folds import Fold
 from glasstree.validation.resampler import Resampler
+from glasstree.validation.sharing import SharedWork
 from glasstree.workers import Workers
 
 _SMALL_TABLE = 500  # a table is small if it has fewer cases than this
@@ -96,7 +98,7 @@ class CrossValidation:
     predictions: Predictions  # each row's is by a model that was fitted without it
     n_leaves: float  # the mean over the folds' models
     size: float  # the same, plus the terms of linear tests after their first
-    seconds: float  # the time of one fit; it is the median, which leaves out any compiling
+    seconds: float  # the time of one fit by itself; it is the median, which leaves out any compiling
     has_class_weights: bool
 
     @property
@@ -130,29 +132,74 @@ class _FoldResult(NamedTuple):
     seconds: float
 
 
-def cross_validate(prepared: PreparedFit, quietly: bool = False) -> CrossValidation | None:
-    """Predict each row with a model that was grown and pruned without it. `quietly` reports no progress.
+class Contender(NamedTuple):
+    """One of the fits that are cross-validated together."""
+
+    prepared: PreparedFit
+    activity: str | None = None  # for progress reports
+    effort: float = 1.0  # roughly how long it takes beside the others, also for progress reports
+
+
+def cross_validate(prepared: PreparedFit) -> CrossValidation | None:
+    """Predict each row with a model that was grown and pruned without it.
 
     The result is None for a single row, and for several targets.
     """
-    task = prepared.params.task
+    with progress.step("Estimating the score on unseen rows"):
+        results = cross_validate_together([Contender(prepared)])
+    return None if results is None else results[0]
+
+
+@progress.step()
+def cross_validate_together(contenders: Sequence[Contender]) -> list[CrossValidation] | None:
+    """`cross_validate` of each of several fits that differ only in their growth parameters and trainers.
+
+    All of them are fitted on one fold before the next is begun. So the work that they have in common is done once, and
+    is kept only as long as its fold.
+    """
+    first = contenders[0].prepared
+    task = first.params.task
     if len(task.targets) > 1:
         return None
-    event = scored_event(task, prepared.dataset.y, prepared.dataset.counts)
-    with Workers(prepared.n_threads) as workers:
-        context = prepared.context(workers.alone())  # the threads work on different folds, so each fit gets one
-        folds = _outer_folds(prepared, context.resampler)
+    event = scored_event(task, first.dataset.y, first.dataset.counts)
+    total_effort = sum(contender.effort for contender in contenders)
+    with Workers(first.n_threads) as workers:
+        context = first.context(workers.alone())  # the threads work on different folds, so each fit gets one
+        folds = _outer_folds(first, context.resampler)
         if not folds:
             return None
+        usable_folds = [_usable_folds(contender.prepared, folds) for contender in contenders]
 
-        def run_fold(index: int) -> _FoldResult:
-            if not quietly:
-                progress.report("Estimating the score on unseen rows", index / len(folds))
-            return _fit_and_predict(prepared, context, folds[index], event)
+        @progress.step(share=1 / len(folds))
+        def run_fold(index: int) -> dict[int, _FoldResult]:
+            """The results by contender, for those that can use this fold."""
+            positions = [position for position, usable in enumerate(usable_folds) if index in usable]
+            fold_context = context.on_subset(folds[index].train)
+            if len(positions) > 1:
+                fold_context = replace(fold_context, shared_work=SharedWork(fold_context.dataset))
+            test_X = first.dataset.X[folds[index].test.rows]
+            results = {}
+            for position in positions:
+                prepared, activity, effort = contenders[position]
+                activity = activity and f"{activity} (fold {index + 1} of {len(folds)})"
+                with progress.step(activity, effort / total_effort):
+                    results[position] = _fit_and_predict(prepared, fold_context, test_X, event)
+            return results
 
-        results = workers.map(run_fold, range(len(folds)))
+        results_by_fold = workers.map(run_fold, range(len(folds)))
 
-    test_sets = [fold.test for fold in folds]
+    cross_validations = []
+    for position, (contender, usable) in enumerate(zip(contenders, usable_folds, strict=True)):
+        test_sets = [folds[index].test for index in usable]
+        results = [results_by_fold[index][position] for index in usable]
+        cross_validations.append(_summed_up(contender.prepared, test_sets, results, event))
+    return cross_validations
+
+
+def _summed_up(
+    prepared: PreparedFit, test_sets: list[Subset], results: list[_FoldResult], event: int | None
+) -> CrossValidation:
+    task = prepared.params.task
     predictions = _pooled(prepared, test_sets, results, event)
     validation = _kind_of_validation(prepared)
     is_weighted = prepared.has_sample_weights
@@ -190,18 +237,24 @@ def _outer_folds(prepared: PreparedFit, resampler: Resampler) -> list[Fold]:
         folds = resampler.folds(dataset, prepared.given_folds)
         if any(_tests_seen_cases(dataset, fold) for fold in folds):
             warn("cv tests some rows that it also trains on, so the estimate is not of unseen rows.", DataWarning)
-
-    if _is_nested(prepared):
-        if dataset.groups is not None:
-            folds = _divisible_folds(folds, dataset.groups, role="groups", plural="groups")
-        if dataset.times is not None:
-            folds = _divisible_folds(folds, dataset.times, role="time_order", plural="times")
     return folds
 
 
-def _divisible_folds(folds: list[Fold], codes: Array, role: str, plural: str) -> list[Fold]:
-    """The folds whose training rows have at least two groups or times, so that the pruning can divide them again."""
-    divisible = [fold for fold in folds if np.ptp(codes[fold.train.rows]) > 0]
+def _usable_folds(prepared: PreparedFit, folds: list[Fold]) -> list[int]:
+    """The positions of the folds that this fit can be run on."""
+    dataset = prepared.dataset
+    usable = list(range(len(folds)))
+    if _is_nested(prepared):
+        if dataset.groups is not None:
+            usable = _divisible_folds(folds, usable, dataset.groups, role="groups", plural="groups")
+        if dataset.times is not None:
+            usable = _divisible_folds(folds, usable, dataset.times, role="time_order", plural="times")
+    return usable
+
+
+def _divisible_folds(folds: list[Fold], positions: list[int], codes: Array, role: str, plural: str) -> list[int]:
+    """Those positions whose folds train on at least two groups or times, so that the pruning can divide them again."""
+    divisible = [position for position in positions if np.ptp(codes[folds[position].train.rows]) > 0]
     if not divisible:
         raise InputError(
             f"{role} has too few different {plural} for an estimate, which needs at least 3: one to grow the tree, "
@@ -215,12 +268,13 @@ def _tests_seen_cases(dataset: Dataset, fold: Fold) -> bool:
     return bool((cases_used > dataset.cases).any())
 
 
-def _fit_and_predict(prepared: PreparedFit, context: FitContext, fold: Fold, event: int | None) -> _FoldResult:
-    fold_context = context.on_subset(fold.train)
-    start = time.perf_counter()
-    model = prepared.trainer.fit(fold_context)
-    seconds = time.perf_counter() - start
-    decisions, probabilities = predict_with_event(model, prepared.dataset.X[fold.test.rows], event)
+def _fit_and_predict(prepared: PreparedFit, context: FitContext, test_X: Array, event: int | None) -> _FoldResult:
+    clock = time.perf_counter if context.shared_work is None else context.shared_work.clock
+    start = clock()
+    model = prepared.trainer.fit(replace(context, params=prepared.params))
+    seconds = clock() - start
+    with progress.step(share=0.0):
+        decisions, probabilities = predict_with_event(model, test_X, event)
     return _FoldResult(
         decisions=decisions,
         probabilities=probabilities,

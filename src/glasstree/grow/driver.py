@@ -8,13 +8,13 @@ from functools import partial
 
 import numpy as np
 
-from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.grow.assembly import Step, assemble
 from glasstree.grow.frontier import Frontier, Workspace
 from glasstree.grow.monotone import pass_bounds_down
 from glasstree.grow.params import GrowthParams
+from glasstree.grow.reporting import GrowthReporter
 from glasstree.grow.row_splitting import RowSplitter
 from glasstree.grow.search import ColumnGroup
 from glasstree.grow.splitting import ChosenTests, TermsByNode
@@ -30,7 +30,6 @@ from glasstree.workers import Workers
 _MIN_ENTRIES_FOR_THREADS = 100_000
 _MAX_CACHED_ENTRIES = 400_000  # a frontier this small stays in the processor's cache from one step to the next
 _MAX_ENTRIES_PER_CALL = 10_000_000  # Ctrl-C only gets through between two calls of kernels
-_MIN_ENTRIES_FOR_PROGRESS = 5_000_000
 _MIN_SLOTS_TO_SAVE_MEMORY = 1 << 14
 _MAX_IMBALANCE = 1.2  # one node may have this many times a thread's fair share of the slots
 _SEED_RANGE = 2**63
@@ -77,13 +76,14 @@ class Grower(RowSplitter):
 
     def grow(self) -> Tree:
         waiting = self._waiting
+        advance = GrowthReporter(self._params, self._n_rows).following(self._advance)
         while len(waiting) == 1 and self._needs_all_threads(waiting[0]):
-            waiting += self._advance(waiting.pop(), self._workers)
+            waiting += advance(waiting.pop(), self._workers)
 
         # With max_leaf_nodes, all nodes of one depth are compared together, so threads never divide the nodes.
         uses_threads = not self._leaf_budget and self._n_table_entries >= _MIN_ENTRIES_FOR_THREADS
         one_thread = self._workers.alone()
-        self._workers.drain(lambda frontier: self._advance(frontier, one_thread), waiting, None if uses_threads else 1)
+        self._workers.drain(lambda frontier: advance(frontier, one_thread), waiting, None if uses_threads else 1)
         return assemble(self._steps, self._params, self._weights, self._thresholds)
 
     # Dividing the work.
@@ -102,8 +102,6 @@ class Grower(RowSplitter):
         n_entries = frontier.n_slots * len(self._columns)
         if len(frontier.members) > 1 and self._should_halve(frontier, n_entries, workers):
             return frontier.halves()
-        if self._n_table_entries > _MIN_ENTRIES_FOR_PROGRESS and not self._workers.is_part:
-            progress.report(f"Growing: {self._n_nodes:,} nodes")
 
         calls_per_thread = math.ceil(n_entries / workers.count / _MAX_ENTRIES_PER_CALL)
         n_groups = min(workers.count * calls_per_thread, self._n_plain_columns)

@@ -120,13 +120,21 @@ class CostComplexity(Pruning):
     def _fit(self, context: FitContext) -> Pruned:
         max_leaves = context.params.max_leaves
         context = replace(context, params=self._growth_params(context.params))
+        trials = None
         if self.alpha is None and context.validation is None:
             context.keep_sorted()
-        grown = context.grow()
+            trials = context.trials(self.cv)
+        share_of_tree = 1 / (1 + len(trials or ()))
+        with progress.step(share=share_of_tree):
+            grown = context.grow()
         links = Links(grown, context.task, self.cost)
         path = links.path()
         if self.alpha is None:
-            path = self._with_held_out_costs(context, grown, links, path)
+            if trials is None:
+                assert context.validation is not None
+                trials = [Trial(lambda: grown, context.validation)]
+            with progress.step("Cross-validating the pruning", share=1 - share_of_tree):
+                path = self._with_held_out_costs(context, trials, grown, links, path)
             chosen = self._choose(path, max_leaves)
             if context.task.event is not None and max_leaves is None:
                 chosen = _readable_choice(path, chosen)
@@ -135,22 +143,19 @@ class CostComplexity(Pruning):
         tree, history = self._record(grown, links.cut(path.alpha[chosen]), alpha=links.alphas)
         return Pruned(tree, replace(history, path=replace(path, chosen=chosen)))
 
-    def _with_held_out_costs(self, context: FitContext, grown: Tree, links: Links, path: Path) -> Path:
+    def _with_held_out_costs(
+        self, context: FitContext, trials: list[Trial], grown: Tree, links: Links, path: Path
+    ) -> Path:
         """Add each subtree's cost on the validation set or in cross-validation, and its standard error."""
         task = context.task
         unit = float(path.train_cost[-1]) or 1.0  # losses in this unit can be squared without overflow
         # A subtree is best for a range of α, which its geometric middle stands for.
         sqrt_alphas = np.sqrt(path.alpha)
         typical_alphas = np.append(sqrt_alphas[:-1] * sqrt_alphas[1:], np.inf)
-        if context.validation is None:
-            trials = context.trials(self.cv)
-        else:
-            trials = [Trial(lambda: grown, context.validation)]
 
+        @progress.step(share=1 / max(len(trials), 1))
         def loss_sums(index: int) -> Array:
             """For each α, one trial's sums of the loss and of its square."""
-            if len(trials) > 1 and not context.workers.is_part:
-                progress.report("Cross-validating the pruning", index / len(trials))
             grow, validation_set = trials[index]
             tree = grow()
             tree_links = links if tree is grown else Links(tree, task, self.cost)

@@ -25,6 +25,7 @@ from glasstree.tree.tasks.classification import Classification, as_classificatio
 from glasstree.tree.tree import Tree
 from glasstree.validation.context import FitContext
 
+_SHARE_OF_GROWING = 0.8  # of the time of growing and pruning
 _WORK_PER_CALL = 5_000_000  # rows handled between returns to Python
 
 
@@ -79,9 +80,10 @@ class ErrorBased(Pruning):
         confidence = fraction("confidence", self.confidence, most=0.5)
         raising = switch("subtree_raising", self.subtree_raising)
         globally = switch("global_pruning", self.global_pruning)
-        grown = context.grow()
-        progress.report("Pruning")
-        tree, sources, verdicts = _prune_locally(grown, context, confidence, raising)
+        with progress.step(share=_SHARE_OF_GROWING):
+            grown = context.grow()
+        with progress.step("Pruning", share=1 - _SHARE_OF_GROWING):
+            tree, sources, verdicts = _prune_locally(grown, context, confidence, raising)
         task = as_classification(context.task)
         if globally:
             weakest = weakest_links(tree, task)

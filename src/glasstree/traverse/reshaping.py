@@ -18,9 +18,7 @@ def in_order(nodes: Array, cut: Array) -> tuple[Array, Array]:
 
     Returns the nodes that are left, and the position that each came from.
     """
-    order = np.empty(len(nodes), np.intp)
-    n_kept = breadth_first(read_only(nodes), np.array(cut, dtype=bool), order)
-    order = order[:n_kept]
+    order = _breadth_first_order(nodes, cut)
     kept = nodes.take(order)
 
     new_leaves = np.flatnonzero(cut[order])
@@ -31,6 +29,12 @@ def in_order(nodes: Array, cut: Array) -> tuple[Array, Array]:
         kept[new_leaves] = leaves
     kept["first_child"] = first_children(kept["n_children"])
     return kept, order
+
+
+def _breadth_first_order(nodes: Array, cut: Array) -> Array:
+    order = np.empty(len(nodes), np.intp)
+    n_kept = breadth_first(read_only(nodes), np.array(cut, dtype=bool), order)
+    return order[:n_kept]
 
 
 def first_children(n_children: Array) -> Array:
@@ -54,7 +58,7 @@ def cut_tree(tree: Tree, cut: Array) -> Tree:
 
 def still_reached(tree: Tree, cut: Array) -> Array:
     """The nodes that `cut_tree` keeps, by their old numbers."""
-    return in_order(tree.nodes, cut)[1]
+    return _breadth_first_order(tree.nodes, cut)
 
 
 def sum_leaves(tree: Tree, by_node: Array) -> Array:

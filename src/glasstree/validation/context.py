@@ -23,6 +23,7 @@ from glasstree.tree.tasks.classification import as_classification
 from glasstree.tree.tree import Tree
 from glasstree.validation.held_out import HeldOut, ValidationSet
 from glasstree.validation.resampler import Resampler
+from glasstree.validation.sharing import Result, SharedWork
 from glasstree.workers import Workers
 
 
@@ -43,6 +44,7 @@ class FitContext:
     # For each row of the user's table, its row in the dataset or -1 if it was left out. None if no row was.
     places: Array | None = None
     nested: bool = False  # the dataset is a fold or a bootstrap sample of the user's table
+    shared_work: SharedWork | None = None  # given if other learners are fitted on the same rows
     _lists: Array | None = field(default=None, repr=False)
     _blocks: Blocks | None = field(default=None, repr=False)
 
@@ -71,6 +73,15 @@ class FitContext:
 
     def grow(self, subset: Subset | None = None) -> Tree:
         """Grow one unpruned tree, on all the rows or on some."""
+        return self.shared(partial(self._grow, subset), "tree", subset)
+
+    def shared(self, work: Callable[[], Result], *inputs: Any) -> Result:
+        """Do some work, unless another learner has. It may depend only on this context and on the `inputs`."""
+        if self.shared_work is None:
+            return work()
+        return self.shared_work.result(work, self.dataset, (*inputs, self.params, self.random_state))
+
+    def _grow(self, subset: Subset | None) -> Tree:
         if suits_histograms(self.params, self.dataset):
             return self._grow_from_histograms(subset)
         tree = self._with_all_classes(self._grow_from_lists(subset), subset)

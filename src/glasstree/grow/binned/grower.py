@@ -19,6 +19,7 @@ from glasstree.grow.binned.targets import binned_target
 from glasstree.grow.frontier import Frontier, new_layer
 from glasstree.grow.monotone import pass_bounds_down
 from glasstree.grow.params import GrowthParams
+from glasstree.grow.reporting import GrowthReporter
 from glasstree.grow.search import ColumnGroup
 from glasstree.grow.splitting import ChosenTests, Splitter
 from glasstree.grow.targets import growth_targets
@@ -69,6 +70,7 @@ class HistogramGrower(Splitter):
 
         weights = _growth_weights(totals, table.class_weights, params.task)
         super().__init__(params, weights, n_cases=int(n_rows), y=_NO_ROWS)
+        self._reporter = GrowthReporter(params, int(n_rows))
         root.node_stats[0, ROWS] = n_rows
         root.node_stats[0, WEIGHT] = totals.weight @ weights.values
         self._target.fill_root(root, totals, weights.values)
@@ -138,7 +140,8 @@ class HistogramGrower(Splitter):
         nodes_per_batch = max(_ENTRIES_PER_BATCH // (max_cells_per_column * len(self._columns)), 1)
 
         for pass_start in range(0, len(members), nodes_per_pass):
-            progress.report(f"Growing: {counted(len(members), 'node')} at depth {depth}", pass_start / len(members))
+            done = self._reporter.share_done(layer.node_stats[members, ROWS], depth, pass_start / len(members))
+            progress.report(f"Growing {counted(len(members), 'node')} at depth {depth}", done)
             pass_members = members[pass_start : pass_start + nodes_per_pass]
             query = self._histogram_query(tree, layer, pass_members)
             histograms = query.unpack(self._table.ask(query))

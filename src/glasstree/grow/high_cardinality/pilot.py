@@ -5,6 +5,7 @@ Effects are estimated from its residuals. So what the other columns explain neit
 
 import numpy as np
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.grow.driver import Grower
@@ -33,7 +34,8 @@ def grow_pilot(dataset: Dataset, rows: Array, lists: Array, params: GrowthParams
     # The high-cardinality columns are hidden by marking all of their values as missing.
     pilot_lists = lists.copy()
     pilot_lists[list(params.high_cardinality)] = FIRST_MISSING | np.arange(len(rows))
-    pilot = Grower(dataset, rows, pilot_lists, pilot_params, workers).grow()
+    with progress.step(share=0.0):  # it must not pass for the tree that follows
+        pilot = Grower(dataset, rows, pilot_lists, pilot_params, workers).grow()
 
     losses = pilot.nodes["loss"]
     loss_per_case = losses[pilot.is_leaf].sum() / pilot.nodes["rows"][0]
