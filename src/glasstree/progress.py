@@ -15,19 +15,22 @@ import logging
 import math
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.table import Table
+
+Item = TypeVar("Item")
 
 logger = logging.getLogger("glasstree")
 COMPILING = "Compiling for this machine, once for each kind of work"
 
 _MOST_BEFORE_THE_END = 0.999  # shares are estimates, so only the end of a job makes it complete
 _SECONDS_BEFORE_TIMES = 2.0  # a shorter stretch says too little about the pace
+_REPORTS_PER_LOOP = 200
 _ROUNDING = 1e-9
 _BAR_WIDTH = 24
 
@@ -92,7 +95,8 @@ def is_wanted() -> bool:
 def step(activity: str | None = None, share: float = 1.0) -> Iterator[None]:
     """A block, or each call of a decorated function, is this share of the step around it.
 
-    Without an `activity`, the steps and reports inside it say what is going on.
+    Without an `activity`, the steps and reports inside it say what is going on. A step with a share of 0 is a job
+    of its own if nothing is around it, and otherwise counts for nothing.
     """
     if not is_wanted():
         yield
@@ -125,6 +129,15 @@ def report(activity: str, done: float | None = None) -> None:
             _log(activity, None)
             if current.job.last_logged:  # whatever comes next must be logged, to take the notice's place
                 current.job.last_logged = (activity, 0)
+
+
+def reporting(items: Iterable[Item], activity: str, count: int) -> Iterator[Item]:
+    """The `count` items of a loop that is the whole of the current step, with a report now and then."""
+    items_per_report = 1 + count // _REPORTS_PER_LOOP
+    for index, item in enumerate(items):
+        if index % items_per_report == 0:
+            report(activity, index / count)
+        yield item
 
 
 def _log(activity: str, done: float | None) -> None:
@@ -207,7 +220,7 @@ def bar(wanted: bool = True) -> Iterator[None]:
     from rich.live import Live
 
     status = Status()
-    console = Console(stderr=True)
+    console = Console(stderr=True, soft_wrap=True)  # notes that pass through it keep their lines
     display = Live(
         get_renderable=lambda: _bar_row(status), console=console, transient=console.is_terminal, redirect_stdout=False
     )

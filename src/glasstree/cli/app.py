@@ -12,7 +12,7 @@ import typer
 
 import glasstree
 from glasstree.cli import compare, evaluate, explain, export, fit, predict, segments, show, steps
-from glasstree.cli.console import checked_stdout, note, warning
+from glasstree.cli.console import checked_stdout, note, showing_progress, warning
 from glasstree.cli.option_groups import expand_option_groups
 from glasstree.errors import GlasstreeWarning, InputError
 
@@ -37,7 +37,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in _COMMANDS:
-    app.command()(expand_option_groups(command))
+    app.command()(showing_progress()(expand_option_groups(command)))
 
 
 def _show_version(wanted: bool) -> None:

@@ -4,7 +4,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
-from glasstree.cli.console import print_json, showing_progress
+from glasstree.cli.console import print_json
 from glasstree.cli.options import AsJson, Data, Learner, MaxLeaves, Problem, Reading, option
 
 
@@ -33,8 +33,7 @@ def compare(
     template = building.build_estimator(Learner(max_leaves=max_leaves), rows, problem)
     # The recommendation is a `glasstree fit` command, which repeats these arguments.
     arguments = [str(data), *_as_arguments(problem), *_as_arguments(reading)]
-    with showing_progress():
-        comparison = compare_like(template, rows.X, rows.y, rows.weights, rows.roles, arguments)
+    comparison = compare_like(template, rows.X, rows.y, rows.weights, rows.roles, arguments)
     if as_json:
         print_json(reports.comparison_json(comparison))
     else:

@@ -7,7 +7,7 @@ import logging
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,8 @@ from glasstree.files import naming_errors, write_bytes
 from glasstree.text import printable
 
 _SECONDS_BETWEEN_LINES = 5.0  # for progress reports in a log, where a new line cannot replace the last
+
+_displays: list[ExitStack] = []  # the one that is showing progress, if any is
 
 
 @contextmanager
@@ -43,6 +45,7 @@ class _RawStdout(io.RawIOBase):
         self._stream = stream
 
     def write(self, content: Any) -> Any:
+        _end_progress()
         with naming_errors("Standard output"):
             return self._stream.write(content)
 
@@ -101,14 +104,30 @@ def json_bytes(records: object) -> bytes:
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
-    """Show the library's progress reports: as a bar in a terminal, and otherwise as a line every few seconds."""
-    if sys.stderr.isatty():
-        with progress.bar():
-            yield
-        return
-    lines = _ProgressLines()
-    with progress.listening(lines), _repeating(lines.print_status, _SECONDS_BETWEEN_LINES):
+    """Show the library's progress reports: as a bar in a terminal, and otherwise as a line every few seconds.
+
+    It ends at the first write to standard output, which a bar would garble. Within another such block it does nothing.
+    """
+    if _displays:
         yield
+        return
+    display = ExitStack()
+    _displays.append(display)
+    try:
+        if sys.stderr.isatty():
+            display.enter_context(progress.bar())
+        else:
+            lines = _ProgressLines()
+            display.enter_context(progress.listening(lines))
+            display.enter_context(_repeating(lines.print_status, _SECONDS_BETWEEN_LINES))
+        yield
+    finally:
+        _end_progress()
+
+
+def _end_progress() -> None:
+    if _displays:
+        _displays.pop().close()
 
 
 @contextmanager

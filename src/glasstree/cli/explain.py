@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from glasstree.cli.console import print_json, showing_progress
+from glasstree import progress
+from glasstree.cli.console import print_json
 from glasstree.cli.options import AsJson, Data, ModelPath, Reading, option
 
 # The attributes of `Reason` that the JSON holds.
@@ -26,7 +27,7 @@ def explain(
 
     estimator = load(model)
     X, places = inputs.read_rows(data, reading, estimator._fitted_model.schema, row)
-    with showing_progress():
+    with progress.step("Explaining"):
         reasons = estimator.explain(X)
     if as_json:
         records = []

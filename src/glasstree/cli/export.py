@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from glasstree.cli import outputs
-from glasstree.cli.console import note, showing_progress, write_result
+from glasstree.cli.console import note, write_result
 from glasstree.cli.options import ModelPath, Output, Reading, TreeNumber, option
 from glasstree.errors import InputError, counted
 from glasstree.export.exporters import EXPORTERS
@@ -117,11 +117,10 @@ def export(
         return
 
     options = _export_options(estimator, flags, row, reading)
-    with showing_progress():
-        if check is None:
-            content = estimator.export(form, **options)
-        else:
-            content = _export_and_check(estimator, form, options, check, reading)
+    if check is None:
+        content = estimator.export(form, **options)
+    else:
+        content = _export_and_check(estimator, form, options, check, reading)
     if expression and proba and event is None:
         _note_default_class(estimator)
     if form == "onnx":

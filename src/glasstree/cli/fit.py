@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from glasstree import progress
 from glasstree.cli.cluster import running
-from glasstree.cli.console import note, print_json, showing_progress, write_result
+from glasstree.cli.console import note, print_json, write_result
 from glasstree.cli.options import AsJson, Cluster, Data, Learner, Picture, Problem, Reading, option
 from glasstree.cli.outputs import check_format
 from glasstree.errors import InputError, collecting_warnings
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from glasstree.cli.building import Setup
 
 _SCREEN_LINES = 42
+_SHARE_OF_FIT_BESIDE_ESTIMATE = 0.2  # of their time; five folds take about as long as four fits
 _MAX_CELLS_FOR_ESTIMATE = 250_000  # up to so many rows × columns, an estimate takes only seconds
 
 
@@ -73,16 +75,21 @@ def fit(
         if picture is not None:
             building.require_single_tree(setup.prepared, "--picture")
 
-        with showing_progress():
-            setup = refitting.fit_or_rank(setup, learner, warnings)
+        share_of_fit = _SHARE_OF_FIT_BESIDE_ESTIMATE if should_estimate else 1.0
+        with progress.step():
+            with progress.step(share=share_of_fit):
+                setup = refitting.fit_or_rank(setup, learner, warnings)
             estimator = setup.estimator
             prepared = setup.prepared
             if output is not None:
-                estimator.save(output)
-            cross_validation = cross_validate(prepared) if should_estimate else None
-            page = ""
-            if report is not None:
-                training_in_memory = None if on_dask else prepared
+                with progress.step(f"Saving {output}", share=0.0):
+                    estimator.save(output)
+            with progress.step(share=1 - share_of_fit):
+                cross_validation = cross_validate(prepared) if should_estimate else None
+        page = ""
+        if report is not None:
+            training_in_memory = None if on_dask else prepared
+            with progress.step("Making the report"):
                 page = estimator._report(training_in_memory, cross_validation, table_name, warnings)
 
     if as_json:
@@ -117,5 +124,4 @@ def _check_outputs(sources: list[Path | None], output: Path | None, report: Path
 def _prepare_on_dask(data: Path, problem: Problem, learner: Learner, reading: Reading) -> "Setup":
     from glasstree.cli import folders
 
-    with showing_progress():
-        return folders.prepare(data, problem, learner, reading)
+    return folders.prepare(data, problem, learner, reading)

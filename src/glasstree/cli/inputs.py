@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from glasstree import progress
 from glasstree.cli.console import note
 from glasstree.cli.options import Problem, Reading, TaskName
 from glasstree.cli.parsing import parse_order
@@ -53,7 +54,8 @@ def options_of(reading: Reading) -> Options:
 def open_file(path: Path, reading: Reading, learned: Conventions | None = None) -> OpenedTable:
     """`learned` gives the conventions of the training file, if this is a later one."""
     options = options_of(reading)
-    return OpenedTable(open_table(path, options), options, learned or Conventions())
+    with progress.step("Reading the table"):
+        return OpenedTable(open_table(path, options), options, learned or Conventions())
 
 
 def print_notes(table: OpenedTable, notes: tuple[str, ...]) -> None:

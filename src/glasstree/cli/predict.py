@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from glasstree.cli.cluster import running
-from glasstree.cli.console import note, showing_progress
+from glasstree.cli.console import note
 from glasstree.cli.options import AsJson, Cluster, Data, ModelPath, Reading, check_not_with_json
 from glasstree.cli.outputs import choose_format, named_format
 from glasstree.errors import InputError, counted
@@ -63,8 +63,7 @@ def predict(
     schema = estimator._fitted_model.schema
     opened_table = inputs.open_file(data, reading, schema.conventions)
     X, input_columns = inputs.read_for_prediction(opened_table, schema, file_format)
-    with showing_progress():
-        added_columns = scored.predictions(estimator, X, extras)
+    added_columns = scored.predictions(estimator, X, extras)
     scored.write(input_columns, added_columns, output, file_format, guard)
     if output is not None:
         note(f"Wrote {counted(len(X), 'row')} to {output}")

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from glasstree import progress
 from glasstree.cli.console import json_bytes, write_output
 from glasstree.errors import InputError, collecting_warnings, counted, warn
 from glasstree.estimators.fitted import TreeEstimator
@@ -81,6 +82,7 @@ def _leaf_columns(estimator: TreeEstimator, X: pd.DataFrame) -> dict[str, Cells]
     return columns
 
 
+@progress.step("Writing the table")
 def write(
     input_columns: dict[str, Cells], added: dict[str, Cells], output: Path | None, form: Format, guard: bool
 ) -> None:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from glasstree.cli.console import note, showing_progress
+from glasstree.cli.console import note
 from glasstree.cli.limits import Limits
 from glasstree.cli.options import AsJson, Count, ModelPath, Reading, TreeNumber, Weight, check_not_with_json, option
 from glasstree.cli.outputs import choose_format, named_format
@@ -60,10 +60,9 @@ def segments(
     segmentation = segment_files.segmentation_for(estimator, event)
     limits.check_usable(len(segmentation.leaves), has_auc=segmentation.rates is not None)
 
-    with showing_progress():
-        files = [
-            segment_files.monitor_file(estimator, segmentation, path, reading, target, weight, count) for path in paths
-        ]
+    files = [
+        segment_files.monitor_file(estimator, segmentation, path, reading, target, weight, count) for path in paths
+    ]
     if files and tree is None:  # One tree of several has the weights of its bootstrap sample or of boosting.
         evaluation_rows.note_missing_roles(segmentation.model.weighting, weight, count)
     verdict = limits.judge(files)

@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from glasstree.cli.console import print_json, showing_progress
+from glasstree import progress
+from glasstree.cli.console import print_json
 from glasstree.cli.options import AsJson, ModelPath, TreeNumber, check_not_with_json, option
 
 
@@ -30,6 +31,6 @@ def show(
     if as_json:
         print_json(model_json(estimator))
         return
-    with showing_progress():
+    with progress.step("Writing out the model"):
         text = estimator.to_text(max_depth=depth, surrogates=surrogates, ids=ids)
     print(text)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from glasstree.cli.console import json_bytes, showing_progress, write_result
+from glasstree.cli.console import json_bytes, write_result
 from glasstree.cli.options import AsJson, Data, Learner, Output, Picture, Problem, Reading, check_not_with_json, option
 from glasstree.cli.outputs import choose_format
 from glasstree.file_types import HTML, JSON, MARKDOWN, TEXT, Format
@@ -65,12 +65,11 @@ def steps(
     prepared = setup.prepared
     building.require_single_tree(prepared, "steps")
     prepared.warn_of_duplicates(estimating=False)
-    with showing_progress():
-        estimator._fit(prepared)
-        estimator._warn_of_single_leaf(prepared)
-        if depth is None:
-            depth = _default_depth(estimator._tree_model)
-        working = estimator._steps(prepared, every_split, depth)
+    estimator._fit(prepared)
+    estimator._warn_of_single_leaf(prepared)
+    if depth is None:
+        depth = _default_depth(estimator._tree_model)
+    working = estimator._steps(prepared, every_split, depth)
 
     if file_format == JSON:
         text = _as_json(working)

@@ -60,6 +60,7 @@ def rule_set(model: Model, dataset: Dataset, workers: Workers, alone: bool) -> M
     return Model(model.schema, task, trees, Vote(np.ones(len(trees)), default_probabilities), missing=model.missing)
 
 
+@progress.step(share=0.5)
 def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, workers: Workers) -> list[CandidateRule]:
     """One simplified rule for each node. Of those with the same class and cover, only the shortest is kept."""
     tree = model.tree
@@ -70,7 +71,7 @@ def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, wor
     condition_bits = _bits_by_column(dataset.X)[tree.nodes["column"][tree.parents]]
 
     def rule_of(node: int) -> CandidateRule:
-        if node % 16 == 0:
+        if not workers.is_part and node % 256 == 0:
             progress.report("Simplifying rules", node / len(tree))
         label = int(model.decisions[node, 0])
         conditions = np.array(paths[node])
@@ -119,6 +120,7 @@ def _bits_of_an_error(model: Model, cases: Cases) -> float:
     return bits
 
 
+@progress.step("Choosing rules", share=0.3)
 def _select(
     rules: list[CandidateRule], model: Model, cases: Cases, workers: Workers, alone: bool
 ) -> tuple[list[CandidateRule], int]:

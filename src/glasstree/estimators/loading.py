@@ -2,6 +2,7 @@
 
 import os
 
+from glasstree import progress
 from glasstree.estimators import algorithms
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.export.loading import damaged, load_model
@@ -38,7 +39,8 @@ def load(path: str | os.PathLike[str]) -> TreeEstimator:
     >>> model.predict_proba([[1]]).tolist()
     [[0.0, 1.0]]
     """
-    model, saved_estimator = load_model(path)
+    with progress.step("Loading the model"):
+        model, saved_estimator = load_model(path)
     estimator_class = algorithms.estimator_class_named(saved_estimator.name)
     if estimator_class is None or not _can_hold(estimator_class, model):
         raise damaged(path, f"{saved_estimator.name!r} is not an estimator for its targets and trees")

@@ -164,8 +164,7 @@ def cross_validate_together(contenders: Sequence[Contender]) -> list[CrossValida
     event = scored_event(task, first.dataset.y, first.dataset.counts)
     total_effort = sum(contender.effort for contender in contenders)
     with Workers(first.n_threads) as workers:
-        context = first.context(workers.alone())  # the threads work on different folds, so each fit gets one
-        folds = _outer_folds(first, context.resampler)
+        folds = _outer_folds(first, first.context(workers).resampler)
         if not folds:
             return None
         usable_folds = [_usable_folds(contender.prepared, folds) for contender in contenders]
@@ -173,17 +172,19 @@ def cross_validate_together(contenders: Sequence[Contender]) -> list[CrossValida
         @progress.step(share=1 / len(folds))
         def run_fold(index: int) -> dict[int, _FoldResult]:
             """The results by contender, for those that can use this fold."""
-            positions = [position for position, usable in enumerate(usable_folds) if index in usable]
-            fold_context = context.on_subset(folds[index].train)
-            if len(positions) > 1:
-                fold_context = replace(fold_context, shared_work=SharedWork(fold_context.dataset))
-            test_X = first.dataset.X[folds[index].test.rows]
+            fold = folds[index]
+            test_X = first.dataset.X[fold.test.rows]
+            fold_contexts: dict[int, FitContext] = {}  # by the identity of the dataset, which is usually the same one
             results = {}
-            for position in positions:
-                prepared, activity, effort = contenders[position]
+            for position, (prepared, activity, effort) in enumerate(contenders):
+                if index not in usable_folds[position]:
+                    continue
+                table = id(prepared.dataset)
+                if table not in fold_contexts:
+                    fold_contexts[table] = _fold_context(prepared, fold, workers, is_shared=len(contenders) > 1)
                 activity = activity and f"{activity} (fold {index + 1} of {len(folds)})"
                 with progress.step(activity, effort / total_effort):
-                    results[position] = _fit_and_predict(prepared, fold_context, test_X, event)
+                    results[position] = _fit_and_predict(prepared, fold_contexts[table], test_X, event)
             return results
 
         results_by_fold = workers.map(run_fold, range(len(folds)))
@@ -268,13 +269,18 @@ def _tests_seen_cases(dataset: Dataset, fold: Fold) -> bool:
     return bool((cases_used > dataset.cases).any())
 
 
+def _fold_context(prepared: PreparedFit, fold: Fold, workers: Workers, is_shared: bool) -> FitContext:
+    """The threads work on different folds, so each fit gets one."""
+    context = prepared.context(workers.alone()).on_subset(fold.train)
+    return replace(context, shared_work=SharedWork(context.dataset)) if is_shared else context
+
+
 def _fit_and_predict(prepared: PreparedFit, context: FitContext, test_X: Array, event: int | None) -> _FoldResult:
     clock = time.perf_counter if context.shared_work is None else context.shared_work.clock
     start = clock()
     model = prepared.trainer.fit(replace(context, params=prepared.params))
     seconds = clock() - start
-    with progress.step(share=0.0):
-        decisions, probabilities = predict_with_event(model, test_X, event)
+    decisions, probabilities = predict_with_event(model, test_X, event)
     return _FoldResult(
         decisions=decisions,
         probabilities=probabilities,

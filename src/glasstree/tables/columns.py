@@ -11,6 +11,7 @@ from dataclasses import dataclass, field, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from glasstree import progress
 from glasstree.data.schema import Conventions, Kind
 from glasstree.errors import DataWarning, InputError, counted, listed, warn
 from glasstree.tables.cells import Cells, is_number, is_text, map_columns, matches, normalized
@@ -58,7 +59,9 @@ class ColumnParser:
     def parse_columns(self, names: Collection[str], kinds: Mapping[str, Kind]) -> dict[str, Cells]:
         """Convert several columns. The kind of any that is not in `kinds` is inferred."""
         # The surveys are cached, so this only makes them ahead of time, on several threads.
-        map_columns(self._surveys.get, list(names), self.raw.n_rows)
+        with progress.step("Reading the columns"):
+            survey = progress.step(share=1 / max(len(names), 1))(self._surveys.get)
+            map_columns(survey, list(names), self.raw.n_rows)
         columns = {name: self.parse_column(name, kinds.get(name)) for name in names}
         self._note_missing_words(names)
         return columns

@@ -15,6 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from glasstree import progress
 from glasstree.errors import InputError
 from glasstree.files import naming_errors, replacing, write_bytes
 from glasstree.tables.cells import Cells, matches, texts
@@ -54,7 +55,7 @@ def delimited(columns: Mapping[str, Cells], separator: str, guard: bool) -> tupl
     """The content of a text file, and the number of cells that were guarded by a ' in front of a formula."""
     header, n_guarded = _as_fields(texts(list(columns)), guard)
     body = []
-    for cells in columns.values():
+    for cells in progress.reporting(columns.values(), "Writing the table", len(columns)):
         fields, n_guarded_in_column = _as_fields(_as_text(cells), guard)
         body.append(fields)
         n_guarded += n_guarded_in_column
@@ -169,7 +170,8 @@ def _fill_sheet(workbook: Any, columns: Mapping[str, Cells]) -> None:
         sheet.write_string(0, column, name, bold)
 
     values_by_column = [cells.to_pylist() for cells in columns.values()]
-    for row, values in enumerate(zip(*values_by_column, strict=True), 1):
+    rows = progress.reporting(zip(*values_by_column, strict=True), "Writing the table", len(values_by_column[0]))
+    for row, values in enumerate(rows, 1):
         for column, value in enumerate(values):
             if value is not None:
                 _write_cell(sheet, row, column, value, date_formats)
