@@ -28,8 +28,10 @@ Item = TypeVar("Item")
 logger = logging.getLogger("glasstree")
 COMPILING = "Compiling for this machine, once for each kind of work"
 
+_UNNAMED = "Working"
 _MOST_BEFORE_THE_END = 0.999  # shares are estimates, so only the end of a job makes it complete
 _SECONDS_BEFORE_TIMES = 2.0  # a shorter stretch says too little about the pace
+_LEAST_GAIN_FOR_PACE = 0.002
 _REPORTS_PER_LOOP = 200
 _ROUNDING = 1e-9
 _BAR_WIDTH = 24
@@ -40,7 +42,7 @@ class _Job:
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self.activity = "Working"
+        self.activity = _UNNAMED
         self.last_logged: tuple[str, int] | None = None
 
     def log(self, done: float) -> None:
@@ -136,7 +138,7 @@ def reporting(items: Iterable[Item], activity: str, count: int) -> Iterator[Item
     items_per_report = 1 + count // _REPORTS_PER_LOOP
     for index, item in enumerate(items):
         if index % items_per_report == 0:
-            report(activity, index / count)
+            report(activity, index / max(count, 1))
         yield item
 
 
@@ -171,31 +173,44 @@ class Status(logging.Handler):
 
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__()
-        self.activity = "Working"
+        self.activity = _UNNAMED
         self.done: float | None = None
+        self.finished_activity = _UNNAMED
         self._clock = clock
         self._start_time = clock()  # the pace is measured from this time and this share
         self._start_done = 0.0
+        self._last_gain_time = self._start_time
 
     def emit(self, record: logging.LogRecord) -> None:
+        activity = getattr(record, "activity", record.getMessage())
         done = getattr(record, "done", None)
+        if done == 1.0:  # whatever follows is no longer that job
+            self.finished_activity = activity
+            activity = _UNNAMED
+            done = None
+        if done is None or done != self.done:
+            self._last_gain_time = self._clock()
         # After a notice, the pace is measured afresh, since a wait such as compiling says nothing about the rest.
         if done is None or self.done is None or done < self.done:
-            self._start_time = self._clock()
+            self._start_time = self._last_gain_time
             self._start_done = done or 0.0
-        self.activity = getattr(record, "activity", record.getMessage())
+        self.activity = activity
         self.done = done
 
     def time_text(self) -> str:
         """The time left, or else the time taken. If 20% took 5 seconds, it is "about 20 s left"."""
-        elapsed = self._clock() - self._start_time
+        now = self._clock()
+        elapsed = now - self._start_time
+        if elapsed < _SECONDS_BEFORE_TIMES:
+            return ""
         done = self.done or 0.0
         gain = done - self._start_done
-        if elapsed < _SECONDS_BEFORE_TIMES or done == 1.0:
-            return ""
-        if gain <= 0 or done < 0.01:
-            return f"{_duration_text(elapsed)} so far"
-        return f"about {_duration_text(elapsed * (1 - done) / gain)} left"
+        if gain >= _LEAST_GAIN_FOR_PACE:
+            seconds_left = elapsed * (1 - done) / gain
+            is_overdue = now - self._last_gain_time > seconds_left + _SECONDS_BEFORE_TIMES
+            if not is_overdue:
+                return f"about {_duration_text(seconds_left)} left"
+        return f"{_duration_text(elapsed)} so far"
 
     def text(self) -> str:
         """All of it, such as "Boosting: 20%, about 20 s left"."""
@@ -220,21 +235,27 @@ def bar(wanted: bool = True) -> Iterator[None]:
     from rich.live import Live
 
     status = Status()
-    console = Console(stderr=True, soft_wrap=True)  # notes that pass through it keep their lines
-    display = Live(
-        get_renderable=lambda: _bar_row(status), console=console, transient=console.is_terminal, redirect_stdout=False
-    )
+    has_ended = False
+
+    def current_row() -> "Table":
+        if has_ended:  # a notebook keeps this last one
+            return _bar_row(status.finished_activity, 1.0, "")
+        return _bar_row(status.activity, status.done, status.time_text())
+
+    console = Console(stderr=True, soft_wrap=True)  # so that notes which pass through it keep their lines
+    display = Live(get_renderable=current_row, console=console, transient=console.is_terminal, redirect_stdout=False)
     with display, listening(status):
         yield
+        has_ended = True
 
 
-def _bar_row(status: Status) -> "Table":
+def _bar_row(activity: str, done: float | None, time_text: str) -> "Table":
     from rich.progress_bar import ProgressBar
     from rich.table import Table
     from rich.text import Text
 
-    percentage = _percentage(status.done or 0.0)
+    percentage = _percentage(done or 0.0)
     drawn_bar = ProgressBar(total=100, completed=percentage, width=_BAR_WIDTH, pulse=not percentage)
     row = Table.grid(padding=(0, 1))
-    row.add_row(Text(status.activity), drawn_bar, f"{percentage}%" if percentage else "", status.time_text())
+    row.add_row(Text(activity), drawn_bar, f"{percentage}%" if percentage else "", time_text)
     return row

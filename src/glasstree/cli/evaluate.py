@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
+from glasstree import progress
 from glasstree.cli.console import note, print_json, warning
 from glasstree.cli.options import AsJson, Count, Data, ModelPath, Reading, Weight, option
 from glasstree.errors import InputError, counted
@@ -53,7 +54,8 @@ def evaluate(
     opened_table = inputs.open_file(data, reading, fitted_model.schema.conventions)
     rows = evaluation_rows.read_evaluation_rows(opened_table, fitted_model, target, weight, count)
     evaluation_rows.note_missing_roles(fitted_model.weighting, weight, count)
-    predictions = model_predictions(fitted_model, estimator._encode(rows.X), rows.actual, rows.weights, rows.counts)
+    with progress.step("Predicting"):
+        predictions = model_predictions(fitted_model, estimator._encode(rows.X), rows.actual, rows.weights, rows.counts)
 
     n_rows = int(rows.counts.sum())
     by_weight = ", by weight" if weight else ""

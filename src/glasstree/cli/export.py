@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from glasstree import progress
 from glasstree.cli import outputs
 from glasstree.cli.console import note, write_result
 from glasstree.cli.options import ModelPath, Output, Reading, TreeNumber, option
@@ -118,7 +119,8 @@ def export(
 
     options = _export_options(estimator, flags, row, reading)
     if check is None:
-        content = estimator.export(form, **options)
+        with progress.step("Exporting"):
+            content = estimator.export(form, **options)
     else:
         content = _export_and_check(estimator, form, options, check, reading)
     if expression and proba and event is None:
@@ -196,6 +198,7 @@ def _export_and_check(
         place_in_file = opened_table.raw.source.place(opened_table.raw.places[row])
         return f"Row {row + 1} ({place_in_file})"
 
+    progress.report("Exporting")
     try:
         content = estimator.export(form, check=X, **options)
     except ExportMismatchError as error:

@@ -75,16 +75,16 @@ def fit(
         if picture is not None:
             building.require_single_tree(setup.prepared, "--picture")
 
-        share_of_fit = _SHARE_OF_FIT_BESIDE_ESTIMATE if should_estimate else 1.0
-        with progress.step():
-            with progress.step(share=share_of_fit):
+        # The fit and its estimate are one job. Otherwise the fit and the saving each have their own time left.
+        with progress.step() if should_estimate else nullcontext():
+            with progress.step(share=_SHARE_OF_FIT_BESIDE_ESTIMATE):
                 setup = refitting.fit_or_rank(setup, learner, warnings)
             estimator = setup.estimator
             prepared = setup.prepared
             if output is not None:
-                with progress.step(f"Saving {output}", share=0.0):
+                with progress.step("Saving the model", share=0.0):
                     estimator.save(output)
-            with progress.step(share=1 - share_of_fit):
+            with progress.step(share=1 - _SHARE_OF_FIT_BESIDE_ESTIMATE):
                 cross_validation = cross_validate(prepared) if should_estimate else None
         page = ""
         if report is not None:

@@ -33,6 +33,7 @@ class Extras:
             raise InputError("--leaf is for a single tree, and not for a forest, boosting or rules. Leave it out.")
 
 
+@progress.step("Predicting")
 def predictions(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> dict[str, Cells]:
     """The columns to add, by name: "prediction", and with `proba` one such as "probability_yes" for each class.
 
@@ -44,7 +45,8 @@ def predictions(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> di
     suffixes = [""] if has_one_target else [f"_{target.name}" for target in task.targets]
 
     columns = {}
-    predictions_by_target = estimator.predict(X).reshape(len(X), -1).T
+    with progress.step(share=1 / 2 if extras.proba else 1.0):
+        predictions_by_target = estimator.predict(X).reshape(len(X), -1).T
     for suffix, predicted in zip(suffixes, predictions_by_target, strict=True):
         columns[f"prediction{suffix}"] = _as_cells(predicted.tolist())
     with collecting_warnings(quietly=True):  # `predict` has already issued them
@@ -55,6 +57,7 @@ def predictions(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> di
     return columns
 
 
+@progress.step(share=1 / 2)
 def _probability_columns(estimator: TreeEstimator, X: pd.DataFrame, suffixes: list[str]) -> dict[str, Cells]:
     task = estimator._fitted_model.task
     columns = {}

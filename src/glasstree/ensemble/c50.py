@@ -81,8 +81,8 @@ class C50(Trainer):
             trial_context = replace(context, dataset=reweighted, params=params)
             with progress.step("Boosting", share=1 / self.trials):
                 n_leaves, model = self._fit_trial(trial_context)
+                is_wrong = predict_decisions(model, dataset.X)[:, 0] != labels
 
-            is_wrong = predict_decisions(model, dataset.X)[:, 0] != labels
             wrong_weight = float(first_weights[is_wrong] @ factors[is_wrong])
             right_weight = float(first_weights[~is_wrong] @ factors[~is_wrong])
             is_useless = wrong_weight >= right_weight or n_leaves == 1

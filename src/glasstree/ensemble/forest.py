@@ -149,7 +149,7 @@ def _bootstrap(dataset: Dataset, bagging: Bagging, index: int) -> tuple[Bootstra
 def _out_of_bag_values(trees: tuple[Tree, ...], bagging: Bagging, dataset: Dataset, workers: Workers) -> Array:
     """Each row's mean values by the trees that did not see it. They are NaN for a row that is in every bag."""
 
-    @progress.step("Scoring the out-of-bag rows", share=_SHARE_OF_OUT_OF_BAG / len(trees))
+    @progress.step(share=_SHARE_OF_OUT_OF_BAG / len(trees))
     def predict(index: int) -> tuple[Array, Array, Array]:
         bootstrap, _ = _bootstrap(dataset, bagging, index)
         rows = np.flatnonzero(bootstrap.out_of_bag)

@@ -18,7 +18,7 @@ class Learner:
 
     algorithm: str  # a key of ALGORITHMS
     parameters: dict[str, Any]
-    effort: float = 1.0
+    effort: float = 1.0  # roughly its share of the time, without the work that earlier learners have done for it
 
     def estimator(self, task_name: str, shared_parameters: dict[str, Any]) -> TreeEstimator:
         estimator_class = ALGORITHMS[self.algorithm][task_name]
@@ -50,7 +50,7 @@ def compared_learners(task_name: str, max_leaves: int | None, has_event: bool = 
 
     learners = {
         CONSTANT_BASELINE: Learner("cart", {"max_depth": 0}),
-        "CART": Learner("cart", limit),
+        "CART": Learner("cart", limit, effort=5),
         "CART, 1-SE rule": Learner("cart", limit | {"pruning__standard_errors": 1}),
         "CART, reduced-error pruning": Learner("cart", limit | {"pruning": "reduced_error"}),
         "CART, pre-pruning": Learner("cart", limit | {"pruning": "pre"}),
@@ -59,10 +59,12 @@ def compared_learners(task_name: str, max_leaves: int | None, has_event: bool = 
         "C4.5": Learner("c45", limit),
         "C4.5, pessimistic pruning": Learner("c45", limit | {"pruning": "pessimistic"}),
         "C5.0": Learner("c50", limit),
-        "Oblique": Learner("oblique", {"max_leaf_nodes": min(linear_leaves, _LEAVES_OF_LINEAR_TREES)}),
+        "Oblique": Learner("oblique", {"max_leaf_nodes": min(linear_leaves, _LEAVES_OF_LINEAR_TREES)}, effort=20),
     }
     for n_leaves in distilled_sizes:
-        learners[f"Distilled, up to {n_leaves}"] = Learner("distilled", {"max_leaf_nodes": n_leaves})
-    learners["Distilled, linear tests"] = Learner("distilled", {"max_leaf_nodes": linear_leaves, "max_terms": 8})
-    learners[FOREST_BASELINE] = Learner("forest", {"oob_score": False})
+        effort = 35 if n_leaves == distilled_sizes[0] else 1  # the first fits the teacher of all
+        learners[f"Distilled, up to {n_leaves}"] = Learner("distilled", {"max_leaf_nodes": n_leaves}, effort)
+    linear_tests = {"max_leaf_nodes": linear_leaves, "max_terms": 8}
+    learners["Distilled, linear tests"] = Learner("distilled", linear_tests, effort=7)
+    learners[FOREST_BASELINE] = Learner("forest", {"oob_score": False}, effort=15)
     return {name: learner for name, learner in learners.items() if learner.suits(task_name, has_event)}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.checks import optional_whole_number
 from glasstree.data.dataset import Subset
@@ -157,6 +158,7 @@ class WorkingMixin(SingleTree):
         work_by_node = self._work_out(grown, prepared, nodes, every_split)
         return Steps(self._title, model, prepared.growth_params, work_by_node, _row_numbers(prepared))
 
+    @progress.step("Examining the splits")
     def _work_out(
         self, tree: Tree, prepared: PreparedFit, nodes: Array, every_split: bool = False
     ) -> list[NodeCandidates]:

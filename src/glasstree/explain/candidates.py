@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.explain.split_figures import split_figures
@@ -45,8 +46,13 @@ def node_candidates(
     if params.bins is not None:
         dataset = params.bins.rounded(dataset)
     describer = _Describer(tree, dataset, rows, params)
+    rows_by_node = tree.nodes["rows"]
+    all_rows = float(rows_by_node[nodes].sum()) or 1.0
+    rows_done = 0.0
     for examined in _examine(tree, dataset, rows, params, nodes):
         yield describer.describe(examined, every_split)
+        rows_done += rows_by_node[examined.node]
+        progress.report("Examining the splits", rows_done / all_rows)
 
 
 def candidates_frame(records: list[CandidateRecord], params: GrowthParams) -> pd.DataFrame:

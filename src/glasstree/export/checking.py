@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.schema import Kind, Schema
 from glasstree.errors import collecting_warnings, counted
@@ -17,6 +18,7 @@ from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
 
 ENGINES = {"sql": "SQLite", "python": "Python", "onnx": "ONNX Runtime"}
+_ACTIVITY = "Checking the export"
 _MAX_LISTED_ROWS = 10
 _ROUNDING = 1e-12  # relative to the model's largest prediction
 
@@ -38,6 +40,7 @@ class ExportMismatchError(RuntimeError):
         return "\n".join(self.lines("Position {}".format))
 
 
+@progress.step(_ACTIVITY)
 def check_export(model: Model, form: str, content: Any, X: Array, given_value: Callable[[int, int], Any]) -> None:
     """Run the export `content` on the encoded rows `X`, and raise ExportMismatchError if any answer differs.
 
@@ -47,6 +50,7 @@ def check_export(model: Model, form: str, content: Any, X: Array, given_value: C
     _compare(form, _run_export(model, form, content, rows, X), _predictions(model, X))
 
 
+@progress.step(_ACTIVITY)
 def check_expression(
     model: Model, options: SQLOptions, expression: str, X: Array, given_value: Callable[[int, int], Any]
 ) -> None:
@@ -73,6 +77,7 @@ class _Expected(NamedTuple):
     tolerance: float
 
 
+@progress.step(share=0.05)
 def _predictions(model: Model, X: Array) -> _Expected:
     by_row = map(model.task.decode, predict_decisions(model, X))
     return _Expected("predict", by_row, _TOLERANCES[model.task.name](model))
@@ -87,9 +92,10 @@ def _compare(form: str, exported: list[tuple[Any, ...]], expected: _Expected) ->
         raise ExportMismatchError(form, len(exported), differences)
 
 
+@progress.step(share=0.5)
 def _input_rows(schema: Schema, X: Array, given_value: Callable[[int, int], Any]) -> running.Rows:
     rows = []
-    for row in range(len(X)):
+    for row in progress.reporting(range(len(X)), _ACTIVITY, len(X)):
         values = []
         for position, column in enumerate(schema.columns):
             if column.kind is Kind.NUMBER and not math.isnan(X[row, position]):

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.schema import Column, Schema
 from glasstree.errors import needs_extra
@@ -15,15 +16,22 @@ from glasstree.export.dialects import DIALECTS
 
 Rows = Sequence[Sequence[Any]]  # in the order of the model's columns, with None for a missing value
 
+_ACTIVITY = "Running the export"
+_SHARE_OF_CHECK = 0.4  # of its time
 
+
+@progress.step(share=_SHARE_OF_CHECK)
 def run_sqlite(query: str, table: str, names: list[str], rows: Rows, n_targets: int) -> list[tuple[Any, ...]]:
     quote = DIALECTS["sqlite"].name
     column_list = ", ".join(quote(name) for name in names)
     placeholders = ", ".join("?" for _ in names)
     with closing(sqlite3.connect(":memory:")) as database:
         database.execute(f"CREATE TABLE {quote(table)} ({column_list})")
-        database.executemany(f"INSERT INTO {quote(table)} VALUES ({placeholders})", map(_sqlite_row, rows))
-        return [row[:n_targets] for row in database.execute(query)]
+        with progress.step(share=1 / 2):
+            sqlite_rows = progress.reporting(map(_sqlite_row, rows), _ACTIVITY, len(rows))
+            database.executemany(f"INSERT INTO {quote(table)} VALUES ({placeholders})", sqlite_rows)
+        with progress.step(share=1 / 2):
+            return [row[:n_targets] for row in progress.reporting(database.execute(query), _ACTIVITY, len(rows))]
 
 
 def run_sqlite_expression(expression: str, names: list[str], rows: Rows) -> list[tuple[Any, ...]]:
@@ -49,11 +57,12 @@ def _sqlite_value(value: Any) -> Any:
     return value
 
 
+@progress.step(share=_SHARE_OF_CHECK)
 def run_python(source: str, names: list[str], rows: Rows, n_targets: int) -> list[tuple[Any, ...]]:
     module: dict[str, Any] = {}
     exec(compile(source, "<export>", "exec"), module)
     predictions = []
-    for row in rows:
+    for row in progress.reporting(rows, _ACTIVITY, len(rows)):
         prediction = module["predict"](dict(zip(names, row, strict=True)))
         predictions.append(prediction if n_targets > 1 else (prediction,))
     return predictions

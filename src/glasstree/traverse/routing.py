@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.kernels.layout import Routes, as_matrix
@@ -16,6 +17,7 @@ from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 
+_MIN_DESCENTS_FOR_PROGRESS = 5_000_000  # rows × trees
 _BATCH = 1 << 18  # rows or visits between returns to Python, which bounds memory and lets Ctrl-C through
 _ROUNDING = 1e-6  # of a count of shared rows
 _ROWS_ABREAST = 512  # that descend together, so that their values stay in the cache
@@ -117,7 +119,10 @@ def model_values(model: Model, X: Array) -> Array:
     if len(model.trees) == 1 and isinstance(model.combiner, Mean):
         return predict_values(first_tree, X, find_ends(first_tree, X))
     sums = np.zeros((len(X), first_tree.values.shape[1]))
-    for tree, weight in zip(model.trees, model.combiner.weights.tolist(), strict=True):
+    members: Iterator[tuple[Tree, float]] = zip(model.trees, model.combiner.weights.tolist(), strict=True)
+    if len(X) * len(model.trees) >= _MIN_DESCENTS_FOR_PROGRESS:
+        members = progress.reporting(members, "Predicting", len(model.trees))
+    for tree, weight in members:
         values = predict_values(tree, X, find_ends(tree, X))
         sums += values if weight == 1 else weight * values
     return model.combiner.combine(sums)
