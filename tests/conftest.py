@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from support.mostly_slow import mark_spare_cases_slow
 
+from glasstree.cli import console
 from glasstree.cli.app import main
 
 
@@ -45,6 +46,7 @@ class Outcome:
 def cli(capfd, tmp_path, monkeypatch):
     """Runs the command line in an empty folder, and checks its exit status."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(console, "_SECONDS_BETWEEN_LINES", 3600.0)  # so that the notes do not depend on the time taken
 
     def run(*arguments, status=0):
         with pytest.raises(SystemExit) as stopped:

@@ -2,6 +2,8 @@
 
 import json
 import shlex
+from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,10 +12,13 @@ from matplotlib.figure import Figure
 from support.random_tables import random_table
 
 import glasstree as gt
+from glasstree.data.dataset import Dataset
 from glasstree.ensemble import distilling, teachers
 from glasstree.estimators import comparing
-from glasstree.estimators.learners import Learner
+from glasstree.estimators.learners import Learner, compared_learners
 from glasstree.render.comparison import draw_comparison
+from glasstree.validation.context import FitContext
+from glasstree.validation.sharing import SharedWork
 
 FLOOR, CEILING = "One answer for all", "Random forest"
 
@@ -26,8 +31,8 @@ def short_lessons(monkeypatch):
 
 @pytest.mark.slow
 def test_the_smallest_tree_near_the_best_is_recommended(monkeypatch):
-    asked, answer = [], teachers.forest_values
-    monkeypatch.setattr(teachers, "forest_values", lambda *question: asked.append(1) or answer(*question))
+    asked, answer = [], teachers._forest_values
+    monkeypatch.setattr(teachers, "_forest_values", lambda *question: asked.append(1) or answer(*question))
     X, y, _ = random_table(0, 0, n_rows=500)
     found = gt.compare(X, y)
     assert len(asked) == 5  # the distilled trees share a forest in each fold, and score as they do alone
@@ -45,6 +50,92 @@ def test_the_smallest_tree_near_the_best_is_recommended(monkeypatch):
     assert all(name in shown for name in found.table.index for shown in (repr(found), found._repr_html_()))
     drawn = {tuple(line.get_xydata()[0]) for line in found.plot(Figure().subplots()).lines}
     assert drawn >= set(zip(trees["size"], trees["score"], strict=True))
+
+
+def small_forest(*arguments):
+    return compared_learners(*arguments) | {CEILING: Learner("forest", {"n_estimators": 5, "oob_score": False})}
+
+
+_RANDOM = np.random.default_rng(0)
+
+
+@pytest.mark.filterwarnings("ignore::glasstree.GlasstreeWarning")
+@pytest.mark.parametrize(
+    ("n_classes", "shared", "roles"),
+    [
+        (2, {}, {}),
+        pytest.param(0, {"n_jobs": 2}, {"counts": _RANDOM.integers(1, 4, 500)}, marks=pytest.mark.slow),
+        pytest.param(3, {"event": 2}, {"sample_weight": _RANDOM.integers(0, 4, 500)}, marks=pytest.mark.slow),
+        pytest.param(2, {"costs": {(0, 1): 3}}, {"groups": np.arange(500) % 9}, marks=pytest.mark.slow),
+        pytest.param(2, {}, {"time_order": np.arange(500) % 4}, marks=pytest.mark.slow),
+    ],
+)
+def test_each_learner_scores_exactly_as_it_does_alone(monkeypatch, n_classes, shared, roles):
+    monkeypatch.setattr(comparing, "compared_learners", small_forest)
+    X, y, _ = random_table(2, n_classes, n_rows=500)
+    task = "classification" if n_classes else "regression"
+    table = gt.compare(X, y, task=task, max_leaf_nodes=5, **shared, **roles).table
+    for name, learner in small_forest(task, 5, "event" in shared).items():
+        alone = learner.estimator(task, shared).estimate(X, y, **roles)
+        expected = [alone.auc, alone.auc_standard_error] if "event" in shared else [alone.score, alone.standard_error]
+        assert table.loc[name, ["score", "standard_error"]].tolist() == expected, name
+
+
+def test_no_tree_is_grown_twice(monkeypatch):
+    names = [FLOOR, "CART", "CART, 1-SE rule", "ID3", "ID3, entropy-loss pruning", CEILING]
+    names += ["Distilled, up to 8", "Distilled, up to 32"]
+    monkeypatch.setattr(comparing, "compared_learners", lambda *asked: {n: small_forest(*asked)[n] for n in names})
+    grown, grow = Counter(), FitContext._grow
+
+    def count_and_grow(context, subset):
+        params = context.params
+        grown["in forest" if params.in_forest else (params.level_split, params.max_depth, params.max_leaves)] += 1
+        return grow(context, subset)
+
+    monkeypatch.setattr(FitContext, "_grow", count_and_grow)
+    X, y, _ = random_table(0, n_rows=500)
+    gt.compare(X, y, task="classification")
+    assert {kind: count / 5 for kind, count in grown.items()} == {
+        ("subsets", 0, None): 11,
+        ("subsets", None, None): 11,
+        ("multiway", None, None): 1,
+        ("subsets", None, 8): 1,
+        ("subsets", None, 32): 1,
+        "in forest": 5 + 3,  # the teacher's three plain trees are the forest's first three
+    }
+
+
+def test_shared_work_counts_in_the_time_of_everyone_who_uses_it():
+    now = [0.0]
+    table = Dataset(np.zeros((2, 1)), np.zeros((2, 1)), np.ones(2))
+    shared = SharedWork(table, timer=lambda: now[0])
+
+    def tree(dataset=table):
+        return shared.result(lambda: now.__setitem__(0, now[0] + 2), dataset, ("tree", np.arange(2)))
+
+    def teacher():
+        return shared.result(lambda: (tree(), now.__setitem__(0, now[0] + 5)), table, ("teacher",))
+
+    def seconds_counted_and_spent(work, *arguments):
+        start = shared.clock(), now[0]
+        work(*arguments)
+        return shared.clock() - start[0], now[0] - start[1]
+
+    assert seconds_counted_and_spent(tree) == (2, 2)
+    assert seconds_counted_and_spent(teacher) == (7, 5)
+    assert seconds_counted_and_spent(teacher) == (7, 0)
+    assert seconds_counted_and_spent(tree, replace(table, weights=np.ones(2))) == (2, 0)
+    for other in ({"weights": np.array([1.0, 2])}, {"counts": np.ones(2)}, {"y": np.ones((2, 1))}):
+        assert seconds_counted_and_spent(tree, replace(table, **other)) == (2, 2)
+
+
+@pytest.mark.usefixtures("quick_learners")
+def test_a_bar_is_shown_only_on_request(capfd):
+    X, y = rare_zeros()
+    gt.compare(X, y, max_leaf_nodes=2)
+    assert capfd.readouterr() == ("", "")
+    gt.compare(X, y, max_leaf_nodes=2, verbose=True)
+    assert "Trying Random forest (fold 5 of 5)" in capfd.readouterr().err
 
 
 def test_the_printed_command_gives_the_printed_score(cli):

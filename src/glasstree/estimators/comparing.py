@@ -11,7 +11,7 @@ import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from glasstree import progress
-from glasstree.checks import one_of
+from glasstree.checks import one_of, switch
 from glasstree.data.frames import Values, as_frame
 from glasstree.data.roles import Roles, name_of
 from glasstree.data.row_numbers import warn_of_row_numbers
@@ -48,7 +48,8 @@ class Comparison:
     table : pandas.DataFrame
         A row for each `learner`, with its `score`, the `standard_error` of that, `r2` for a numeric target, `n_leaves`,
         `size` and `seconds`. The size counts the leaves, and each term of a linear test after its first. `seconds` is
-        the time of one fit. There is also `auc` wherever an `Estimate` has it, and with an event `ks` and `brier`.
+        the time of one fit by itself, including the work that it shared with other learners. There is also `auc`
+        wherever an `Estimate` has it, and with an event `ks` and `brier`.
     measure : {"accuracy", "auc", "cost", "rmse"}
         What the scores measure. With an event it is the AUC.
     recommended : str
@@ -131,6 +132,7 @@ def compare(
     groups: Any = None,
     time_order: Any = None,
     counts: Any = None,
+    verbose: bool = False,
 ) -> Comparison:
     """Cross-validate the algorithms and pruning methods that suit a table, on the same folds, and recommend one.
 
@@ -138,8 +140,9 @@ def compare(
     picked from many, its own score is a little optimistic. For comparison, the table also scores a constant prediction
     and a random forest.
 
-    The oblique and distilled trees take most of the time, which can be a minute on a thousand rows. `max_leaf_nodes`
-    shortens it.
+    It takes several seconds on a thousand rows, and minutes on a hundred thousand. Most of that goes to the oblique
+    tree, the distilled trees' teacher and the forest. Learners that need the same trees or the same teacher share them,
+    which changes no score.
 
     Parameters
     ----------
@@ -156,6 +159,8 @@ def compare(
         As for `CARTClassifier`. Every learner is given them.
     groups, time_order, counts
         As for an estimator's `fit`.
+    verbose : bool, default=False
+        Whether to show a progress bar with the time left, on standard error or in a notebook.
 
     Returns
     -------
@@ -187,7 +192,8 @@ def compare(
         template.set_params(event=event)
     roles = Roles(groups, time_order, counts)
     arguments = _command_arguments(target_name, task, costs, event, roles)
-    comparison = compare_like(template, X, y, sample_weight, roles, arguments)
+    with progress.bar(switch("verbose", verbose)):
+        comparison = compare_like(template, X, y, sample_weight, roles, arguments)
     warn_of_row_numbers(as_frame(X), roles)
     return comparison
 
