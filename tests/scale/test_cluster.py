@@ -36,8 +36,10 @@ class Killer(logging.Handler):
     def __init__(self, pid):
         super().__init__()
         self.waiting = [pid]
+        self.messages = []
 
     def emit(self, record):
+        self.messages.append(record.getMessage())
         if "at depth 3" in record.getMessage() and self.waiting:
             os.kill(self.waiting.pop(), signal.SIGKILL)
 
@@ -65,6 +67,7 @@ def test_a_cluster_gives_the_local_tree_and_survives_the_loss_of_a_worker(cli):
         with progress.listening(killer := Killer(pids[0])):
             again = distributed.fit(pruned, large, "y")
         assert not killer.waiting
+        assert {"Surveying the columns: 40%", "Sorting the rows into bins: 40%"} <= set(killer.messages)
         assert pids[0] not in client.run(os.getpid).values()
         assert again.to_text() == binned.to_text()
         pd.testing.assert_frame_equal(again.pruning_path_, binned.pruning_path_, check_exact=True)

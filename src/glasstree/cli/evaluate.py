@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from glasstree import progress
-from glasstree.cli.console import note, print_json, warning
+from glasstree.cli.console import note, print_json, showing_progress, warning
 from glasstree.cli.options import AsJson, Count, Data, ModelPath, Reading, Weight, option
 from glasstree.errors import InputError, counted
 
@@ -77,8 +77,9 @@ def evaluate(
     else:
         print("\n".join(evaluation.lines), flush=True)
     if plot is not None:
-        axes = draw_side_by_side(event_charts(task, predictions), f"On {rows_text}")
-        pictures.write_plot(axes, plot)
+        with showing_progress(), progress.step("Plotting"):
+            axes = draw_side_by_side(event_charts(task, predictions), f"On {rows_text}")
+            pictures.write_plot(axes, plot)
 
 
 @dataclass

@@ -90,7 +90,7 @@ def score(
         for number, piece in enumerate(pieces):
             path = folder / f"part-{number:0{n_digits}}{suffix}"
             tasks.append(delayed_call(partial(predict_piece, piece, path), name="score"))
-        n_rows, warnings = combine_all(tasks, _combine_outcomes)
+        n_rows, warnings = combine_all(tasks, _combine_outcomes, "Predicting")
     give_warnings(warnings)
     note(f"Wrote {counted(n_rows, 'row')} to {output}")
 

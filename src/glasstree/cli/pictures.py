@@ -4,7 +4,7 @@ import io
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-from glasstree.cli.console import write_result
+from glasstree.cli.console import showing_progress, write_result
 from glasstree.cli.outputs import choose_format, named_format
 from glasstree.file_types import PNG, SVG
 
@@ -30,11 +30,13 @@ def check_picture(flag: str, path: Path | None, is_plot: bool = False) -> None:
         text_style()  # if matplotlib is not installed, this raises an error that names the extra
 
 
+@showing_progress()  # again, since the results have been printed by now
 def write_tree(estimator: "BaseDecisionTree", path: Path) -> None:
     picture = estimator.to_png() if _is_png(path) else estimator.to_svg()
     write_result(picture, path)
 
 
+@showing_progress()
 def write_plot(axes: "Axes", path: Path) -> None:
     figure = cast("Figure", axes.figure)  # our plots are never in a subfigure
     picture = io.BytesIO()

@@ -14,7 +14,7 @@ from glasstree.data.features import encode_features
 from glasstree.data.weights import weigh_classes
 from glasstree.distributed.held_out import HeldOutPart
 from glasstree.distributed.parts import LabelledRows, Parts, Reader
-from glasstree.distributed.tasks import combine_all, delayed_call
+from glasstree.distributed.tasks import combine_all, delayed_call, follow
 from glasstree.errors import InputError
 from glasstree.grow.binned.blocks import Block
 from glasstree.grow.binned.queries import Query
@@ -98,6 +98,7 @@ def start_binning(parts: Parts, lengths: list[int], encoder: Encoder) -> tuple[l
 
     # They are persisted in one call, so that each part is read only once.
     persisted = list(dask.persist(*growing_blocks, *held_out_blocks))
+    follow(persisted, "Sorting the rows into bins")
     return persisted[: len(growing_blocks)], persisted[len(growing_blocks) :]
 
 

@@ -5,6 +5,8 @@ from typing import Any
 
 import dask
 
+from glasstree import progress
+
 _FAN_IN = 8  # the number of results that one task combines
 
 
@@ -17,13 +19,41 @@ def delayed_call(job: Callable[..., Any], *inputs: Any, name: str) -> Any:
     return dask.delayed(job, name=name, pure=False)(*inputs)
 
 
-def combine_all(answers: Iterable[Any], combine: Callable[[Sequence[Any]], Any]) -> Any:
-    """Combine delayed results and compute the outcome.
+def combine_all(answers: Iterable[Any], combine: Callable[[Sequence[Any]], Any], activity: str | None = None) -> Any:
+    """Combine delayed results and compute the outcome. With an `activity`, it reports how many results are ready.
 
     They are combined in a tree of fixed shape, so that sums are rounded alike whichever workers make them.
     """
-    pending = list(answers)
+    answers = list(answers)
+    pending = answers
     while len(pending) > 1:
         batches = [pending[start : start + _FAN_IN] for start in range(0, len(pending), _FAN_IN)]
         pending = [delayed_call(combine, batch, name="combine") for batch in batches]
-    return pending[0].compute()
+    if activity is None or not progress.is_wanted():
+        return pending[0].compute()
+
+    # Waiting for the answers themselves would keep them all in memory, so each gets an empty task that follows it.
+    markers = [delayed_call(_forget, answer, name="done") for answer in answers]
+    with progress.step(activity):
+        outcome, *markers = dask.persist(pending[0], *markers)
+        follow(markers, activity)
+        return outcome.compute()
+
+
+def _forget(answer: Any) -> None:
+    """A task that only shows that its input is ready."""
+
+
+def follow(persisted: Sequence[Any], activity: str) -> None:
+    """If anyone listens, wait for tasks on a cluster and report their progress. An error is left to their user."""
+    if not progress.is_wanted():
+        return
+    from distributed import as_completed, futures_of
+
+    futures = futures_of(persisted)
+    if not futures:  # without a cluster, they have run already
+        return
+    with progress.step(activity):
+        for future in progress.reporting(as_completed(futures), activity, len(futures)):
+            if future.status != "finished":
+                break

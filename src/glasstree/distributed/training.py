@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Subset
 from glasstree.data.features import forced_categories
@@ -138,14 +137,13 @@ def check_estimator(estimator: Any) -> None:
 
 def survey_table(estimator: Any, parts: Parts) -> Survey:
     """Make the first pass over the table, and give its warnings."""
-    progress.report("Surveying the columns")
     feature_names = [str(label) for label in parts.reader.features]
     categorical = forced_categories(estimator.categorical_features, feature_names)
     surveyor = Surveyor(parts.reader, categorical, estimator._task_type, _max_bins(estimator))
     surveys = [
         delayed_call(surveyor.survey, source, number, name="survey") for number, source in enumerate(parts.sources)
     ]
-    survey: Survey = combine_all(surveys, surveyor.combine)
+    survey: Survey = combine_all(surveys, surveyor.combine, "Surveying the columns")
     give_warnings(survey.warnings)
     if not survey.columns:
         raise InputError("The table has no rows, or none with a weight above 0. It needs at least one.")
@@ -176,7 +174,6 @@ def prepare_dask_training(
     params = replace(params, bins=bins_from_sketches(schema, sketches, _max_bins(estimator)))
     _warn_if_unlimited(params, n_rows)
 
-    progress.report("Sorting the rows into bins")
     held_out_share = pruning._held_share() if uses_validation and validation is None else 0.0
     encoder = Encoder(params, class_weights, survey.is_weighted, held_out_share, _seed(estimator))
     growing_blocks, held_out_blocks = start_binning(parts, survey.lengths, encoder)

@@ -102,7 +102,8 @@ class Distilling(Trainer):
         samples, sources = synthetic_samples(real, context.params, n_synthetic, random, with_effects)
         X = np.vstack([real.X, samples])
         ask = default_values if self.teacher is None else partial(given_values, self.teacher)
-        answers = ask(context, X)
+        with progress.step(share=0.75):  # the rest went to the samples
+            answers = ask(context, X)
         labelled = _with_roles_of_sources(real, sources, X, answers)
         if self.class_factors is None:
             return labelled

@@ -6,6 +6,7 @@ from collections.abc import Container
 import numpy as np
 import pandas as pd
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.schema import Kind
@@ -21,6 +22,7 @@ _CATEGORY_COORDINATE = 0.28  # two categories differ in two coordinates, so they
 _GRID = 100  # coordinates are rounded to small whole numbers, whose distances are exact however they are added up
 
 
+@progress.step(share=0.25)  # of the time of teaching
 def synthetic_samples(
     dataset: Dataset, params: GrowthParams, count: int, random: np.random.Generator, with_effects: Container[int] = ()
 ) -> tuple[Array, Array]:

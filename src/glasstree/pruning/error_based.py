@@ -25,7 +25,7 @@ from glasstree.tree.tasks.classification import Classification, as_classificatio
 from glasstree.tree.tree import Tree
 from glasstree.validation.context import FitContext
 
-_SHARE_OF_GROWING = 0.8  # of the time of growing and pruning
+_SHARE_OF_GROWING = 0.7  # of the time of growing and pruning
 _WORK_PER_CALL = 5_000_000  # rows handled between returns to Python
 
 
