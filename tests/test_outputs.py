@@ -113,6 +113,7 @@ def run_on_a_full_disk(arguments, room, stdout=subprocess.DEVNULL, **environment
     pytest.importorskip("resource")
     script = (
         f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}));"
+        "from glasstree.cli import console; console._SECONDS_BETWEEN_LINES = 3600;"  # as in the fixture `cli`
         "from glasstree.cli.app import main; main()"
     )
     # With -X dev, a file that is left open or fails to close is reported.

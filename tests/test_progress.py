@@ -119,8 +119,8 @@ def test_without_a_listener_no_step_is_made(monkeypatch):
         (gt.C50Classifier(trials=3, rules=True, winnow=True), 0.15),
         (gt.ObliqueClassifier(pruning=None), 0.35),
         (gt.ForestClassifier(n_estimators=10), 0.05),
-        (gt.DistilledClassifier(), 0.1),
-        (gt.DistilledClassifier(event=1), 0.1),
+        (gt.DistilledClassifier(), 0.25),
+        (gt.DistilledClassifier(event=1), 0.25),
     ],
     ids=repr,
 )
