@@ -13,9 +13,10 @@ _VALUES_AT_ONCE = 1 << 22  # of the tested columns, which are copied
 
 
 def streamed_values(model: Model, X: Array) -> Array:
-    """Exactly what `model_values` gives, and quicker. A model that the kernel cannot follow is left to that."""
+    """Exactly what `model_values` gives, and quicker. What the kernel does not suit is left to that."""
     has_equal_weights = bool((model.combiner.weights == 1).all())
-    if not has_equal_weights or not all(_is_plain(tree) for tree in model.trees):
+    has_many_rows = len(X) >= len(model.trees[0])  # with fewer, reading every node costs more than it saves
+    if not (has_equal_weights and has_many_rows and all(_is_plain(tree) for tree in model.trees)):
         return model_values(model, X)
 
     # Column c is read as the input 2c by a threshold, and as the input 2c + 1 by a test on its categories.
