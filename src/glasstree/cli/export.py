@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from glasstree import progress
 from glasstree.cli import outputs
-from glasstree.cli.console import note, showing_progress, write_result
+from glasstree.cli.console import note, write_result
 from glasstree.cli.options import ModelPath, Output, Reading, TreeNumber, option
 from glasstree.errors import InputError, counted
 from glasstree.export.exporters import EXPORTERS
@@ -117,11 +118,11 @@ def export(
         return
 
     options = _export_options(estimator, flags, row, reading)
-    with showing_progress():
-        if check is None:
+    if check is None:
+        with progress.step("Exporting"):
             content = estimator.export(form, **options)
-        else:
-            content = _export_and_check(estimator, form, options, check, reading)
+    else:
+        content = _export_and_check(estimator, form, options, check, reading)
     if expression and proba and event is None:
         _note_default_class(estimator)
     if form == "onnx":
@@ -197,6 +198,7 @@ def _export_and_check(
         place_in_file = opened_table.raw.source.place(opened_table.raw.places[row])
         return f"Row {row + 1} ({place_in_file})"
 
+    progress.report("Exporting")
     try:
         content = estimator.export(form, check=X, **options)
     except ExportMismatchError as error:

@@ -74,6 +74,7 @@ def _report(workers: Workers, activity: str, index: int, count: int) -> None:
         progress.report(activity, index / count)
 
 
+@progress.step(share=0.5)
 def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, workers: Workers) -> list[CandidateRule]:
     """One simplified rule for each node. Of those with the same class and cover, only the shortest is kept."""
     tree = model.tree
@@ -132,6 +133,7 @@ def _bits_of_an_error(model: Model, cases: Cases) -> float:
     return bits
 
 
+@progress.step("Choosing rules", share=0.3)
 def _select(
     rules: list[CandidateRule], model: Model, cases: Cases, workers: Workers, alone: bool
 ) -> tuple[list[CandidateRule], int]:

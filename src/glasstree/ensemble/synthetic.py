@@ -25,6 +25,7 @@ _ROWS_AT_ONCE = 10_000
 _VALUES_AT_ONCE = 2_000_000
 
 
+@progress.step(share=0.25)  # of the time of teaching
 def synthetic_samples(
     dataset: Dataset,
     params: GrowthParams,

@@ -1,15 +1,14 @@
 """The teachers of a distilled tree. Each learns from the training rows, and predicts for synthetic samples."""
 
-import time
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
-import joblib
 import numpy as np
 from sklearn.base import clone
 
-from glasstree.arrays import Array, read_only
+from glasstree import progress
+from glasstree.arrays import Array
 from glasstree.data.features import as_table
 from glasstree.data.schema import Column
 from glasstree.ensemble.event_teacher import event_probabilities
@@ -20,7 +19,7 @@ from glasstree.errors import InputError
 from glasstree.grow.linear.ridge import ridge_coefficients
 from glasstree.grow.linear.space import possible_terms, term_values
 from glasstree.grow.params import GrowthParams
-from glasstree.traverse.routing import model_values
+from glasstree.traverse.streaming import streamed_values
 from glasstree.tree.layout import BY_VALUE
 from glasstree.tree.tasks.base import Task
 from glasstree.validation.context import FitContext
@@ -61,6 +60,7 @@ def _forest_values(context: FitContext, X: Array) -> Array:
     return np.asarray((plain + slanted) / 2)
 
 
+@progress.step(share=1 / 2)
 def _half_of_forest(context: FitContext, prepare: Callable[[Array], Array], X: Array) -> Array:
     """Fit a forest and predict for `X`. Both tables first go through `prepare`, which may add numeric columns."""
     training_X = prepare(context.dataset.X)
@@ -74,23 +74,7 @@ def _half_of_forest(context: FitContext, prepare: Callable[[Array], Array], X: A
     forest_context = replace(context.on(replace(context.dataset, X=training_X)), params=params)
     max_features = soft_targets_for(context.task).max_features
     forest = Forest(pruning=None, n_trees=_TREES, max_features=max_features, out_of_bag=False).fit(forest_context)
-    return answers_in_parts(lambda part: model_values(forest, prepare(part)), X, context.workers)
-
-
-class SharedTeacher:
-    """`default_values` with a memory, for several trees that learn from the same rows and samples."""
-
-    def __init__(self) -> None:
-        self.seconds: list[float] = []  # that each teacher took
-        self._answers: dict[str, Array] = {}
-
-    def __call__(self, context: FitContext, X: Array) -> Array:
-        key = joblib.hash((context.dataset, X))
-        if key not in self._answers:
-            start = time.perf_counter()
-            self._answers[key] = read_only(default_values(context, X))
-            self.seconds.append(time.perf_counter() - start)
-        return self._answers[key]
+    return answers_in_parts(lambda part: streamed_values(forest, prepare(part)), X, context.workers)
 
 
 def given_values(teacher: Any, context: FitContext, X: Array) -> Array:

@@ -3,7 +3,7 @@
 import shlex
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,21 +11,19 @@ import pandas as pd
 from sklearn.base import clone, is_classifier
 
 from glasstree import progress
-from glasstree.checks import one_of
+from glasstree.checks import one_of, switch
 from glasstree.data.frames import Values, as_frame
 from glasstree.data.roles import Roles, name_of
 from glasstree.data.row_numbers import warn_of_row_numbers
 from glasstree.data.schema import Kind, as_level
 from glasstree.data.targets import target_columns
 from glasstree.data.values import kind_of
-from glasstree.ensemble.distilling import Distilling
-from glasstree.ensemble.teachers import SharedTeacher
 from glasstree.errors import DataWarning, InputError
 from glasstree.estimators.algorithms import ALGORITHMS
+from glasstree.estimators.encoding import encode_training_rows
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.learners import compared_learners
-from glasstree.estimators.scoring import CrossValidation, cross_validate
-from glasstree.estimators.training import PreparedFit
+from glasstree.estimators.scoring import Contender, CrossValidation, cross_validate_together
 from glasstree.render.comparison import (
     CONSTANT_BASELINE,
     FOREST_BASELINE,
@@ -50,7 +48,8 @@ class Comparison:
     table : pandas.DataFrame
         A row for each `learner`, with its `score`, the `standard_error` of that, `r2` for a numeric target, `n_leaves`,
         `size` and `seconds`. The size counts the leaves, and each term of a linear test after its first. `seconds` is
-        the time of one fit. There is also `auc` wherever an `Estimate` has it, and with an event `ks` and `brier`.
+        the time of one fit by itself, including the work that it shared with other learners. There is also `auc`
+        wherever an `Estimate` has it, and with an event `ks` and `brier`.
     measure : {"accuracy", "auc", "cost", "rmse"}
         What the scores measure. With an event it is the AUC.
     recommended : str
@@ -133,6 +132,7 @@ def compare(
     groups: Any = None,
     time_order: Any = None,
     counts: Any = None,
+    verbose: bool = False,
 ) -> Comparison:
     """Cross-validate the algorithms and pruning methods that suit a table, on the same folds, and recommend one.
 
@@ -140,8 +140,9 @@ def compare(
     picked from many, its own score is a little optimistic. For comparison, the table also scores a constant prediction
     and a random forest.
 
-    The oblique and distilled trees take most of the time, which can be a minute on a thousand rows. `max_leaf_nodes`
-    shortens it.
+    It takes several seconds on a thousand rows, and minutes on a hundred thousand. Most of that goes to the oblique
+    tree, the distilled trees' teacher and the forest. Learners that need the same trees or the same teacher share them,
+    which changes no score.
 
     Parameters
     ----------
@@ -158,6 +159,8 @@ def compare(
         As for `CARTClassifier`. Every learner is given them.
     groups, time_order, counts
         As for an estimator's `fit`.
+    verbose : bool, default=False
+        Whether to show a progress bar with the time left, on standard error or in a notebook.
 
     Returns
     -------
@@ -189,7 +192,8 @@ def compare(
         template.set_params(event=event)
     roles = Roles(groups, time_order, counts)
     arguments = _command_arguments(target_name, task, costs, event, roles)
-    comparison = compare_like(template, X, y, sample_weight, roles, arguments)
+    with progress.bar(switch("verbose", verbose)):
+        comparison = compare_like(template, X, y, sample_weight, roles, arguments)
     warn_of_row_numbers(as_frame(X), roles)
     return comparison
 
@@ -205,26 +209,29 @@ def compare_like(
     shared = {name: value for name, value in template.get_params().items() if name in _SHARED_PARAMETERS}
     has_event = shared.get("event") is not None
     learners = compared_learners(task_name, template.max_leaf_nodes, has_event)
-    teacher = SharedTeacher()
-    rows = {}
-    for position, (name, learner) in enumerate(learners.items()):
-        progress.report(f"Trying {name}", position / len(learners))
-        estimator = learner.estimator(task_name, shared)
-        is_first = position == 0
-        with warnings.catch_warnings():
-            if not is_first:  # the first learner has given the warnings about the table
-                warnings.filterwarnings("ignore", category=DataWarning)
-            prepared = estimator._prepare(X, y, sample_weight, roles=roles)
-        if is_first:
-            prepared.warn_of_duplicates(estimating=True)
-        result = _cross_validate_with_teacher(prepared, teacher)
-        rows[name] = _ranking_row(result) if has_event else _table_row(result)
+    with progress.step("Encoding the table"):
+        frame = as_frame(X)
+        encoded_rows = encode_training_rows(template, frame, y, sample_weight, roles, fitted_model=None)
+        contenders: list[Contender] = []
+        for name, learner in learners.items():
+            with warnings.catch_warnings():
+                if contenders:  # the first learner has given the warnings about the table
+                    warnings.filterwarnings("ignore", category=DataWarning)
+                prepared = learner.estimator(task_name, shared)._prepare_encoded(frame, encoded_rows, roles)
+            contenders.append(Contender(prepared, f"Trying {name}", learner.effort))
+        contenders[0].prepared.warn_of_duplicates(estimating=True)
+
+    row_of = _ranking_row if has_event else _table_row
+    if has_event:  # the constant baseline shows at once whether there are too few events
+        row_of(_cross_validated(contenders[:1])[0])
+    results = _cross_validated(contenders)
+    rows = {name: row_of(result) for name, result in zip(learners, results, strict=True)}
 
     table = pd.DataFrame.from_dict(rows, orient="index", dtype=float).rename_axis("learner")
     if is_classifier(template):
         table = table.drop(columns="r2")
-    # The last learner has the same measure and folds as all the others.
-    measure = "auc" if has_event else result.score.measure
+    # All learners have the same measure and folds.
+    measure = "auc" if has_event else results[0].score.measure
     recommended = _recommended(table, measure)
     return Comparison(
         table=table,
@@ -232,7 +239,7 @@ def compare_like(
         recommended=recommended,
         estimator=clone(learners[recommended].estimator(task_name, shared)),
         command=shlex.join(["glasstree", "fit", *arguments, *learners[recommended].flags]),
-        validation=result.validation,
+        validation=results[0].validation,
     )
 
 
@@ -265,18 +272,11 @@ def _command_arguments(target_name: str, task: str | None, costs: Any, event: An
     return arguments
 
 
-def _cross_validate_with_teacher(prepared: PreparedFit, teacher: SharedTeacher) -> CrossValidation:
-    """The distilled learners share each fold's teacher. Their times include it, since a fit by itself would."""
-    seconds_saved = 0.0
-    if isinstance(prepared.trainer, Distilling):
-        if teacher.seconds:
-            seconds_saved = float(np.median(teacher.seconds))
-        trainer = replace(prepared.trainer, default_teacher=teacher)
-        prepared = replace(prepared, trainer=trainer)
-    result = cross_validate(prepared, quietly=True)
-    if result is None:
+def _cross_validated(contenders: list[Contender]) -> list[CrossValidation]:
+    results = cross_validate_together(contenders)
+    if results is None:
         raise InputError("compare needs at least two rows, to hold some out.")
-    return replace(result, seconds=result.seconds + seconds_saved)
+    return results
 
 
 def _table_row(result: CrossValidation) -> dict[str, float | None]:

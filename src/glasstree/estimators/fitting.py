@@ -18,7 +18,7 @@ from glasstree.data.row_numbers import warn_of_row_numbers
 from glasstree.data.sparse import Table
 from glasstree.errors import InputError, collecting_warnings, warn
 from glasstree.estimators.densifying import dense_if_needed
-from glasstree.estimators.encoding import encode_training_rows, encode_validation_rows
+from glasstree.estimators.encoding import EncodedRows, encode_training_rows, encode_validation_rows
 from glasstree.estimators.planning import PlanningMixin
 from glasstree.estimators.rehearsal import compile_if_long
 from glasstree.estimators.settings import bin_limit, thread_count
@@ -126,7 +126,15 @@ class FitMixin(PlanningMixin):
     ) -> PreparedFit:
         """Check the parameters and encode the rows. With a `fitted_model`, encode them as its training rows were."""
         frame = as_frame(X)
-        rows = encode_training_rows(self, frame, y, sample_weight, roles, fitted_model)
+        with progress.step("Encoding the table", share=0.0):
+            rows = encode_training_rows(self, frame, y, sample_weight, roles, fitted_model)
+            prepared = self._prepare_encoded(frame, rows, roles, fitted_model)
+        return self._with_validation(prepared, X_val, y_val)
+
+    def _prepare_encoded(
+        self, frame: Frame, rows: EncodedRows, roles: Roles, fitted_model: Model | None = None
+    ) -> PreparedFit:
+        """The rest of `_prepare`, for rows that several estimators may share."""
         dataset = rows.dataset
         params, trainer = self._plan(rows.schema, rows.targets, dataset.y, rows.class_factors, dataset.n_cases)
         dataset = dense_if_needed(dataset, params, trainer, bin_limit(getattr(self, "max_bins", None)))
@@ -136,7 +144,7 @@ class FitMixin(PlanningMixin):
         if fitted_model is not None:
             dataset = dataset.without(fitted_model.winnowed)
         useful_threads = 1 + dataset.X.size // _VALUES_PER_THREAD
-        prepared = PreparedFit(
+        return PreparedFit(
             dataset=dataset,
             row_weights=rows.row_weights,
             places=rows.places,
@@ -148,7 +156,6 @@ class FitMixin(PlanningMixin):
             dependence=Dependence(groups=name_of(roles.groups), time_order=name_of(roles.time_order)),
             count_column=name_of(roles.counts) or None,
         )
-        return self._with_validation(prepared, X_val, y_val)
 
     def _prepare_again(self, X: Any, y: Any, sample_weight: Any, roles: Roles = NO_ROLES) -> PreparedFit:
         """Prepare rows with the parameters and the encoding that made the fitted model."""
@@ -188,7 +195,7 @@ class FitMixin(PlanningMixin):
 
     def _fit(self, prepared: PreparedFit) -> Self:
         compile_if_long(prepared)
-        with Workers(prepared.n_threads) as workers:
+        with Workers(prepared.n_threads) as workers, progress.step():
             model = prepared.run(workers)
             model = prepared.finish(model, workers)
         if prepared.params.root_column is not None:
