@@ -2,7 +2,9 @@
 
 import hashlib
 import importlib
+import os
 import pkgutil
+import sys
 import tempfile
 from pathlib import Path
 
@@ -57,7 +59,7 @@ def first_run(tmp_path):
 
     def run(script):
         start = "import numpy as np, glasstree as gt; from glasstree.kernels import switch"
-        process = run_python(f"{start}\n{script}", NUMBA_CACHE_DIR=str(cache), PYTHONPATH=str(Path(__file__).parent))
+        process = run_python(f"{start}\n{script}", NUMBA_CACHE_DIR=str(cache), PYTHONPATH=os.pathsep.join(sys.path))
         process.compiled = {path.name.split("_")[0] for path in cache.glob("*/*.nbc")}
         return process
 

@@ -58,6 +58,8 @@ def python_lines():
 def command_lines():
     hints = {own.callback.__name__: own.callback.__annotations__ for own in app.registered_commands}
     for name, command in typer.main.get_command(app).commands.items():
+        if not command.params:
+            yield f"glasstree {name}"
         for own in command.params:
             hint = get_args(hints[name][own.name])[0]
             choices = [choice for kind in (hint, *get_args(hint)) if isinstance(kind, EnumType) for choice in kind]

@@ -192,16 +192,15 @@ def test_the_time_left_follows_the_pace():
 
 def test_a_log_has_the_latest_activity_however_soon_it_came(capsys):
     clock = Clock()
-    lines = console._ProgressLines(clock)
-    with progress.listening(lines), progress.step():
-        progress.report(progress.COMPILING)
+    status = progress.Status(clock)
+    with progress.listening(status), progress.listening(console._CompileNotice()), progress.step():
         progress.report(progress.COMPILING)
         with progress.step("Trying CART", share=0.2):
             clock.now = 5
-        lines.print_status()
+        console._print_status(status)
         with progress.step("Trying Oblique", share=0.8):
             clock.now = 10
-            lines.print_status()
+            console._print_status(status)
     assert capsys.readouterr().err.splitlines() == [
         f"{progress.COMPILING} …",
         "Trying CART: 20%, about 20 s left …",

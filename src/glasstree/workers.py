@@ -16,7 +16,6 @@ class Workers:
 
     def __init__(self, count: int = 1, parent: "Workers | None" = None) -> None:
         self.count = count
-        self.is_part = parent is not None  # whether the work is one job among several, such as a fold
         self.n_idle = 0  # how many of the threads in `drain` have no item
         # The list is shared with the parent, so that an error in any job stops all the others.
         self._errors: list[BaseException] = [] if parent is None else parent._errors

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -114,12 +115,13 @@ def showing_progress() -> Iterator[None]:
     display = ExitStack()
     _displays.append(display)
     try:
+        display.enter_context(progress.listening(_CompileNotice()))
         if sys.stderr.isatty():
             display.enter_context(progress.bar())
         else:
-            lines = _ProgressLines()
-            display.enter_context(progress.listening(lines))
-            display.enter_context(_repeating(lines.print_status, _SECONDS_BETWEEN_LINES))
+            status = progress.Status()
+            display.enter_context(progress.listening(status))
+            display.enter_context(_repeating(partial(_print_status, status), _SECONDS_BETWEEN_LINES))
         yield
     finally:
         _end_progress()
@@ -148,21 +150,14 @@ def _repeating(action: Callable[[], None], seconds: float) -> Iterator[None]:
         thread.join()
 
 
-class _ProgressLines(progress.Status):
-    """The status, for a log. The notice about compiling is printed at once, but only the first time."""
-
-    _has_noted_compiling = False
+class _CompileNotice(logging.Handler):
+    """Prints the notice about compiling at once, on a line that stays."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        activity_before = self.activity
-        super().emit(record)
-        if self.activity != progress.COMPILING:
-            return
-        self.activity = activity_before
-        if not self._has_noted_compiling:
-            self._has_noted_compiling = True
+        if record.getMessage() == progress.COMPILING:
             note(f"{progress.COMPILING} …")
 
-    def print_status(self) -> None:
-        with suppress(OSError):  # a log that is full or closed is no reason to stop the work
-            note(f"{self.text()} …")
+
+def _print_status(status: progress.Status) -> None:
+    with suppress(OSError):  # a log that is full or closed is no reason to stop the work
+        note(f"{status.text()} …")

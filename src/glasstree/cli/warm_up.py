@@ -1,6 +1,6 @@
 """`glasstree warm-up`: compile everything now."""
 
-from glasstree.cli.console import note, showing_progress
+from glasstree.cli.console import note
 
 
 def warm_up() -> None:
@@ -13,6 +13,5 @@ def warm_up() -> None:
     """
     from glasstree.estimators import warming
 
-    with showing_progress():
-        folder = warming.warm_up()
+    folder = warming.warm_up()
     note(f"The compiled code is in {folder}")

@@ -107,12 +107,11 @@ class Distilling(Trainer):
 
         orderings = find_orderings(real, np.arange(len(real)), context.params, context.workers)
         with_effects = {ordering.column for ordering in orderings if ordering.ranks.any()}
-        shows_progress = not context.workers.is_part
-        samples, sources = synthetic_samples(real, context.params, n_synthetic, random, with_effects, shows_progress)
+        samples, sources = synthetic_samples(real, context.params, n_synthetic, random, with_effects)
         X = np.vstack([real.X, samples])
         del samples  # on a wide table, each copy of them is a large part of the memory
         ask = default_values if self.teacher is None else partial(given_values, self.teacher)
-        with progress.step(share=0.75):  # the rest went to the samples
+        with progress.step(share=0.75):
             answers = ask(context, X)
         labelled = _with_roles_of_sources(real, sources, X, answers)
         if self.class_factors is None:

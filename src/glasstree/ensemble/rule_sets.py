@@ -27,7 +27,6 @@ _MOST_SWEEPS = 10
 _MOST_ERROR_RATE = 0.45  # at one half, a mistake would cost no bits
 _SAMPLED_VALUES = 1000  # of a column, to count its distinct ones
 _MOST_TESTS_PER_COLUMN = 64
-_RULES_PER_REPORT = 256
 
 
 def rule_set(model: Model, dataset: Dataset, workers: Workers, alone: bool) -> Model:
@@ -60,18 +59,12 @@ def rule_set(model: Model, dataset: Dataset, workers: Workers, alone: bool) -> M
         rules = [CandidateRule(conditions=(), label=0, vote=0, bits=0.0, cover=covers[0])]
 
     counter = ClassCounter(dataset, dataset.weights, task.n_labels)
-    trees = []
-    for index, rule in enumerate(rules):
-        _report(workers, "Counting the rows of each rule", index, len(rules))
-        trees.append(as_chain(rule, tree, covers, counter))
+    with progress.step(share=0.2):
+        reported_rules = progress.reporting(rules, "Counting the rows of each rule", len(rules))
+        trees = [as_chain(rule, tree, covers, counter) for rule in reported_rules]
     default_probabilities = np.eye(task.n_labels)[default_class]
     vote = Vote(np.ones(len(trees)), default_probabilities)
     return Model(model.schema, task, tuple(trees), vote, missing=model.missing)
-
-
-def _report(workers: Workers, activity: str, index: int, count: int) -> None:
-    if not workers.is_part and index % _RULES_PER_REPORT == 0:
-        progress.report(activity, index / count)
 
 
 @progress.step(share=0.5)
@@ -87,7 +80,7 @@ def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, wor
     counter = ClassCounter(dataset, cases.weights, model.task.n_labels)
 
     def rule_of(node: int) -> CandidateRule:
-        _report(workers, "Simplifying rules", node - 1, len(tree))
+        progress.report("Simplifying rules", node / len(tree))
         label = int(model.decisions[node, 0])
         conditions = np.array(paths[node])
         cover = np.empty_like(covers[0])
@@ -161,7 +154,7 @@ def _select(
         toggle_rule(every_row, 0, 0, -math.inf, fallback, cases, votes, row_costs)
         for index, rule in enumerate(rules):
             workers.checkpoint()
-            _report(workers, "Choosing rules", sweep * len(rules) + index, _MOST_SWEEPS * len(rules))
+            progress.report("Choosing rules", (sweep + index / len(rules)) / _MOST_SWEEPS)
             sign = -1 if is_used[index] else 1
             price = _REDUNDANCY * rule.bits / bits_of_error  # in errors
             if toggle_rule(rule.cover, rule.label, sign * rule.vote, sign * price, fallback, cases, votes, row_costs):

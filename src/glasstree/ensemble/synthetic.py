@@ -32,13 +32,12 @@ def synthetic_samples(
     count: int,
     random: np.random.Generator,
     with_effects: Container[int] = (),
-    shows_progress: bool = False,
 ) -> tuple[Array, Array]:
     """The encoded samples, and the real row that each starts from. Every value is one that its column really has.
 
     `with_effects` are the high-cardinality columns that are more than noise.
     """
-    neighbours = _neighbours(dataset.X, params, random, shows_progress)
+    neighbours = _neighbours(dataset.X, params, random)
     sources = _sources(dataset, count, random)
     choices = random.integers(neighbours.shape[1], size=count)
     partners = neighbours[sources, choices]
@@ -49,7 +48,7 @@ def synthetic_samples(
     X = np.empty((count, len(params.schema.columns)), order="F")
     columns_per_report = math.ceil(_VALUES_AT_ONCE / count)
     for position, column in enumerate(params.schema.columns):
-        if shows_progress and position % columns_per_report == 0:
+        if position % columns_per_report == 0:
             progress.report("Making synthetic samples", position / X.shape[1])
         if position not in params.high_cardinality:
             X[:, position] = _blend(dataset.X[:, position], column.kind, sources, partners, steps, random)
@@ -64,14 +63,14 @@ def synthetic_samples(
     return X, sources
 
 
+@progress.step(share=0.4)
 def answers_in_parts(ask: Callable[[Array], Array], X: Array, workers: Workers) -> Array:
     """A teacher's answers for all rows. It is asked about a part at a time, so that its copies of them stay small."""
     n_parts = max(math.ceil(len(X) / _ROWS_AT_ONCE), math.ceil(X.size / _VALUES_AT_ONCE))
     parts = np.array_split(X, min(n_parts, len(X)))
 
     def answers_of_part(index: int) -> Array:
-        if not workers.is_part:
-            progress.report("Asking the teacher", index / len(parts))
+        progress.report("Asking the teacher", index / len(parts))
         return ask(parts[index])
 
     return np.concatenate(workers.map(answers_of_part, range(len(parts))))
@@ -108,7 +107,8 @@ def _sources(dataset: Dataset, count: int, random: np.random.Generator) -> Array
     return np.asarray(dataset.counts.cumsum().searchsorted(evenly_spaced_cases))
 
 
-def _neighbours(X: Array, params: GrowthParams, random: np.random.Generator, shows_progress: bool) -> Array:
+@progress.step(share=0.5)
+def _neighbours(X: Array, params: GrowthParams, random: np.random.Generator) -> Array:
     """Each row's nearest rows. Distances are between ranks, so that no column's units or outliers count."""
     n_rows = len(X)
     n_neighbours = max(min(_NEIGHBOURS, n_rows - 1), 1)
@@ -121,8 +121,7 @@ def _neighbours(X: Array, params: GrowthParams, random: np.random.Generator, sho
     neighbours = np.empty((n_rows, n_neighbours), int)
     pools = np.array_split(random.permutation(n_rows), math.ceil(n_rows / _POOL_SIZE))
     for index, pool in enumerate(pools):
-        if shows_progress:
-            progress.report("Finding each row's neighbours", index / len(pools))
+        progress.report("Finding each row's neighbours", index / len(pools))
         indicators = term_values(category_terms, X, pool)
         points = np.rint(_GRID * np.hstack([ranks[pool], _CATEGORY_COORDINATE * indicators]))
         # These are squared distances, less a term that is the same along each row.

@@ -73,7 +73,8 @@ def _half_of_forest(context: FitContext, prepare: Callable[[Array], Array], X: A
     )
     forest_context = replace(context.on(replace(context.dataset, X=training_X)), params=params)
     max_features = soft_targets_for(context.task).max_features
-    forest = Forest(pruning=None, n_trees=_TREES, max_features=max_features, out_of_bag=False).fit(forest_context)
+    with progress.step(share=0.6):
+        forest = Forest(pruning=None, n_trees=_TREES, max_features=max_features, out_of_bag=False).fit(forest_context)
     return answers_in_parts(lambda part: streamed_values(forest, prepare(part)), X, context.workers)
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from glasstree import progress
 from glasstree.data.dataset import Dataset
 from glasstree.data.schema import Column, Kind, Schema
 from glasstree.estimators.training import PreparedFit
@@ -25,7 +26,7 @@ def compile_if_long(prepared: PreparedFit, n_fits: int = 1) -> None:
     n_levels = n_trees * np.log2(len(prepared.dataset))
     if not is_worth_compiling(prepared.dataset.X.size * n_levels * _PLAIN_SECONDS_PER_VALUE):
         return
-    with rehearsal():
+    with rehearsal(), progress.step(share=0.0):
         _rehearse(prepared.params, prepared.dataset)
     start_compiling()
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from glasstree import progress
 from glasstree.errors import GlasstreeWarning, InputError
 from glasstree.estimators.c50 import C50Classifier
 from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
@@ -30,7 +31,7 @@ def warm_up() -> str:
     if folder is None:
         raise InputError("No folder for compiled code can be written to. Name one with the variable NUMBA_CACHE_DIR.")
     X, numbers = _table()
-    with rehearsal(), warnings.catch_warnings():
+    with rehearsal(), progress.step("Finding what to compile"), warnings.catch_warnings():
         warnings.simplefilter("ignore", GlasstreeWarning)
         for classifier in _classifiers():
             for n_classes in (2, 3):

@@ -35,25 +35,27 @@ class Variant(NamedTuple):
 def compile_variants(variants: Sequence[Variant]) -> None:
     """Compile those that are not in the cache. No process outlives the call."""
     lacking = [variant for variant in variants if not variant.is_cached]
-    with _second_process(lacking[::-1]):
+    with _second_process(lacking[::-1]) as n_processes, progress.step(share=0.0):
         for position, variant in enumerate(lacking):
+            progress.report("Compiling", position * n_processes / len(lacking))
             variant.kernel.compile(variant.types)
-            progress.report("Compiling", (position + 1) / len(lacking))
 
 
 @contextmanager
-def _second_process(variants: Sequence[Variant]) -> Iterator[None]:
-    """While the block runs, have another process compile these into the cache, if that can save time."""
+def _second_process(variants: Sequence[Variant]) -> Iterator[int]:
+    """While the block runs, have another process compile these, if that can save time. Gives the processes at work."""
     from joblib import cpu_count  # unlike the standard library's, it knows the limits of a container
 
     shared = [variant for variant in variants if variant.kernel.disk_cache is not None]
     is_frozen = getattr(sys, "frozen", False)  # then sys.executable is an application, and not Python
+    n_processes = 1
     with ExitStack() as cleanup:
         if len(shared) >= _MIN_VARIANTS_TO_SHARE and cpu_count() > 1 and not is_frozen:
             with suppress(OSError):  # this process can do it all
                 other = cleanup.enter_context(_start(shared))
                 cleanup.callback(other.kill)
-        yield
+                n_processes = 2
+        yield n_processes
 
 
 def _start(variants: Sequence[Variant]) -> "subprocess.Popen[bytes]":

@@ -40,7 +40,6 @@ from glasstree.tree.layout import NO_SURROGATES
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
-_MIN_ENTRIES_FOR_PROGRESS = 100_000
 _MIN_SLOTS_TO_SAVE_MEMORY = 1 << 14
 _SEED_RANGE = 2**63
 
@@ -67,7 +66,6 @@ class SparseGrower(RowSplitter):
         self._sweep_scratch = np.zeros((N_SCRATCH, self._stats_length))
         # Release 8 asks more of the branches of a threshold than of those of a category.
         self._screen_scoring = self._scoring._replace(release8=self._scoring.release8 and not self._n_categorical)
-        self._shows_progress = len(table.entries) > _MIN_ENTRIES_FOR_PROGRESS and not workers.is_part
 
         workspace = self._new_workspace(np.empty((n_stand_ins, len(rows)), np.int64), self._weights.are_unit)
         workspace.slots.row[:] = rows
@@ -78,11 +76,14 @@ class SparseGrower(RowSplitter):
         self._steps = {0: Step(root)}
         self._waiting = [(self._new_frontier(root, workspace, depth=0), root_lists(table, rows, len(dataset)))]
 
+    @progress.step()
     def grow(self) -> Tree:
         while self._waiting:
             self._workers.checkpoint()
-            if self._shows_progress:
-                progress.report(f"Growing: {self._n_nodes:,} nodes")
+            if progress.is_wanted():
+                # Each level takes about the same few rows off, and costs in proportion to the rows that are left.
+                share_of_rows_left = sum(waiting.n_slots for waiting, _ in self._waiting) / self._n_rows
+                progress.report("Growing the tree", max(1 - share_of_rows_left**2, 0.0))
             frontier, lists = self._waiting.pop()
             # Shared rows multiply with depth. Taking half of them at a time keeps memory in proportion to the table.
             if len(frontier.members) > 1 and frontier.n_slots > max(self._n_rows, _MIN_SLOTS_TO_SAVE_MEMORY):
