@@ -124,6 +124,8 @@ class SparseFrame(Frame):
 
 def as_frame(table: Any, role: str = "X") -> Frame:
     """View a pandas, polars or pyarrow table, an array, or a list of rows or of dicts. Messages call it `role`."""
+    if isinstance(table, Frame):
+        return table
     if sparse.issparse(table) and _stays_sparse(table):
         return SparseFrame(as_csr(table), None, table.shape)
     if isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):

@@ -102,8 +102,9 @@ class FitMixin(PlanningMixin):
         verbose = getattr(self, "verbose", False)
         with collecting_warnings() as messages, progress.bar(verbose):
             roles = Roles(groups, time_order, counts)
-            prepared = self._prepare(X, y, sample_weight, X_val, y_val, roles=roles)
-            warn_of_row_numbers(as_frame(X), roles)
+            frame = as_frame(X)
+            prepared = self._prepare(frame, y, sample_weight, X_val, y_val, roles=roles)
+            warn_of_row_numbers(frame, roles)
             prepared.warn_of_duplicates(estimating=False)
             self._fit(prepared)
             self._warn_of_single_leaf(prepared)

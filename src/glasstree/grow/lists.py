@@ -14,7 +14,7 @@ from glasstree.workers import Workers
 RANK_SHIFT = 32
 
 _ENTRIES_PER_JOB = 1 << 20
-_COLUMNS_PER_JOB = 4  # for long columns, unless that would leave a thread without work
+_COLUMNS_PER_JOB = 8  # for long columns, unless that would leave a thread without work
 MIN_ROWS_TO_COUNT = 10_000
 _MAX_COUNTED_VALUES = 1 << 14  # with more, writing to so many places at once is no quicker than sorting
 _MAX_MOVES_PER_ROW = 8  # for mending the fast sort's order; beyond that, sorting again is quicker

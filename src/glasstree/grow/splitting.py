@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from glasstree.arrays import Array
+from glasstree.arrays import Array, read_only
 from glasstree.errors import InputError
 from glasstree.grow.frontier import Frontier, new_layer
 from glasstree.grow.leaf_budget import LeafBudget
@@ -47,7 +47,7 @@ class Splitter:
         """`X` is given only if the penalty for a threshold depends on the spacing of the values, as in C5.0."""
         self._params = params
         self._weights = weights
-        self._y = y
+        self._y = read_only(np.ascontiguousarray(y, np.float64))
         self._targets = growth_targets(params.task)
         self._stats_length = self._targets.stats_length
         self._scoring = params.scoring(weights.total, every_column)
@@ -55,7 +55,7 @@ class Splitter:
         self._columns = params.columns(n_cases)
         self._n_categorical = int(np.count_nonzero(self._columns["n_levels"]))
         self._search = Search(
-            self._columns, self._scoring, self._targets, n_cases, y, weights.are_unit, X, params.charge_choice
+            self._columns, self._scoring, self._targets, n_cases, self._y, weights.are_unit, X, params.charge_choice
         )
         self._n_nodes = 0
 

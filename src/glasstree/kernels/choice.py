@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.kernels.jit import helper, kernel
+from glasstree.kernels.jit import fixed_kernel, helper
 from glasstree.kernels.layout import (
     ALL_KNOWN,
     FIRST_MISSING,
@@ -62,7 +62,7 @@ def _least_gain(
     return average_gain - tolerance
 
 
-@kernel
+@fixed_kernel
 def choose(
     layer: Layer,
     members: Array,
@@ -132,7 +132,7 @@ def choose(
     return table_capacity
 
 
-@kernel
+@fixed_kernel
 def write_tests(
     layer: Layer,
     members: Array,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.kernels.jit import inline, kernel, wide
+from glasstree.kernels.jit import fixed_kernel, inline, wide
 from glasstree.kernels.layout import PASSED_OVER, RANK_SHIFT, Layer
 
 # The published constants of SplitMix64.
@@ -22,7 +22,7 @@ def random_integer(seed: int, counter: int) -> int:
     return wide(bits >> np.uint64(1))
 
 
-@kernel
+@fixed_kernel
 def draw_columns(
     layer: Layer,
     members: Array,

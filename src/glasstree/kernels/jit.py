@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 
 from glasstree import progress
 from glasstree.kernels.cache import KernelCache
-from glasstree.kernels.switch import Kernel
+from glasstree.kernels.switch import FixedKernel, Kernel, PredictionKernel
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -50,17 +50,26 @@ def _fingerprint() -> str:
 _FINGERPRINT = _fingerprint()
 
 
-def kernel(function: Function, predicts: bool = False) -> Function:
-    """A function that Python calls. `switch.py` decides when it is compiled, and it is then cached on disk."""
+def _kernel(function: Function, kind: type[Kernel]) -> Function:
     if numba.config.DISABLE_JIT:
         return np.errstate(all="ignore")(function)
     function.__qualname__ += f"_{_FINGERPRINT}"  # the cache files are named after this
-    return cast(Function, Kernel(function, _OPTIONS, predicts))
+    return cast(Function, kind(function, _OPTIONS))
+
+
+def kernel(function: Function) -> Function:
+    """A function that Python calls. `switch.py` decides when it is compiled, and it is then cached on disk."""
+    return _kernel(function, Kernel)
 
 
 def prediction_kernel(function: Function) -> Function:
     """A kernel that prediction calls. A few rows never make the process switch to compiling."""
-    return kernel(function, predicts=True)
+    return _kernel(function, PredictionKernel)
+
+
+def fixed_kernel(function: Function) -> Function:
+    """A kernel that each step of growing calls, only ever with arrays whose types the growers themselves fix."""
+    return _kernel(function, FixedKernel)
 
 
 def helper(function: Function) -> Function:

@@ -14,15 +14,16 @@ shared slot from the end of any child: −1 is the last.
 """
 
 from glasstree.arrays import Array
-from glasstree.kernels.jit import at, helper, inline, kernel, wide
+from glasstree.kernels.jit import at, fixed_kernel, helper, inline, wide
 from glasstree.kernels.layout import FIRST_MISSING, OPEN, RANK_BITS, SLOT, UNDECIDED, Layer, Matrix, Routes, Slots
 from glasstree.kernels.router import first_answer
 from glasstree.tree.layout import NO_ANSWER, SHARED, THRESHOLD, TIE
 
 _LAST_KNOWN = FIRST_MISSING - 1  # no entry with a known value is larger
+_LOPSIDED_SHARE = 0.03
 
 
-@kernel
+@fixed_kernel
 def assign_branches(
     layer: Layer,
     members: Array,
@@ -126,7 +127,7 @@ def _partition_slots_in_two(
     child_spans[1]["stop"] = next_right
 
 
-@kernel
+@fixed_kernel
 def partition_slots(
     layer: Layer,
     members: Array,
@@ -189,21 +190,32 @@ def partition_slots(
 
 
 @inline
-def _partition_in_two(entries: Array, moves: Array, first_right_slot: int, spare: Array) -> None:
+def _partition_in_two(entries: Array, moves: Array, first_right_slot: int, is_lopsided: bool, spare: Array) -> None:
     """Partition a list in place between two children, when no row is shared.
 
-    Every entry is written to both sides, and only its own side advances. So there is no branch to mispredict.
+    Every entry is written to both sides, and only its own side advances, so that there is no branch to mispredict.
+    But if nearly all go one way, a branch is quicker.
     """
     n_left = 0
     n_right = 0
-    for index in range(len(entries)):
-        entry = entries[index]
-        new_slot = moves[entry & SLOT]
-        new_entry = (entry & RANK_BITS) | new_slot
-        entries[at(n_left)] = new_entry
-        spare[at(n_right)] = new_entry
-        n_right += 1 if new_slot >= first_right_slot else 0
-        n_left = index + 1 - n_right
+    if is_lopsided:
+        for entry in entries:
+            new_slot = moves[entry & SLOT]
+            if new_slot < first_right_slot:
+                entries[at(n_left)] = (entry & RANK_BITS) | new_slot
+                n_left += 1
+            else:
+                spare[at(n_right)] = (entry & RANK_BITS) | new_slot
+                n_right += 1
+    else:
+        for index in range(len(entries)):
+            entry = entries[index]
+            new_slot = moves[entry & SLOT]
+            new_entry = (entry & RANK_BITS) | new_slot
+            entries[at(n_left)] = new_entry
+            spare[at(n_right)] = new_entry
+            n_right += 1 if new_slot >= first_right_slot else 0
+            n_left = index + 1 - n_right
     right_entries = entries[n_left:]
     for index in range(n_right):
         right_entries[index] = spare[index]
@@ -231,7 +243,7 @@ def _partition_among_many(
                 cursors[child] += 1
 
 
-@kernel
+@fixed_kernel
 def partition_lists(
     layer: Layer,
     members: Array,
@@ -255,6 +267,9 @@ def partition_lists(
             any_open |= child_spans[child]["status"] == OPEN
         if not any_open:
             continue
+        n_slots = span["stop"] - span["start"]
+        n_first_slots = child_spans[0]["stop"] - child_spans[0]["start"]
+        is_lopsided = min(n_first_slots, n_slots - n_first_slots) < _LOPSIDED_SHARE * n_slots
         for column in wanted:
             entries = lists[column, span["start"] : span["stop"]]
             rank_bits = entries[0] & RANK_BITS
@@ -265,7 +280,7 @@ def partition_lists(
                     entries[index] = first_entry + index
                 continue
             if in_place and len(child_spans) == 2:
-                _partition_in_two(entries, moves, child_spans[1]["start"], spare)
+                _partition_in_two(entries, moves, child_spans[1]["start"], is_lopsided, spare)
                 continue
             for index in range(len(entries)):
                 spare[index] = entries[index]

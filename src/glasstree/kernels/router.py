@@ -18,7 +18,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.kernels.jit import at, helper, inline, prediction_kernel, wide
 from glasstree.kernels.layout import Matrix, Routes, StoredCells
-from glasstree.tree.layout import BY_VALUE, LEAF, LINEAR, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.tree.layout import BY_VALUE, LEAF, LINEAR, NO_ANSWER, SHARED, THRESHOLD, Hops
 
 # A share of a row reaches a node.
 VISIT = np.dtype([("row", np.int32), ("node", np.int32), ("share", np.float64)], align=True)
@@ -27,7 +27,11 @@ VISIT = np.dtype([("row", np.int32), ("node", np.int32), ("share", np.float64)],
 BY_TEST = -1
 UNANSWERED = -2
 
-_HOPS_PER_TURN = 3
+_HOPS_BETWEEN_CHECKS = 5
+
+# The rows of `descend`'s scratch space.
+N_SCRATCH_ROWS = 4
+_UNSETTLED, _MOVING, _OFFSETS, _NODES = range(N_SCRATCH_ROWS)
 
 
 @helper
@@ -119,62 +123,69 @@ def branch_of(node: Any, routes: Routes, X: Matrix, row: int) -> int:
     return int(node["fallback"]) if branch == NO_ANSWER else branch
 
 
-@helper
-def _hop(hops: Array, X: Matrix, first_row: int, ends: Array, moving: Array) -> None:
-    """Move rows down for as long as they meet thresholds and have a value for them. At any other node they stay put.
+@inline
+def _hop(hops: Hops, X: Matrix, row_offset: int, node: int) -> int:
+    """The child that a row goes to at a threshold. At any other node, or without a value, it stays where it is."""
+    value = X.values[at(row_offset + hops.columns[at(node)] * X.column_step)]
+    child = hops.first_children[at(node)] + (1 if value > hops.thresholds[at(node)] else 0)
+    return int(child if value == value else node)
 
-    The rows take turns, so that none waits for memory while another could move.
+
+@inline
+def _hop_all(hops: Hops, X: Matrix, first_row: int, indices: Array, ends: Array, scratch: Array) -> None:
+    """Move rows down for as long as they can hop.
+
+    The rows take turns, a hop each, so that the processor can work on many while each waits for its last result.
     """
-    n_moving = len(moving)
+    moving = scratch[_MOVING]
+    offsets = scratch[_OFFSETS]
+    nodes = scratch[_NODES]
+    n_moving = len(indices)
+    for turn in range(n_moving):
+        moving[turn] = indices[turn]
+        offsets[turn] = (first_row + indices[turn]) * X.row_step
+        nodes[turn] = ends[at(indices[turn])]
+
     while n_moving:
+        # Every row is listed again, and the next overwrites one that has stopped. So there is no branch to mispredict.
         n_still_moving = 0
         for turn in range(n_moving):
-            index = moving[turn]
-            node = wide(ends[at(index)])
-            previous_node = node
-            row_offset = (first_row + index) * X.row_step
-            for _ in range(_HOPS_PER_TURN):
-                previous_node = node
-                hop = hops[at(node)]
-                value = X.values[at(row_offset + hop["column"] * X.column_step)]
-                first_child = hop["below"]
-                is_above = value > hop["threshold"]
-                child = first_child + is_above
-                is_known = value == value
-                node = child if is_known else node
-            ends[at(index)] = node
-            # Every row is listed again, and the next overwrites one that has stopped. So there is no branch.
-            moving[at(n_still_moving)] = index
-            has_moved = node != previous_node
-            n_still_moving += has_moved
+            node = nodes[turn]
+            child = _hop(hops, X, offsets[turn], node)
+            ends[at(moving[turn])] = child
+            moving[at(n_still_moving)] = moving[turn]
+            offsets[at(n_still_moving)] = offsets[turn]
+            nodes[at(n_still_moving)] = child
+            n_still_moving += 1 if child != node else 0
         n_moving = n_still_moving
+        for _ in range(_HOPS_BETWEEN_CHECKS):
+            for turn in range(n_moving):
+                nodes[turn] = _hop(hops, X, offsets[turn], nodes[turn])
 
 
 @prediction_kernel
 def descend(
     routes: Routes,
-    hops: Array,  # the HOP of each node
+    hops: Hops,
     X: Matrix,
     first_row: int,
     ends: Array,  # output: the last node of each row from `first_row` on
-    scratch: Array,  # two rows, as long as a batch
+    scratch: Array,  # each row is as long as a batch
 ) -> None:
     """Follow each row to its leaf, or to the node where it has to be shared.
 
     A batch of rows hops as far as it can. Those that are not done then take one step by the full rules, and hop on.
     """
-    unsettled = scratch[0]
-    moving = scratch[1]
-    batch_size = len(moving)
+    unsettled = scratch[_UNSETTLED]
+    batch_size = len(unsettled)
     for start in range(0, len(ends), batch_size):
         n_unsettled = min(batch_size, len(ends) - start)
         for turn in range(n_unsettled):
             index = start + turn
             unsettled[turn] = index
-            moving[turn] = index
             ends[index] = 0
         while n_unsettled:
-            _hop(hops, X, first_row, ends, moving[:n_unsettled])
+            _hop_all(hops, X, first_row, unsettled[:n_unsettled], ends, scratch)
             n_going_on = 0
             for turn in range(n_unsettled):
                 index = unsettled[turn]
@@ -185,7 +196,6 @@ def descend(
                 if branch != SHARED:
                     ends[at(index)] = node["first_child"] + branch
                     unsettled[n_going_on] = index
-                    moving[n_going_on] = index
                     n_going_on += 1
             n_unsettled = n_going_on
 

@@ -7,7 +7,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.kernels.criteria import larger, proxy_impurity_of, smaller
 from glasstree.kernels.dispatch import PROXY_OMITS_WEIGHT, row_impurity
-from glasstree.kernels.jit import at, inline, kernel
+from glasstree.kernels.jit import at, fixed_kernel, inline, kernel
 from glasstree.kernels.layout import (
     FIRST_REGRESSION_CODE,
     OPEN,
@@ -162,7 +162,7 @@ def summarise_stats(layer: Layer, pure: Array, losses: Array, scoring: Scoring, 
             _finish_node(node, span, stats, layer.means[index], pure[index], losses[index], scoring, limits, depth)
 
 
-@kernel
+@fixed_kernel
 def summarise(
     layer: Layer,
     slots: Slots,

@@ -14,6 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
+from numba import config
 from numba.core.registry import CPUDispatcher
 
 from glasstree.kernels.cache import KernelCache
@@ -23,7 +24,7 @@ from glasstree.kernels.processes import Variant, compile_variants
 # About what compiling costs, in seconds.
 _SECONDS_FOR_A_FIT = 8.0
 _SECONDS_PER_VARIANT = 0.8
-# The size of a call is that of the largest array that it may write to.
+# Sizes of calls.
 _LARGE_CALL = 40_000
 _SMALL_CALL = 10_000
 
@@ -49,9 +50,8 @@ _thread = _Thread()
 class Kernel(CPUDispatcher):
     """Numba's dispatcher, which runs plain Python where it would have to compile too early."""
 
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any], predicts: bool) -> None:
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         super().__init__(function, targetoptions={"nopython": True, **options})
-        self._predicts = predicts
         self.disk_cache: KernelCache | None = None
         with suppress(RuntimeError):  # no folder for the cache can be written to
             self.disk_cache = self._cache = KernelCache(function)  # what cache=True does, with our class
@@ -84,16 +84,35 @@ class Kernel(CPUDispatcher):
         process.plain_calls[self, left_out] = arguments
 
     def _justifies_compiling(self, arguments: tuple[Any, ...]) -> bool:
-        arrays = [value for value in _flattened(arguments) if isinstance(value, np.ndarray)]
-        size = max((array.size for array in arrays if array.flags.writeable), default=0)
-        if self._predicts and size <= _SMALL_CALL:
-            return False
-        return size > _LARGE_CALL or is_worth_compiling(0.0)
+        return _size(arguments) > _LARGE_CALL or is_worth_compiling(0.0)
 
     def _is_cached(self, arguments: tuple[Any, ...]) -> bool:
         if self.disk_cache is None or self.disk_cache.is_empty:
             return False
         return self.disk_cache.holds(self.types_of(arguments), self.targetctx)
+
+
+class PredictionKernel(Kernel):
+    """A kernel that a few rows never have to wait for."""
+
+    def _justifies_compiling(self, arguments: tuple[Any, ...]) -> bool:
+        return _size(arguments) > _SMALL_CALL and super()._justifies_compiling(arguments)
+
+
+class FixedKernel(Kernel):
+    """A kernel that is always passed the same types. So Numba need not look at them, which takes 5 µs of each call."""
+
+    _entry_point: Callable[..., Any] | None = None
+
+    def __call__(self, *arguments: Any) -> Any:
+        if self._entry_point is not None:
+            return self._entry_point(*arguments)
+        result = super().__call__(*arguments)
+        assert len(self.overloads) <= 1, self.signatures
+        if self.overloads and not config.BOUNDSCHECK:  # with bounds checks, as in CI, every call is checked
+            (variant,) = self.overloads.values()
+            self._entry_point = variant.entry_point
+        return result
 
 
 def _flattened(arguments: tuple[Any, ...]) -> Iterator[Any]:
@@ -103,6 +122,12 @@ def _flattened(arguments: tuple[Any, ...]) -> Iterator[Any]:
             yield from argument
         else:
             yield argument
+
+
+def _size(arguments: tuple[Any, ...]) -> int:
+    """The size of a call is that of the largest array that it may write to."""
+    arrays = [value for value in _flattened(arguments) if isinstance(value, np.ndarray)]
+    return max((array.size for array in arrays if array.flags.writeable), default=0)
 
 
 def is_worth_compiling(expected_seconds: float) -> bool:
