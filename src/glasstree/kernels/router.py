@@ -18,7 +18,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.kernels.jit import at, helper, inline, prediction_kernel, wide
 from glasstree.kernels.layout import Matrix, Routes, StoredCells
-from glasstree.tree.layout import BY_VALUE, LEAF, LINEAR, NO_ANSWER, SHARED, THRESHOLD, Hops
+from glasstree.tree.layout import BY_VALUE, LEAF, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 
 # A share of a row reaches a node.
 VISIT = np.dtype([("row", np.int32), ("node", np.int32), ("share", np.float64)], align=True)
@@ -27,7 +27,8 @@ VISIT = np.dtype([("row", np.int32), ("node", np.int32), ("share", np.float64)],
 BY_TEST = -1
 UNANSWERED = -2
 
-_HOPS_BETWEEN_CHECKS = 5
+GROUP = 12  # rows
+_HOPS_BETWEEN_CHECKS = 6
 
 # The rows of `descend`'s scratch space.
 N_SCRATCH_ROWS = 4
@@ -124,15 +125,16 @@ def branch_of(node: Any, routes: Routes, X: Matrix, row: int) -> int:
 
 
 @inline
-def _hop(hops: Hops, X: Matrix, row_offset: int, node: int) -> int:
+def _hop(hops: Array, X: Matrix, row_offset: int, node: int) -> int:
     """The child that a row goes to at a threshold. At any other node, or without a value, it stays where it is."""
-    value = X.values[at(row_offset + hops.columns[at(node)] * X.column_step)]
-    child = hops.first_children[at(node)] + (1 if value > hops.thresholds[at(node)] else 0)
-    return int(child if value == value else node)
+    hop = hops[at(node)]
+    value = X.values[at(row_offset + wide(hop["column"]) * X.column_step)]
+    child = wide(hop["below"]) + (1 if value > hop["threshold"] else 0)
+    return child if value == value else node
 
 
-@inline
-def _hop_all(hops: Hops, X: Matrix, first_row: int, indices: Array, ends: Array, scratch: Array) -> None:
+@helper
+def _hop_all(hops: Array, X: Matrix, first_row: int, indices: Array, ends: Array, scratch: Array) -> None:
     """Move rows down for as long as they can hop.
 
     The rows take turns, a hop each, so that the processor can work on many while each waits for its last result.
@@ -140,44 +142,54 @@ def _hop_all(hops: Hops, X: Matrix, first_row: int, indices: Array, ends: Array,
     moving = scratch[_MOVING]
     offsets = scratch[_OFFSETS]
     nodes = scratch[_NODES]
-    n_moving = len(indices)
-    for turn in range(n_moving):
-        moving[turn] = indices[turn]
-        offsets[turn] = (first_row + indices[turn]) * X.row_step
-        nodes[turn] = ends[at(indices[turn])]
+    n_moving = 0
+    for index in indices:
+        # Every row is listed, and the next overwrites one that cannot hop. So there is no branch to mispredict.
+        node = ends[at(index)]
+        moving[at(n_moving)] = index
+        offsets[at(n_moving)] = (first_row + index) * X.row_step
+        nodes[at(n_moving)] = node
+        n_moving += 1 if hops[at(node)]["below"] != node else 0
 
     while n_moving:
-        # Every row is listed again, and the next overwrites one that has stopped. So there is no branch to mispredict.
+        # A group is few enough to stay in registers. The last one is filled up with copies of a row.
+        for position in range(n_moving, n_moving + GROUP):
+            offsets[at(position)] = offsets[0]
+            nodes[at(position)] = nodes[0]
+        for group in range(0, n_moving, GROUP):
+            for _ in range(_HOPS_BETWEEN_CHECKS):
+                for member in range(GROUP):
+                    turn = at(group + member)
+                    nodes[turn] = _hop(hops, X, offsets[turn], nodes[turn])
+
         n_still_moving = 0
-        for turn in range(n_moving):
-            node = nodes[turn]
-            child = _hop(hops, X, offsets[turn], node)
-            ends[at(moving[turn])] = child
-            moving[at(n_still_moving)] = moving[turn]
-            offsets[at(n_still_moving)] = offsets[turn]
-            nodes[at(n_still_moving)] = child
-            n_still_moving += 1 if child != node else 0
+        for position in range(n_moving):
+            index = moving[position]
+            node = nodes[position]
+            can_go_on = (node != ends[at(index)]) & (hops[at(node)]["below"] != node)
+            ends[at(index)] = node
+            moving[at(n_still_moving)] = index
+            offsets[at(n_still_moving)] = offsets[position]
+            nodes[at(n_still_moving)] = node
+            n_still_moving += 1 if can_go_on else 0
         n_moving = n_still_moving
-        for _ in range(_HOPS_BETWEEN_CHECKS):
-            for turn in range(n_moving):
-                nodes[turn] = _hop(hops, X, offsets[turn], nodes[turn])
 
 
 @prediction_kernel
 def descend(
     routes: Routes,
-    hops: Hops,
+    hops: Array,  # the HOP of each node
     X: Matrix,
     first_row: int,
     ends: Array,  # output: the last node of each row from `first_row` on
-    scratch: Array,  # each row is as long as a batch
+    scratch: Array,  # each row is as long as a batch and a group
 ) -> None:
     """Follow each row to its leaf, or to the node where it has to be shared.
 
     A batch of rows hops as far as it can. Those that are not done then take one step by the full rules, and hop on.
     """
     unsettled = scratch[_UNSETTLED]
-    batch_size = len(unsettled)
+    batch_size = len(unsettled) - GROUP
     for start in range(0, len(ends), batch_size):
         n_unsettled = min(batch_size, len(ends) - start)
         for turn in range(n_unsettled):
@@ -189,9 +201,10 @@ def descend(
             n_going_on = 0
             for turn in range(n_unsettled):
                 index = unsettled[turn]
-                node = routes.nodes[at(ends[at(index)])]
-                if node["kind"] == LEAF:
+                end = at(ends[at(index)])
+                if hops[end]["threshold"] != hops[end]["threshold"]:  # NaN, for a leaf
                     continue
+                node = routes.nodes[end]
                 branch = branch_of(node, routes, X, first_row + index)
                 if branch != SHARED:
                     ends[at(index)] = node["first_child"] + branch

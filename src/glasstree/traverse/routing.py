@@ -11,7 +11,7 @@ from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.sparse import SparseTable, Table
 from glasstree.kernels.layout import Matrix, Routes, as_matrix
-from glasstree.kernels.router import N_SCRATCH_ROWS, UNANSWERED, VISIT, descend, find_answerers, walk
+from glasstree.kernels.router import GROUP, N_SCRATCH_ROWS, UNANSWERED, VISIT, descend, find_answerers, walk
 from glasstree.kernels.sparse_rows import descend_sparse
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.combiners import Mean
@@ -23,7 +23,7 @@ _MIN_DESCENTS_FOR_PROGRESS = 5_000_000  # rows × trees
 _BATCH = 1 << 18  # rows or visits between returns to Python, which bounds memory and lets Ctrl-C through
 _USUAL_VISITS = 64  # few rows reach more nodes than this
 _ROUNDING = 1e-6  # of a count of shared rows
-_ROWS_ABREAST = 256  # that descend together, so that their values stay in the cache
+_ROWS_ABREAST = 480  # that descend together, so that their values stay in the cache
 _SPARSE_BATCH = 1 << 14  # fewer rows, since their trees are far deeper
 
 
@@ -40,7 +40,7 @@ def find_ends(tree: Tree, X: Table) -> Array:
     ends = np.empty(len(X), np.intp)
     routes = routes_of(tree)
     matrix = as_matrix(X)
-    workspace = np.empty((N_SCRATCH_ROWS, min(len(X), _ROWS_ABREAST)), np.intp)
+    workspace = np.empty((N_SCRATCH_ROWS, min(len(X), _ROWS_ABREAST) + GROUP), np.intp)
     for first in range(0, len(X), _BATCH):
         descend(routes, tree.hops, matrix, first, ends[first : first + _BATCH], workspace)
     return ends

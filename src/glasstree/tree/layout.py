@@ -4,11 +4,7 @@ A node tries its test, then its surrogates in order, then its fallback. A test n
 Records rather than parallel arrays keep a kernel's arguments few, which shortens both compiling and calling.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-
-from glasstree.arrays import Array
 
 # Kinds of test.
 LEAF = 0
@@ -63,6 +59,10 @@ SURROGATE = np.dtype(
 # node nothing.
 LEVEL = np.dtype([("level", np.int32), ("branch", np.int32)], align=True)
 
+# The part of a node that a known value needs at a threshold, so that prediction reads a fifth of the memory. Any other
+# node has a hop that leads back to itself, and a leaf's threshold is NaN.
+HOP = np.dtype([("threshold", np.float64), ("column", np.uint32), ("below", np.uint32)], align=True)
+
 # A term is coefficient × value, or with a level, coefficient × whether the value is that level. Terms are added in
 # order, and a sum that is NaN has no answer.
 TERM = np.dtype(
@@ -79,14 +79,3 @@ BY_VALUE = -1
 NO_TERMS = np.empty(0, TERM)
 NO_LEVELS = np.empty(0, LEVEL)
 NO_SURROGATES = np.empty(0, SURROGATE)
-
-
-class Hops(NamedTuple):
-    """By node, the little that a known value needs at a threshold, so that prediction reads a fifth of the memory.
-
-    Any other node is its own first child, with a threshold that no value exceeds.
-    """
-
-    thresholds: Array  # float64
-    columns: Array  # int32
-    first_children: Array  # int32

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from glasstree.arrays import Array, read_only
-from glasstree.tree.layout import NO_TERMS, SHARED, THRESHOLD, Hops
+from glasstree.tree.layout import HOP, NO_TERMS, SHARED, THRESHOLD
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,13 +52,16 @@ class Tree:
         return bool((self.nodes["fallback"] == SHARED).any())
 
     @cached_property
-    def hops(self) -> Hops:
-        """The nodes in the compact form that prediction reads first."""
+    def hops(self) -> Array:
+        """The nodes in the compact form that prediction reads first. See `HOP`."""
         nodes = self.nodes
         by_threshold = nodes["kind"] == THRESHOLD
-        thresholds = np.where(by_threshold, nodes["threshold"], np.inf)
-        first_children = np.where(by_threshold, nodes["first_child"], np.arange(len(self), dtype=np.int32))
-        return Hops(read_only(thresholds), read_only(nodes["column"].copy()), read_only(first_children))
+        hops = np.empty(len(self), HOP)
+        hops["threshold"] = np.where(by_threshold, nodes["threshold"], np.inf)
+        hops["threshold"][self.is_leaf] = np.nan
+        hops["column"] = nodes["column"]
+        hops["below"] = np.where(by_threshold, nodes["first_child"], np.arange(len(self)))
+        return hops
 
     @cached_property
     def parents(self) -> Array:
