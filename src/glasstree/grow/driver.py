@@ -19,10 +19,10 @@ from glasstree.grow.row_splitting import RowSplitter
 from glasstree.grow.search import ColumnGroup
 from glasstree.grow.splitting import ChosenTests, TermsByNode
 from glasstree.kernels.drawing import draw_columns
-from glasstree.kernels.layout import Layer, Routes
+from glasstree.kernels.layout import Layer, Routes, routes_of_layer
 from glasstree.kernels.partition import assign_branches, partition_lists, partition_slots
 from glasstree.kernels.surrogates import BEST_SURROGATE, find_surrogates
-from glasstree.tree.layout import LEVEL, NO_SURROGATES, NO_TERMS, SURROGATE
+from glasstree.tree.layout import LEVEL, NO_TERMS, SURROGATE
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
@@ -136,7 +136,7 @@ class Grower(RowSplitter):
         if not len(tests.parents):
             return []
 
-        routes = Routes(layer.nodes, tests.levels, NO_SURROGATES)
+        routes = routes_of_layer(layer.nodes, tests.levels)
         n_child_slots, has_shared_rows = self._assign_branches(frontier, tests, routes)
         if self._params.missing == "surrogate" and self._params.max_surrogates:
             routes = self._add_surrogates(frontier, tests.parents, routes)
@@ -260,4 +260,4 @@ class Grower(RowSplitter):
         )
         surrogates = surrogates[:n_surrogates]
         self._thresholds.place(surrogates, next_values)
-        return Routes(routes.nodes, levels[:n_levels].copy(), surrogates)
+        return routes_of_layer(routes.nodes, levels[:n_levels].copy(), surrogates)

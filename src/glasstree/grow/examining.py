@@ -15,10 +15,10 @@ from glasstree.grow.params import GrowthParams
 from glasstree.grow.row_splitting import RowSplitter
 from glasstree.grow.search import ColumnGroup, empty_candidates
 from glasstree.kernels.choice import choose, write_tests
-from glasstree.kernels.layout import NO_GAIN, OPEN, SLOT, WEIGHT, Layer, Routes
+from glasstree.kernels.layout import NO_GAIN, OPEN, SLOT, WEIGHT, Layer, routes_of_layer
 from glasstree.kernels.partition import assign_branches
 from glasstree.traverse.routing import visits
-from glasstree.tree.layout import LEVEL, NO_ANSWER, NO_SURROGATES
+from glasstree.tree.layout import LEVEL, NO_ANSWER
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
@@ -217,7 +217,7 @@ class Examiner(RowSplitter):
             step_number,
             levels,
         )
-        routes = Routes(layer.nodes, levels, NO_SURROGATES)
+        routes = routes_of_layer(layer.nodes, levels)
         children = self._new_layer(n_children)
         shares_missing = not self._scoring.learn_missing
         assign_branches(

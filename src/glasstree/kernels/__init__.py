@@ -4,6 +4,9 @@ Kernels check no index and allocate nothing: their callers do both, so many argu
 Each compiled function adds about a tenth of a second to the first fit. That is why a long kernel is divided by
 comments where plain Python would be divided into functions.
 
+Small jobs run the same source as plain Python, as `switch.py` decides. Some hot loops therefore call `int` or `float` on
+what they read. That costs nothing when compiled, and Python is quicker with its own numbers than with NumPy's.
+
 Growing      sorting → summary → cuts, levels, grouping or medians → chance → choice → surrogates → partition
 Predicting   router
 Sparse X     sparse_lists → screening → zero_blocks, which feed the kernels for growing; sparse_rows for predicting

@@ -38,6 +38,7 @@ from glasstree.criteria.base import WEIGHT as WEIGHT
 from glasstree.criteria.base import ClassificationCriterion
 from glasstree.criteria.table import CRITERIA, kernel_code
 from glasstree.data.sparse import SparseTable, Table
+from glasstree.tree.layout import NO_SURROGATES
 
 RANK_SHIFT = 32
 SLOT = 2**RANK_SHIFT - 1
@@ -165,6 +166,11 @@ class Routes(NamedTuple):
     levels: Array
     surrogates: Array
     terms: Array | None = None  # None without linear tests, so that their code is not compiled
+
+
+def routes_of_layer(nodes: Array, levels: Array, surrogates: Array = NO_SURROGATES) -> Routes:
+    """For growing. They are read-only, as a tree's are, so that the same compiled router serves both."""
+    return Routes(read_only(nodes), read_only(levels), read_only(surrogates))
 
 
 class Slots(NamedTuple):

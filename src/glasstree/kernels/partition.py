@@ -209,8 +209,8 @@ def _partition_in_two(entries: Array, moves: Array, first_right_slot: int, is_lo
                 n_right += 1
     else:
         for index in range(len(entries)):
-            entry = entries[index]
-            new_slot = moves[entry & SLOT]
+            entry = int(entries[index])
+            new_slot = int(moves[entry & SLOT])
             new_entry = (entry & RANK_BITS) | new_slot
             entries[at(n_left)] = new_entry
             spare[at(n_right)] = new_entry
@@ -280,7 +280,7 @@ def partition_lists(
                     entries[index] = first_entry + index
                 continue
             if in_place and len(child_spans) == 2:
-                _partition_in_two(entries, moves, child_spans[1]["start"], is_lopsided, spare)
+                _partition_in_two(entries, moves, int(child_spans[1]["start"]), is_lopsided, spare)
                 continue
             for index in range(len(entries)):
                 spare[index] = entries[index]

@@ -12,6 +12,7 @@ import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import Context
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -35,10 +36,27 @@ class Variant(NamedTuple):
 def compile_variants(variants: Sequence[Variant]) -> None:
     """Compile those that are not in the cache. No process outlives the call."""
     lacking = [variant for variant in variants if not variant.is_cached]
-    with _second_process(lacking[::-1]) as n_processes, progress.step(share=0.0):
-        for position, variant in enumerate(lacking):
-            progress.report("Compiling", position * n_processes / len(lacking))
+    Context().run(_compile, lacking)  # in a context of its own, its progress is no part of the step that needs it
+
+
+@progress.step()
+def _compile(variants: Sequence[Variant]) -> None:
+    with _second_process(variants[::-1]) as n_processes, _without_collecting():
+        for position, variant in enumerate(variants):
+            progress.report("Compiling", position * n_processes / len(variants))
             variant.kernel.compile(variant.types)
+
+
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Collecting garbage would take a tenth of a compile's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 @contextmanager
@@ -71,6 +89,6 @@ def _start(variants: Sequence[Variant]) -> "subprocess.Popen[bytes]":
 
 def compile_from_stdin() -> None:
     """What the second process runs."""
-    gc.disable()  # it is short-lived, and collecting takes a tenth of a compile
+    gc.disable()
     for module, name, types in pickle.load(sys.stdin.buffer):
         getattr(import_module(module), name).compile(types)

@@ -143,8 +143,8 @@ def keep_rows(entries: Array, slot_of_row: Array, kept: Array) -> None:
     n_kept = 0
     index = 0
     while n_kept < len(kept):
-        entry = entries[at(index)]
-        slot = slot_of_row[entry & SLOT]
+        entry = int(entries[at(index)])
+        slot = int(slot_of_row[entry & SLOT])
         # Every entry is written, and the next overwrites an unwanted one. So there is no branch to mispredict.
         kept[at(n_kept)] = (entry & RANK_BITS) | slot
         n_kept += 1 if slot >= 0 else 0

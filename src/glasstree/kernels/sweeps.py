@@ -288,8 +288,8 @@ def sweep_stats(
     criterion = scoring.criterion
     is_classification = criterion < FIRST_REGRESSION_CODE
     whole_proxy = proxy_impurity_of(whole, scoring, means)
-    total_weight = whole[WEIGHT]
-    left_weight = left[WEIGHT]
+    total_weight = float(whole[WEIGHT])
+    left_weight = float(left[WEIGHT])
 
     # With L and T each class's weight on the left and in all, Σ a·d² = Σ a·L² − 2·W_left/W · Σ a·L·T + (W_left/W)² ·
     # Σ a·T². Moving a row changes one term in each of the first two sums.
@@ -301,9 +301,9 @@ def sweep_stats(
         for label in range(SUMS, len(whole)):
             factor = 1.0 if criterion == GINI else total_weight / max(whole[label], _LEAST_CLASS_WEIGHT)
             factors[label] = factor
-            left_squares += factor * left[label] * left[label]
-            products += factor * left[label] * whole[label]
-            total_squares += factor * whole[label] * whole[label]
+            left_squares += float(factor * left[label] * left[label])
+            products += float(factor * left[label] * whole[label])
+            total_squares += float(factor * whole[label] * whole[label])
     if criterion == GINI:
         scale = total_weight
     elif criterion == TWOING:
@@ -316,18 +316,19 @@ def sweep_stats(
     best_weight = 0.0
     earlier_gain = NO_GAIN
     labels = slots.label[0]
-    per_weight = 1 / total_weight
+    per_weight = float(1 / whole[WEIGHT])
+    to_beat = float(to_beat)
     n_to_move = 0 if whole_proxy == math.inf else stop  # the criterion forbids even the unsplit rows
     for index in range(n_to_move):
-        slot = entries[at(index)] & SLOT
+        slot = int(entries[at(index)]) & SLOT
         if has_bound:
             label = at(labels[slot])
-            row_weight = slots.weight[slot]
-            class_on_left = left[label]
-            scaled_weight = factors[label] * row_weight
+            row_weight = float(slots.weight[slot])
+            class_on_left = float(left[label])
+            scaled_weight = float(factors[label]) * row_weight
             left[label] = class_on_left + row_weight
             left_squares += scaled_weight * (2 * class_on_left + row_weight)
-            products += scaled_weight * whole[label]
+            products += scaled_weight * float(whole[label])
             left_weight += row_weight
             left_share = left_weight * per_weight
             excess_squares = left_squares - left_share * (2 * products - left_share * total_squares)
@@ -343,7 +344,7 @@ def sweep_stats(
         # Known against missing is no order of values, so no constraint applies to it.
         is_free = direction == 0 or entries[index + 1] >= FIRST_MISSING
         if gain > to_beat and (is_free or _is_monotonic(left, right, direction, span, is_classification, means[0])):
-            to_beat = gain
+            to_beat = float(gain)
             earlier_gain = best_gain
             best_gain = gain
             best_position = index

@@ -25,7 +25,7 @@ from glasstree.grow.splitting import ChosenTests, Splitter
 from glasstree.grow.targets import growth_targets
 from glasstree.grow.thresholds import Thresholds
 from glasstree.grow.weights import GrowthWeights, power_of_two_below
-from glasstree.kernels.layout import OPEN, ROWS, WEIGHT, Layer, Routes
+from glasstree.kernels.layout import OPEN, ROWS, WEIGHT, Layer, routes_of_layer
 from glasstree.kernels.partition import assign_branches
 from glasstree.kernels.summary import summarise_stats
 from glasstree.tree.layout import NO_SURROGATES
@@ -181,7 +181,7 @@ class HistogramGrower(Splitter):
             self._search.discount(frontier, candidates, binned=True)
 
         tests = self._choose_tests(frontier, bin_rows.X, step_number=depth + 1, fill_candidates=fill_candidates)
-        routes = Routes(layer.nodes, tests.levels, NO_SURROGATES)
+        routes = routes_of_layer(layer.nodes, tests.levels)
         shares_missing = not self._scoring.learn_missing
         assign_branches(
             layer,

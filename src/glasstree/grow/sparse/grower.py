@@ -24,7 +24,7 @@ from glasstree.grow.sparse.stand_ins import stand_ins_for
 from glasstree.grow.splitting import ChosenTests
 from glasstree.grow.thresholds import Thresholds
 from glasstree.kernels.choice import choose
-from glasstree.kernels.layout import SPLIT, Routes
+from glasstree.kernels.layout import SPLIT, routes_of_layer
 from glasstree.kernels.partition import assign_branches, partition_slots
 from glasstree.kernels.screening import screen_runs
 from glasstree.kernels.sparse_lists import (
@@ -36,7 +36,6 @@ from glasstree.kernels.sparse_lists import (
     write_dense_lists,
 )
 from glasstree.kernels.sweeps import N_SCRATCH
-from glasstree.tree.layout import NO_SURROGATES
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
@@ -196,7 +195,7 @@ class SparseGrower(RowSplitter):
             layer,
             tests.parents,
             workspace.lists,
-            Routes(layer.nodes, tests.levels, NO_SURROGATES),
+            routes_of_layer(layer.nodes, tests.levels),
             self._X,
             ranked_slots,
             self._params.missing == "fractional",
