@@ -4,7 +4,7 @@ Kernels check no index and allocate nothing: their callers do both, so many argu
 Each compiled function adds about a tenth of a second to the first fit. That is why a long kernel is divided by
 comments where plain Python would be divided into functions.
 
-Small jobs run the same source as plain Python, as `switch.py` decides. Some hot loops therefore call `int` or `float` on
+Small jobs run the same source as plain Python, as `switch.py` decides. So some hot loops call `int` or `float` on
 what they read. That costs nothing when compiled, and Python is quicker with its own numbers than with NumPy's.
 
 Growing      sorting → summary → cuts, levels, grouping or medians → chance → choice → surrogates → partition

@@ -147,13 +147,13 @@ class Matrix(NamedTuple):
 
 
 def as_matrix(table: Table) -> Matrix:
-    """View a table as a Matrix. It is copied only if it is not contiguous and aligned."""
+    """View a table as a Matrix. It is copied only if it is not contiguous and aligned float64."""
     if isinstance(table, SparseTable):
         stored = StoredCells(read_only(table.row_starts), read_only(table.columns), read_only(table.fill_values))
         return Matrix(read_only(np.require(table.values, requirements=["C", "A"])), 0, 0, stored)
     n_rows, n_columns = table.shape
-    if not table.flags.aligned:
-        table = table.copy()
+    if table.dtype != np.float64 or not table.flags.aligned:
+        table = table.astype(np.float64)
     if table.flags.f_contiguous:
         return Matrix(read_only(table.ravel("F")), row_step=1, column_step=n_rows)
     return Matrix(read_only(table.ravel()), row_step=n_columns, column_step=1)

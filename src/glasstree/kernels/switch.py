@@ -36,7 +36,7 @@ class _Process:
         self.compiles = False
         self.plain_seconds = 0.0
         # The latest plain call of each variant of each kernel. Its arguments give the types to compile for.
-        self.plain_calls: dict[tuple[Kernel, tuple[bool, ...]], tuple[Any, ...]] = {}
+        self.plain_calls: dict[tuple[Kernel, tuple[object, ...]], tuple[Any, ...]] = {}
 
 
 class _Thread(threading.local):
@@ -80,8 +80,10 @@ class Kernel(CPUDispatcher):
         return tuple(self.typeof_pyval(argument) for argument in arguments)
 
     def _note_call(self, arguments: tuple[Any, ...]) -> None:
-        left_out = tuple(value is None for value in _flattened(arguments))
-        process.plain_calls[self, left_out] = arguments
+        # Variants differ in the arguments that they leave out, or in the dtype of an array.
+        values = _flattened(arguments)
+        variant = tuple(value.dtype.char if isinstance(value, np.ndarray) else value is None for value in values)
+        process.plain_calls[self, variant] = arguments
 
     def _justifies_compiling(self, arguments: tuple[Any, ...]) -> bool:
         return _size(arguments) > _LARGE_CALL or is_worth_compiling(0.0)
@@ -119,7 +121,7 @@ def _flattened(arguments: tuple[Any, ...]) -> Iterator[Any]:
     """The arguments, with the members of each bundle of arrays in its place."""
     for argument in arguments:
         if isinstance(argument, tuple):
-            yield from argument
+            yield from _flattened(argument)
         else:
             yield argument
 
