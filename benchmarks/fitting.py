@@ -53,6 +53,10 @@ def cases(c50_rscript):
         "10 classes, 100,000 × 20": (on(partial(tables.synthetic, n_classes=10)), without("XGBoost", "LightGBM")),
         "500 columns, 20,000 rows": (on(partial(tables.synthetic, 20_000, 500)), without("LightGBM")),
         "Flights, depth 12": (on(tables.flights, depth=12), every),
+        "Flights, depth 12, with high_cardinality=None": (
+            on(tables.flights, depth=12),
+            {"glasstree": learners.cart_without_high_cardinality} | without("glasstree", "YDF", "rpart"),
+        ),
         "Sparse, 20,000 × 20,000": (on(tables.sparse), without("YDF", "XGBoost", "rpart", "LightGBM")),
         "Oblique, 32 leaves, 10,000 rows": (on(partial(tables.synthetic, 10_000), max_leaves=32), oblique),
         "Oblique, 32 leaves, 10,000 rows, pruned by 10-fold CV": (
@@ -69,7 +73,7 @@ def run(options):
     for case, (make_work, racers) in cases(options.c50_rscript).items():
         if options.only.lower() not in case.lower():
             continue
-        if not case.startswith("Sparse"):  # the first release refuses it
+        if "Sparse" not in case and "high_cardinality" not in case:  # the first release has neither
             racers = racers | {"The first release": partial(first_release.call, racers["glasstree"])}
         fits = {name: [] for name in racers}
         try:

@@ -77,6 +77,11 @@ def cart(work):
     return _estimator(kind(criterion=_criterion(work), pruning=pruning, n_jobs=work.threads, **limits), work)
 
 
+def cart_without_high_cardinality(work):
+    """It splits a column of many categories as the other programs do, with no allowance for chance."""
+    return _estimator(gt.CARTClassifier(max_depth=work.depth, pruning=None, high_cardinality=None), work)
+
+
 def oblique(work):
     pruning = "auto" if work.pruned else None
     return _estimator(gt.ObliqueClassifier(max_leaf_nodes=work.max_leaves, pruning=pruning, n_jobs=work.threads), work)

@@ -229,8 +229,9 @@ def test_lines_go_on_while_nothing_is_reported(monkeypatch):
 def test_progress_ends_before_the_first_result(is_terminal, capfd, monkeypatch):
     monkeypatch.setattr(sys.stderr, "isatty", lambda: is_terminal)
     with console.checked_stdout(), console.showing_progress():
+        handlers = list(progress.logger.handlers)
         with console.showing_progress():
-            assert len(progress.logger.handlers) == 1
+            assert progress.logger.handlers == handlers
         assert progress.is_wanted()
         print("result")
         assert not progress.is_wanted()

@@ -10,5 +10,5 @@ Array: TypeAlias = NDArray[Any]
 def read_only(array: Array) -> Array:
     """A view that cannot be written to. The caller's own array stays as it is."""
     view = array.view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view

@@ -21,7 +21,8 @@ from glasstree.kernels.switch import rehearsal, start_compiling
 from glasstree.pruning import CostComplexity
 
 _N_ROWS = 60
-_MANY_BINS = 300
+_MANY_ROWS = 3 * MIN_ROWS_TO_COUNT
+_MANY_BINS = 260
 _MANY_COLUMNS = 2000
 
 
@@ -38,21 +39,28 @@ def warm_up() -> str:
                 _use(classifier, X, np.asarray(pd.qcut(numbers, n_classes, labels=False)))
         for criterion in ("squared_error", "absolute_error", "poisson"):
             _use(CARTRegressor(criterion=criterion, max_depth=2, pruning=None), X, np.exp(numbers))
-        # Two things need more rows than the table has: sorting by counting, and bins with two-byte codes.
-        many_numbers = np.arange(MIN_ROWS_TO_COUNT) % _MANY_BINS
-        long_table = many_numbers.reshape(-1, 1)
-        for max_bins in (None, _MANY_BINS):
-            CARTRegressor(max_depth=1, pruning=None, max_bins=max_bins).fit(long_table, many_numbers)
-        _use_sparse_matrix(numbers)
+        _use_long_table()
+        _use_sparse_matrix(X[["a", "b"]].fillna(0).to_numpy())
     start_compiling()
     return folder
 
 
-def _use_sparse_matrix(numbers: Any) -> None:
-    """It is wide enough to stay sparse. Its first columns hold the target, so that the trees split."""
-    X = sparse.hstack([np.column_stack([numbers, numbers]), sparse.csr_array((_N_ROWS, _MANY_COLUMNS))])
+def _use_long_table() -> None:
+    """Sorting by counting needs many rows, and so do histograms, whose codes have one byte or two."""
+    y = np.arange(_MANY_ROWS) % _MANY_BINS
+    for max_bins in (None, 8, _MANY_BINS):
+        CARTRegressor(max_depth=1, pruning=None, max_bins=max_bins).fit(y.reshape(-1, 1), y)
+
+
+def _use_sparse_matrix(values: Any) -> None:
+    """It is wide enough to stay sparse. The target is the sum of its first columns, so that the trees split."""
+    numbers = values.sum(axis=1)
+    X = sparse.hstack([values, sparse.csr_array((_N_ROWS, _MANY_COLUMNS))])
+    oblique = ObliqueClassifier(max_depth=1, pruning=None)
     for classifier in (C45Classifier(), CARTClassifier(pruning="pre"), ForestClassifier(n_estimators=1)):
         classifier.fit(X, numbers > 0).predict(X)
+    oblique.fit(X, numbers > 0).decision_path(X)
+    oblique.predict(X)
 
 
 def _table() -> tuple[pd.DataFrame, Any]:
