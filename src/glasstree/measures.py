@@ -6,14 +6,18 @@ A node is given as its class counts, such as `[9, 5]`, and a split as one such l
 The examples use Quinlan's weather table. It has 9 days of play and 5 without, and the split above is on the outlook.
 """
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike
 
 from glasstree.arrays import Array
 from glasstree.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 __all__ = [
     "conditional_entropy",
@@ -55,6 +59,8 @@ def split_counts(column: ArrayLike, labels: ArrayLike, weights: ArrayLike | None
     rain   0.0  1.0
     sunny  2.0  1.0
     """
+    import pandas as pd  # the kernels import this module, and the process that compiles them starts sooner without it
+
     values = np.asarray(column, dtype=object)
     classes = np.asarray(labels, dtype=object)
     row_weights = _row_weights(weights, len(values))

@@ -16,6 +16,9 @@ from glasstree.cli.console import checked_stdout, note, showing_progress, warnin
 from glasstree.cli.option_groups import expand_option_groups
 from glasstree.errors import GlasstreeWarning, InputError
 
+# With Python's default, collecting garbage would take a twentieth of a first command's time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
 _COMMANDS = (
     fit.fit,
     predict.predict,
@@ -58,6 +61,7 @@ def _global_options(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. A user's mistake ends with a message and status 2."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)  # collecting Numba's many objects at exit would take a fifth of a small fit's time
     sys.stderr.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
     try:

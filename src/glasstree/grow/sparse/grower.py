@@ -20,7 +20,7 @@ from glasstree.grow.row_splitting import RowSplitter
 from glasstree.grow.search import ColumnGroup, empty_candidates
 from glasstree.grow.sparse.lists import SortedTable, root_lists
 from glasstree.grow.sparse.scanning import RUNS_PER_BATCH, SPARE_SLOTS, RunScanner
-from glasstree.grow.sparse.stand_ins import stand_ins_for
+from glasstree.grow.sparse.templates import templates_for
 from glasstree.grow.splitting import ChosenTests
 from glasstree.grow.thresholds import Thresholds
 from glasstree.kernels.choice import choose
@@ -51,22 +51,22 @@ class SparseGrower(RowSplitter):
     def __init__(
         self, dataset: Dataset, rows: Array, table: SortedTable, params: GrowthParams, workers: Workers
     ) -> None:
-        self._stand_ins = stand_ins_for(params)
-        n_stand_ins = len(self._stand_ins.params.schema.columns)
+        self._templates = templates_for(params)
+        n_templates = len(self._templates.params.schema.columns)
         # The kernels of dense lists look a value up by its slot's row. They are given its rank in place of that row.
-        values_by_rank = np.repeat(table.values[:, None], n_stand_ins, axis=1)
-        super().__init__(replace(dataset, X=values_by_rank), rows, self._stand_ins.params)
+        values_by_rank = np.repeat(table.values[:, None], n_templates, axis=1)
+        super().__init__(replace(dataset, X=values_by_rank), rows, self._templates.params)
         self._thresholds = Thresholds(params, dataset.X, rows)
         self._root_column = params.root_column
         self._workers = workers
         self._ranks = table.ranks
         self._n_rows = len(rows)
-        self._all_stand_ins = ColumnGroup(np.arange(n_stand_ins), self._columns)
+        self._all_templates = ColumnGroup(np.arange(n_templates), self._columns)
         self._sweep_scratch = np.zeros((N_SCRATCH, self._stats_length))
         # Release 8 asks more of the branches of a threshold than of those of a category.
         self._screen_scoring = self._scoring._replace(release8=self._scoring.release8 and not self._n_categorical)
 
-        workspace = self._new_workspace(np.empty((n_stand_ins, len(rows)), np.int64), self._weights.are_unit)
+        workspace = self._new_workspace(np.empty((n_templates, len(rows)), np.int64), self._weights.are_unit)
         workspace.slots.row[:] = rows
         if dataset.counts is not None:
             workspace.slots.fraction[:] = dataset.counts[rows]
@@ -112,7 +112,7 @@ class SparseGrower(RowSplitter):
             members,
             lists.entries,
             frontier.workspace.slots,
-            self._stand_ins.constraints,
+            self._templates.constraints,
             self._screen_scoring,
             self._sweep_scratch,
             by_mean,
@@ -134,7 +134,7 @@ class SparseGrower(RowSplitter):
         members = frontier.members[positions]
         size_classes = np.ceil(np.log2(n_runs))
         # Of a column, `choose` needs to know only whether it counts toward the average gain. All that vary are alike.
-        stand_in = self._stand_ins.by_column[runs["column"][0]]
+        template = self._templates.by_column[runs["column"][0]]
         for size_class in np.unique(size_classes).tolist():
             alike = np.flatnonzero(size_classes == size_class)
             width = int(n_runs[alike].max())
@@ -142,15 +142,15 @@ class SparseGrower(RowSplitter):
             has_run = offsets < n_runs[alike, None]
             table = empty_candidates(len(alike), width)
             table[has_run] = candidates.take((first_runs[alike, None] + offsets)[has_run])
-            columns = self._columns[stand_in : stand_in + 1].repeat(width)
+            columns = self._columns[template : template + 1].repeat(width)
             choose(layer, members[alike], table, columns, self._scoring, self._limits, np.empty((1, width)))
         winners = first_runs + layer.nodes["column"][members]
         layer.nodes["column"][members] = 0
         return np.asarray(winners[layer.spans["status"][members] == SPLIT])
 
     def _scan(self, frontier: Frontier, candidates: Array) -> None:
-        """Fill in the candidates of a frontier whose workspace has the lists of the stand-ins."""
-        self._search.fill(frontier, self._all_stand_ins, candidates)
+        """Fill in the candidates of a frontier whose workspace has the lists of the templates."""
+        self._search.fill(frontier, self._all_templates, candidates)
         self._search.discount(frontier, candidates, binned=False)
 
     @cached_property
@@ -163,7 +163,7 @@ class SparseGrower(RowSplitter):
         lists = np.empty((len(self._columns), self._n_rows + SPARE_SLOTS), np.int64)
         workspace = self._new_workspace(lists, has_unit_weights=False)
         layer = self._new_layer(RUNS_PER_BATCH)
-        return RunScanner(layer, workspace, self._ranks, self._stand_ins, self._y, self._scoring)
+        return RunScanner(layer, workspace, self._ranks, self._templates, self._y, self._scoring)
 
     # Splitting it.
 
@@ -183,7 +183,7 @@ class SparseGrower(RowSplitter):
         ranked = replace(frontier, members=members, workspace=replace(workspace, slots=ranked_slots))
 
         def fill_candidates(candidates: Array) -> None:
-            self._stand_ins.pass_over_others(runs["column"], candidates)
+            self._templates.pass_over_others(runs["column"], candidates)
             self._scan(ranked, candidates)
 
         step_number = len(self._steps)
@@ -205,7 +205,7 @@ class SparseGrower(RowSplitter):
         child_frontier = self._partition_slots(frontier, tests, n_child_slots, has_shared_rows)
         if self._params.monotonic_cst:
             pass_bounds_down(layer, tests.parents, self._columns, tests.children)
-        # Until now each test has named its column's stand-in.
+        # Until now each test has named its column's template.
         layer.nodes["column"][tests.parents] = runs["column"][members.searchsorted(tests.parents)]
 
         n_children = len(tests.children.nodes)

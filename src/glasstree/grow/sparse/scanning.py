@@ -7,7 +7,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.grow.frontier import Frontier, Workspace
 from glasstree.grow.search import empty_candidates
-from glasstree.grow.sparse.stand_ins import StandIns
+from glasstree.grow.sparse.templates import Templates
 from glasstree.kernels.layout import CANDIDATE, FIRST_REGRESSION_CODE, Layer, Scoring
 from glasstree.kernels.sparse_lists import Ranks
 from glasstree.kernels.zero_blocks import FIRST_RESIDUAL, NOT_PRESENT, ClassSums, runs_as_nodes
@@ -20,13 +20,13 @@ class RunScanner:
     """Writes runs out as nodes, a batch at a time so that memory stays small, and has those nodes scanned."""
 
     def __init__(
-        self, layer: Layer, workspace: Workspace, ranks: Ranks, stand_ins: StandIns, y: Array, scoring: Scoring
+        self, layer: Layer, workspace: Workspace, ranks: Ranks, templates: Templates, y: Array, scoring: Scoring
     ) -> None:
         """`layer` and `workspace` are the room for a batch. It must hold the slots of the largest node."""
         self._layer = layer
         self._workspace = workspace
         self._ranks = ranks
-        self._stand_ins = stand_ins
+        self._templates = templates
         self._sums = _new_class_sums(y, scoring)
 
     def candidates(
@@ -51,11 +51,11 @@ class RunScanner:
             members = np.arange(n_written)
             n_slots = int(self._layer.spans["stop"][n_written - 1])
             columns = runs["column"][start : start + n_written]
-            by_stand_in = empty_candidates(n_written, len(self._workspace.lists))
-            self._stand_ins.pass_over_others(columns, by_stand_in)
-            scan(Frontier(self._layer, members, self._workspace, frontier.depth, n_slots), by_stand_in)
-            positions = members * by_stand_in.shape[1] + self._stand_ins.by_column[columns]
-            candidates[start : start + n_written] = by_stand_in.take(positions)
+            by_template = empty_candidates(n_written, len(self._workspace.lists))
+            self._templates.pass_over_others(columns, by_template)
+            scan(Frontier(self._layer, members, self._workspace, frontier.depth, n_slots), by_template)
+            positions = members * by_template.shape[1] + self._templates.by_column[columns]
+            candidates[start : start + n_written] = by_template.take(positions)
             start += n_written
         return candidates
 

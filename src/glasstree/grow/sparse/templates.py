@@ -1,4 +1,4 @@
-"""The few dense columns that stand in for all the columns of a sparse table."""
+"""The few dense columns that serve as templates for all the columns of a sparse table."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,24 +12,24 @@ from glasstree.kernels.layout import PASSED_OVER
 _N_CONSTRAINTS = 3  # -1, 0 and 1
 
 
-class StandIns(NamedTuple):
+class Templates(NamedTuple):
     """A scan knows a column only by its number of categories and its monotonic constraint.
 
-    So there is one stand-in for each combination of these, and a table of numbers without constraints has just one.
+    So there is one template for each combination of these, and a table of numbers without constraints has just one.
     """
 
-    params: GrowthParams  # for a table of only the stand-ins
-    by_column: Array  # the stand-in of each real column
+    params: GrowthParams  # for a table of only the templates
+    by_column: Array  # the template of each real column
     constraints: Array  # by real column
 
     def pass_over_others(self, columns: Array, candidates: Array) -> None:
-        """Let each node of the candidates use only the stand-in of its own real column."""
+        """Let each node of the candidates use only the template of its own real column."""
         if candidates.shape[1] > 1:
             candidates["position"] = PASSED_OVER
             candidates["position"][np.arange(len(columns)), self.by_column[columns]] = 0
 
 
-def stand_ins_for(params: GrowthParams) -> StandIns:
+def templates_for(params: GrowthParams) -> Templates:
     schema = params.schema
     constraints = np.zeros(len(schema.columns), np.int8)
     constraints[: len(params.monotonic_cst)] = params.monotonic_cst
@@ -44,4 +44,4 @@ def stand_ins_for(params: GrowthParams) -> StandIns:
         monotonic_cst=tuple(constraints[examples].tolist()) if params.monotonic_cst else (),
         root_column=None if params.root_column is None else int(by_column[params.root_column]),
     )
-    return StandIns(narrow_params, by_column, constraints)
+    return Templates(narrow_params, by_column, constraints)
