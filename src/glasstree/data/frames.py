@@ -42,6 +42,8 @@ class Frame:
         """
         if isinstance(self.source, nw.DataFrame):
             return None
+        if self._is_float64_array:
+            return np.asarray(self.source)
         dtypes = self._distinct_dtypes
         if not all(isinstance(dtype, np.dtype) and dtype.kind in "fiu" for dtype in dtypes):
             return None
@@ -57,6 +59,8 @@ class Frame:
 
         It is only for a table that has `numbers`.
         """
+        if self._is_float64_array:
+            return {}
         width_by_dtype = {dtype: width_of_dtype(dtype) for dtype in self._distinct_dtypes}
         if set(width_by_dtype.values()) == {FULL_WIDTH}:
             return {}
@@ -69,7 +73,11 @@ class Frame:
         """The positions of the columns that can hold distinct integers, as far as their dtype tells."""
         if isinstance(self.source, nw.DataFrame):
             return [position for position, dtype in enumerate(self.source.schema.dtypes()) if dtype.is_integer()]
-        return [position for position, dtype in enumerate(self._dtypes) if dtype.kind in "iuO"]
+        return [position for position, dtype in enumerate(self._dtypes) if dtype.kind in "iu" or dtype == "object"]
+
+    @property
+    def _is_float64_array(self) -> bool:
+        return isinstance(self.source, np.ndarray) and self.source.dtype == np.float64
 
     @cached_property
     def _dtypes(self) -> list[Any]:
@@ -88,8 +96,19 @@ class Frame:
         if isinstance(self.source, np.ndarray):
             return self.source[:, position]
         if isinstance(self.source, pd.DataFrame):
-            return _from_pandas(self.source[self.source.columns[position]])
+            if position not in self._pandas_columns:
+                self._pandas_columns[position] = _from_pandas(self.source[self._pandas_labels[position]])
+            return self._pandas_columns[position]
         return _from_narwhals(self.source[:, position])
+
+    @cached_property
+    def _pandas_columns(self) -> dict[int, Values]:
+        """Those that have been read. Getting columns from pandas is a large part of a small fit."""
+        return {}
+
+    @cached_property
+    def _pandas_labels(self) -> list[Any]:
+        return list(self.source.columns.tolist())
 
 
 class SparseFrame(Frame):
@@ -126,6 +145,8 @@ def as_frame(table: Any, role: str = "X") -> Frame:
     """View a pandas, polars or pyarrow table, an array, or a list of rows or of dicts. Messages call it `role`."""
     if isinstance(table, Frame):
         return table
+    if type(table) is np.ndarray and table.ndim == 2:  # the checks below would be much of the time to predict a row
+        return Frame(table, None, (table.shape[0], table.shape[1]))
     if sparse.issparse(table) and _stays_sparse(table):
         return SparseFrame(as_csr(table), None, table.shape)
     if isinstance(table, list | tuple) and table and isinstance(table[0], Mapping):

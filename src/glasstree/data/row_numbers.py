@@ -17,12 +17,25 @@ def warn_of_row_numbers(frame: Frame, roles: Roles) -> None:
         return
     if frame.shape[1] == 1:  # the only column cannot be left out
         return
-    # Choosing columns by dtype means that a wide table of floats needs no work for each column.
-    for position in frame.possible_integer_columns():
+    for position in _columns_to_check(frame):
         likeness = likeness_to_row_numbers(frame.column(position))
         if likeness is not None:
             name = f"x{position}" if frame.names is None else frame.names[position]
             warn(f"{name} {likeness}. If it is one, leave it out of X.", DataWarning)
+
+
+def _columns_to_check(frame: Frame) -> list[int]:
+    """Most columns are ruled out by their dtype or their range, so that a table of numbers needs no work for each."""
+    positions = frame.possible_integer_columns()
+    if not positions or not isinstance(frame.numbers, np.ndarray):
+        return positions
+    with np.errstate(all="ignore"):  # the columns of floats may hold infinities
+        ranges = np.ptp(frame.numbers, axis=0).tolist()
+    return [position for position in positions if _is_range_of_row_numbers(ranges[position], frame.shape[0])]
+
+
+def _is_range_of_row_numbers(value_range: float, n_rows: int) -> bool:
+    return n_rows - 1 <= value_range < _MAX_RANGE_PER_ROW * n_rows
 
 
 def likeness_to_row_numbers(values: Values) -> str | None:
@@ -31,8 +44,7 @@ def likeness_to_row_numbers(values: Values) -> str | None:
     if n_rows < _MIN_NUMBERED_ROWS or pd.api.types.infer_dtype(values, skipna=False) != "integer":
         return None
     numbers = to_numbers(values, name="")
-    has_range_of_row_numbers = n_rows - 1 <= np.ptp(numbers) < _MAX_RANGE_PER_ROW * n_rows
-    if not has_range_of_row_numbers or len(pd.unique(numbers)) < n_rows:
+    if not _is_range_of_row_numbers(float(np.ptp(numbers)), n_rows) or len(pd.unique(numbers)) < n_rows:
         return None
     is_rising = (np.diff(numbers) > 0).all()
     return "counts up like a row number" if is_rising else "looks like a row number"
