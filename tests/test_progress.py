@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 import pytest
+from support.notebooks import run_cells
 from support.random_tables import random_table
 
 import glasstree as gt
@@ -253,3 +254,11 @@ def test_each_stage_of_a_command_is_a_job(command, activities, cli):
     with recording() as reports:
         cli(*command.split())
     assert [activity for activity, done in reports if done == 1 and activity in activities] == activities
+
+
+def test_a_notebook_keeps_one_finished_bar_and_nothing_else():
+    fit = "model = gt.ForestClassifier(n_estimators=4, n_jobs=2, verbose=True).fit([[0], [1]] * 5, ['a', 'b'] * 5)"
+    _, outputs = run_cells("import glasstree as gt", fit)
+    (bar,) = outputs
+    assert bar.data["text/plain"].startswith("Growing")
+    assert "100%" in bar.data["text/html"]

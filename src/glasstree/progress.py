@@ -18,7 +18,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -234,19 +234,47 @@ def bar(wanted: bool = True) -> Iterator[None]:
     from rich.console import Console
     from rich.live import Live
 
+    console = Console(stderr=True, soft_wrap=True)  # so that notes which pass through it keep their lines
+    if console.is_jupyter:
+        with _notebook_bar():
+            yield
+        return
     status = Status()
     has_ended = False
 
     def current_row() -> "Table":
-        if has_ended:  # a notebook keeps this last one
+        if has_ended:  # a log file keeps this last one
             return _bar_row(status.finished_activity, 1.0, "")
         return _bar_row(status.activity, status.done, status.time_text())
 
-    console = Console(stderr=True, soft_wrap=True)  # so that notes which pass through it keep their lines
     display = Live(get_renderable=current_row, console=console, transient=console.is_terminal, redirect_stdout=False)
     with display, listening(status):
         yield
         has_ended = True
+
+
+class _NotebookStatus(Status):
+    """Redraws an output of the cell at each report."""
+
+    def __init__(self, output: Any) -> None:
+        super().__init__()
+        self._output = output
+
+    def emit(self, record: logging.LogRecord) -> None:
+        super().emit(record)
+        self._output.update(_bar_row(self.activity, self.done, self.time_text()))
+
+
+@contextmanager
+def _notebook_bar() -> Iterator[None]:
+    """Rich's own live display would need ipywidgets, which many notebooks lack."""
+    from IPython.display import display
+
+    output = display(_bar_row(_UNNAMED, None, ""), display_id=True)
+    status = _NotebookStatus(output)
+    with listening(status):
+        yield
+    output.update(_bar_row(status.finished_activity, 1.0, ""))
 
 
 def _bar_row(activity: str, done: float | None, time_text: str) -> "Table":

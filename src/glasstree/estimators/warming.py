@@ -1,7 +1,8 @@
 """Compiling every kernel, by rehearsing each kind of work on a tiny table."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,18 +32,27 @@ def warm_up() -> str:
     folder = cache_folder()
     if folder is None:
         raise InputError("No folder for compiled code can be written to. Name one with the variable NUMBA_CACHE_DIR.")
-    X, numbers = _table()
+    jobs = list(_small_jobs())
     with rehearsal(), progress.step("Finding what to compile"), warnings.catch_warnings():
         warnings.simplefilter("ignore", GlasstreeWarning)
-        for classifier in _classifiers():
-            for n_classes in (2, 3):
-                _use(classifier, X, np.asarray(pd.qcut(numbers, n_classes, labels=False)))
-        for criterion in ("squared_error", "absolute_error", "poisson"):
-            _use(CARTRegressor(criterion=criterion, max_depth=2, pruning=None), X, np.exp(numbers))
-        _use_long_table()
-        _use_sparse_matrix(X[["a", "b"]].fillna(0).to_numpy())
+        for job in jobs:
+            with progress.step(share=1 / len(jobs)):
+                job()
     start_compiling()
     return folder
+
+
+def _small_jobs() -> Iterator[Callable[[], None]]:
+    X, numbers = _table()
+    for classifier in _classifiers():
+        for n_classes in (2, 3):
+            classes = np.asarray(pd.qcut(numbers, n_classes, labels=False))
+            yield partial(_use, classifier, X, classes)
+    for criterion in ("squared_error", "absolute_error", "poisson"):
+        regressor = CARTRegressor(criterion=criterion, max_depth=2, pruning=None)
+        yield partial(_use, regressor, X, np.exp(numbers))
+    yield _use_long_table
+    yield partial(_use_sparse_matrix, X[["a", "b"]].fillna(0).to_numpy())
 
 
 def _use_long_table() -> None:
