@@ -5,23 +5,16 @@ import tracemalloc
 from pathlib import Path
 
 import joblib
-import numpy as np
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 import glasstree as gt
 from benchmarks import tables
-from benchmarks.learners import timed
+from benchmarks.learners import race
 
 FORESTS = {
     "Classification": (tables.synthetic, gt.ForestClassifier, RandomForestClassifier),
     "Regression": (tables.regression, gt.ForestRegressor, RandomForestRegressor),
 }
-
-
-def race(ours, theirs):
-    """The fastest time of each of two calls, which take turns."""
-    times = [(timed(ours)[0], timed(theirs)[0]) for _ in range(4)]
-    return np.min(times, axis=0)
 
 
 def memory_of(action):

@@ -61,6 +61,12 @@ def timed(action):
     return time.perf_counter() - start, result
 
 
+def race(ours, theirs):
+    """The fastest time of each of two calls, which take turns."""
+    times = [(timed(ours)[0], timed(theirs)[0]) for _ in range(4)]
+    return np.min(times, axis=0)
+
+
 def _estimator(model, work):
     seconds, _ = timed(lambda: model.fit(work.X, work.y, work.weights))
     return Fit(seconds, size_of(model), work.score(model.predict(work.X)))

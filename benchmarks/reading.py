@@ -7,7 +7,7 @@ import pandas as pd
 
 import glasstree as gt
 from benchmarks import tables
-from benchmarks.small import race
+from benchmarks.learners import race
 
 
 def run(options):

@@ -40,7 +40,7 @@ def predicting(X, y, n_rows, ours):
     return fastest(partial(model.predict, X[:n_rows]))
 
 
-def race(measure, rounds):
+def race_all(measure, rounds):
     """The fastest times of glasstree, scikit-learn and the first release, which take turns."""
     times = np.full((rounds, 3), np.nan)
     for turn in times:
@@ -58,18 +58,18 @@ def show(work, times):
 def run(options):
     rounds = options.rounds
     print("| Work | glasstree, ms | scikit-learn | The first release |\n|---|--:|--:|--:|")
-    show("Fit 1,000 × 20", race(partial(fitting, *tables.synthetic(1000)), rounds))
+    show("Fit 1,000 × 20", race_all(partial(fitting, *tables.synthetic(1000)), rounds))
     X, y = tables.synthetic()
     frame = pd.DataFrame(X[:1000]).add_prefix("x")
-    show("Predict 100,000 rows of S", race(partial(predicting, X, y, len(X)), rounds))
-    show("Predict one row, an array", race(partial(predicting, X[:1000], y[:1000], 1), rounds))
-    show("Predict one row, a data frame", race(partial(predicting, frame, y[:1000], 1), rounds))
+    show("Predict 100,000 rows of S", race_all(partial(predicting, X, y, len(X)), rounds))
+    show("Predict one row, an array", race_all(partial(predicting, X[:1000], y[:1000], 1), rounds))
+    show("Predict one row, a data frame", race_all(partial(predicting, frame, y[:1000], 1), rounds))
     if "GLASSTREE_REFERENCE" not in os.environ:
         print("\nThe reference tables were skipped: GLASSTREE_REFERENCE does not name their folder.")
         return
     times = []
     for path in sorted(Path(os.environ["GLASSTREE_REFERENCE"]).glob("*/data.csv")):
         table = pd.read_csv(path)
-        times.append(race(partial(fitting, table.iloc[:, :-1], table.iloc[:, -1]), rounds))
+        times.append(race_all(partial(fitting, table.iloc[:, :-1], table.iloc[:, -1]), rounds))
         show(f"Fit {path.parent.name}, {table.shape[0]:,} × {table.shape[1] - 1}", times[-1])
     show(f"Fit all {len(times)} reference tables from data frames", np.sum(times, axis=0))
