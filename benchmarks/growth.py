@@ -8,13 +8,9 @@ from sklearn.base import clone
 
 import glasstree as gt
 from benchmarks import tables
-from benchmarks.learners import timed
+from benchmarks.learners import race, timed
 from glasstree.pruning.method import FitContext
 from glasstree.pruning.names import METHODS
-
-
-def least(action, rounds):
-    return min(timed(action)[0] for _ in range(rounds))
 
 
 def row_levels(model):
@@ -65,8 +61,10 @@ def run(options):
 
     X, y = tables.synthetic()
     model, columns = gt.CARTClassifier(pruning=None), np.ascontiguousarray(X.T)
-    seconds, levels = least(lambda: model.fit(X, y), options.rounds), row_levels(model) / len(X)
-    sorting, one_pass = least(lambda: np.sort(columns), 5), least(lambda: np.negative(columns, out=columns), 20)
+    (seconds,) = race(lambda: model.fit(X, y), rounds=options.rounds)
+    levels = row_levels(model) / len(X)
+    (sorting,) = race(lambda: np.sort(columns), rounds=5)
+    (one_pass,) = race(lambda: np.negative(columns, out=columns), rounds=20)
     floor = sorting + levels * one_pass
     print(
         f"On S, NumPy sorts the columns in {sorting * 1e3:.0f} ms, and reads and writes the table once in "

@@ -61,9 +61,9 @@ def timed(action):
     return time.perf_counter() - start, result
 
 
-def race(ours, theirs):
-    """The fastest time of each of two calls, which take turns."""
-    times = [(timed(ours)[0], timed(theirs)[0]) for _ in range(4)]
+def race(*calls, rounds=4):
+    """The fastest time of each call. They take turns, so that a slow spell of the machine affects them alike."""
+    times = [[timed(call)[0] for call in calls] for _ in range(rounds)]
     return np.min(times, axis=0)
 
 

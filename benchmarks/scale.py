@@ -6,6 +6,7 @@ import os
 import resource
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +14,7 @@ import pandas as pd
 
 import glasstree as gt
 from benchmarks import tables
-from benchmarks.learners import timed
+from benchmarks.learners import race, timed
 
 DEPTH, BINS, ROWS_A_FILE = 8, 255, 500_000
 LOOPBACK = "127.0.0.1"
@@ -96,8 +97,8 @@ def in_memory(options):
     for n_rows, depth in ((100_000, 8), (1_000_000, 8), (3_000_000, 8), (1_000_000, None)):
         X, y = tables.synthetic(n_rows)
         models = [gt.CARTClassifier(max_depth=depth, pruning=None, max_bins=bins) for bins in (None, BINS)]
-        times = [[timed(lambda: own.fit(X, y))[0] for own in models] for _ in range(options.rounds)]  # noqa: B023
-        exact, binned = np.min(times, axis=0)
+        fits = [partial(model.fit, X, y) for model in models]
+        exact, binned = race(*fits, rounds=options.rounds)
         print(f"| {n_rows:,} | {depth or 'any'} | {exact:.2f} | {binned:.2f} | {exact / binned:.1f} |", flush=True)
 
 

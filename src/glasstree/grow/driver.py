@@ -28,7 +28,7 @@ from glasstree.workers import Workers
 
 # Work is measured in entries of the lists, which is slots × columns.
 _MIN_ENTRIES_FOR_THREADS = 100_000
-_MAX_CACHED_ENTRIES = 400_000  # so few stay in the processor's cache between steps, even if other programs share it
+_MAX_CACHED_ENTRIES = 400_000  # a frontier this small stays in the processor's cache, even one that is shared
 _ENTRIES_PER_NODE = 200  # a node, its candidates and its children take about as much of the cache
 _MAX_ENTRIES_PER_CALL = 10_000_000  # Ctrl-C only gets through between two calls of kernels
 _MIN_SLOTS_TO_SAVE_MEMORY = 1 << 14
