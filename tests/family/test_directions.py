@@ -101,7 +101,8 @@ def test_the_logistic_fit_is_scikit_learns(n_features):
     preferences = design.sum(axis=0) + random.normal(size=203)
     coefficients = np.zeros(n_features)
     fit_logistic(design, preferences, 2.0, np.empty((3, 203)), np.empty((n_features, n_features + 1)), coefficients)
-    peer = LogisticRegression(C=1 / 2, fit_intercept=False, tol=1e-9).fit(design.T, preferences > 0, abs(preferences))
+    peer = LogisticRegression(fit_intercept=False, tol=1e-9)
+    peer.fit(design.T, preferences > 0, abs(preferences) / 2)  # halving the weights doubles the penalty
     assert coefficients == pytest.approx(peer.coef_[0], rel=2e-3)
 
 

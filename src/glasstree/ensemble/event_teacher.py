@@ -97,8 +97,9 @@ def _logistic_regression(training_points: Array, has_event: Array, weights: Arra
     if not training_points.shape[1]:
         constant = _log_odds(np.average(has_event, weights=weights))
         return lambda points: np.full(len(points), constant)
-    regression = LogisticRegression(C=1 / _COEFFICIENT_RIDGE, max_iter=_MOST_ITERATIONS)
-    regression.fit(training_points, has_event, weights)
+    # Dividing the weights multiplies the penalty, whose own parameter was renamed in scikit-learn 1.10.
+    regression = LogisticRegression(max_iter=_MOST_ITERATIONS)
+    regression.fit(training_points, has_event, weights / _COEFFICIENT_RIDGE)
     return lambda points: np.asarray(regression.decision_function(points))
 
 
