@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 from support.mostly_slow import mark_spare_cases_slow
 
+import glasstree
 from glasstree.cli import console
 from glasstree.cli.app import main
 from glasstree.kernels.switch import start_compiling
+from glasstree.language import VARIABLE
 
 start_compiling()  # even the small tables of tests are to run the compiled code, and test_first_run.py has the rest
 
@@ -38,6 +40,19 @@ def dirty_memory(monkeypatch):
 
     clean = np.empty
     monkeypatch.setattr(np, "empty", empty)
+
+
+@pytest.fixture(autouse=True)
+def english(monkeypatch):
+    """Each test starts in English, whatever the developer or an earlier test has chosen."""
+    monkeypatch.delenv(VARIABLE, raising=False)
+    yield
+    glasstree.set_language(None)
+
+
+@pytest.fixture
+def chinese():
+    glasstree.set_language("zh")
 
 
 class Outcome:

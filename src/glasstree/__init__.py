@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from glasstree.errors import DataWarning, GlasstreeWarning, InputError, ModelFileError, UnseenCategoryWarning
+from glasstree.preferences import set_language
 
 if TYPE_CHECKING:
     from glasstree import distributed as distributed
@@ -47,6 +48,7 @@ __all__ = [
     "plots",
     "pruning",
     "read_table",
+    "set_language",
 ]
 
 # These are imported on first use, so that the command line can show its help without loading Numba or scikit-learn.

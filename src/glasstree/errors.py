@@ -8,6 +8,8 @@ from contextvars import ContextVar
 from inspect import currentframe
 from typing import NamedTuple
 
+from glasstree.language import join_items, tr
+
 # These keep the search for a suggestion quick, however large the input is.
 _MAX_CANDIDATES = 10_000
 _MAX_WORD_LENGTH = 200
@@ -148,10 +150,13 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        raise MissingExtraError(
-            f"This needs {error.name}, which is not installed. It comes with glasstree's extra {extra!r}: in "
-            f'glasstree\'s folder, run pip install ".[{extra}]".'
-        ) from error
+        message = tr(
+            "This needs {library}, which is not installed. It comes with glasstree's extra {extra!r}: in "
+            'glasstree\'s folder, run pip install ".[{extra}]".',
+            library=error.name,
+            extra=extra,
+        )
+        raise MissingExtraError(message) from error
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
@@ -165,10 +170,10 @@ def counted(count: int, noun: str, plural: str | None = None) -> str:
 def listed(values: Iterable[object], most: int = 12, show: Callable[[object], str] = repr) -> str:
     """The first `most` values and a count of the others, such as "'a', 'b' and 3 more"."""
     words = [show(value) for value in values]
-    text = ", ".join(words[:most])
-    if len(words) > most:
-        text += f" and {len(words) - most:,} more"
-    return text
+    shown = join_items(words[:most])
+    if len(words) <= most:
+        return shown
+    return tr("{values} and {n_others:,} more", values=shown, n_others=len(words) - most)
 
 
 def near_match(word: object, known: Sequence[object]) -> str:
@@ -178,7 +183,7 @@ def near_match(word: object, known: Sequence[object]) -> str:
     matches = difflib.get_close_matches(spelling, known_by_spelling, n=1, cutoff=_MIN_SIMILARITY)
     if not matches:
         return ""
-    return f" Did you mean {known_by_spelling[matches[0]]!r}?"
+    return tr(" Did you mean {value!r}?", value=known_by_spelling[matches[0]])
 
 
 def _normalised(word: object) -> str:

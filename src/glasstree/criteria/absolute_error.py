@@ -5,6 +5,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.criteria.base import RegressionCriterion
 from glasstree.criteria.squared_error import SquaredError
+from glasstree.language import tr_noop
 
 
 class AbsoluteError(RegressionCriterion):
@@ -14,11 +15,11 @@ class AbsoluteError(RegressionCriterion):
     """
 
     name = "absolute_error"
-    label = "mean error"
-    heading = "absolute error"
+    label = tr_noop("mean error")
+    heading = tr_noop("absolute error")
     measure = "mean_absolute_error"
-    spread_heading = "mean error"
-    centre = "median"
+    spread_heading = tr_noop("mean error")
+    centre = tr_noop("median")
     needs_rows = True
     proxy_impurity = staticmethod(SquaredError.proxy_impurity)
     row_impurity = staticmethod(SquaredError.row_impurity)

@@ -10,6 +10,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.language import tr, tr_noop
 
 # A node's sufficient statistics are one float64 vector: its rows, their weight, and then the sums. For classes, the
 # sums are the weight of each class. For numbers, they are each target's weighted sum of distances from the mean of
@@ -39,7 +40,7 @@ class Criterion:
     task_name: ClassVar[str]  # "classification" or "regression"
     label: ClassVar[str]  # what the working calls a node's impurity
     heading: ClassVar[str]  # of the working's column for the impurity that a split leaves
-    score_heading: ClassVar[str] = "fall"  # of its column for the score that splits are compared by
+    score_heading: ClassVar[str] = tr_noop("fall")  # of its column for the score that splits are compared by
 
     shares_kernel_with: ClassVar[str | None] = None  # the name of a criterion whose compiled code serves this one too
     by_ratio: ClassVar[bool] = False  # whether the gain is divided by the split information
@@ -48,7 +49,7 @@ class Criterion:
     @property
     def aim(self) -> str:
         """What the chosen split has, in the words of the working."""
-        return f"largest fall in {self.label}"
+        return tr("largest fall in {impurity}", impurity=tr(self.label))
 
     @property
     def figures(self) -> tuple[str, ...]:
@@ -91,7 +92,7 @@ class RegressionCriterion(Criterion):
     task_name = "regression"
     measure: ClassVar[str]  # the name of its score on unseen rows
     spread_heading: ClassVar[str]  # of the printed tree's column for that score within a leaf
-    centre: ClassVar[str] = "mean"  # what a leaf predicts
+    centre: ClassVar[str] = tr_noop("mean")  # what a leaf predicts
 
     @property
     def figures(self) -> tuple[str, ...]:

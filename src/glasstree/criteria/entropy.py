@@ -8,6 +8,7 @@ import numpy as np
 from glasstree import measures
 from glasstree.arrays import Array, read_only
 from glasstree.criteria.base import SUMS, WEIGHT, ClassificationCriterion, Lookups
+from glasstree.language import tr, tr_noop
 
 _WHOLE_NUMBERS = np.arange(2.0**16)
 X_LOG_X = read_only(_WHOLE_NUMBERS * np.log2(np.maximum(_WHOLE_NUMBERS, 1)))
@@ -25,12 +26,12 @@ def x_log_x(x: float, table: Array) -> float:
 class Entropy(ClassificationCriterion):
     name = "entropy"
     aliases: ClassVar[tuple[str, ...]] = ("log_loss",)
-    label = "entropy"
-    heading = "entropy"
+    label = tr_noop("entropy")
+    heading = tr_noop("entropy")
 
     @property
     def aim(self) -> str:
-        return "largest gain"
+        return tr("largest gain")
 
     @property
     def impurity_name(self) -> str:
@@ -60,4 +61,4 @@ class GainRatio(Entropy):
 
     @property
     def aim(self) -> str:
-        return "largest gain ratio"
+        return tr("largest gain ratio")

@@ -5,12 +5,13 @@ from typing import Any
 from glasstree import measures
 from glasstree.arrays import Array
 from glasstree.criteria.base import ClassificationCriterion, Lookups
+from glasstree.language import tr_noop
 
 
 class ErrorRate(ClassificationCriterion):
     name = "error"
-    label = "error rate"
-    heading = "error rate"
+    label = tr_noop("error rate")
+    heading = tr_noop("error rate")
     proxy_omits_weight = True
 
     def impurity(self, counts: Array) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 from glasstree import measures
 from glasstree.arrays import Array
 from glasstree.criteria.base import SUMS, WEIGHT, ClassificationCriterion, Lookups
+from glasstree.language import tr_noop
 
 
 def negated_sum_of_squares(stats: Array, lookups: Lookups, means: Array) -> float:
@@ -20,8 +21,8 @@ def negated_sum_of_squares(stats: Array, lookups: Lookups, means: Array) -> floa
 
 class Gini(ClassificationCriterion):
     name = "gini"
-    label = "Gini"
-    heading = "Gini index"
+    label = tr_noop("Gini")
+    heading = tr_noop("Gini index")
     proxy_omits_weight = True
     proxy_impurity = staticmethod(negated_sum_of_squares)
 

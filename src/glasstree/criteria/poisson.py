@@ -7,6 +7,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.criteria.base import SUMS, WEIGHT, Lookups, RegressionCriterion
 from glasstree.errors import InputError
+from glasstree.language import tr, tr_noop
 
 _ROUNDING = 1e-9  # of a branch's total, which is found by subtraction
 _LEAST_RATE = 1e-100  # for a fold whose training targets are all 0
@@ -14,10 +15,10 @@ _LEAST_RATE = 1e-100  # for a fold whose training targets are all 0
 
 class Poisson(RegressionCriterion):
     name = "poisson"
-    label = "half deviance"
-    heading = "half deviance"
+    label = tr_noop("half deviance")
+    heading = tr_noop("half deviance")
     measure = "mean_deviance"
-    spread_heading = "deviance"
+    spread_heading = tr_noop("deviance")
 
     @staticmethod
     def proxy_impurity(stats: Array, lookups: Lookups, means: Array) -> float:
@@ -50,7 +51,7 @@ class Poisson(RegressionCriterion):
         is_all_zero = ~y.any(axis=0)
         if has_negative or is_all_zero.any():
             raise InputError(
-                "The poisson criterion needs targets that are at least 0, and not all 0. Use squared_error."
+                tr("The poisson criterion needs targets that are at least 0, and not all 0. Use squared_error.")
             )
 
     def row_loss(self, predicted: Array, actual: Array) -> Array:

@@ -6,14 +6,15 @@ from glasstree import measures
 from glasstree.arrays import Array
 from glasstree.criteria.base import Lookups, RegressionCriterion
 from glasstree.criteria.gini import negated_sum_of_squares
+from glasstree.language import tr_noop
 
 
 class SquaredError(RegressionCriterion):
     name = "squared_error"
-    label = "variance"
-    heading = "squared error"
+    label = tr_noop("variance")
+    heading = tr_noop("squared error")
     measure = "rmse"
-    spread_heading = "sd"
+    spread_heading = tr_noop("sd")
     proxy_impurity = staticmethod(negated_sum_of_squares)
 
     @staticmethod
