@@ -90,6 +90,7 @@ class GrowthParams:
     in_forest: bool = False
     draw: ColumnSampling | None = None
     bins: Bins | None = None  # if given, a threshold can only lie between two bins
+    textbook: str | None = None  # the book whose settings these are, and whose notation the working follows
 
     def for_growing(self) -> "GrowthParams":
         """These parameters, with the task that the growers are given."""
