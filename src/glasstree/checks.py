@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from glasstree.errors import InputError, listed, near_match
+from glasstree.language import tr, tr_noop
 
 _LARGEST_FLOAT = sys.float_info.max
 
@@ -19,7 +20,8 @@ _LARGEST_FLOAT = sys.float_info.max
 def one_of(name: str, value: object, options: Collection[str]) -> str:
     if not isinstance(value, str) or value not in options:
         suggestion = near_match(value, list(options))
-        raise InputError(f"{name} must be one of {listed(options)}, not {value!r}.{suggestion}")
+        message = tr("{name} must be one of {options}, not {value!r}.", name=name, options=listed(options), value=value)
+        raise InputError(message + suggestion)
     return value
 
 
@@ -27,7 +29,10 @@ def whole_number(name: str, value: Any, least: int) -> int:
     # Testing the exact type first is a shortcut, since isinstance is slow for an abstract class.
     is_whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
     if not is_whole or value < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+        message = tr(
+            "{name} must be a whole number of at least {least}, not {value!r}.", name=name, least=least, value=value
+        )
+        raise InputError(message)
     return int(value)
 
 
@@ -39,21 +44,27 @@ def amount(name: str, value: Any, most: float = _LARGEST_FLOAT) -> float:
     """A finite number from 0 to `most`, both included."""
     is_number = type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
     if not is_number or not 0 <= value <= most:
-        limit = "" if most == _LARGEST_FLOAT else f" and at most {most:g}"
-        raise InputError(f"{name} must be a finite number of at least 0{limit}, not {value!r}.")
+        if most == _LARGEST_FLOAT:
+            message = tr_noop("{name} must be a finite number of at least 0, not {value!r}.")
+        else:
+            message = tr_noop("{name} must be a finite number of at least 0 and at most {most:g}, not {value!r}.")
+        raise InputError(tr(message, name=name, most=most, value=value))
     return float(value)
 
 
 def fraction(name: str, value: Any, most: float = 1.0) -> float:
     """A number strictly between 0 and 1 that is no greater than `most`."""
     if not isinstance(value, Real) or not 0 < float(value) < 1 or float(value) > most:
-        limit = "below 1" if most == 1 else f"at most {most:g}"
-        raise InputError(f"{name} must be a number above 0 and {limit}, not {value!r}.")
+        if most == 1:
+            message = tr_noop("{name} must be a number above 0 and below 1, not {value!r}.")
+        else:
+            message = tr_noop("{name} must be a number above 0 and at most {most:g}, not {value!r}.")
+        raise InputError(tr(message, name=name, most=most, value=value))
     return float(value)
 
 
 def switch(name: str, value: object) -> bool:
     """True or False. Other values are refused, since a string such as "no" would count as true."""
     if not isinstance(value, bool | np.bool_):
-        raise InputError(f"{name} must be True or False, not {value!r}.")
+        raise InputError(tr("{name} must be True or False, not {value!r}.", name=name, value=value))
     return bool(value)

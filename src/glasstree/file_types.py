@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 
+from glasstree.language import tr_noop
+
 
 @dataclass(frozen=True)
 class Format:
-    name: str  # as messages call it
+    name: str  # as messages call it, by way of `tr`
     suffixes: tuple[str, ...]  # a file name with one of these selects the format; the usual one is first
     also_fits: tuple[str, ...] = ()  # these are accepted too, but do not select it: CSV may be written to a .txt
     can_be_gzipped: bool = True
@@ -13,12 +15,12 @@ class Format:
 
 CSV = Format("CSV", (".csv",), also_fits=(".txt",))
 TSV = Format("TSV", (".tsv", ".tab"))
-XLSX = Format("a workbook", (".xlsx",), can_be_gzipped=False)
+XLSX = Format(tr_noop("a workbook"), (".xlsx",), can_be_gzipped=False)
 PARQUET = Format("Parquet", (".parquet", ".pq"), can_be_gzipped=False)
 JSON = Format("JSON", (".json",), also_fits=(".txt",))
-MODEL = Format("a model file", (".json",), also_fits=(".txt",), can_be_gzipped=False)
-COMPACT_MODEL = Format("a compact model file", (".glasstree",), can_be_gzipped=False)
-TEXT = Format("text", (".txt",), also_fits=(".md", ".markdown"))
+MODEL = Format(tr_noop("a model file"), (".json",), also_fits=(".txt",), can_be_gzipped=False)
+COMPACT_MODEL = Format(tr_noop("a compact model file"), (".glasstree",), can_be_gzipped=False)
+TEXT = Format(tr_noop("text"), (".txt",), also_fits=(".md", ".markdown"))
 MARKDOWN = Format("Markdown", (".md", ".markdown"), also_fits=(".txt",))
 HTML = Format("HTML", (".html", ".htm"))
 SVG = Format("SVG", (".svg",), also_fits=(".xml",))
@@ -28,4 +30,4 @@ PYTHON = Format("Python", (".py", ".python"), also_fits=(".txt",))
 ONNX = Format("ONNX", (".onnx",))
 DOT = Format("Graphviz", (".dot", ".gv"), also_fits=(".txt",))
 MERMAID = Format("Mermaid", (".mmd", ".mermaid"), also_fits=(".txt", ".md", ".markdown"))
-RULES = Format("rules", (".rules",), also_fits=(".txt", ".md", ".markdown"))
+RULES = Format(tr_noop("rules"), (".rules",), also_fits=(".txt", ".md", ".markdown"))

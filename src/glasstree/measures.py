@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from glasstree.arrays import Array
 from glasstree.errors import InputError
+from glasstree.language import tr, tr_noop
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -65,7 +66,7 @@ def split_counts(column: ArrayLike, labels: ArrayLike, weights: ArrayLike | None
     classes = np.asarray(labels, dtype=object)
     row_weights = _row_weights(weights, len(values))
     if not values.shape == classes.shape == row_weights.shape == (len(values),):
-        raise InputError("column, labels and weights must be one-dimensional and equally long.")
+        raise InputError(tr("column, labels and weights must be one-dimensional and equally long."))
     table = pd.crosstab(values, classes, row_weights, aggfunc="sum").fillna(0.0)
     return table.rename_axis(index=getattr(column, "name", None), columns=getattr(labels, "name", None))
 
@@ -314,21 +315,23 @@ def _row_weights(weights: ArrayLike | None, n_rows: int) -> Array:
 
 
 def _checked_counts(counts: ArrayLike) -> Array:
-    advice = "Give counts, such as [9, 5], which are finite and at least 0. split_counts makes them from labels."
+    advice = tr_noop(
+        "Give counts, such as [9, 5], which are finite and at least 0. split_counts makes them from labels."
+    )
     try:
         numbers = np.asarray(counts, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise InputError(advice) from error
+        raise InputError(tr(advice)) from error
     is_count = (numbers >= 0) & (numbers < np.inf)
     if numbers.ndim == 0 or numbers.size == 0 or not is_count.all():
-        raise InputError(advice)
+        raise InputError(tr(advice))
     return numbers
 
 
 def _checked_split(split: ArrayLike) -> Array:
     branches = _checked_counts(split)
     if branches.ndim != 2:
-        raise InputError("Give a split as class counts for each branch, such as [[2, 3], [4, 0]].")
+        raise InputError(tr("Give a split as class counts for each branch, such as [[2, 3], [4, 0]]."))
     return branches
 
 

@@ -9,6 +9,9 @@ Long work is divided into steps, which nest. Each is a share of the step around 
 
 The logger is given the job's share, which never falls, and the outermost activity: here "Estimating: 37%". So code need
 not know whether it is part of something larger. Steps follow the work onto the threads of `Workers`.
+
+An activity is marked with `tr_noop`, and translated only when it is shown. One that has fields is translated by its
+caller. A record's `activity` is the text as it was given, so that a listener can compare it in any language.
 """
 
 import logging
@@ -20,15 +23,18 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from glasstree.language import tr, tr_noop
+
 if TYPE_CHECKING:
     from rich.table import Table
 
 Item = TypeVar("Item")
 
 logger = logging.getLogger("glasstree")
-COMPILING = "Compiling for this machine, once for each kind of work"
+COMPILING = tr_noop("Compiling for this machine, once for each kind of work")
+COMPILING_KERNELS = tr_noop("Compiling")
 
-_UNNAMED = "Working"
+_UNNAMED = tr_noop("Working")
 _MOST_BEFORE_THE_END = 0.999  # shares are estimates, so only the end of a job makes it complete
 _SECONDS_BEFORE_TIMES = 2.0  # a shorter stretch says too little about the pace
 _LEAST_GAIN_FOR_PACE = 0.002
@@ -150,9 +156,17 @@ def _percentage(done: float) -> int:
     return math.floor(100 * done + _ROUNDING)
 
 
+def _translated(activity: str) -> str:
+    """Text that is not in the catalogue stays as it is. It may hold the user's own braces, which are not fields."""
+    has_braces = "{" in activity or "}" in activity
+    return activity if has_braces else tr(activity)
+
+
 def _with_percentage(activity: str, done: float | None) -> str:
     percentage = _percentage(done or 0.0)
-    return f"{activity}: {percentage}%" if percentage else activity
+    if not percentage:
+        return _translated(activity)
+    return tr("{activity}: {percentage}%", activity=_translated(activity), percentage=percentage)
 
 
 @contextmanager
@@ -209,20 +223,23 @@ class Status(logging.Handler):
             seconds_left = elapsed * (1 - done) / gain
             is_overdue = now - self._last_gain_time > seconds_left + _SECONDS_BEFORE_TIMES
             if not is_overdue:
-                return f"about {_duration_text(seconds_left)} left"
-        return f"{_duration_text(elapsed)} so far"
+                return tr("about {duration} left", duration=_duration_text(seconds_left))
+        return tr("{duration} so far", duration=_duration_text(elapsed))
 
     def text(self) -> str:
         """All of it, such as "Boosting: 20%, about 20 s left"."""
-        parts = [_with_percentage(self.activity, self.done), self.time_text()]
-        return ", ".join(part for part in parts if part)
+        state = _with_percentage(self.activity, self.done)
+        time_text = self.time_text()
+        return tr("{progress}, {time}", progress=state, time=time_text) if time_text else state
 
 
 def _duration_text(seconds: float) -> str:
     if seconds < 100:
-        return f"{max(round(seconds), 1)} s"
+        return tr("{seconds} s", seconds=max(round(seconds), 1))
     minutes = round(seconds / 60)
-    return f"{minutes} min" if minutes < 100 else f"{minutes / 60:,.1f} h"
+    if minutes < 100:
+        return tr("{minutes} min", minutes=minutes)
+    return tr("{hours:,.1f} h", hours=minutes / 60)
 
 
 @contextmanager
@@ -285,5 +302,5 @@ def _bar_row(activity: str, done: float | None, time_text: str) -> "Table":
     percentage = _percentage(done or 0.0)
     drawn_bar = ProgressBar(total=100, completed=percentage, width=_BAR_WIDTH, pulse=not percentage)
     row = Table.grid(padding=(0, 1))
-    row.add_row(Text(activity), drawn_bar, f"{percentage}%" if percentage else "", time_text)
+    row.add_row(Text(_translated(activity)), drawn_bar, f"{percentage}%" if percentage else "", time_text)
     return row
