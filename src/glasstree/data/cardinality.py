@@ -8,6 +8,7 @@ from glasstree.checks import whole_number
 from glasstree.data.schema import Kind, Schema
 from glasstree.data.sparse import SparseTable, Table
 from glasstree.errors import DataWarning, InputError, warn
+from glasstree.language import tr
 
 # Below this limit, the states of a country or the districts of a city are still split as rpart splits them.
 MANY_CATEGORIES = 80
@@ -40,7 +41,8 @@ def high_cardinality_columns(setting: object, n_categories: list[int], n_cases: 
         more_than_half = n_cases // 2 + 1
         min_categories = min(MANY_CATEGORIES, max(MANY_IN_A_SMALL_TABLE, more_than_half))
     else:
-        raise InputError(f'high_cardinality must be "auto", a number of categories or None, not {setting!r}.')
+        message = tr('high_cardinality must be "auto", a number of categories or None, not {value!r}.', value=setting)
+        raise InputError(message)
     if not any(n_categories):  # which is far quicker on a wide table of numbers
         return ()
     return tuple(column for column, count in enumerate(n_categories) if count >= min_categories)
@@ -56,18 +58,22 @@ def warn_of_identifiers(schema: Schema, n_categories: list[int], n_cases: int) -
         return
     for name, count in zip(schema.names, n_categories, strict=True):
         if is_identifier(count, n_cases):
-            warn(
-                f"The column {name!r} is different in every row, like an identifier. A tree can only memorise it: "
-                "leave it out.",
-                DataWarning,
+            message = tr(
+                "The column {name!r} is different in every row, like an identifier. A tree can only memorise it: leave "
+                "it out.",
+                name=name,
             )
+            warn(message, DataWarning)
 
 
 def warn_of_many_categories(name: str, n_categories: int, n_cases: int, algorithm: str) -> None:
     if is_identifier(n_categories, n_cases):  # an identifier has a warning of its own
         return
-    warn(
-        f"The column {name!r} has {n_categories:,} categories, and {algorithm} can split on it for that reason alone. "
+    message = tr(
+        "The column {name!r} has {n_categories:,} categories, and {algorithm} can split on it for that reason alone. "
         "Leave it out, or use CART, which allows for chance.",
-        DataWarning,
+        name=name,
+        n_categories=n_categories,
+        algorithm=algorithm,
     )
+    warn(message, DataWarning)

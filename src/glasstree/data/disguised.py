@@ -3,7 +3,8 @@
 import re
 
 from glasstree.data.schema import Column, Kind
-from glasstree.errors import DataWarning, counted, warn
+from glasstree.errors import DataWarning, warn
+from glasstree.language import tr, tr_noop
 
 # With no more values than this, a tree loses little by not knowing their order.
 _MAX_HARMLESS_LEVELS = 10
@@ -21,17 +22,22 @@ def warn_if_disguised(column: Column, is_named: bool) -> None:
     if true_kind is None:
         return
     if true_kind is Kind.DATE:
-        fix = "Convert it with pandas.to_datetime"
+        message = tr_noop(
+            "The column {name!r} holds dates as text, so they are taken as {n_categories:,} categories without an "
+            "order. Convert it with pandas.to_datetime, or confirm that they are categories with categorical_features."
+        )
     elif is_named:
-        fix = "Convert it with pandas.to_numeric"
+        message = tr_noop(
+            "The column {name!r} holds numbers as text, so they are taken as {n_categories:,} categories without an "
+            "order. Convert it with pandas.to_numeric, or confirm that they are categories with categorical_features."
+        )
     else:
-        fix = "An array has one type for all its columns, so pass a DataFrame with this one as numbers"
-    warn(
-        f"The column {column.name!r} holds {true_kind}s as text, so they are taken as "
-        f"{counted(len(column.levels), 'category', 'categories')} without an order. {fix}, or confirm that they are "
-        "categories with categorical_features.",
-        DataWarning,
-    )
+        message = tr_noop(
+            "The column {name!r} holds numbers as text, so they are taken as {n_categories:,} categories without an "
+            "order. An array has one type for all its columns, so pass a DataFrame with this one as numbers, or "
+            "confirm that they are categories with categorical_features."
+        )
+    warn(tr(message, name=column.name, n_categories=len(column.levels)), DataWarning)
 
 
 def _true_kind(column: Column, is_named: bool) -> Kind | None:

@@ -11,6 +11,7 @@ from glasstree.data.dataset import Dataset
 from glasstree.data.row_hashes import HashedCells, cell_hashes
 from glasstree.data.sparse import SparseTable
 from glasstree.errors import DataWarning, warn
+from glasstree.language import tr
 
 _MIN_REPEATS = 20
 _MIN_SHARE_REPEATED = 0.1  # fewer repeats than this do little to a score
@@ -24,22 +25,24 @@ def warn_of_duplicates(dataset: Dataset, row_weights: Array) -> None:
     if dataset.counts is not None or not dataset.has_independent_rows:
         return
     if _look_like_counts(dataset, row_weights):
-        warn(
+        message = tr(
             "The weights look like counts. A weighted row is still one case, and is held out whole, so the pruning and "
             "the score can be far off. If a row stands for so many identical cases, give counts (--count) in place of "
-            "sample_weight (--weight).",
-            DataWarning,
+            "sample_weight (--weight)."
         )
+        warn(message, DataWarning)
         return
     n_repeats = unexplained_repeats(dataset)
     if n_repeats:
-        warn(
-            f"{n_repeats:,} of the {len(dataset):,} rows repeat another row, far more than chance explains. A copy of "
-            "a held-out row can be trained on, which makes the tree too large and its score too good. Remove the "
-            "copies, or keep them together with groups (--group). If each is a case of its own, merge them and give "
-            "counts (--count).",
-            DataWarning,
+        message = tr(
+            "{n_repeats:,} of the {n_rows:,} rows repeat another row, far more than chance explains. A copy of a "
+            "held-out row can be trained on, which makes the tree too large and its score too good. Remove the copies, "
+            "or keep them together with groups (--group). If each is a case of its own, merge them and give counts "
+            "(--count).",
+            n_repeats=n_repeats,
+            n_rows=len(dataset),
         )
+        warn(message, DataWarning)
 
 
 def unexplained_repeats(dataset: Dataset) -> int:

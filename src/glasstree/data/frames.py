@@ -16,6 +16,7 @@ from glasstree.arrays import Array
 from glasstree.data.precision import FULL_WIDTH, width_of_dtype
 from glasstree.data.sparse import MAX_DENSE_CELLS, SparseTable, Table, as_csr, check_can_be_dense, dense_column
 from glasstree.errors import InputError, listed
+from glasstree.language import tr
 
 # A sparse matrix is made dense if it has few cells in all, or few for each stored value. That is quicker.
 _FEW_CELLS = 1 << 16
@@ -154,15 +155,18 @@ def as_frame(table: Any, role: str = "X") -> Frame:
     if not isinstance(table, np.ndarray | pd.DataFrame):
         table = nw.from_native(table, pass_through=True)
         if isinstance(table, nw.LazyFrame):
-            raise InputError(f"{role} is a lazy table. Collect it first, with .collect() or .compute().")
+            raise InputError(tr("{role} is a lazy table. Collect it first, with .collect() or .compute().", role=role))
     if isinstance(table, pd.DataFrame | nw.DataFrame):
         return Frame(table, _distinct_names(table, role), table.shape)
     array = _as_array(table, role)
     if array.ndim != 2:
-        raise InputError(
-            f"{role} must be a table whose rows are equally long, but its shape is {array.shape}. Reshape your data: "
-            f"{role}.reshape(-1, 1) for one column, or [row] for one row."
+        message = tr(
+            "{role} must be a table whose rows are equally long, but its shape is {shape}. Reshape your data: "
+            "{role}.reshape(-1, 1) for one column, or [row] for one row.",
+            role=role,
+            shape=array.shape,
         )
+        raise InputError(message)
     return Frame(array, None, (array.shape[0], array.shape[1]))
 
 
@@ -193,7 +197,10 @@ def _distinct_names(table: Any, role: str) -> list[str]:
     names = [str(label) for label in labels]
     if len(set(names)) < len(names):
         repeated = [name for name, count in Counter(names).items() if count > 1]
-        raise InputError(f"{role} has several columns called {listed(repeated)}. Give each its own name.")
+        message = tr(
+            "{role} has several columns called {names}. Give each its own name.", role=role, names=listed(repeated)
+        )
+        raise InputError(message)
     return names
 
 

@@ -14,7 +14,8 @@ from glasstree.data.dataset import Dataset, take_if_given
 from glasstree.data.frames import Values, as_vectors
 from glasstree.data.schema import Kind, sorted_levels
 from glasstree.data.values import distinct_levels, encode_values, kind_of, to_numbers
-from glasstree.errors import InputError, counted
+from glasstree.errors import InputError
+from glasstree.language import join_sentences, tr, tr_noop, tr_plural
 
 MAX_CASES = 10**15  # float64 still counts these exactly
 
@@ -22,6 +23,10 @@ MAX_CASES = 10**15  # float64 still counts these exactly
 _GROUPS = "groups (--group)"
 _TIME_ORDER = "time_order (--time-order)"
 _COUNTS = "counts (--count)"
+
+_MISSING = tr_noop("{role} is missing in {rows}, first at position {position}.")
+_NEGATIVE = tr_noop("{role} is negative in {rows}, first at position {position}.")
+_NOT_WHOLE = tr_noop("{role} is not whole in {rows}, first at position {position}.")
 
 
 @dataclass(frozen=True)
@@ -50,15 +55,21 @@ def encode_counts(counts: Any, n_rows: int) -> Array | None:
         return None
     values = _one_column(counts, n_rows, _COUNTS)
     numbers = np.array(to_numbers(values, "counts"))
-    fix = "A count is a whole number of cases, 0 or more."
-    _refuse_rows(np.isnan(numbers), f"{_COUNTS} is missing", fix)
-    _refuse_rows(numbers < 0, f"{_COUNTS} is negative", fix)
+    fix = tr("A count is a whole number of cases, 0 or more.")
+    _refuse_rows(np.isnan(numbers), _COUNTS, _MISSING, fix)
+    _refuse_rows(numbers < 0, _COUNTS, _NEGATIVE, fix)
     not_whole = np.isinf(numbers) | (numbers != np.floor(numbers))
-    _refuse_rows(not_whole, f"{_COUNTS} is not whole", f"{fix} Give other weights as sample_weight (--weight).")
+    fix_for_weights = join_sentences([fix, tr("Give other weights as sample_weight (--weight).")])
+    _refuse_rows(not_whole, _COUNTS, _NOT_WHOLE, fix_for_weights)
     if not numbers.any():
-        raise InputError(f"{_COUNTS} is 0 in every row. Give at least one row a count above 0.")
+        raise InputError(tr("{role} is 0 in every row. Give at least one row a count above 0.", role=_COUNTS))
     if numbers.sum() > MAX_CASES:
-        raise InputError(f"{_COUNTS} adds up to more than {MAX_CASES:,} cases. Give them as sample_weight (--weight).")
+        message = tr(
+            "{role} adds up to more than {limit:,} cases. Give them as sample_weight (--weight).",
+            role=_COUNTS,
+            limit=MAX_CASES,
+        )
+        raise InputError(message)
     return numbers
 
 
@@ -68,9 +79,9 @@ def encode_groups(groups: Any, n_rows: int, kept: Array | None) -> Array | None:
         return None
     values = _one_column(groups, n_rows, _GROUPS)
     positions, names = distinct_levels(values, "groups")
-    fix = "Give every row a group, which may be one of its own, or leave those rows out."
+    fix = tr("Give every row a group, which may be one of its own, or leave those rows out.")
     is_missing = _only_where_kept(positions < 0, kept)
-    _refuse_rows(is_missing, f"{_GROUPS} is missing", fix)
+    _refuse_rows(is_missing, _GROUPS, _MISSING, fix)
     code_of_name = {name: code for code, name in enumerate(sorted_levels(set(names)))}
     code_by_position = np.array([code_of_name[name] for name in names])
     return take_if_given(code_by_position[positions], kept)
@@ -82,7 +93,7 @@ def encode_times(time_order: Any, n_rows: int, kept: Array | None) -> Array | No
         return None
     values = _one_column(time_order, n_rows, _TIME_ORDER)
     is_missing = _only_where_kept(np.asarray(pd.isna(values)), kept)
-    _refuse_rows(is_missing, f"{_TIME_ORDER} is missing", "Give every row a time, or leave those rows out.")
+    _refuse_rows(is_missing, _TIME_ORDER, _MISSING, tr("Give every row a time, or leave those rows out."))
     if kept is not None:
         values = values[kept]
     ranks, _ = pd.factorize(_sortable(values), sort=True)
@@ -92,14 +103,18 @@ def encode_times(time_order: Any, n_rows: int, kept: Array | None) -> Array | No
 def check_can_hold_out(dataset: Dataset) -> None:
     """Refuse groups or times that leave no way to hold rows out."""
     if dataset.groups is not None and np.ptp(dataset.groups) == 0:
-        raise InputError(
-            f"{_GROUPS} puts all rows in one group, so none can be held out. It needs at least 2 groups, and better "
-            "10 or more."
+        message = tr(
+            "{role} puts all rows in one group, so none can be held out. It needs at least 2 groups, and better 10 or "
+            "more.",
+            role=_GROUPS,
         )
+        raise InputError(message)
     if dataset.times is not None and np.ptp(dataset.times) == 0:
-        raise InputError(
-            f"{_TIME_ORDER} gives all rows the same time, so no row is later than another. It needs at least 2 times."
+        message = tr(
+            "{role} gives all rows the same time, so no row is later than another. It needs at least 2 times.",
+            role=_TIME_ORDER,
         )
+        raise InputError(message)
 
 
 def _sortable(times: Values) -> Values:
@@ -116,10 +131,13 @@ def _sortable(times: Values) -> Values:
     try:
         return encode_values(objects, "time_order", _kind_of_objects(objects))
     except InputError:
-        raise InputError(
-            f"{_TIME_ORDER} holds text, such as {objects[0]!r}, whose order in time is not known. Give numbers, dates "
-            "such as 2024-03-01, or an ordered categorical."
-        ) from None
+        message = tr(
+            "{role} holds text, such as {example!r}, whose order in time is not known. Give numbers, dates such as "
+            "2024-03-01, or an ordered categorical.",
+            role=_TIME_ORDER,
+            example=objects[0],
+        )
+        raise InputError(message) from None
 
 
 def _kind_of_objects(objects: Array) -> Kind:
@@ -130,14 +148,23 @@ def _kind_of_objects(objects: Array) -> Kind:
 
 def _one_column(argument: Any, n_rows: int, role: str) -> Values:
     if isinstance(argument, str):
-        raise InputError(
-            f"{role} takes a value for each row, and not a column's name. Pass X[{argument!r}], and drop it from X."
+        message = tr(
+            "{role} takes a value for each row, and not a column's name. Pass X[{name!r}], and drop it from X.",
+            role=role,
+            name=argument,
         )
+        raise InputError(message)
     if not np.isscalar(argument):
         vectors, _ = as_vectors(argument, role)
         if len(vectors) == 1 and len(vectors[0]) == n_rows:
             return vectors[0]
-    raise InputError(f"{role} must have one value for each of the table's {counted(n_rows, 'row')}.")
+    message = tr_plural(
+        "{role} must have one value for each of the table's {n:,} row.",
+        "{role} must have one value for each of the table's {n:,} rows.",
+        n_rows,
+        role=role,
+    )
+    raise InputError(message)
 
 
 def _only_where_kept(mask: Array, kept: Array | None) -> Array:
@@ -147,7 +174,9 @@ def _only_where_kept(mask: Array, kept: Array | None) -> Array:
     return np.asarray(mask & is_kept)
 
 
-def _refuse_rows(is_faulty: Array, fault: str, fix: str) -> None:
+def _refuse_rows(is_faulty: Array, role: str, fault: str, fix: str) -> None:
+    """`fault` is one of the messages at the top, and `fix` is translated already."""
     if is_faulty.any():
-        n_faulty = int(is_faulty.sum())
-        raise InputError(f"{fault} in {counted(n_faulty, 'row')}, first at position {is_faulty.argmax()}. {fix}")
+        rows = tr_plural("{n:,} row", "{n:,} rows", int(is_faulty.sum()))
+        message = tr(fault, role=role, rows=rows, position=is_faulty.argmax())
+        raise InputError(join_sentences([message, fix]))

@@ -7,6 +7,7 @@ from glasstree.data.frames import Frame, Values
 from glasstree.data.roles import Roles
 from glasstree.data.values import to_numbers
 from glasstree.errors import DataWarning, warn
+from glasstree.language import join_sentences, tr
 
 _MIN_NUMBERED_ROWS = 5
 _MAX_RANGE_PER_ROW = 1.1  # row numbers may skip a few values, where rows were deleted
@@ -18,10 +19,10 @@ def warn_of_row_numbers(frame: Frame, roles: Roles) -> None:
     if frame.shape[1] == 1:  # the only column cannot be left out
         return
     for position in _columns_to_check(frame):
-        likeness = likeness_to_row_numbers(frame.column(position))
+        name = f"x{position}" if frame.names is None else frame.names[position]
+        likeness = likeness_to_row_numbers(frame.column(position), name)
         if likeness is not None:
-            name = f"x{position}" if frame.names is None else frame.names[position]
-            warn(f"{name} {likeness}. If it is one, leave it out of X.", DataWarning)
+            warn(join_sentences([likeness, tr("If it is one, leave it out of X.")]), DataWarning)
 
 
 def _columns_to_check(frame: Frame) -> list[int]:
@@ -38,13 +39,14 @@ def _is_range_of_row_numbers(value_range: float, n_rows: int) -> bool:
     return n_rows - 1 <= value_range < _MAX_RANGE_PER_ROW * n_rows
 
 
-def likeness_to_row_numbers(values: Values) -> str | None:
-    """A phrase for a warning, if the values are distinct integers that skip few numbers. Otherwise None."""
+def likeness_to_row_numbers(values: Values, name: str) -> str | None:
+    """A sentence for a warning, if the values are distinct integers that skip few numbers. Otherwise None."""
     n_rows = len(values)
     if n_rows < _MIN_NUMBERED_ROWS or pd.api.types.infer_dtype(values, skipna=False) != "integer":
         return None
     numbers = to_numbers(values, name="")
     if not _is_range_of_row_numbers(float(np.ptp(numbers)), n_rows) or len(pd.unique(numbers)) < n_rows:
         return None
-    is_rising = (np.diff(numbers) > 0).all()
-    return "counts up like a row number" if is_rising else "looks like a row number"
+    if (np.diff(numbers) > 0).all():
+        return tr("{name} counts up like a row number.", name=name)
+    return tr("{name} looks like a row number.", name=name)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from glasstree.arrays import Array
 from glasstree.errors import InputError
+from glasstree.language import tr
 
 MAX_DENSE_CELLS = 250_000_000  # of a sparse matrix that is made dense, which then takes 2 GB
 MAX_STORED_VALUES = 2**30  # the grower ranks them with int32
@@ -87,7 +88,7 @@ class SparseTable:
         self.by_column = by_column
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(as_dense(self, "this method"), dtype)
+        return np.asarray(as_dense(self, tr("this method")), dtype)
 
     def with_values(self, values: Array, fill_values: Array | None = None) -> "SparseTable":
         """The table with other values in the same cells."""
@@ -113,10 +114,13 @@ def as_csr(matrix: Any) -> sparse.csr_array:
     """Any SciPy sparse matrix by rows, with sorted indices and with its duplicate entries added up."""
     by_row = sparse.csr_array(matrix)
     if by_row.nnz > MAX_STORED_VALUES or by_row.shape[1] > MAX_STORED_VALUES // 4:
-        raise InputError(
-            f"A sparse matrix may have at most {MAX_STORED_VALUES:,} stored values and {MAX_STORED_VALUES // 4:,} "
-            "columns. Use a sample of its rows, or fewer columns."
+        message = tr(
+            "A sparse matrix may have at most {n_values:,} stored values and {n_columns:,} columns. Use a sample of "
+            "its rows, or fewer columns.",
+            n_values=MAX_STORED_VALUES,
+            n_columns=MAX_STORED_VALUES // 4,
         )
+        raise InputError(message)
     if not by_row.has_canonical_format:
         by_row = by_row.copy()  # its arrays may be the user's own
         by_row.sum_duplicates()
@@ -143,7 +147,7 @@ def dense_column(by_column: sparse.csc_array, column: int, fill_value: float = 0
 
 
 def as_dense(X: Table, needed_by: str) -> Array:
-    """X as an array. `needed_by` names the option or method that cannot do with a sparse table."""
+    """X as an array. `needed_by` is the option, or a translated name for the work, that needs all the cells."""
     if not isinstance(X, SparseTable):
         array: Array = X
         return array
@@ -155,7 +159,10 @@ def as_dense(X: Table, needed_by: str) -> Array:
 
 def check_can_be_dense(shape: tuple[int, ...], needed_by: str) -> None:
     if np.prod(shape, dtype=float) > MAX_DENSE_CELLS:
-        raise InputError(
-            f"The sparse matrix has more than {MAX_DENSE_CELLS:,} cells, and would have to be made dense for "
-            f"{needed_by}. Do without that, or pass fewer rows or columns."
+        message = tr(
+            "The sparse matrix has more than {limit:,} cells, and would have to be made dense for {needed_by}. Do "
+            "without that, or pass fewer rows or columns.",
+            limit=MAX_DENSE_CELLS,
+            needed_by=needed_by,
         )
+        raise InputError(message)

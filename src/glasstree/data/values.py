@@ -11,6 +11,7 @@ from glasstree.arrays import Array
 from glasstree.data.frames import Values
 from glasstree.data.schema import Column, Kind, Level, as_level
 from glasstree.errors import InputError
+from glasstree.language import tr, tr_noop
 
 MICROSECONDS_A_DAY = 86_400_000_000
 _EPOCH = dt.datetime(1970, 1, 1)
@@ -33,6 +34,15 @@ _KIND_OF_OBJECTS = {
     "timedelta": Kind.DURATION,
     "timedelta64": Kind.DURATION,
 }
+_CONTENTS_BY_KIND = {
+    Kind.NUMBER: tr_noop("number values"),
+    Kind.CATEGORY: tr_noop("category values"),
+    Kind.ORDERED: tr_noop("ordered values"),
+    Kind.DATE: tr_noop("date values"),
+    Kind.DATETIME: tr_noop("datetime values"),
+    Kind.TIME: tr_noop("time values"),
+    Kind.DURATION: tr_noop("duration values"),
+}
 
 
 def kind_of(values: Values, name: str) -> Kind:
@@ -41,7 +51,8 @@ def kind_of(values: Values, name: str) -> Kind:
     if isinstance(dtype, pd.CategoricalDtype):
         return Kind.ORDERED if dtype.ordered else Kind.CATEGORY
     if dtype.kind == "c":
-        raise InputError(f"Complex data not supported: split {name!r} into its real and imaginary parts.")
+        message = tr("Complex data not supported: split {name!r} into its real and imaginary parts.", name=name)
+        raise InputError(message)
     if dtype.kind in _KIND_OF_DTYPE:
         return _KIND_OF_DTYPE[dtype.kind]
     if isinstance(dtype, pd.PeriodDtype):
@@ -72,9 +83,11 @@ def distinct_values(values: Values, name: str) -> tuple[Array, list[Any]]:
     try:
         positions, distinct = pd.factorize(values)
     except (TypeError, NotImplementedError) as error:
-        raise InputError(
-            f"The column {name!r} holds lists or other nested values. Give each cell one number, text or date."
-        ) from error
+        message = tr(
+            "The column {name!r} holds lists or other nested values. Give each cell one number, text or date.",
+            name=name,
+        )
+        raise InputError(message) from error
     return positions, distinct.tolist()
 
 
@@ -142,9 +155,11 @@ def has_zone(values: Values, name: str) -> bool | None:
     moments = known[:1] if has_time_dtype else pd.unique(known)
     answers = {_is_zoned(moment) for moment in moments}
     if len(answers) > 1:
-        raise InputError(
-            f"Some values of the column {name!r} have a time zone, and others have none. Give all a zone, or none."
+        message = tr(
+            "Some values of the column {name!r} have a time zone, and others have none. Give all a zone, or none.",
+            name=name,
         )
+        raise InputError(message)
     return answers.pop()
 
 
@@ -165,9 +180,13 @@ def _encode_with_missing(values: Values, name: str, kind: Kind) -> Array:
         # pandas goes on to suggest arguments of its own functions, which our user cannot pass.
         first_line = str(error).splitlines()[0]
         cause = first_line.split(". You might")[0].rstrip(".")
-        raise InputError(
-            f"The column {name!r} must hold {kind} values ({cause}). Correct those cells, or leave them empty."
-        ) from error
+        message = tr(
+            "The column {name!r} must hold {contents} ({cause}). Correct those cells, or leave them empty.",
+            name=name,
+            contents=tr(_CONTENTS_BY_KIND[kind]),
+            cause=cause,
+        )
+        raise InputError(message) from error
     return encoded
 
 
@@ -176,7 +195,7 @@ def _encode_known(values: Values, kind: Kind, actual_kind: Kind) -> Array:
     are_both_dates = {actual_kind, kind} == {Kind.DATE, Kind.DATETIME}
     can_convert = actual_kind is kind or actual_kind.has_levels or are_both_dates
     if not can_convert:
-        raise TypeError(f"it holds {actual_kind} values")
+        raise TypeError(tr("it holds {contents}", contents=tr(_CONTENTS_BY_KIND[actual_kind])))
     if actual_kind.has_levels or kind in (Kind.NUMBER, Kind.TIME):
         values = np.asarray(values, dtype=object)
 

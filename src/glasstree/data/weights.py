@@ -10,9 +10,14 @@ from glasstree.arrays import Array
 from glasstree.data.frames import as_vectors
 from glasstree.data.schema import Target
 from glasstree.data.values import to_numbers
-from glasstree.errors import InputError, counted, listed
+from glasstree.errors import InputError, listed
+from glasstree.language import join_sentences, tr, tr_noop, tr_plural
 
 _MAX_WEIGHT = 1e100  # so that sums and products of weights stay finite
+
+_NAN = tr_noop("The sample weight is NaN in {rows}, first at position {position}.")
+_NEGATIVE = tr_noop("The sample weight is negative in {rows}, first at position {position}.")
+_INFINITE = tr_noop("The sample weight is infinite in {rows}, first at position {position}.")
 
 
 def sample_weights(sample_weight: Any, n_rows: int) -> Array:
@@ -23,7 +28,7 @@ def sample_weights(sample_weight: Any, n_rows: int) -> Array:
         sample_weight = np.full(n_rows, sample_weight)
     weights = checked_weights(sample_weight, n_rows)
     if not weights.any():
-        raise InputError("All sample weights are zero. Give at least one row a weight above 0.")
+        raise InputError(tr("All sample weights are zero. Give at least one row a weight above 0."))
     return weights
 
 
@@ -31,23 +36,28 @@ def checked_weights(sample_weight: Any, n_rows: int) -> Array:
     """A float64 copy of the weights. All may be zero, since the rows may be only one part of a table."""
     vectors, _ = as_vectors(sample_weight, "sample_weight")
     if len(vectors) != 1 or len(vectors[0]) != n_rows:
-        raise InputError(f"sample_weight must have one number for each of the table's {counted(n_rows, 'row')}.")
+        message = tr_plural(
+            "sample_weight must have one number for each of the table's {n:,} row.",
+            "sample_weight must have one number for each of the table's {n:,} rows.",
+            n_rows,
+        )
+        raise InputError(message)
     weights = np.array(to_numbers(vectors[0], "sample_weight"))
-    _refuse_weights(np.isnan(weights), "NaN")
-    _refuse_weights(weights < 0, "negative")
-    _refuse_weights(np.isinf(weights), "infinite")
+    _refuse_weights(np.isnan(weights), _NAN)
+    _refuse_weights(weights < 0, _NEGATIVE)
+    _refuse_weights(np.isinf(weights), _INFINITE)
     if weights.max(initial=0) > _MAX_WEIGHT:
-        raise InputError("Some sample weights are above 1e100. Divide them all by one number: the tree is the same.")
+        raise InputError(
+            tr("Some sample weights are above 1e100. Divide them all by one number: the tree is the same.")
+        )
     return weights
 
 
 def _refuse_weights(is_faulty: Array, fault: str) -> None:
     if is_faulty.any():
-        n_faulty = int(is_faulty.sum())
-        raise InputError(
-            f"The sample weight is {fault} in {counted(n_faulty, 'row')}, first at position "
-            f"{is_faulty.argmax()}. Weights must be finite and at least 0."
-        )
+        rows = tr_plural("{n:,} row", "{n:,} rows", int(is_faulty.sum()))
+        message = tr(fault, rows=rows, position=is_faulty.argmax())
+        raise InputError(join_sentences([message, tr("Weights must be finite and at least 0.")]))
 
 
 def class_weights(
@@ -61,7 +71,7 @@ def class_weights(
     if class_weight is None and priors is None:
         return None
     if class_weight is not None and priors is not None:
-        raise InputError("class_weight and priors both reweigh the classes. Give only one of them.")
+        raise InputError(tr("class_weight and priors both reweigh the classes. Give only one of them."))
     if priors is None:
         settings = _one_for_each_target(class_weight, "class_weight", len(targets))
     else:
@@ -102,25 +112,41 @@ def _one_for_each_target(setting: Any, parameter: str, n_targets: int) -> list[A
         return [setting] * n_targets
     settings = setting if isinstance(setting, list) else [setting]
     if len(settings) != n_targets:
-        raise InputError(f"{parameter} must be a dict by class, or for several targets a list with one dict for each.")
+        message = tr(
+            "{parameter} must be a dict by class, or for several targets a list with one dict for each.",
+            parameter=parameter,
+        )
+        raise InputError(message)
     return settings
 
 
 def _numbers_by_class(setting: Any, target: Target, parameter: str, default: float) -> Array:
     """Turn a dict from class to number into an array that is indexed by class code."""
     if not isinstance(setting, Mapping):
-        raise InputError(f'{parameter} must be "balanced" or a dict from class to number, not {setting!r}.')
+        message = tr(
+            '{parameter} must be "balanced" or a dict from class to number, not {value!r}.',
+            parameter=parameter,
+            value=setting,
+        )
+        raise InputError(message)
     numbers = np.full(len(target.classes), default)
     # A fold may lack a rare class, so an unknown label is a mistake only if some class has no entry.
     covers_all_classes = all(label in setting for label in target.classes)
     for label, number in setting.items():
         if not isinstance(number, Real) or not 0 <= float(number) <= _MAX_WEIGHT:
-            raise InputError(f"{parameter} of {label!r} must be a finite number of at least 0, not {number!r}.")
+            message = tr(
+                "{parameter} of {label!r} must be a finite number of at least 0, not {value!r}.",
+                parameter=parameter,
+                label=label,
+                value=number,
+            )
+            raise InputError(message)
         if covers_all_classes and label not in target.classes:
             continue
         numbers[target.code_of(label, parameter)] = number
     if not numbers.any():
-        raise InputError(f"{parameter} is zero for every class. Give at least one a number above 0.")
+        message = tr("{parameter} is zero for every class. Give at least one a number above 0.", parameter=parameter)
+        raise InputError(message)
     return numbers
 
 
@@ -128,5 +154,8 @@ def _normalised_priors(setting: Any, target: Target) -> Array:
     priors = _numbers_by_class(setting, target, "priors", default=np.nan)
     lacks_prior = np.isnan(priors)
     if lacks_prior.any():
-        raise InputError(f"priors must give every class its share, but lacks {listed(target.labels[lacks_prior])}.")
+        message = tr(
+            "priors must give every class its share, but lacks {classes}.", classes=listed(target.labels[lacks_prior])
+        )
+        raise InputError(message)
     return np.asarray(priors / priors.sum())

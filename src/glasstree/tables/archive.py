@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from typing import IO
 
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.tables.limits import MEGABYTE, check_size, too_large_error, unpacking_limit
 from glasstree.tables.raw import Source
 
@@ -24,7 +25,7 @@ _ODS_REPEATS = re.compile(rb"""number-(?:rows|columns)-repeated=["'](\d{1,12})""
 
 def check_archive(content: bytes, source: Source) -> None:
     """Refuse an archive that is damaged, too large or no workbook. Each part is read once, and is not kept."""
-    part = "its list of parts"
+    part = tr("its list of parts")
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             _check_list_of_parts(archive, len(content), source)
@@ -36,11 +37,16 @@ def check_archive(content: bytes, source: Source) -> None:
     except InputError:  # It is a ValueError, but is not to be reworded below.
         raise
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError) as error:
-        raise damaged_workbook_error(source, f"in {part}: {error}") from error
+        raise damaged_workbook_error(source, tr("in {part}: {error}", part=part, error=error)) from error
 
 
 def damaged_workbook_error(source: Source, cause: object) -> InputError:
-    return InputError(f"{source.name} is a damaged workbook ({cause}). Open it in a spreadsheet and save it again.")
+    message = tr(
+        "{file} is a damaged workbook ({cause}). Open it in a spreadsheet and save it again.",
+        file=source.name,
+        cause=cause,
+    )
+    return InputError(message)
 
 
 def _check_list_of_parts(archive: zipfile.ZipFile, n_packed_bytes: int, source: Source) -> None:
@@ -49,7 +55,7 @@ def _check_list_of_parts(archive: zipfile.ZipFile, n_packed_bytes: int, source: 
         raise too_large_error(source, limit)
     is_workbook = any(name == _ODS_CONTENT or name.startswith(_XLSX_FOLDER) for name in archive.namelist())
     if not is_workbook:
-        raise InputError(f"{source.name} is a zip archive and not a workbook. Unpack it first.")
+        raise InputError(tr("{file} is a zip archive and not a workbook. Unpack it first.", file=source.name))
 
 
 def _blocks_of_whole_tags(stream: IO[bytes]) -> Iterator[bytes]:

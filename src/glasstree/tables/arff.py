@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.tables.declared import Attribute, Row, declared_table
 from glasstree.tables.limits import check_size
 from glasstree.tables.raw import RawTable, Source
@@ -63,8 +64,9 @@ def read_arff(text: str, source: Source) -> RawTable:
             attributes.append(_parse_attribute(arguments, line_number, source))
             check_size(source, n_rows=1, n_columns=len(attributes))
         elif keyword != "@relation":
-            raise source.error(line_number, "this should be @attribute with a name and a type, or @data.")
-    raise InputError(f"{source.name} starts as an ARFF file, but has no @data line. Add it above the rows.")
+            raise source.error(line_number, tr("this should be @attribute with a name and a type, or @data."))
+    message = tr("{file} starts as an ARFF file, but has no @data line. Add it above the rows.", file=source.name)
+    raise InputError(message)
 
 
 def _tokenize(text: str, source: Source) -> _Lines:
@@ -72,7 +74,7 @@ def _tokenize(text: str, source: Source) -> _Lines:
     for line_number, line in enumerate(io.StringIO(text, newline=None), 1):
         tokens = [token for token in _TOKEN.findall(line) if token[0] != "%"]
         if "'" in tokens or '"' in tokens:
-            raise source.error(line_number, "a quote is opened and not closed. Close it, or put \\ before it.")
+            raise source.error(line_number, tr("a quote is opened and not closed. Close it, or put \\ before it."))
         if tokens:
             yield line_number, tokens
 
@@ -97,7 +99,9 @@ def _parse_attribute(tokens: list[str], line_number: int, source: Source) -> Att
     if kind == "date":
         date_format = _strptime_format(_unquote(details[0]), line_number, source) if details else None
         return Attribute(name, "date", date_format=date_format)
-    fault = f"the type of {name!r} must be numeric, string, date or a list in braces, not {kind!r}."
+    fault = tr(
+        "the type of {name!r} must be numeric, string, date or a list in braces, not {kind!r}.", name=name, kind=kind
+    )
     raise source.error(line_number, fault)
 
 
@@ -115,7 +119,8 @@ def _strptime_format(java_pattern: str, line_number: int, source: Source) -> str
             translated.append(part.strip("'").replace("%", "%%"))
     has_repeated_field = len(set(fields)) < len(fields)
     if not fields or None in fields or has_repeated_field:
-        raise source.error(line_number, f"the date format {java_pattern!r} is not known. Use yyyy-MM-dd HH:mm:ss.")
+        fault = tr("the date format {pattern!r} is not known. Use yyyy-MM-dd HH:mm:ss.", pattern=java_pattern)
+        raise source.error(line_number, fault)
     return "".join(translated)
 
 
@@ -124,7 +129,7 @@ def _parse_rows(lines: _Lines, attributes: list[Attribute], source: Source) -> I
     zeros: list[str | None] = [attribute.categories[0] if attribute.categories else "0" for attribute in attributes]
     for n_rows, (line_number, tokens) in enumerate(lines, 1):
         if "{" in tokens[1:]:
-            fault = "a weight in braces cannot be read. Make it an attribute, and use --weight."
+            fault = tr("a weight in braces cannot be read. Make it an attribute, and use --weight.")
             raise source.error(line_number, fault)
         if tokens[0] == "{":
             check_size(source, n_rows, len(attributes), MAX_SPARSE_CELLS)
@@ -143,7 +148,7 @@ def _parse_sparse_row(tokens: list[str], zeros: list[str | None], line_number: i
     values = _parse_values(tokens[2:-1:2])
     are_positions = all(re.fullmatch("[0-9]{1,9}", position) and int(position) < len(zeros) for position in positions)
     if tokens[-1] != "}" or len(positions) != len(values) or not are_positions:
-        raise source.error(line_number, "a sparse row must be {position value, …}, with positions from 0.")
+        raise source.error(line_number, tr("a sparse row must be {{position value, …}}, with positions from 0."))
     row = zeros.copy()
     for position, value in zip(positions, values, strict=True):
         row[int(position)] = value

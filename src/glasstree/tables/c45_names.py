@@ -6,7 +6,8 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glasstree.errors import DataWarning, InputError, counted, listed, near_match, warn
+from glasstree.errors import DataWarning, InputError, listed, near_match, warn
+from glasstree.language import join_sentences, tr, tr_noop, tr_plural
 from glasstree.tables.c45_syntax import Entry, split_entries, split_rows, split_values
 from glasstree.tables.cells import null_unless
 from glasstree.tables.declared import Attribute, Row, declared_table
@@ -19,7 +20,7 @@ _EXCLUDED = "attributes excluded"
 _NOT_APPLICABLE = "N/A"
 _ORDERED = "[ordered]"
 # Many published tables come with a .names file that is only prose.
-_ADVICE_FOR_PROSE = "If the file only describes the table in words, add --no-header."
+_ADVICE_FOR_PROSE = tr_noop("If the file only describes the table in words, add --no-header.")
 
 
 def read_c45(names_text: str, names_source: Source, data_text: str, data_source: Source) -> RawTable:
@@ -27,7 +28,8 @@ def read_c45(names_text: str, names_source: Source, data_text: str, data_source:
     rows = list(split_rows(data_text))
     attributes, not_applicable_notes = _resolve_not_applicable(attributes, rows, target)
     raw = declared_table(attributes, rows, data_source)
-    raw = replace(raw, notes=(f"Columns as declared in {names_source.name}", *not_applicable_notes))
+    note = tr("Columns as declared in {file}", file=names_source.name)
+    raw = replace(raw, notes=(note, *not_applicable_notes))
     if Attribute(_CASE_WEIGHT, "number") in attributes and target != _CASE_WEIGHT:
         return _with_case_weights(raw)
     return raw
@@ -37,7 +39,8 @@ def _parse_names_file(text: str, source: Source) -> tuple[list[Attribute], str]:
     """The attributes that each row has a value for, and the name of the target."""
     entries = list(split_entries(text))
     if not entries or ":" in entries[0].tokens or ":=" in entries[0].tokens:
-        raise InputError(f"{source.name} must start with the classes, such as 'yes, no.' {_ADVICE_FOR_PROSE}")
+        fault = tr("{file} must start with the classes, such as 'yes, no.'", file=source.name)
+        raise InputError(join_sentences([fault, tr(_ADVICE_FOR_PROSE)]))
     check_size(source, n_rows=1, n_columns=len(entries))
 
     attributes = []
@@ -72,8 +75,8 @@ def _parse_names_file(text: str, source: Source) -> tuple[list[Attribute], str]:
 
 def _parse_attribute(entry: Entry, source: Source) -> Attribute:
     if len(entry.tokens) < 3 or entry.operator != ":" or ":" in entry.tokens[2:]:
-        fault = f"this should be like 'age: continuous.' or 'colour: red, green.' {_ADVICE_FOR_PROSE}"
-        raise source.error(entry.line_number, fault)
+        fault = tr("this should be like 'age: continuous.' or 'colour: red, green.'")
+        raise source.error(entry.line_number, join_sentences([fault, tr(_ADVICE_FOR_PROSE)]))
     values = entry.values
     match values:
         case ["continuous"]:
@@ -101,7 +104,10 @@ def _excluded_by(selection: Entry, declared_names: list[str], source: Source) ->
     listed_names = [name for name in selection.values if name]
     for name in listed_names:
         if name not in declared_names:
-            fault = f"{name!r} is not a declared attribute.{near_match(name, declared_names)} Correct it."
+            suggestion = near_match(name, declared_names)
+            fault = tr(
+                "{name!r} is not a declared attribute.{suggestion} Correct it.", name=name, suggestion=suggestion
+            )
             raise source.error(selection.line_number, fault)
     if selection.name == _EXCLUDED:
         return set(listed_names)
@@ -109,11 +115,15 @@ def _excluded_by(selection: Entry, declared_names: list[str], source: Source) ->
 
 
 def _check_formulas(formula_names: list[str], target: str, source: Source) -> None:
-    advice = "Formulas (:=) are not computed: add the values to the data, and declare them like any other attribute."
+    advice = tr(
+        "Formulas (:=) are not computed: add the values to the data, and declare them like any other attribute."
+    )
     if target in formula_names:
-        raise InputError(f"{source.name} defines the target {target!r} by a formula. {advice}")
+        fault = tr("{file} defines the target {target!r} by a formula.", file=source.name, target=target)
+        raise InputError(join_sentences([fault, advice]))
     if formula_names:
-        warn(f"{listed(formula_names)} in {source.name} left out. {advice}", DataWarning)
+        fault = tr("{names} in {file} left out.", names=listed(formula_names), file=source.name)
+        warn(join_sentences([fault, advice]), DataWarning)
 
 
 def _resolve_not_applicable(
@@ -136,13 +146,26 @@ def _resolve_not_applicable(
             resolved[position] = replace(attribute, categories=(_NOT_APPLICABLE, *attribute.categories))
             continue
 
-        message = f"N/A in {attribute.name} ({counted(len(affected_rows), 'row')}) was taken as missing"
         is_feature = attribute.name not in (target, _CASE_WEIGHT)
         has_missing = any(position < len(row) and row[position] is None for _, row in rows)
         if is_feature and has_missing:
-            warn(f"{message}, so it cannot be told from ?. If that matters, add a column that says.", DataWarning)
+            message = tr_plural(
+                "N/A in {name} ({n:,} row) was taken as missing, so it cannot be told from ?. If that matters, add a "
+                "column that says.",
+                "N/A in {name} ({n:,} rows) was taken as missing, so it cannot be told from ?. If that matters, add a "
+                "column that says.",
+                len(affected_rows),
+                name=attribute.name,
+            )
+            warn(message, DataWarning)
         else:
-            notes.append(message)
+            note = tr_plural(
+                "N/A in {name} ({n:,} row) was taken as missing",
+                "N/A in {name} ({n:,} rows) was taken as missing",
+                len(affected_rows),
+                name=attribute.name,
+            )
+            notes.append(note)
         for row in affected_rows:
             row[position] = None
     return resolved, notes
@@ -157,5 +180,9 @@ def _with_case_weights(raw: RawTable) -> RawTable:
         return raw
     average = pc.mean(positive_weights).as_py() or 1.0
     weights = positive_weights.cast(pa.float64(), safe=False).fill_null(average)
-    note = f"{counted(positive_weights.null_count, 'row')} without a positive case weight got the average"
+    note = tr_plural(
+        "{n:,} row without a positive case weight got the average",
+        "{n:,} rows without a positive case weight got the average",
+        positive_weights.null_count,
+    )
     return replace(raw, columns={**raw.columns, _CASE_WEIGHT: weights}, notes=(*raw.notes, note))

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from glasstree.data.schema import Kind
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.tables.matching import find_column, find_name
 from glasstree.tables.raw import RawTable
 
@@ -43,9 +44,9 @@ def with_declared_weight(requested: ColumnRoles, raw: RawTable) -> tuple[ColumnR
     if any(find_name(raw, name) == declared for name in names):
         return requested, ()
     if requested.weight:
-        note = f"{declared} was left out, since --weight names another column"
+        note = tr("{name} was left out, since --weight names another column", name=declared)
         return replace(requested, ignored=(*requested.ignored, declared)), (note,)
-    return replace(requested, weight=declared), (f"Rows are weighted by {declared}",)
+    return replace(requested, weight=declared), (tr("Rows are weighted by {name}", name=declared),)
 
 
 def resolve_names(requested: ColumnRoles, raw: RawTable) -> ColumnRoles:
@@ -57,9 +58,13 @@ def resolve_names(requested: ColumnRoles, raw: RawTable) -> ColumnRoles:
     ignored = [name for name in ignored if name not in names_by_role.values()]
     categorical = [find_column(raw, name, "--categorical") for name in requested.categorical]
     if target == weight or target in ignored:
-        raise InputError(f"{target!r} is the target, so it cannot also be ignored or give the weights.")
+        message = tr("{target!r} is the target, so it cannot also be ignored or give the weights.", target=target)
+        raise InputError(message)
     if target in raw.repeated_names and f"{target}_2" not in ignored:
-        raise InputError(f"Several columns are called {target!r}. Rename the others, or add --ignore {target}_2.")
+        message = tr(
+            "Several columns are called {target!r}. Rename the others, or add --ignore {target}_2.", target=target
+        )
+        raise InputError(message)
     orders = tuple((find_column(raw, name, "--ordered"), categories) for name, categories in requested.orders)
     resolved = ColumnRoles(
         target, weight, ignored=tuple(ignored), categorical=tuple(categorical), orders=orders, **names_by_role
@@ -95,12 +100,15 @@ def _check_orders(roles: ColumnRoles) -> None:
     seen = set()
     for name, _ in roles.orders:
         if name in flag_by_column:
-            raise InputError(
-                f"{flag_by_column[name]} and --ordered both name {name!r}, but an order is for a column that the tree "
-                "splits on. Leave one of them out."
+            message = tr(
+                "{flag} and --ordered both name {name!r}, but an order is for a column that the tree splits on. Leave "
+                "one of them out.",
+                flag=flag_by_column[name],
+                name=name,
             )
+            raise InputError(message)
         if name in seen:
-            raise InputError(f"--ordered names {name!r} twice. List all its categories at once.")
+            raise InputError(tr("--ordered names {name!r} twice. List all its categories at once.", name=name))
         seen.add(name)
 
 
@@ -111,7 +119,13 @@ def _resolve_other_roles(requested: ColumnRoles, raw: RawTable, target: str, wei
         flag = FLAG_BY_ROLE[role]
         name = find_column(raw, requested_name, flag)
         if name in flag_by_column:
-            raise InputError(f"{flag_by_column[name]} and {flag} both name {name!r}. Each needs its own column.")
+            message = tr(
+                "{first_flag} and {second_flag} both name {name!r}. Each needs its own column.",
+                first_flag=flag_by_column[name],
+                second_flag=flag,
+                name=name,
+            )
+            raise InputError(message)
         flag_by_column[name] = flag
         names_by_role[role] = name
     return names_by_role

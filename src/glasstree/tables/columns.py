@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from glasstree import progress
 from glasstree.data.schema import Conventions, Kind
-from glasstree.errors import DataWarning, InputError, counted, listed, warn
+from glasstree.errors import DataWarning, InputError, listed, warn
+from glasstree.language import join_items, join_sentences, tr, tr_context, tr_noop, tr_plural
 from glasstree.tables.cells import Cells, is_number, is_text, map_columns, matches, normalized
 from glasstree.tables.conventions import TERMS_BY_CONVENTION, choose_convention
 from glasstree.tables.numbers import are_codes, shared_unit
@@ -59,7 +60,7 @@ class ColumnParser:
     def parse_columns(self, names: Collection[str], kinds: Mapping[str, Kind]) -> dict[str, Cells]:
         """Convert several columns. The kind of any that is not in `kinds` is inferred."""
         # The surveys are cached, so this only makes them ahead of time, on several threads.
-        with progress.step("Reading the columns"):
+        with progress.step(tr_noop("Reading the columns")):
             survey = progress.step(share=1 / max(len(names), 1))(self._surveys.get)
             map_columns(survey, list(names), self.raw.n_rows)
         columns = {name: self.parse_column(name, kinds.get(name)) for name in names}
@@ -128,8 +129,8 @@ class ColumnParser:
         if convention != ANY_CONVENTION:
             terms = TERMS_BY_CONVENTION[convention]
             self.conventions = replace(self.conventions, **{terms.setting: convention})  # type: ignore[arg-type]
-            if terms.note is not None and terms.note not in self.notes:
-                self.notes += (terms.note,)
+            if terms.note is not None and tr(terms.note) not in self.notes:
+                self.notes += (tr(terms.note),)
         return readings[convention]
 
     def _check_stray_words(self, name: str, cells: Cells, values: Cells, kind: Kind | None) -> None:
@@ -141,28 +142,40 @@ class ColumnParser:
         contents = _describe_contents(holds_numbers)
         n_filled = len(cells) - cells.null_count
         if kind is not None and is_stray.true_count > n_filled / 2:
-            raise InputError(
-                f"The column {name!r} of {self.raw.source.name} must hold {contents}, but has "
-                f"{self.raw.examples(name, is_stray, most=3)}. Correct them, or name words that mean missing with --na."
+            message = tr(
+                "The column {name!r} of {file} must hold {contents}, but has {examples}. Correct them, or name words "
+                "that mean missing with --na.",
+                name=name,
+                file=self.raw.source.name,
+                contents=contents,
+                examples=self.raw.examples(name, is_stray, most=3),
             )
-        advice = "Correct them, or confirm that with --na"
+            raise InputError(message)
+        fault = tr(
+            "{name} holds {contents}, but also {examples}. Those were taken as missing.",
+            name=name,
+            contents=contents,
+            examples=self.raw.examples(name, is_stray),
+        )
         if kind is None:
-            advice += ", or use --categorical"
-        examples = self.raw.examples(name, is_stray)
-        warn(f"{name} holds {contents}, but also {examples}. Those were taken as missing. {advice}.", DataWarning)
+            advice = tr("Correct them, or confirm that with --na, or use --categorical.")
+        else:
+            advice = tr("Correct them, or confirm that with --na.")
+        warn(join_sentences([fault, advice]), DataWarning)
 
     def _warn_if_nearly_read(self, name: str, cells: Cells, values: Cells) -> None:
         """Warn if a column stays categories although three quarters of its cells are numbers or dates."""
         is_stray = _is_unread(cells, values)
         n_filled = len(cells) - cells.null_count
         if is_stray.true_count <= n_filled / 4:
-            contents = _describe_contents(is_number(values))
-            examples = self.raw.examples(name, is_stray)
-            warn(
-                f"{name} is mostly {contents}, but was read as categories because of {examples}. "
-                "Correct them, or name words that mean missing with --na, or confirm this with --categorical.",
-                DataWarning,
+            message = tr(
+                "{name} is mostly {contents}, but was read as categories because of {examples}. Correct them, or name "
+                "words that mean missing with --na, or confirm this with --categorical.",
+                name=name,
+                contents=_describe_contents(is_number(values)),
+                examples=self.raw.examples(name, is_stray),
             )
+            warn(message, DataWarning)
 
     def _to_categories(self, name: str, cells: Cells, words: Cells) -> Cells:
         """`words` are the distinct cells, which are far quicker to examine than all of them."""
@@ -178,27 +191,29 @@ class ColumnParser:
         is_variant = pc.not_equal(merged, cells)
         if not is_variant.true_count:
             return cells
-        best_spellings = merged.filter(is_variant).unique().to_pylist()
-        variants = f"{self.raw.examples(name, is_variant, _MAX_LISTED)} for {listed(best_spellings, _MAX_LISTED)}"
+        spellings = listed(merged.filter(is_variant).unique().to_pylist(), _MAX_LISTED)
+        variants = self.raw.examples(name, is_variant, _MAX_LISTED)
         if self.conventions.merge_spellings:
-            self.notes += (f"Merged in {name}: {variants}",)
+            note = tr("Merged in {name}: {variants} for {spellings}", name=name, variants=variants, spellings=spellings)
+            self.notes += (note,)
             return merged
-        warn(
-            f"{name} seems to have {variants}. They count as other categories, unless you add --merge-spellings.",
-            DataWarning,
+        message = tr(
+            "{name} seems to have {variants} for {spellings}. They count as other categories, unless you add "
+            "--merge-spellings.",
+            name=name,
+            variants=variants,
+            spellings=spellings,
         )
+        warn(message, DataWarning)
         return cells
 
     def _note_missing_words(self, names: Collection[str]) -> None:
         n_cells_by_word: Counter[str] = Counter()
         for name in names:
             n_cells_by_word += self._surveys.get(name).missing_words
-        descriptions = []
-        for word, n_cells in n_cells_by_word.most_common(_MAX_LISTED):
-            shown = repr(word) if word else "empty"
-            descriptions.append(f"{shown} ({counted(n_cells, 'cell')})")
+        descriptions = [_describe_missing(word, n_cells) for word, n_cells in n_cells_by_word.most_common(_MAX_LISTED)]
         if descriptions:
-            self.notes += (f"Taken as missing: {', '.join(descriptions)}",)
+            self.notes += (tr("Taken as missing: {words}", words=join_items(descriptions)),)
 
 
 def _is_unread(cells: Cells, values: Cells) -> Cells:
@@ -206,7 +221,15 @@ def _is_unread(cells: Cells, values: Cells) -> Cells:
 
 
 def _describe_contents(holds_numbers: bool) -> str:
-    return "numbers" if holds_numbers else "dates or times"
+    if holds_numbers:
+        return tr_context("what a column holds", "numbers")
+    return tr_context("what a column holds", "dates or times")
+
+
+def _describe_missing(word: str, n_cells: int) -> str:
+    if not word:
+        return tr_plural("empty ({n:,} cell)", "empty ({n:,} cells)", n_cells)
+    return tr_plural("{word!r} ({n:,} cell)", "{word!r} ({n:,} cells)", n_cells, word=word)
 
 
 def _warn_of_shared_unit(name: str, words: Cells) -> None:
@@ -214,8 +237,10 @@ def _warn_of_shared_unit(name: str, words: Cells) -> None:
         return
     unit = shared_unit(words)
     if unit:
-        warn(
-            f"{name} was read as categories, because its numbers are followed by {unit!r}. Remove that from the "
-            "cells, or confirm this with --categorical.",
-            DataWarning,
+        message = tr(
+            "{name} was read as categories, because its numbers are followed by {unit!r}. Remove that from the cells, "
+            "or confirm this with --categorical.",
+            name=name,
+            unit=unit,
         )
+        warn(message, DataWarning)

@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from glasstree.data.schema import Conventions
 from glasstree.errors import InputError
+from glasstree.language import tr, tr_noop
 from glasstree.tables.numbers import as_plain_numbers
 from glasstree.tables.raw import RawTable
 from glasstree.tables.readings import Readings
@@ -14,19 +15,23 @@ from glasstree.tables.survey import ColumnSurveys, is_mostly_read
 
 class ConventionTerms(NamedTuple):
     setting: str  # the field of `Conventions` that records it
-    wording: str
-    flag: str
     note: str | None  # what the user is told when it is used
 
 
 TERMS_BY_CONVENTION = {
-    ".": ConventionTerms("decimal", "with a decimal point", "--decimal .", None),
-    ",": ConventionTerms("decimal", "with a decimal comma", "--decimal ,", "Numbers were read with a decimal comma"),
-    "dmy": ConventionTerms(
-        "date_order", "with the day first", "--date-order dmy", "Dates were read with the day first"
+    ".": ConventionTerms("decimal", None),
+    ",": ConventionTerms("decimal", tr_noop("Numbers were read with a decimal comma")),
+    "dmy": ConventionTerms("date_order", tr_noop("Dates were read with the day first")),
+    "mdy": ConventionTerms("date_order", tr_noop("Dates were read with the month first")),
+}
+_AMBIGUITY_BY_SETTING = {
+    "decimal": tr_noop(
+        "The column {name!r} of {file} is ambiguous: {example} can be read with a decimal point or with a decimal "
+        "comma. Say which, with --decimal . or --decimal ,"
     ),
-    "mdy": ConventionTerms(
-        "date_order", "with the month first", "--date-order mdy", "Dates were read with the month first"
+    "date_order": tr_noop(
+        "The column {name!r} of {file} is ambiguous: {example} can be read with the day first or with the month first. "
+        "Say which, with --date-order dmy or --date-order mdy"
     ),
 }
 
@@ -74,12 +79,10 @@ def _conventions_shown_in(raw: RawTable, surveys: ColumnSurveys) -> set[str]:
 
 
 def _ambiguity_error(name: str, readings: Readings, raw: RawTable) -> InputError:
-    first, second = (TERMS_BY_CONVENTION[convention] for convention in readings)
+    convention, _ = readings
+    message = _AMBIGUITY_BY_SETTING[TERMS_BY_CONVENTION[convention].setting]
     first_values, second_values = readings.values()
     differs = pc.not_equal(first_values, second_values).fill_null(True)
     is_read_either_way = pc.or_(first_values.is_valid(), second_values.is_valid())
     example = raw.examples(name, pc.and_(differs, is_read_either_way), most=1)
-    return InputError(
-        f"The column {name!r} of {raw.source.name} is ambiguous: {example} can be read {first.wording} or "
-        f"{second.wording}. Say which, with {first.flag} or {second.flag}"
-    )
+    return InputError(tr(message, name=name, file=raw.source.name, example=example))

@@ -9,7 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from glasstree.errors import InputError, counted, listed
+from glasstree.errors import InputError, listed
+from glasstree.language import tr, tr_noop, tr_plural
 from glasstree.tables.cells import Cells, null_where, texts
 from glasstree.tables.dates import read_dates
 from glasstree.tables.limits import MAX_CELL_LENGTH, check_size
@@ -33,10 +34,10 @@ class Attribute:
 def declared_table(attributes: list[Attribute], rows: Iterable[Row], source: Source) -> RawTable:
     """Give each column its declared type. A value that does not fit the declaration is an error."""
     if len({attribute.name for attribute in attributes}) < len(attributes):
-        raise InputError(f"{source.name} declares a name twice. Give each attribute its own.")
+        raise InputError(tr("{file} declares a name twice. Give each attribute its own.", file=source.name))
     line_numbers, values = _flatten(rows, len(attributes), source)
     if not line_numbers or not attributes:
-        raise InputError(f"{source.name} has no rows of data. Add some below its declarations.")
+        raise InputError(tr("{file} has no rows of data. Add some below its declarations.", file=source.name))
     check_size(source, len(line_numbers), len(attributes))
 
     columns = {}
@@ -58,7 +59,12 @@ def _flatten(rows: Iterable[Row], n_attributes: int, source: Source) -> tuple[li
     values = []
     for line_number, row in rows:
         if len(row) != n_attributes:
-            fault = f"this row has {counted(len(row), 'value')}, but {n_attributes} are declared. Mend it."
+            fault = tr_plural(
+                "this row has {n:,} value, but {n_declared} are declared. Mend it.",
+                "this row has {n:,} values, but {n_declared} are declared. Mend it.",
+                len(row),
+                n_declared=n_attributes,
+            )
             raise source.error(line_number, fault)
         line_numbers.append(line_number)
         values += row
@@ -69,14 +75,31 @@ def _checked_column(raw: RawTable, attribute: Attribute) -> Cells:
     cells = raw.columns[attribute.name]
     longest = pc.max(pc.utf8_length(cells)).as_py() or 0
     if longest > MAX_CELL_LENGTH:
-        raise InputError(f"{raw.source.name} has a value longer than the limit of {MAX_CELL_LENGTH:,} characters.")
+        message = tr(
+            "{file} has a value longer than the limit of {limit:,} characters.",
+            file=raw.source.name,
+            limit=MAX_CELL_LENGTH,
+        )
+        raise InputError(message)
     values = _convert(cells, attribute)
     if values.null_count > cells.null_count:
-        expected = f"one of {listed(attribute.categories)}" if attribute.categories else f"a {attribute.kind}"
         is_unread = pc.and_(values.is_null(), cells.is_valid())
         examples = raw.examples(attribute.name, is_unread, most=3)
-        raise InputError(f"In {raw.source.name}, {attribute.name!r} is declared to be {expected}, but has {examples}.")
+        raise _misfit_error(attribute, examples, raw.source)
     return values
+
+
+def _misfit_error(attribute: Attribute, examples: str, source: Source) -> InputError:
+    if attribute.kind == "number":
+        message = tr_noop("In {file}, {name!r} is declared to be a number, but has {examples}.")
+    elif attribute.kind == "date":
+        message = tr_noop("In {file}, {name!r} is declared to be a date, but has {examples}.")
+    elif attribute.categories:
+        message = tr_noop("In {file}, {name!r} is declared to be one of {categories}, but has {examples}.")
+    else:
+        message = tr_noop("In {file}, {name!r} is declared without any categories, but has {examples}.")
+    categories = listed(attribute.categories)
+    return InputError(tr(message, file=source.name, name=attribute.name, categories=categories, examples=examples))
 
 
 def _convert(cells: Cells, attribute: Attribute) -> Cells:

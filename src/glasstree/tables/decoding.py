@@ -10,6 +10,7 @@ from pathlib import Path
 import webencodings
 
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.tables.limits import MAX_BYTES, too_large_error, unpacking_limit
 from glasstree.tables.raw import Source
 
@@ -42,21 +43,25 @@ def as_utf8(content: bytes, source: Source, encoding: str | None) -> bytes:
             if actual_encoding.name != "utf-8":
                 converted_blocks.append(text.encode())
     except LookupError as error:
-        raise InputError(f"--encoding {encoding} is not known. Try utf-8, cp1252, gbk, shift_jis or utf-16.") from error
+        message = tr(
+            "--encoding {encoding} is not known. Try utf-8, cp1252, gbk, shift_jis or utf-16.", encoding=encoding
+        )
+        raise InputError(message) from error
     except UnicodeDecodeError as error:
         block_start = content.find(error.object)
-        raise source.error(
-            _line_number_at(content, block_start + error.start),
-            f"this is not {encoding or 'UTF-8'} text. Name its encoding, such as --encoding cp1252 (Western European) "
-            "or --encoding gbk (Chinese), or save it as CSV UTF-8.",
-        ) from error
+        fault = tr(
+            "this is not {encoding} text. Name its encoding, such as --encoding cp1252 (Western European) or "
+            "--encoding gbk (Chinese), or save it as CSV UTF-8.",
+            encoding=encoding or "UTF-8",
+        )
+        raise source.error(_line_number_at(content, block_start + error.start), fault) from error
 
     content = b"".join(converted_blocks) or content.removeprefix(codecs.BOM_UTF8)
     if b"\0" in content:
-        raise source.error(
-            _line_number_at(content, content.find(b"\0")),
-            "this has a NUL character, which text does not. Remove it, or if the file is UTF-16 add --encoding utf-16.",
+        fault = tr(
+            "this has a NUL character, which text does not. Remove it, or if the file is UTF-16 add --encoding utf-16."
         )
+        raise source.error(_line_number_at(content, content.find(b"\0")), fault)
     return content
 
 
@@ -69,7 +74,8 @@ def _gunzip(content: bytes, source: Source) -> bytes:
                 raise too_large_error(source, limit)
         return gzip.decompress(content)
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{source.name} is a damaged gzip file ({error}). Copy or pack it again.") from error
+        message = tr("{file} is a damaged gzip file ({error}). Copy or pack it again.", file=source.name, error=error)
+        raise InputError(message) from error
 
 
 def _line_number_at(content: bytes, offset: int) -> int:

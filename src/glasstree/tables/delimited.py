@@ -19,12 +19,19 @@ import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
 from glasstree.errors import InputError
+from glasstree.language import join_items, tr, tr_noop
 from glasstree.tables.cells import Cells, joined_bytes, map_columns, texts
 from glasstree.tables.limits import MAX_CELL_LENGTH, MAX_COLUMNS, MEGABYTE, check_size
 from glasstree.tables.raw import Grid, Source
 
 SEPARATORS = {"tab": "\t", "semicolon": ";", "bar": "|", "comma": ",", "space": " "}  # The first wins a tie.
-_SEPARATOR_NAMES = {separator: name for name, separator in SEPARATORS.items()}
+_NOTE_BY_SEPARATOR = {
+    "\t": tr_noop("Separator: tab"),
+    ";": tr_noop("Separator: semicolon"),
+    "|": tr_noop("Separator: bar"),
+    ",": tr_noop("Separator: comma"),
+    " ": tr_noop("Separator: space"),
+}
 _EXCEL_SEPARATOR_LINE = re.compile(rb'"?sep=([\t -~])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _DOS_END_OF_FILE = b"\x1a"
 _HEAD_RECORDS = 200  # how many of the first records are searched for the separator, and may hold titles
@@ -47,8 +54,8 @@ def split_text(content: bytes, source: Source, separator: str | None) -> Grid:
     separator = _guess_separator(content, source) if separator is None else _parse_separator(separator)
 
     grid = _split(content, separator, replace(source, separator=separator))
-    separator_name = _SEPARATOR_NAMES.get(separator, repr(separator))
-    return replace(grid, notes=(f"Separator: {separator_name}",))
+    note = _NOTE_BY_SEPARATOR.get(separator, tr_noop("Separator: {separator!r}"))
+    return replace(grid, notes=(tr(note, separator=separator),))
 
 
 def _split(content: bytes, separator: str, source: Source) -> Grid:
@@ -65,7 +72,12 @@ def _split(content: bytes, separator: str, source: Source) -> Grid:
 def _parse_separator(given: str) -> str:
     separator = "\t" if given == r"\t" else SEPARATORS.get(given, given)
     if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise InputError(f"--separator must be one character or one of {', '.join(SEPARATORS)}, not {separator!r}.")
+        message = tr(
+            "--separator must be one character or one of {names}, not {separator!r}.",
+            names=join_items(SEPARATORS),
+            separator=separator,
+        )
+        raise InputError(message)
     return separator
 
 
@@ -126,9 +138,8 @@ class _RecordReader:
                 # An open quote swallows the following lines, unless it is on the last one.
                 may_have_open_quote = len(self._record_lines) > 1 or self.n_bytes_read == len(self._content)
                 if may_have_open_quote and not self._quotes_are_closed():
-                    raise self._source.error(
-                        first_line, 'a quote (") is opened and not closed. Close it, or remove it.'
-                    )
+                    fault = tr('a quote (") is opened and not closed. Close it, or remove it.')
+                    raise self._source.error(first_line, fault)
                 if len(cells) > MAX_COLUMNS:
                     check_size(self._source, n_rows=1, n_columns=len(cells))
                 self._record_lines.clear()
@@ -136,10 +147,11 @@ class _RecordReader:
                     yield first_line, cells
         except csv.Error as error:
             first_line = self.n_lines_read + 1 - len(self._record_lines)
-            raise self._source.error(
-                first_line,
-                f'a cell is longer than the limit of {MAX_CELL_LENGTH:,} characters, or its quote (") is not closed.',
-            ) from error
+            fault = tr(
+                'a cell is longer than the limit of {limit:,} characters, or its quote (") is not closed.',
+                limit=MAX_CELL_LENGTH,
+            )
+            raise self._source.error(first_line, fault) from error
 
     def _quotes_are_closed(self) -> bool:
         if len(self._record_lines) > 1:
@@ -180,7 +192,8 @@ def _to_grid(records: Iterable[_Record], source: Source) -> Grid:
     n_columns = int(widths.max(initial=0))
     if len(widths) * n_columns > _ALWAYS_ALLOWED_CELLS + _MAX_PADDING_RATIO * len(cells):
         widest_line = line_numbers[widths.argmax()]
-        raise source.error(widest_line, f"this row has {n_columns:,} cells, far more than the others. Mend it.")
+        fault = tr("this row has {n_cells:,} cells, far more than the others. Mend it.", n_cells=n_columns)
+        raise source.error(widest_line, fault)
 
     starts = widths.cumsum() - widths
     columns = []

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from glasstree.arrays import Array
 from glasstree.errors import InputError, listed, needs_extra
+from glasstree.language import tr
 from glasstree.tables.cells import Cells
 from glasstree.tables.limits import MAX_BYTES, check_size, too_large_error
 from glasstree.tables.parquet import from_arrow_table, parquet_errors, read_row_groups
@@ -91,7 +92,7 @@ def read_delta(root: Path, folder: Path, source: Source) -> RawTable:
     with parquet_errors(source):
         table = pa.concat_tables(parts, promote_options="permissive")
     raw = from_arrow_table(table, source, row_numbers=np.arange(1, n_rows + 1))
-    return replace(raw, notes=("Read as a Delta Lake table, at its latest version",))
+    return replace(raw, notes=(tr("Read as a Delta Lake table, at its latest version"),))
 
 
 def current_files(root: Path, folder: Path) -> list[DeltaFile]:
@@ -103,9 +104,17 @@ def current_files(root: Path, folder: Path) -> list[DeltaFile]:
         files = [file for file in files if file.path.is_relative_to(partition)]
     for file in files:
         if not file.path.is_file():
-            raise InputError(f"The Delta Lake table {folder} lacks its file {file.path}. Copy the whole table again.")
+            message = tr(
+                "The Delta Lake table {folder} lacks its file {file}. Copy the whole table again.",
+                folder=folder,
+                file=file.path,
+            )
+            raise InputError(message)
     if not files:
-        raise NoRowsError(f"{folder} has no rows in the latest version of the Delta Lake table {root}.")
+        message = tr(
+            "{folder} has no rows in the latest version of the Delta Lake table {root}.", folder=folder, root=root
+        )
+        raise NoRowsError(message)
     return files
 
 
@@ -127,8 +136,12 @@ def _files_in_log(root: Path, folder: Path) -> list[DeltaFile]:
         deleted_bits = deleted_bits_by_path.pop(path, b"")
         files.append(DeltaFile(path, schema, column_mapping, partition_values, deleted_bits))
     if deleted_bits_by_path:
-        unlisted = min(deleted_bits_by_path)
-        raise InputError(f"The Delta Lake table {folder} deletes rows of {unlisted}, which it does not list.")
+        message = tr(
+            "The Delta Lake table {folder} deletes rows of {file}, which it does not list.",
+            folder=folder,
+            file=min(deleted_bits_by_path),
+        )
+        raise InputError(message)
     return files
 
 
@@ -142,16 +155,22 @@ def _open_log(root: Path, folder: Path) -> Iterator[Any]:
         log = DeltaTable(root)
         unknown_features = set(log.protocol().reader_features or ()) - _KNOWN_READER_FEATURES
         if unknown_features:
-            raise InputError(
-                f"The Delta Lake table {folder} needs {listed(sorted(unknown_features))}, which cannot be read here. "
-                "Export its current rows as Parquet."
+            message = tr(
+                "The Delta Lake table {folder} needs {features}, which cannot be read here. Export its current rows as "
+                "Parquet.",
+                folder=folder,
+                features=listed(sorted(unknown_features)),
             )
+            raise InputError(message)
         yield log
     except (DeltaError, pa.ArrowException) as error:
-        raise InputError(
-            f"The log of the Delta Lake table {folder} cannot be read ({str(error).strip()}). Copy the whole table "
-            "again, or export its current rows as Parquet."
-        ) from error
+        message = tr(
+            "The log of the Delta Lake table {folder} cannot be read ({error}). Copy the whole table again, or export "
+            "its current rows as Parquet.",
+            folder=folder,
+            error=str(error).strip(),
+        )
+        raise InputError(message) from error
 
 
 def _deleted_bits_by_path(root: Path, deletion_vectors: pa.Table) -> dict[Path, bytes]:
@@ -169,5 +188,6 @@ def _local_path(root: Path, uri: str) -> Path:
     if not parts.scheme:
         return root / unquote(uri)
     if parts.scheme != "file":
-        raise InputError(f"The Delta Lake table {root} has rows in {uri}. Only local files are read.")
+        message = tr("The Delta Lake table {root} has rows in {uri}. Only local files are read.", root=root, uri=uri)
+        raise InputError(message)
     return Path(url2pathname(parts.path))

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from glasstree.errors import DataWarning, listed, warn
+from glasstree.language import tr
 from glasstree.tables.raw import Source
 
 
@@ -35,6 +36,11 @@ def name_columns(header: list[str], source: Source) -> ColumnNames:
     repeated = tuple(wanted for wanted, suffix in last_suffix.items() if suffix > 1)
     if repeated:
         renamed = [name for name, cell, title in zip(names, header, titles, strict=True) if cell and name != title]
-        message = f"{source.name} has several columns called {listed(repeated)}. They became {listed(renamed)}."
+        message = tr(
+            "{file} has several columns called {names}. They became {new_names}.",
+            file=source.name,
+            names=listed(repeated),
+            new_names=listed(renamed),
+        )
         warn(message, DataWarning)
     return ColumnNames(names, generated, repeated)

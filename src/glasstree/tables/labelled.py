@@ -8,6 +8,7 @@ import pandas as pd
 
 from glasstree.data.schema import Column, Kind, Schema, Target
 from glasstree.errors import InputError, collecting_warnings
+from glasstree.language import tr
 from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.frames import to_frame
 from glasstree.tables.labels import check_has_labels, drop_unlabelled_rows
@@ -71,8 +72,7 @@ def read_labelled_table(
     raw = table.raw
     if count_name is not None:
         count_name = find_column(raw, count_name, "--count")
-        _check_not_also_counts(raw, target_name or target.name, "the target", count_name)
-        _check_not_also_counts(raw, weight_name, "the weights", count_name)
+        _check_not_also_counts(raw, target_name or target.name, weight_name, count_name)
 
     extra_columns = []
     if target_name is not None or find_name(raw, target.name) is not None:
@@ -80,7 +80,8 @@ def read_labelled_table(
         target_kind = Kind.CATEGORY if target.classes else Kind.NUMBER
         extra_columns.append(Column(target_name, target_kind, target.classes))
     elif needs_target:
-        raise InputError(f"{raw.source.name} has no column {target.name!r} with the true values.")
+        message = tr("{file} has no column {target!r} with the true values.", file=raw.source.name, target=target.name)
+        raise InputError(message)
     if weight_name:
         weight_name = find_column(raw, weight_name, "--weight")
         extra_columns.append(Column(weight_name, Kind.NUMBER))
@@ -106,6 +107,14 @@ def read_labelled_table(
     )
 
 
-def _check_not_also_counts(raw: RawTable, name: str | None, role: str, count_name: str) -> None:
-    if name is not None and find_name(raw, name) == count_name:
-        raise InputError(f"{count_name!r} cannot give both {role} and the counts. Name another column with --count.")
+def _check_not_also_counts(raw: RawTable, target_name: str, weight_name: str | None, count_name: str) -> None:
+    if find_name(raw, target_name) == count_name:
+        message = tr(
+            "{name!r} cannot give both the target and the counts. Name another column with --count.", name=count_name
+        )
+        raise InputError(message)
+    if weight_name is not None and find_name(raw, weight_name) == count_name:
+        message = tr(
+            "{name!r} cannot give both the weights and the counts. Name another column with --count.", name=count_name
+        )
+        raise InputError(message)

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from glasstree.data.schema import as_level
-from glasstree.errors import InputError, counted, warn
+from glasstree.errors import InputError, warn
+from glasstree.language import tr, tr_plural
 from glasstree.tables.raw import RawTable
 
 _WHOLE_NUMBER = r"-?(0|[1-9]\d{0,14})(\.0*)?"  # A float holds 15 digits exactly.
@@ -14,7 +15,12 @@ _WHOLE_NUMBER = r"-?(0|[1-9]\d{0,14})(\.0*)?"  # A float holds 15 digits exactly
 
 def check_has_labels(frame: pd.DataFrame, target: str, raw: RawTable) -> None:
     if frame[target].isna().all():
-        raise InputError(f"The column {target!r} of {raw.source.name} is empty. It needs the values to be predicted.")
+        message = tr(
+            "The column {target!r} of {file} is empty. It needs the values to be predicted.",
+            target=target,
+            file=raw.source.name,
+        )
+        raise InputError(message)
 
 
 def drop_unlabelled_rows(frame: pd.DataFrame, target: str, raw: RawTable) -> pd.DataFrame:
@@ -23,7 +29,14 @@ def drop_unlabelled_rows(frame: pd.DataFrame, target: str, raw: RawTable) -> pd.
     if is_unlabelled.any():
         n_rows = int(is_unlabelled.sum())
         first_place = raw.place_of_row(int(is_unlabelled.argmax()))
-        warn(f"{counted(n_rows, 'row')} without a value for {target} left out, first at {first_place}")
+        message = tr_plural(
+            "{n:,} row without a value for {target} left out, first at {place}",
+            "{n:,} rows without a value for {target} left out, first at {place}",
+            n_rows,
+            target=target,
+            place=first_place,
+        )
+        warn(message)
     return frame[~is_unlabelled]
 
 

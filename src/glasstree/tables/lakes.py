@@ -6,20 +6,21 @@ Their files also hold rows that were replaced or deleted, so reading every file 
 from pathlib import Path
 
 from glasstree.errors import InputError
+from glasstree.language import tr, tr_noop
 
 _SEVEN_DIGITS = "[0-9]" * 7
 # By format, a glob pattern that matches in the top folder of a table. Every folder below it belongs to the table.
 _ROOT_PATTERNS = {
-    "an Apache Iceberg table": "metadata/[v0-9]*.metadata.json*",
-    "an Apache Hudi table": ".hoodie",
-    "an Apache Paimon table": "snapshot/snapshot-[0-9]*",
-    "a Lance table": "_versions/*.manifest",
+    tr_noop("an Apache Iceberg table"): "metadata/[v0-9]*.metadata.json*",
+    tr_noop("an Apache Hudi table"): ".hoodie",
+    tr_noop("an Apache Paimon table"): "snapshot/snapshot-[0-9]*",
+    tr_noop("a Lance table"): "_versions/*.manifest",
 }
 # By format, a glob pattern that matches in a folder of data files.
 _DATA_PATTERNS = {
-    "a transactional Hive table": f"delta_{_SEVEN_DIGITS}*_{_SEVEN_DIGITS}*",
-    "a compacted transactional Hive table": f"base_{_SEVEN_DIGITS}*",
-    "a DuckLake table": "ducklake-*.parquet",
+    tr_noop("a transactional Hive table"): f"delta_{_SEVEN_DIGITS}*_{_SEVEN_DIGITS}*",
+    tr_noop("a compacted transactional Hive table"): f"base_{_SEVEN_DIGITS}*",
+    tr_noop("a DuckLake table"): "ducklake-*.parquet",
 }
 
 
@@ -46,7 +47,10 @@ def check_plain_folder(folder: Path) -> None:
 def _refuse_formats(folder: Path, patterns: dict[str, str]) -> None:
     for description, pattern in patterns.items():
         if any(folder.glob(pattern)):
-            raise InputError(
-                f"{folder} is {description}. Its files also hold replaced and deleted rows, and of such formats only "
-                "Delta Lake is read. Export its current rows as Parquet, to a folder outside it."
+            message = tr(
+                "{folder} is {description}. Its files also hold replaced and deleted rows, and of such formats only "
+                "Delta Lake is read. Export its current rows as Parquet, to a folder outside it.",
+                folder=folder,
+                description=tr(description),
             )
+            raise InputError(message)

@@ -1,6 +1,7 @@
 """Limits on the size of a file, so that a vast or damaged one is refused before it fills the memory."""
 
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.tables.raw import Source
 
 MEGABYTE = 2**20
@@ -15,12 +16,22 @@ _MAX_COMPRESSION_RATIO = 100  # real tables reach 30 at best
 
 def check_size(source: Source, n_rows: int, n_columns: int, max_cells: int = MAX_CELLS) -> None:
     if n_columns > MAX_COLUMNS:
-        raise InputError(f"{source.name} has more than {MAX_COLUMNS:,} columns, which is the limit. Remove some.")
-    if n_rows * n_columns > max_cells:
-        raise InputError(
-            f"{source.name} spans {n_rows:,} rows and {n_columns:,} columns, and the limit is {max_cells:,} cells. "
-            "Remove stray cells far from the table, or use part of it."
+        message = tr(
+            "{file} has more than {limit:,} columns, which is the limit. Remove some.",
+            file=source.name,
+            limit=MAX_COLUMNS,
         )
+        raise InputError(message)
+    if n_rows * n_columns > max_cells:
+        message = tr(
+            "{file} spans {n_rows:,} rows and {n_columns:,} columns, and the limit is {limit:,} cells. Remove stray "
+            "cells far from the table, or use part of it.",
+            file=source.name,
+            n_rows=n_rows,
+            n_columns=n_columns,
+            limit=max_cells,
+        )
+        raise InputError(message)
 
 
 def unpacking_limit(n_packed_bytes: int) -> int:
@@ -29,7 +40,10 @@ def unpacking_limit(n_packed_bytes: int) -> int:
 
 
 def too_large_error(source: Source, limit: int) -> InputError:
-    return InputError(
-        f"{source.name} holds more than {limit / MEGABYTE:,.0f} MB, which is the limit for a file of its size. "
-        "Unpack it, or use part of it."
+    message = tr(
+        "{file} holds more than {megabytes:,.0f} MB, which is the limit for a file of its size. Unpack it, or use part "
+        "of it.",
+        file=source.name,
+        megabytes=limit / MEGABYTE,
     )
+    return InputError(message)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from glasstree.data.schema import Column, Level, Schema, column_position
 from glasstree.errors import InputError, listed
+from glasstree.language import tr
 from glasstree.tables.cells import Cells, texts
 from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.frames import to_frame
@@ -51,9 +52,12 @@ def check_not_repeated(raw: RawTable, file_names: Iterable[str], wanted_names: C
     """Refuse a name that several columns had, unless the second of them is wanted too, as name_2."""
     ambiguous = [name for name in file_names if name in raw.repeated_names and f"{name}_2" not in wanted_names]
     if ambiguous:
-        raise InputError(
-            f"{raw.source.name} has several columns called {listed(ambiguous)}. Keep the one that is meant."
+        message = tr(
+            "{file} has several columns called {names}. Keep the one that is meant.",
+            file=raw.source.name,
+            names=listed(ambiguous),
         )
+        raise InputError(message)
 
 
 def read_features(table: OpenedTable, schema: Schema) -> MatchedColumns:
@@ -72,7 +76,7 @@ def match_columns(parser: ColumnParser, schema: Schema, extra_columns: Sequence[
             features.append(Column(file_name, column.kind, column.levels))
         frame, name_notes = _read_by_name(parser, [*features, *extra_columns])
         frame = frame.rename(columns=dict(zip(candidates, schema.names, strict=True)))
-        name_notes.insert(0, "Columns were matched by position")
+        name_notes.insert(0, tr("Columns were matched by position"))
     else:
         frame, name_notes = _read_by_name(parser, [*schema.columns, *extra_columns])
 
@@ -95,7 +99,11 @@ def _must_match_by_position(raw: RawTable, schema: Schema, candidates: list[str]
 def _read_by_name(parser: ColumnParser, columns: list[Column]) -> tuple[pd.DataFrame, list[str]]:
     """Those of the columns that the table has, and notes on any that it names a little differently."""
     file_names = _find_file_names(parser.raw, [column.name for column in columns])
-    notes = [f"{file_name} was taken for {name}" for name, file_name in file_names.items() if file_name != name]
+    notes = [
+        tr("{name_in_file} was taken for {name}", name_in_file=file_name, name=name)
+        for name, file_name in file_names.items()
+        if file_name != name
+    ]
     present = [column for column in columns if column.name in file_names]
 
     kinds = {file_names[column.name]: column.kind for column in present}

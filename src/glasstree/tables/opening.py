@@ -7,6 +7,7 @@ from pathlib import Path
 
 from glasstree.checks import one_of, switch
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.tables.arff import read_arff
 from glasstree.tables.c45_names import read_c45
 from glasstree.tables.dates import DATE_ORDERS
@@ -46,7 +47,7 @@ def open_table(path: str | os.PathLike[str], options: Options, name: str | None 
     elif path.suffix in _C45_DATA_SUFFIXES:
         names_path = path.with_suffix(".names")
     if name is None:
-        name = "standard input" if is_standard_input(path) else str(path)
+        name = tr("standard input") if is_standard_input(path) else str(path)
     source = Source(name)
 
     content = read_unpacked(path, source)
@@ -97,7 +98,7 @@ def _open_c45(names_path: Path, data: bytes, data_source: Source, options: Optio
     raw = read_c45(declarations.decode(), names_source, data.decode(), data_source)
     costs_path = names_path.with_suffix(".costs")
     if costs_path.exists():
-        note = f"{costs_path} is not read: a fit takes its costs from --cost"
+        note = tr("{file} is not read: a fit takes its costs from --cost", file=costs_path)
         return replace(raw, notes=(*raw.notes, note))
     return raw
 
@@ -105,7 +106,10 @@ def _open_c45(names_path: Path, data: bytes, data_source: Source, options: Optio
 def _open_folder(folder: Path, options: Options) -> RawTable:
     root = enclosing_delta_table(folder)
     if root is None:
-        raise InputError(f"{folder} is a folder. Name a file in it. To fit or predict on all its files, add --dask.")
+        message = tr(
+            "{folder} is a folder. Name a file in it. To fit or predict on all its files, add --dask.", folder=folder
+        )
+        raise InputError(message)
     source = Source(str(folder))
     _check_no_sheet(source, options)
     return read_delta(root, folder, source)
@@ -113,4 +117,4 @@ def _open_folder(folder: Path, options: Options) -> RawTable:
 
 def _check_no_sheet(source: Source, options: Options) -> None:
     if options.sheet is not None:
-        raise InputError(f"{source.name} is not a workbook, so it has no sheets. Leave out --sheet.")
+        raise InputError(tr("{file} is not a workbook, so it has no sheets. Leave out --sheet.", file=source.name))

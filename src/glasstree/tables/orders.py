@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from glasstree.data.schema import Column, Kind
 from glasstree.data.spellings import codes_of
 from glasstree.errors import InputError, listed
+from glasstree.language import join_sentences, tr
 from glasstree.tables.cells import Cells, is_number, is_text, texts
 from glasstree.tables.columns import ColumnParser
 from glasstree.tables.raw import RawTable
@@ -27,13 +28,21 @@ def spelled_as_in_file(name: str, cells: Cells, order: Sequence[str], parser: Co
 
     repeated = [category for category, count in Counter(categories).items() if count > 1]
     if repeated:
-        raise InputError(f"--ordered lists {listed(repeated)} more than once for {name!r}. List each category once.")
+        message = tr(
+            "--ordered lists {categories} more than once for {name!r}. List each category once.",
+            categories=listed(repeated),
+            name=name,
+        )
+        raise InputError(message)
     missing_words = [category for category in categories if parser.means_missing(category)]
     if missing_words:
-        raise InputError(
-            f"--ordered lists {listed(missing_words)} for {name!r}, but that is read as a missing value. Leave it out, "
-            "or name the words that do mean missing with --na."
+        message = tr(
+            "--ordered lists {categories} for {name!r}, but that is read as a missing value. Leave it out, or name the "
+            "words that do mean missing with --na.",
+            categories=listed(missing_words),
+            name=name,
         )
+        raise InputError(message)
     return categories
 
 
@@ -55,16 +64,22 @@ def notes_on_unused(name: str, ordered: Cells) -> tuple[str, ...]:
     unused = [category for code, category in enumerate(ordered.dictionary.to_pylist()) if code not in used_codes]
     if not unused:
         return ()
-    return (f"Kept in the order of {name}, although no row here has them: {listed(unused)}",)
+    note = tr(
+        "Kept in the order of {name}, although no row here has them: {categories}", name=name, categories=listed(unused)
+    )
+    return (note,)
 
 
 def _as_text(name: str, cells: Cells) -> Cells:
     if pa.types.is_dictionary(cells.type):
         cells = cells.dictionary_decode()
     if not (is_text(cells) or is_number(cells) or cells.null_count == len(cells)):
-        raise InputError(
-            f"--ordered is for a column of text or numbers, and {name!r} has the type {cells.type}. Leave it out."
+        message = tr(
+            "--ordered is for a column of text or numbers, and {name!r} has the type {type}. Leave it out.",
+            name=name,
+            type=cells.type,
         )
+        raise InputError(message)
     return cells.cast(pa.large_string())
 
 
@@ -73,12 +88,17 @@ def _unlisted_error(
 ) -> InputError:
     is_unlisted = pc.is_in(_as_text(name, cells), texts(unlisted))
     first_place = raw.place_of_row(pc.index(is_unlisted, True).as_py())
-    message = (
-        f"The column {name!r} of {raw.source.name} has {listed(unlisted)}, which --ordered does not list, first at "
-        f"{first_place}. The order has {listed(categories)}. List every category as the file writes it, or name "
-        "words that mean missing with --na."
+    message = tr(
+        "The column {name!r} of {file} has {unlisted}, which --ordered does not list, first at {place}. The order has "
+        "{categories}. List every category as the file writes it, or name words that mean missing with --na.",
+        name=name,
+        file=raw.source.name,
+        unlisted=listed(unlisted),
+        place=first_place,
+        categories=listed(categories),
     )
     with_comma = [word for word in unlisted if "," in word or "，" in word]
     if with_comma:
-        return InputError(f'{message} Put a category that has a comma in double quotes, as in "{with_comma[0]}".')
+        advice = tr('Put a category that has a comma in double quotes, as in "{category}".', category=with_comma[0])
+        return InputError(join_sentences([message, advice]))
     return InputError(message)

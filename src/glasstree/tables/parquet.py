@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from glasstree.arrays import Array
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.tables.limits import check_size, too_large_error, unpacking_limit
 from glasstree.tables.raw import NoRowsError, RawTable, Source
 
@@ -56,13 +57,13 @@ def read_row_groups(
         table = parquet_file.read_row_groups(row_groups)
         table.validate(full=True)
     if len(set(table.column_names)) < table.num_columns:
-        raise InputError(f"{source.name} has several columns of the same name. Give each its own.")
+        raise InputError(tr("{file} has several columns of the same name. Give each its own.", file=source.name))
     return table
 
 
 def from_arrow_table(table: pa.Table, source: Source, row_numbers: Array) -> RawTable:
     if table.num_rows == 0:
-        raise NoRowsError(f"{source.name} has no rows. It needs at least one.")
+        raise NoRowsError(tr("{file} has no rows. It needs at least one.", file=source.name))
     names = [name for name in table.column_names if not name.startswith(_INDEX_COLUMN_PREFIXES)]
     columns = {name: table[name].combine_chunks() for name in names}
     return RawTable(replace(source, unit="row"), columns, row_numbers, has_declared_types=True)
@@ -74,4 +75,7 @@ def parquet_errors(source: Source) -> Iterator[None]:
     try:
         yield
     except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
-        raise InputError(f"{source.name} is a damaged Parquet file ({error}). Copy or write it again.") from error
+        message = tr(
+            "{file} is a damaged Parquet file ({error}). Copy or write it again.", file=source.name, error=error
+        )
+        raise InputError(message) from error

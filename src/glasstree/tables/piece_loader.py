@@ -10,6 +10,7 @@ from glasstree.data.frames import as_frame
 from glasstree.data.schema import Column, Conventions, Kind
 from glasstree.data.values import kind_of
 from glasstree.errors import InputError, collecting_warnings, listed, warn
+from glasstree.language import tr
 from glasstree.tables.cells import texts
 from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.frames import to_frame
@@ -87,8 +88,10 @@ class PieceLoader:
         frame = to_frame({name: parsed[file_name] for name, file_name in file_names.items()})
 
         self._check_kinds(frame, parser, file_names)
-        _warn_if_different(self.conventions.decimal, parser.conventions.decimal, "decimal mark")
-        _warn_if_different(self.conventions.date_order, parser.conventions.date_order, "order of dates")
+        if _are_different(self.conventions.decimal, parser.conventions.decimal):
+            warn(tr("It was read with another decimal mark than the first file."))
+        if _are_different(self.conventions.date_order, parser.conventions.date_order):
+            warn(tr("It was read with another order of dates than the first file."))
         for note in raw.doubtful_notes:  # The user sees the notes of the first piece only, but should know of these.
             warn(note)
 
@@ -101,9 +104,10 @@ class PieceLoader:
         """For each column that is used, how this piece spells its name."""
         piece_name = raw.source.name
         if self.n_generated_names and len(raw.generated_names) != self.n_generated_names:
-            raise InputError(
-                f"{piece_name} has other columns without names than the first piece has. Add a header row."
+            message = tr(
+                "{file} has other columns without names than the first piece has. Add a header row.", file=piece_name
             )
+            raise InputError(message)
         file_names = {}
         for name in self.all_names:
             file_name = find_name(raw, name)
@@ -111,12 +115,15 @@ class PieceLoader:
                 file_names[name] = file_name
         absent = [name for name in self.kinds if name not in file_names]
         if absent:
-            raise InputError(
-                f"{piece_name} lacks {listed(absent)}. All the files need the same columns: mend or move it."
+            message = tr(
+                "{file} lacks {names}. All the files need the same columns: mend or move it.",
+                file=piece_name,
+                names=listed(absent),
             )
+            raise InputError(message)
         extra = sorted(set(raw.columns) - set(file_names.values()))
         if extra:
-            warn(f"{listed(extra)} left out, since the first file has no such column")
+            warn(tr("{names} left out, since the first file has no such column", names=listed(extra)))
         return {name: file_names[name] for name in self.kinds}
 
     def _check_kinds(self, frame: pd.DataFrame, parser: ColumnParser, file_names: dict[str, str]) -> None:
@@ -124,12 +131,19 @@ class PieceLoader:
             was_boolean = kind is None
             is_boolean = frame[name].dtype.kind == "b"
             if is_boolean != was_boolean and frame[name].notna().any():
-                raise InputError(
-                    f"{name} is true or false in only one of {parser.raw.source.name} and the first file. Write it "
-                    "alike in both or, if they are text files, add --categorical."
+                message = tr(
+                    "{name} is true or false in only one of {file} and the first file. Write it alike in both or, if "
+                    "they are text files, add --categorical.",
+                    name=name,
+                    file=parser.raw.source.name,
                 )
+                raise InputError(message)
             if kind is Kind.NUMBER and parser.holds_codes(file_names[name]):
-                warn(f"{name} looks like codes here, but was read as numbers, as in the first file. See --categorical.")
+                message = tr(
+                    "{name} looks like codes here, but was read as numbers, as in the first file. See --categorical.",
+                    name=name,
+                )
+                warn(message)
 
 
 def warn_of_spellings(columns: list[Column]) -> None:
@@ -139,12 +153,18 @@ def warn_of_spellings(columns: list[Column]) -> None:
         if not words:
             continue
         best_spellings = merge_spellings(texts(words)).to_pylist()
-        pairs = [f"{word!r} and {best!r}" for word, best in zip(words, best_spellings, strict=True) if word != best]
+        pairs = [
+            tr("{spelling!r} and {other_spelling!r}", spelling=word, other_spelling=best)
+            for word, best in zip(words, best_spellings, strict=True)
+            if word != best
+        ]
         if pairs:
-            shown = listed(pairs, _MAX_LISTED_SPELLINGS, show=str)
-            warn(
-                f"{column.name} has {shown}, which count as different. If they are not, spell them alike in all files."
+            message = tr(
+                "{name} has {pairs}, which count as different. If they are not, spell them alike in all files.",
+                name=column.name,
+                pairs=listed(pairs, _MAX_LISTED_SPELLINGS, show=str),
             )
+            warn(message)
 
 
 def _feature_kinds(raw: RawTable, rows: TrainingRows) -> dict[str, Kind | None]:
@@ -171,6 +191,5 @@ def _declared_kind(declared_type: pa.DataType, default: Kind | None) -> Kind | N
     return default
 
 
-def _warn_if_different(in_first_piece: str | None, in_this_piece: str | None, description: str) -> None:
-    if in_first_piece is not None and in_this_piece is not None and in_first_piece != in_this_piece:
-        warn(f"It was read with another {description} than the first file.")
+def _are_different(in_first_piece: str | None, in_this_piece: str | None) -> bool:
+    return in_first_piece is not None and in_this_piece is not None and in_first_piece != in_this_piece

@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.tables.cells import texts
 from glasstree.tables.decoding import as_utf8
 from glasstree.tables.delta import DeltaFile, current_files
@@ -61,7 +62,10 @@ def find_pieces(path: Path) -> list[Piece]:
         return list(_delta_pieces(delta_root, path, partition_values=()))
     entries = _files_and_delta_tables_in(path)
     if not entries:
-        raise InputError(f"The folder {path} has no files. It needs Parquet or CSV files with the same columns.")
+        message = tr(
+            "The folder {folder} has no files. It needs Parquet or CSV files with the same columns.", folder=path
+        )
+        raise InputError(message)
     pieces: list[Piece] = []
     for entry in entries:
         relative = entry.relative_to(path)
@@ -92,7 +96,10 @@ def _files_and_delta_tables_in(path: Path) -> list[Path]:
     for folder in folders:
         resolved = folder.resolve()
         if resolved in visited:
-            raise InputError(f"{folder} leads to a folder that is already part of {path}. Remove that link.")
+            message = tr(
+                "{link} leads to a folder that is already part of {folder}. Remove that link.", link=folder, folder=path
+            )
+            raise InputError(message)
         visited.add(resolved)
         if is_delta_table(folder):
             entries.append(folder)

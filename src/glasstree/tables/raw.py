@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Literal
 
 import pyarrow.compute as pc
 
 from glasstree.arrays import Array
 from glasstree.errors import InputError
+from glasstree.language import join_items, tr, tr_context
 from glasstree.tables.cells import Cells
 
 QUOTED_LENGTH = 60  # the most characters of a cell that a message quotes
@@ -35,7 +37,7 @@ class Source:
     """The file that a table comes from, as messages name it and the places in it."""
 
     name: str
-    unit: str = "line"  # or "row"
+    unit: Literal["line", "row"] = "line"
     separator: str = ""  # of delimited text
 
     # A piece of a large text file is read directly below the file's first lines, without the lines in between.
@@ -46,11 +48,14 @@ class Source:
     def place(self, number: int) -> str:
         """Name a line or row of what was read by its number in the whole file, such as "line 12"."""
         if number > self.n_head_lines:
-            return f"{self.unit} {number + self.n_omitted_lines}"
-        return f"{self.unit} {number}"
+            number += self.n_omitted_lines
+        if self.unit == "line":
+            return tr_context("a place in a file", "line {number}", number=number)
+        return tr_context("a place in a file", "row {number}", number=number)
 
     def error(self, number: int, fault: str) -> InputError:
-        return InputError(f"{self.name}, {self.place(number)}: {fault}")
+        """`fault` is one or more translated sentences. In English it starts in lower case, since it follows a colon."""
+        return InputError(tr("{file}, {place}: {fault}", file=self.name, place=self.place(number), fault=fault))
 
 
 @dataclass(frozen=True)
@@ -92,8 +97,8 @@ class RawTable:
         quotations = []
         for row in rows[:most].to_pylist():
             cell = str(self.columns[name][row].as_py())
-            quotations.append(f"{cell[:QUOTED_LENGTH]!r} ({self.place_of_row(row)})")
-        shown = ", ".join(quotations)
+            quotations.append(tr("{cell!r} ({place})", cell=cell[:QUOTED_LENGTH], place=self.place_of_row(row)))
+        shown = join_items(quotations)
         if len(rows) > most:
-            return f"{shown} and {len(rows) - most:,} more"
+            return tr("{values} and {n_others:,} more", values=shown, n_others=len(rows) - most)
         return shown

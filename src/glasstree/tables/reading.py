@@ -8,6 +8,7 @@ import pandas as pd
 from glasstree import progress
 from glasstree.data.schema import Kind, column_position
 from glasstree.errors import DataWarning, warn
+from glasstree.language import tr
 from glasstree.tables.cells import Cells
 from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.frames import to_frame
@@ -128,11 +129,13 @@ def read_table(
     frame = to_frame(columns)
 
     if raw.weight_column is not None:
-        warn(
-            f"{raw.weight_column!r} holds the weights of the rows of {raw.source.name}, and is no feature. Fit with "
-            f"sample_weight=table.pop({raw.weight_column!r}).",
-            DataWarning,
+        message = tr(
+            "{name!r} holds the weights of the rows of {file}, and is no feature. Fit with "
+            "sample_weight=table.pop({name!r}).",
+            name=raw.weight_column,
+            file=raw.source.name,
         )
+        warn(message, DataWarning)
     for note in raw.notes + typing_notes:
         progress.report(f"{raw.source.name}: {note}")
     return frame

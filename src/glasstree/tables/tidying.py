@@ -1,12 +1,14 @@
 """Finding the table in a grid, by leaving out titles, empty rows and columns, totals and footnotes."""
 
 import re
+from typing import Literal
 
 import numpy as np
 import pyarrow.compute as pc
 
 from glasstree.arrays import Array
-from glasstree.errors import counted, listed
+from glasstree.errors import listed
+from glasstree.language import join_sentences, tr, tr_plural
 from glasstree.tables.cells import Cells, joined_bytes, map_columns, to_mask
 from glasstree.tables.header import name_columns
 from glasstree.tables.raw import QUOTED_LENGTH, Grid, NoRowsError, RawTable, Source
@@ -29,6 +31,8 @@ _FOOTNOTE = re.compile(
 )
 _SEVERAL_WORDS = re.compile(r"\D \D")
 
+_SkippedRows = Literal["titles", "footnotes", "headers", "totals"]
+
 
 def tidy(grid: Grid, header: bool | None) -> RawTable:
     """Find the header and the rows of data. If `header` is None, a header is expected, and is checked."""
@@ -37,7 +41,7 @@ def tidy(grid: Grid, header: bool | None) -> RawTable:
     n_filled = is_filled.sum(axis=0, dtype=np.int32)
     rows = np.flatnonzero(n_filled)
     if not len(rows):
-        raise NoRowsError(f"{source.name} is empty. It needs a header row and data rows.")
+        raise NoRowsError(tr("{file} is empty. It needs a header row and data rows.", file=source.name))
 
     row_filter = _RowFilter(source, columns, grid.places, n_filled)
     rows = row_filter.without_titles(rows, has_header=header is not False)
@@ -56,7 +60,7 @@ def tidy(grid: Grid, header: bool | None) -> RawTable:
         header_cells = row_cells(columns, rows[0])
         rows = row_filter.below_header(rows, check_header=header is None)
     if not len(rows):
-        raise NoRowsError(f"{source.name} has a header but no rows. Add data rows below it.")
+        raise NoRowsError(tr("{file} has a header but no rows. Add data rows below it.", file=source.name))
     if not source.has_later_pieces:
         rows = row_filter.without_totals(rows)
     row_filter.note_empty_rows_among(rows)
@@ -125,7 +129,7 @@ class _RowFilter:
             if not is_title:
                 break
             n_titles += 1
-        self._note_skipped(rows[:n_titles], "above the table")
+        self._note_skipped(rows[:n_titles], "titles")
         return rows[n_titles:]
 
     def without_footnotes(self, rows: Array) -> Array:
@@ -141,7 +145,7 @@ class _RowFilter:
             cell = self.columns[0][rows[start]].as_py()
             is_separate_prose = self._are_apart(rows[start - 1], rows[start]) and _SEVERAL_WORDS.search(cell)
             if is_separate_prose or _FOOTNOTE.fullmatch(cell):
-                self._note_skipped(rows[start:], "below the table", doubtful=True)
+                self._note_skipped(rows[start:], "footnotes", doubtful=True)
                 return rows[:start]
         return rows
 
@@ -153,12 +157,13 @@ class _RowFilter:
         if len(repeats):
             body = np.setdiff1d(body, repeats, assume_unique=True)
         if check_header and len(body) and header_looks_like_data(self.columns, header, body):
-            raise self._source.error(
-                self._places[rows[0]],
-                f"{listed(header, 4)} look like data, not like names of columns. If there is no header row, add "
-                "--no-header. If these are the names, add --header.",
+            fault = tr(
+                "{cells} look like data, not like names of columns. If there is no header row, add --no-header. If "
+                "these are the names, add --header.",
+                cells=listed(header, 4),
             )
-        self._note_skipped(repeats, "that repeat the header")
+            raise self._source.error(self._places[rows[0]], fault)
+        self._note_skipped(repeats, "headers")
         return body
 
     def without_totals(self, rows: Array) -> Array:
@@ -166,13 +171,13 @@ class _RowFilter:
         stop = len(rows)
         while stop > earliest and is_total_row(self.columns, rows[stop - 1], rows_above=rows[: stop - 1]):
             stop -= 1
-        self._note_skipped(rows[stop:], "of totals", doubtful=True)
+        self._note_skipped(rows[stop:], "totals", doubtful=True)
         return rows[:stop]
 
     def note_empty_rows_among(self, rows: Array) -> None:
         n_empty = int(np.count_nonzero(self._n_filled[rows[0] : rows[-1]] == 0))
         if n_empty:
-            self.notes.append(f"Skipped {counted(n_empty, 'empty row')}")
+            self.notes.append(tr_plural("Skipped {n:,} empty row", "Skipped {n:,} empty rows", n_empty))
 
     def _rows_equal_to(self, cells: list[str], rows: Array) -> Array:
         """Only the first column is searched in full. The others are compared in the few rows that still match."""
@@ -193,15 +198,48 @@ class _RowFilter:
         cells = (str(column[row].as_py()) for column in self.columns)
         return next(cell for cell in cells if cell)
 
-    def _note_skipped(self, rows: Array, description: str, doubtful: bool = False) -> None:
+    def _note_skipped(self, rows: Array, kind: _SkippedRows, doubtful: bool = False) -> None:
         if not len(rows):
             return
         place = self._source.place(self._places[rows[0]])
         example = self._first_cell(rows[0])[:QUOTED_LENGTH]
-        note = f"Skipped {counted(len(rows), 'row')} {description} ({place}: {example!r})"
+        note = _note_on_skipped(kind, len(rows), place, example)
         self.notes.append(note)
         if doubtful:
             self.doubtful_notes.append(note)
+
+
+def _note_on_skipped(kind: _SkippedRows, n_rows: int, place: str, example: str) -> str:
+    fields = {"place": place, "example": example}
+    match kind:
+        case "titles":
+            return tr_plural(
+                "Skipped {n:,} row above the table ({place}: {example!r})",
+                "Skipped {n:,} rows above the table ({place}: {example!r})",
+                n_rows,
+                **fields,
+            )
+        case "footnotes":
+            return tr_plural(
+                "Skipped {n:,} row below the table ({place}: {example!r})",
+                "Skipped {n:,} rows below the table ({place}: {example!r})",
+                n_rows,
+                **fields,
+            )
+        case "headers":
+            return tr_plural(
+                "Skipped {n:,} row that repeats the header ({place}: {example!r})",
+                "Skipped {n:,} rows that repeat the header ({place}: {example!r})",
+                n_rows,
+                **fields,
+            )
+        case "totals":
+            return tr_plural(
+                "Skipped {n:,} row of totals ({place}: {example!r})",
+                "Skipped {n:,} rows of totals ({place}: {example!r})",
+                n_rows,
+                **fields,
+            )
 
 
 def _check_widths(widths: Array, is_filled: Array, places: Array, source: Source) -> None:
@@ -228,12 +266,19 @@ def _check_widths(widths: Array, is_filled: Array, places: Array, source: Source
     if not len(ragged_rows):
         return
     row = ragged_rows[0]
-    fault = f"this row has {counted(widths[row], 'cell')} where {source.place(places[0])} has {first_width}."
-    if len(ragged_rows) > 1:
-        fault += f" So do {len(ragged_rows) - 1:,} more rows."
-    is_too_short = widths[row] < min_width
-    fix = "Add the missing ones, even if empty" if is_too_short else "Put quotes around a cell that holds one"
-    raise source.error(
-        places[row],
-        f"{fault} The separator was taken to be {source.separator!r}. {fix}, or name another with --separator.",
+    fault = tr_plural(
+        "this row has {n:,} cell where {first_place} has {n_expected}.",
+        "this row has {n:,} cells where {first_place} has {n_expected}.",
+        widths[row],
+        first_place=source.place(places[0]),
+        n_expected=first_width,
     )
+    sentences = [fault]
+    if len(ragged_rows) > 1:
+        sentences.append(tr_plural("So does {n:,} more row.", "So do {n:,} more rows.", len(ragged_rows) - 1))
+    sentences.append(tr("The separator was taken to be {separator!r}.", separator=source.separator))
+    if widths[row] < min_width:
+        sentences.append(tr("Add the missing ones, even if empty, or name another with --separator."))
+    else:
+        sentences.append(tr("Put quotes around a cell that holds one, or name another with --separator."))
+    raise source.error(places[row], join_sentences(sentences))

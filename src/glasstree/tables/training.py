@@ -11,7 +11,8 @@ from glasstree.data.roles import Roles
 from glasstree.data.row_numbers import likeness_to_row_numbers
 from glasstree.data.schema import Conventions, Kind
 from glasstree.data.values import kind_of
-from glasstree.errors import InputError, counted, warn
+from glasstree.errors import InputError, warn
+from glasstree.language import join_sentences, tr, tr_plural
 from glasstree.tables.column_roles import FLAG_BY_ROLE, ColumnRoles, required_kinds, resolve_names, with_declared_weight
 from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.frames import to_frame
@@ -69,9 +70,12 @@ def read_training_rows(table: OpenedTable, requested: ColumnRoles, classify: boo
 
     X = _select_features(frame, kinds, roles, raw)
     if X.shape[1] == 0:
-        raise InputError(
-            f"{raw.source.name} has no column left to predict {columns.target!r} from. It needs at least one feature."
+        message = tr(
+            "{file} has no column left to predict {target!r} from. It needs at least one feature.",
+            file=raw.source.name,
+            target=columns.target,
         )
+        raise InputError(message)
     return TrainingRows(
         X=X,
         y=y,
@@ -92,10 +96,17 @@ def _pop_roles(frame: pd.DataFrame, columns: ColumnRoles, raw: RawTable) -> Role
         values = frame.pop(name)
         missing_rows = values.index[values.isna()]
         if len(missing_rows):
-            raise InputError(
-                f"{name}, the column for {FLAG_BY_ROLE[role]}, is missing in {counted(len(missing_rows), 'row')}, "
-                f"first at {raw.place_of_row(missing_rows[0])}. Fill it in, or remove those rows."
+            message = tr_plural(
+                "{name}, the column for {flag}, is missing in {n:,} row, first at {place}. Fill it in, or remove those "
+                "rows.",
+                "{name}, the column for {flag}, is missing in {n:,} rows, first at {place}. Fill it in, or remove "
+                "those rows.",
+                len(missing_rows),
+                name=name,
+                flag=FLAG_BY_ROLE[role],
+                place=raw.place_of_row(missing_rows[0]),
             )
+            raise InputError(message)
         values_by_role[role] = values
     return Roles(**values_by_role)
 
@@ -107,15 +118,21 @@ def _warn_if_like_classes(y: "pd.Series[Any]") -> None:
     if n_distinct > min(_MAX_LIKELY_CLASSES, len(y) / 2):
         return
     if set(y.unique()) == {0, 1}:
-        warn(
-            f"{y.name} is taken as a quantity and shown as the rate of 1, since it has only 2 whole values. If they "
-            "are classes, add --task classification, or --event 1 to rank the rows by the chance of 1"
+        message = tr(
+            "{target} is taken as a quantity and shown as the rate of 1, since it has only 2 whole values. If they are "
+            "classes, add --task classification, or --event 1 to rank the rows by the chance of 1",
+            target=y.name,
         )
     else:
-        warn(
-            f"{y.name} is taken as a quantity, but has only {counted(n_distinct, 'whole value')}. If they are "
-            "classes, add --task classification"
+        message = tr_plural(
+            "{target} is taken as a quantity, but has only {n:,} whole value. If they are classes, add --task "
+            "classification",
+            "{target} is taken as a quantity, but has only {n:,} whole values. If they are classes, add --task "
+            "classification",
+            n_distinct,
+            target=y.name,
         )
+    warn(message)
 
 
 def _read_classes(y: "pd.Series[Any]", parser: ColumnParser) -> "pd.Series[Any]":
@@ -145,16 +162,17 @@ def _check_if_identifier(column: "pd.Series[Any]", raw: RawTable) -> bool:
     if _holds_objects(column):
         kind = kind_of(as_frame(column.to_frame()).column(0), name)
         if kind.has_levels and is_identifier(column.nunique(), len(column)):
-            warn(f"{name} is different in every row, so it was left out")
+            warn(tr("{name} is different in every row, so it was left out", name=name))
             return True
     elif column.dtype.kind in "iu":
         is_first_and_only_unnamed = raw.generated_names == (name,) and name == next(iter(raw.columns))
         if is_first_and_only_unnamed and column.is_unique:
-            warn("The first column has no name and numbers the rows, so it was left out")
+            warn(tr("The first column has no name and numbers the rows, so it was left out"))
             return True
-        likeness = likeness_to_row_numbers(column.array)
+        likeness = likeness_to_row_numbers(column.array, name)
         if likeness:
-            warn(f"{name} {likeness}. If it is one, leave it out with --ignore {name}")
+            advice = tr("If it is one, leave it out with --ignore {name}", name=name)
+            warn(join_sentences([likeness, advice]))
     return False
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
 from glasstree.errors import InputError, listed, near_match, warn
+from glasstree.language import tr
 from glasstree.tables.archive import MAX_SHEET_CELLS, check_archive, damaged_workbook_error
 from glasstree.tables.cells import texts
 from glasstree.tables.limits import check_size
@@ -26,15 +27,15 @@ def read_sheet(content: bytes, source: Source, options: Options) -> Grid:
             name = _first_sheet_with_cells(workbook, source)
         else:
             name = _find_sheet(workbook.sheet_names, options.sheet, source)
-        notes = (f"Sheet: {name}",) if len(workbook.sheet_names) > 1 else ()
-        source = replace(source, name=f"{source.name}, sheet {name!r}", unit="row")
+        notes = (tr("Sheet: {sheet}", sheet=name),) if len(workbook.sheet_names) > 1 else ()
+        source = replace(source, name=tr("{file}, sheet {sheet!r}", file=source.name, sheet=name), unit="row")
         sheet = workbook.get_sheet_by_name(name)
         del workbook  # It holds a copy of the file, which is no longer needed.
         check_size(source, sheet.height, sheet.width, MAX_SHEET_CELLS)
         rows = sheet.to_python()
         merged_ranges = sheet.merged_cell_ranges or []
     except PasswordError as error:
-        raise InputError(f"{source.name} has a password. Save a copy without one.") from error
+        raise InputError(tr("{file} has a password. Save a copy without one.", file=source.name)) from error
     except BaseException as error:
         # A fault that the Rust reader did not foresee arrives as a PanicException, which is not an Exception.
         is_panic = "Panic" in type(error).__name__
@@ -56,9 +57,14 @@ def _first_sheet_with_cells(workbook: CalamineWorkbook, source: Source) -> str:
     if len(names) > 1:  # Finding a sheet's height means reading it, which is not needed if there is no choice.
         names = [name for name in names if workbook.get_sheet_by_name(name).height]
     if not names:
-        raise InputError(f"{source.name} is empty. It needs a header row and data rows.")
+        raise InputError(tr("{file} is empty. It needs a header row and data rows.", file=source.name))
     if len(names) > 1:
-        warn(f"{source.name} has the sheets {listed(names)}. The first was read; choose another with --sheet.")
+        message = tr(
+            "{file} has the sheets {sheets}. The first was read; choose another with --sheet.",
+            file=source.name,
+            sheets=listed(names),
+        )
+        warn(message)
     return names[0]
 
 
@@ -69,7 +75,10 @@ def _find_sheet(names: list[str], wanted: str | int, source: Source) -> str:
         by_spelling |= {name.strip().casefold(): name for name in names}
     name = by_spelling.get(str(wanted).strip().casefold())
     if not name:
-        raise InputError(f"{source.name} has no sheet {wanted!r}, only {listed(names)}.{near_match(wanted, names)}")
+        message = tr(
+            "{file} has no sheet {sheet!r}, only {sheets}.", file=source.name, sheet=wanted, sheets=listed(names)
+        )
+        raise InputError(message + near_match(wanted, names))
     return name
 
 

@@ -14,12 +14,16 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from rich.cells import cell_len
 
 from glasstree import progress
 from glasstree.errors import InputError
 from glasstree.files import naming_errors, replacing, write_bytes
+from glasstree.language import tr, tr_noop
 from glasstree.tables.cells import Cells, matches, texts
 from glasstree.tables.numbers import LOOKS_NUMERIC
+
+_WRITING = tr_noop("Writing the table")
 
 # A formula starts with a sign and has something to act on. A leading tab or carriage return can hide the sign.
 _FORMULA_START = r"^\s*[-=+@＝＋－＠](?s:.*)[\pL\pN]|^[\t\r]"
@@ -55,7 +59,7 @@ def delimited(columns: Mapping[str, Cells], separator: str, guard: bool) -> tupl
     """The content of a text file, and the number of cells that were guarded by a ' in front of a formula."""
     header, n_guarded = _as_fields(texts(list(columns)), guard)
     body = []
-    for cells in progress.reporting(columns.values(), "Writing the table", len(columns)):
+    for cells in progress.reporting(columns.values(), _WRITING, len(columns)):
         fields, n_guarded_in_column = _as_fields(_as_text(cells), guard)
         body.append(fields)
         n_guarded += n_guarded_in_column
@@ -74,17 +78,18 @@ def write_workbook(columns: Mapping[str, Cells], path: Path) -> None:
 def check_sheet_size(n_rows: int, n_columns: int) -> None:
     max_data_rows = _MAX_SHEET_ROWS - 1  # The header takes one row.
     if n_rows > max_data_rows or n_columns > _MAX_SHEET_COLUMNS:
-        raise InputError(
-            f"A sheet holds {max_data_rows:,} rows of {_MAX_SHEET_COLUMNS:,} columns at most. Write .csv or .parquet."
+        message = tr(
+            "A sheet holds {n_rows:,} rows of {n_columns:,} columns at most. Write .csv or .parquet.",
+            n_rows=max_data_rows,
+            n_columns=_MAX_SHEET_COLUMNS,
         )
+        raise InputError(message)
 
 
 def build_workbook(fill: Callable[[Any], None], path: Path) -> None:
     """Write the workbook that `fill` adds its sheets to. It must write the rows of each sheet from the top down."""
-    with (
-        naming_errors(f"{path} (while its rows were in {tempfile.gettempdir()})"),
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch_folder,
-    ):
+    name = tr("{file} (while its rows were in {folder})", file=path, folder=tempfile.gettempdir())
+    with naming_errors(name), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch_folder:
         content = _workbook_content(fill, scratch_folder)
     write_bytes(content, path)
 
@@ -165,12 +170,12 @@ def _fill_sheet(workbook: Any, columns: Mapping[str, Cells]) -> None:
 
     sheet.freeze_panes(1, 0)
     for column, name in enumerate(columns):
-        width = min(max(len(name) + _COLUMN_MARGIN, _MIN_COLUMN_WIDTH), _MAX_COLUMN_WIDTH)
+        width = min(max(cell_len(name) + _COLUMN_MARGIN, _MIN_COLUMN_WIDTH), _MAX_COLUMN_WIDTH)
         sheet.set_column(column, column, width)
         sheet.write_string(0, column, name, bold)
 
     values_by_column = [cells.to_pylist() for cells in columns.values()]
-    rows = progress.reporting(zip(*values_by_column, strict=True), "Writing the table", len(values_by_column[0]))
+    rows = progress.reporting(zip(*values_by_column, strict=True), _WRITING, len(values_by_column[0]))
     for row, values in enumerate(rows, 1):
         for column, value in enumerate(values):
             if value is not None:
@@ -199,9 +204,12 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, date_formats: Map
 def write_text(sheet: Any, row: int, column: int, text: str, cell_format: Any = None) -> None:
     """It stays text, even if it looks like a formula or a link."""
     if len(text) > _MAX_SHEET_CELL_LENGTH:
-        raise InputError(
-            f"Row {row:,} has more text in a cell than a sheet holds ({_MAX_SHEET_CELL_LENGTH:,}). Write .csv."
+        message = tr(
+            "Row {row:,} has more text in a cell than a sheet holds ({limit:,}). Write .csv.",
+            row=row,
+            limit=_MAX_SHEET_CELL_LENGTH,
         )
+        raise InputError(message)
     sheet.write_string(row, column, text, cell_format)
 
 
