@@ -24,12 +24,14 @@ from glasstree.estimators.encoding import encode_training_rows
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.learners import compared_learners
 from glasstree.estimators.scoring import Contender, CrossValidation, cross_validate_together
+from glasstree.language import tr, tr_noop
 from glasstree.render.comparison import (
     CONSTANT_BASELINE,
     FOREST_BASELINE,
     as_losses,
     comparison_blocks,
     draw_comparison,
+    learner_title,
 )
 from glasstree.render.document import Block, as_html, as_text
 
@@ -176,7 +178,7 @@ def compare(
     """
     y_columns = target_columns(y, as_frame(X).shape[0])
     if len(y_columns) > 1:
-        raise InputError("compare takes a single target. Pass one column of y.")
+        raise InputError(tr("compare takes a single target. Pass one column of y."))
     target_name, target_values = next(iter(y_columns.items()))
     task_name = _task_name(task, costs, event, target_values, target_name)
 
@@ -209,7 +211,7 @@ def compare_like(
     shared = {name: value for name, value in template.get_params().items() if name in _SHARED_PARAMETERS}
     has_event = shared.get("event") is not None
     learners = compared_learners(task_name, template.max_leaf_nodes, has_event)
-    with progress.step("Encoding the table"):
+    with progress.step(tr_noop("Encoding the table")):
         frame = as_frame(X)
         encoded_rows = encode_training_rows(template, frame, y, sample_weight, roles, fitted_model=None)
         contenders: list[Contender] = []
@@ -218,7 +220,7 @@ def compare_like(
                 if contenders:  # the first learner has given the warnings about the table
                     warnings.filterwarnings("ignore", category=DataWarning)
                 prepared = learner.estimator(task_name, shared)._prepare_encoded(frame, encoded_rows, roles)
-            contenders.append(Contender(prepared, f"Trying {name}", learner.effort))
+            contenders.append(Contender(prepared, learner_title(name), learner.effort))
         contenders[0].prepared.warn_of_duplicates(estimating=True)
 
     row_of = _ranking_row if has_event else _table_row
@@ -250,9 +252,9 @@ def _task_name(task: str | None, costs: Any, event: Any, target_values: Values, 
         return "classification" if looks_like_classes else "regression"
     task_name = one_of("task", task, ("classification", "regression"))
     if costs and task_name != "classification":
-        raise InputError('costs is for classification. Leave it out, or use task="classification".')
+        raise InputError(tr('costs is for classification. Leave it out, or use task="classification".'))
     if event is not None and task_name != "classification":
-        raise InputError('event is for classification. Leave it out, or use task="classification".')
+        raise InputError(tr('event is for classification. Leave it out, or use task="classification".'))
     return task_name
 
 
@@ -275,7 +277,7 @@ def _command_arguments(target_name: str, task: str | None, costs: Any, event: An
 def _cross_validated(contenders: list[Contender]) -> list[CrossValidation]:
     results = cross_validate_together(contenders)
     if results is None:
-        raise InputError("compare needs at least two rows, to hold some out.")
+        raise InputError(tr("compare needs at least two rows, to hold some out."))
     return results
 
 
@@ -297,10 +299,11 @@ def _ranking_row(result: CrossValidation) -> dict[str, float | None]:
     """The row of a learner that is judged by its AUC."""
     score = result.score
     if score.auc_standard_error is None:
-        raise InputError(
+        message = tr(
             "compare cannot rank the learners by AUC, since too few of the tested rows or groups have the event, or "
             "too few lack it. Add rows, or leave out the event."
         )
+        raise InputError(message)
     ranking = {"score": score.auc, "standard_error": score.auc_standard_error, "ks": score.ks, "brier": score.brier}
     return _table_row(result) | ranking
 

@@ -14,7 +14,8 @@ from glasstree.errors import DataWarning, InputError, warn
 from glasstree.estimators.rehearsal import compile_if_long
 from glasstree.estimators.training import PreparedFit
 from glasstree.explain.predictions import Predictions, model_predictions, predict_with_event, scored_event
-from glasstree.render.summary import by_class_line, confusion_matrix, method_text, scores_text
+from glasstree.language import tr, tr_noop
+from glasstree.render.summary import confusion_matrix, method_text, recalls_sentence, scores_text
 from glasstree.tree.layout import LINEAR
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
@@ -29,6 +30,15 @@ from glasstree.workers import Workers
 _SMALL_TABLE = 500  # a table is small if it has fewer cases than this
 _FOLDS_FOR_SMALL_TABLE = 10
 _FOLDS_FOR_LARGE_TABLE = 5
+
+_TOO_FEW_GROUPS = tr_noop(
+    "groups has too few different groups for an estimate, which needs at least 3: one to grow the tree, one to prune "
+    "it and one to score it. Use more, or fit without an estimate (--no-estimate)."
+)
+_TOO_FEW_TIMES = tr_noop(
+    "time_order has too few different times for an estimate, which needs at least 3: one to grow the tree, one to "
+    "prune it and one to score it. Use more, or fit without an estimate (--no-estimate)."
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,16 +123,17 @@ class CrossValidation:
     def described(self, ranking_first: bool) -> str:
         """The sentences of an estimate. With costs, the last says how often each class is predicted rightly."""
         predictions = self.predictions
-        text = scores_text(self.task, predictions, "unseen data", method=self.method, ranking_first=ranking_first)
+        rows = tr("unseen data")
+        lines = [scores_text(self.task, predictions, rows, method=self.method, ranking_first=ranking_first)]
         if ranking_first and self.has_class_weights:
-            text += (
-                "\nClass weights or priors move the probabilities away from these rows, which raises the Brier score."
+            lines.append(
+                tr("Class weights or priors move the probabilities away from these rows, which raises the Brier score.")
             )
-        if self.task.costs is None:
-            return text
-        target = self.task.targets[0]
-        confusion = confusion_matrix(target, predictions.actual, predictions.decisions, predictions.weights)
-        return text + by_class_line(target, confusion)
+        if self.task.costs is not None:
+            target = self.task.targets[0]
+            confusion = confusion_matrix(target, predictions.actual, predictions.decisions, predictions.weights)
+            lines.append(recalls_sentence(target, confusion))
+        return "\n".join(filter(None, lines))
 
 
 class _FoldResult(NamedTuple):
@@ -137,7 +148,7 @@ class Contender(NamedTuple):
     """One of the fits that are cross-validated together."""
 
     prepared: PreparedFit
-    activity: str | None = None  # for progress reports
+    title: str | None = None  # for progress reports, in the reader's language
     effort: float = 1.0  # roughly how long it takes beside the others, also for progress reports
 
 
@@ -146,7 +157,7 @@ def cross_validate(prepared: PreparedFit) -> CrossValidation | None:
 
     The result is None for a single row, and for several targets.
     """
-    with progress.step("Estimating the score on unseen rows"):
+    with progress.step(tr_noop("Estimating the score on unseen rows")):
         results = cross_validate_together([Contender(prepared)])
     return None if results is None else results[0]
 
@@ -179,13 +190,15 @@ def cross_validate_together(contenders: Sequence[Contender]) -> list[CrossValida
             test_X = first.dataset.X[fold.test.rows]
             fold_contexts: dict[int, FitContext] = {}  # by the identity of the dataset, which is usually the same one
             results = {}
-            for position, (prepared, activity, effort) in enumerate(contenders):
+            for position, (prepared, title, effort) in enumerate(contenders):
                 if index not in usable_folds[position]:
                     continue
                 table = id(prepared.dataset)
                 if table not in fold_contexts:
                     fold_contexts[table] = _fold_context(prepared, fold, workers, is_shared=len(contenders) > 1)
-                activity = activity and f"{activity} (fold {index + 1} of {len(folds)})"
+                activity = title and tr(
+                    "Trying {learner} (fold {fold} of {n_folds})", learner=title, fold=index + 1, n_folds=len(folds)
+                )
                 with progress.step(activity, effort / total_effort):
                     results[position] = _fit_and_predict(prepared, fold_contexts[table], test_X, event)
             return results
@@ -240,7 +253,7 @@ def _outer_folds(prepared: PreparedFit, resampler: Resampler) -> list[Fold]:
     else:
         folds = resampler.folds(dataset, prepared.given_folds)
         if any(_tests_seen_cases(dataset, fold) for fold in folds):
-            warn("cv tests some rows that it also trains on, so the estimate is not of unseen rows.", DataWarning)
+            warn(tr("cv tests some rows that it also trains on, so the estimate is not of unseen rows."), DataWarning)
     return folds
 
 
@@ -250,20 +263,17 @@ def _usable_folds(prepared: PreparedFit, folds: list[Fold]) -> list[int]:
     usable = list(range(len(folds)))
     if _is_nested(prepared):
         if dataset.groups is not None:
-            usable = _divisible_folds(folds, usable, dataset.groups, role="groups", plural="groups")
+            usable = _divisible_folds(folds, usable, dataset.groups, _TOO_FEW_GROUPS)
         if dataset.times is not None:
-            usable = _divisible_folds(folds, usable, dataset.times, role="time_order", plural="times")
+            usable = _divisible_folds(folds, usable, dataset.times, _TOO_FEW_TIMES)
     return usable
 
 
-def _divisible_folds(folds: list[Fold], positions: list[int], codes: Array, role: str, plural: str) -> list[int]:
+def _divisible_folds(folds: list[Fold], positions: list[int], codes: Array, refusal: str) -> list[int]:
     """Those positions whose folds train on at least two groups or times, so that the pruning can divide them again."""
     divisible = [position for position in positions if np.ptp(codes[folds[position].train.rows]) > 0]
     if not divisible:
-        raise InputError(
-            f"{role} has too few different {plural} for an estimate, which needs at least 3: one to grow the tree, "
-            "one to prune it and one to score it. Use more, or fit without an estimate (--no-estimate)."
-        )
+        raise InputError(tr(refusal))
     return divisible
 
 

@@ -12,12 +12,13 @@ from glasstree.data.frames import as_frame, as_vectors
 from glasstree.data.roles import encode_counts
 from glasstree.data.targets import check_target_count
 from glasstree.data.weights import sample_weights
-from glasstree.errors import InputError, NotAvailableError, counted, listed
+from glasstree.errors import InputError, NotAvailableError, listed
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.settings import event_code
 from glasstree.explain.rates import NodeRates, has_zero_one_target, rarer_class
 from glasstree.explain.segments.monitoring import Monitoring, monitor
 from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.language import tr, tr_plural
 from glasstree.render.segments.fields import segments_frame
 from glasstree.tree.model import Model
 
@@ -80,27 +81,28 @@ class SegmentsMixin(TreeEstimator):
         if X is not None:
             return segments_frame(segmentation, self._monitor(segmentation, "X", X, y, sample_weight, counts))
         if y is not None or sample_weight is not None or counts is not None:
-            raise InputError("y, sample_weight and counts describe new rows. Pass those rows as X too.")
+            raise InputError(tr("y, sample_weight and counts describe new rows. Pass those rows as X too."))
         return segments_frame(segmentation, None)
 
     def _monitor(
         self, segmentation: Segmentation, name: str, X: Any, y: Any, sample_weight: Any, counts: Any
     ) -> Monitoring:
         if segmentation.keeps_class_weights:
-            raise InputError(
+            message = tr(
                 "The model's figures include class weights that it does not record, so new rows cannot be compared "
                 "with them. Fit a single tree again with this version."
             )
+            raise InputError(message)
         frame = as_frame(X)
         n_rows = frame.shape[0]
         if n_rows == 0:
-            raise InputError("There are no new rows to compare. Give at least one.")
+            raise InputError(tr("There are no new rows to compare. Give at least one."))
         cases = encode_counts(counts, n_rows)
         if cases is None:
             cases = np.ones(n_rows)
         weights = sample_weights(sample_weight, n_rows) * cases
         if not weights.any():
-            raise InputError("Every row has a count or a weight of 0. At least one needs both above 0.")
+            raise InputError(tr("Every row has a count or a weight of 0. At least one needs both above 0."))
         cases = np.where(weights > 0, cases, 0.0)
 
         encoded = self._encode(X)
@@ -114,23 +116,25 @@ class SegmentsMixin(TreeEstimator):
 def segmentation_of(model: Model, event: Any) -> Segmentation:
     """`event` is the class that the user named, if any."""
     if model.is_rule_set:
-        raise NotAvailableError(
+        message = tr(
             "Segments are the leaves of one tree, and the rules of a rule set overlap. Fit it without rules, or fit a "
             "distilled tree (DistilledClassifier, or --algorithm distilled)."
         )
+        raise NotAvailableError(message)
     if not model.is_single_tree:
-        raise NotAvailableError(
+        message = tr(
             "Segments are the leaves of one tree, and this model has several. Take one of them (estimators_, or --tree "
             "N), or fit a distilled tree, which imitates a forest (DistilledClassifier, DistilledRegressor, or "
             "--algorithm distilled)."
         )
+        raise NotAvailableError(message)
     if len(model.task.targets) > 1:
-        raise InputError("Segments rank the rows by a single target, and this model has several. Fit one for each.")
+        raise InputError(tr("Segments rank the rows by a single target, and this model has several. Fit one for each."))
     if model.task.has_probabilities:
         return Segmentation(model, NodeRates(model, _event_code(model, event)))
     is_rate = has_zero_one_target(model)
     if event is not None and not (is_rate and event in (1, "1")):
-        raise InputError("The model predicts a number, so it has no classes to choose an event from. Leave it out.")
+        raise InputError(tr("The model predicts a number, so it has no classes to choose an event from. Leave it out."))
     return Segmentation(model, NodeRates(model, None) if is_rate else None)
 
 
@@ -143,10 +147,16 @@ def _event_code(model: Model, event: Any) -> int:
     if code is not None:
         return code
     if len(target.classes) == 1:
-        raise InputError(f"Every training row has the class {target.classes[0]!r}, so there is nothing to rank.")
-    raise InputError(
-        f"{target.name!r} has the classes {listed(target.classes)}. Name the one to rank by, with event (--event)."
-    )
+        message = tr(
+            "Every training row has the class {label!r}, so there is nothing to rank.", label=target.classes[0]
+        )
+    else:
+        message = tr(
+            "{target!r} has the classes {classes}. Name the one to rank by, with event (--event).",
+            target=target.name,
+            classes=listed(target.classes),
+        )
+    raise InputError(message)
 
 
 def _encode_outcomes(segmentation: Segmentation, y: Any, n_rows: int) -> Array:
@@ -159,11 +169,17 @@ def _encode_outcomes(segmentation: Segmentation, y: Any, n_rows: int) -> Array:
     check_target_count({str(position): values for position, values in enumerate(vectors)}, task.targets)
     outcomes = vectors[0]
     if len(outcomes) != n_rows:
-        raise InputError(f"X has {counted(n_rows, 'row')}, but y has {len(outcomes):,}. Give one outcome for each.")
+        message = tr_plural(
+            "X has {n:,} row, but y has {n_outcomes:,}. Give one outcome for each.",
+            "X has {n:,} rows, but y has {n_outcomes:,}. Give one outcome for each.",
+            n_rows,
+            n_outcomes=len(outcomes),
+        )
+        raise InputError(message)
     is_known = ~np.asarray(pd.isna(outcomes))
     if is_known.any():
         encoded[is_known] = task.encode({task.targets[0].name: outcomes[is_known]})
     is_zero_one = segmentation.rates is not None and segmentation.rates.event is None
     if is_zero_one and not np.isin(encoded[is_known], (0, 1)).all():
-        raise InputError("The target was only ever 0 or 1 in training, but now has other values. Correct those.")
+        raise InputError(tr("The target was only ever 0 or 1 in training, but now has other values. Correct those."))
     return encoded

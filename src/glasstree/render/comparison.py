@@ -1,20 +1,42 @@
 """A comparison of learners, as a table and as a plot."""
 
+import re
 from collections.abc import Hashable
 from typing import Any
 
 import pandas as pd
 
+from glasstree.language import join_items, join_sentences, tr, tr_context, tr_noop
 from glasstree.render.document import Block, Table
 from glasstree.render.figures import count_text, number_text
 from glasstree.render.picture.drawing import new_axes
 from glasstree.render.picture.shapes import BLUE, FAINT, ORANGE
-from glasstree.render.summary import MEASURES, VALIDATIONS, score_text
+from glasstree.render.summary import VALIDATIONS, score_text
 
 # The two rows of the table that are not trees. They show how badly and how well a model can be expected to do.
-CONSTANT_BASELINE = "One answer for all"
-FOREST_BASELINE = "Random forest"
+CONSTANT_BASELINE = tr_noop("One answer for all")
+FOREST_BASELINE = tr_noop("Random forest")
 
+# The names that have words in them. The others, such as C4.5, are the same in every language.
+_WORDED_NAMES = (
+    CONSTANT_BASELINE,
+    tr_noop("CART, 1-SE rule"),
+    tr_noop("CART, reduced-error pruning"),
+    tr_noop("CART, pre-pruning"),
+    tr_noop("ID3, entropy-loss pruning"),
+    tr_noop("C4.5, pessimistic pruning"),
+    tr_noop("Oblique"),
+    tr_noop("Distilled, linear tests"),
+    FOREST_BASELINE,
+)
+_NAME_WITH_LIMIT = re.compile(r"Distilled, up to (?P<n_leaves>\d+)")
+
+_MEASURE_HEADINGS = {
+    "accuracy": tr_noop("accuracy"),
+    "auc": tr_noop("AUC"),
+    "cost": tr_noop("cost per row"),
+    "rmse": tr_noop("root mean squared error"),
+}
 _FURTHER_SCORES = {"r2": "R²", "auc": "AUC", "ks": "KS", "brier": "Brier"}  # the headings, by column
 _PLOT_SIZE = (8.4, 4.6)  # in inches
 _FIRST_MARKER_ZORDER = 3  # above matplotlib's lines
@@ -26,14 +48,23 @@ def comparison_blocks(table: pd.DataFrame, measure: str, recommended: str, valid
 
     blocks: list[Block] = [_scores_table(table, measure, recommended=recommended, best=best), ""]
     if validation != "random":
-        blocks.append(f"The scores are from {VALIDATIONS[validation]}.")
-    blocks.append("Size counts the leaves, and each term of a linear test after its first.")
+        blocks.append(tr("The scores are from {method}.", method=tr(VALIDATIONS[validation])))
+    blocks.append(tr("Size counts the leaves, and each term of a linear test after its first."))
     losses = as_losses(table["score"], measure)
     lead_over_constant = losses[CONSTANT_BASELINE] - losses[best]
     if lead_over_constant <= table["standard_error"][best]:
         blocks.append(_advice_without_lead(table, measure))
-    blocks.append(f"The smallest tree within one standard error of the best is “{recommended}”:")
+    learner = learner_title(recommended)
+    blocks.append(tr("The smallest tree within one standard error of the best is “{learner}”:", learner=learner))
     return blocks
+
+
+def learner_title(name: str) -> str:
+    """A learner's name in the reader's language. The name itself stays English, since programs look rows up by it."""
+    match = _NAME_WITH_LIMIT.fullmatch(name)
+    if match:
+        return tr("Distilled, up to {n_leaves}", n_leaves=match["n_leaves"])
+    return tr(name) if name in _WORDED_NAMES else name
 
 
 def as_losses(scores: "pd.Series[float]", measure: str) -> "pd.Series[float]":
@@ -43,19 +74,14 @@ def as_losses(scores: "pd.Series[float]", measure: str) -> "pd.Series[float]":
 
 def _advice_without_lead(table: pd.DataFrame, measure: str) -> str:
     if measure == "auc":
-        return "No tree clearly ranks the rows better than chance."
+        return tr("No tree clearly ranks the rows better than chance.")
+    verdict = tr("No tree clearly beats one answer for all.")
     if measure == "rmse" and "auc" not in table:
-        return "No tree clearly beats one answer for all."
-    return (
-        "No tree clearly beats one answer for all. If a rare class matters, name it with event= or --event to rank "
-        "the rows by its chance, or say so with costs."
+        return verdict
+    advice = tr(
+        "If a rare class matters, name it with event= or --event to rank the rows by its chance, or say so with costs."
     )
-
-
-def _measure_name(measure: str) -> str:
-    """Its name inside a sentence or a heading."""
-    name = MEASURES[measure]
-    return name if name.isupper() else name.lower()
+    return join_sentences([verdict, advice])
 
 
 def _trees_by_size(table: pd.DataFrame) -> pd.DataFrame:
@@ -76,14 +102,20 @@ def _further_score_text(figure: float, table: pd.DataFrame, column: str) -> str:
 def _scores_table(table: pd.DataFrame, measure: str, *, recommended: str, best: str) -> Table:
     further_columns = [column for column in _FURTHER_SCORES if column in table and column != measure]
     further_headings = [_FURTHER_SCORES[column] for column in further_columns]
-    figure_headings = [_measure_name(measure), *further_headings, "leaves", "size", "seconds"]
+    figure_headings = [
+        tr(_MEASURE_HEADINGS[measure]),
+        *further_headings,
+        tr_context("heading of a comparison", "leaves"),
+        tr_context("heading of a comparison", "size"),
+        tr_context("heading of a comparison", "seconds"),
+    ]
 
     names = [CONSTANT_BASELINE, *_trees_by_size(table).index, FOREST_BASELINE]
     rows = []
     for name, result in table.loc[names].to_dict("index").items():
         score = _score_text(result["score"], table, measure)
         error = _score_text(result["standard_error"], table, measure)
-        row = [str(name), f"{score} ± {error}"]
+        row = [learner_title(str(name)), f"{score} ± {error}"]
         row += [_further_score_text(result[column], table, column) for column in further_columns]
         row.append(count_text(round(result["n_leaves"], 1)))
         row.append(count_text(round(result["size"], 1)))
@@ -91,12 +123,12 @@ def _scores_table(table: pd.DataFrame, measure: str, *, recommended: str, best: 
 
         remarks = []
         if name == recommended:
-            remarks.append("recommended")
+            remarks.append(tr("recommended"))
         if name == best:
-            remarks.append("best tree")
-        rows.append([*row, ", ".join(remarks)])
+            remarks.append(tr("best tree"))
+        rows.append([*row, join_items(remarks)])
     return Table(
-        headings=["learner", *figure_headings, ""],
+        headings=[tr("learner"), *figure_headings, ""],
         rows=rows,
         alignments="<" + ">" * len(figure_headings) + "<",
         marked=[names.index(recommended)],
@@ -111,17 +143,18 @@ def draw_comparison(table: pd.DataFrame, measure: str, recommended: str, ax: Any
     trees = _trees_by_size(table)
     for number, (name, result) in enumerate(trees.to_dict("index").items(), 1):
         zorder = _FIRST_MARKER_ZORDER + number
+        title = learner_title(str(name))
         if name == recommended:
-            label = f"{number}  {name} (recommended)"
-            _draw_learner(ax, result, number, label=label, colour=ORANGE, zorder=zorder + len(trees))
+            title = tr("{learner} (recommended)", learner=title)
+            _draw_learner(ax, result, number, title=title, colour=ORANGE, zorder=zorder + len(trees))
         else:
-            _draw_learner(ax, result, number, label=f"{number}  {name}", colour=BLUE, zorder=zorder)
+            _draw_learner(ax, result, number, title=title, colour=BLUE, zorder=zorder)
     _draw_reference_lines(ax, table, measure)
 
     ax.set(
         xscale="log",
-        xlabel="size: leaves, and further terms of linear tests",
-        ylabel=f"{_measure_name(measure)} on unseen rows, ± standard error",
+        xlabel=tr("size: leaves, and further terms of linear tests"),
+        ylabel=tr("{measure} on unseen rows, ± standard error", measure=tr(_MEASURE_HEADINGS[measure])),
     )
     ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     ax.xaxis.set_major_formatter("{x:,.0f}")
@@ -131,22 +164,23 @@ def draw_comparison(table: pd.DataFrame, measure: str, recommended: str, ax: Any
     return ax
 
 
-def _draw_learner(ax: Any, result: dict[Hashable, Any], number: int, *, label: str, colour: str, zorder: int) -> None:
+def _draw_learner(ax: Any, result: dict[Hashable, Any], number: int, *, title: str, colour: str, zorder: int) -> None:
     size = result["size"]
     score = result["score"]
     ax.errorbar(size, score, result["standard_error"], color=colour, lw=1, alpha=0.5)
-    ax.plot(size, score, "o", color=colour, ms=12, mec="white", label=label, zorder=zorder)
+    ax.plot(size, score, "o", color=colour, ms=12, mec="white", label=f"{number}  {title}", zorder=zorder)
     ax.text(size, score, str(number), color="white", size=7, ha="center", va="center_baseline", zorder=zorder + 0.5)
 
 
 def _draw_reference_lines(ax: Any, table: pd.DataFrame, measure: str) -> None:
-    ax.axhline(table["score"][FOREST_BASELINE], color=FAINT, ls="--", lw=1.2, label=FOREST_BASELINE)
+    ax.axhline(table["score"][FOREST_BASELINE], color=FAINT, ls="--", lw=1.2, label=tr(FOREST_BASELINE))
 
     # A line that more than doubled the height of the axis would squeeze the trees into a corner.
     low, high = ax.get_ylim()
     constant_score = float(table["score"][CONSTANT_BASELINE])
     if 2 * low - high < constant_score < 2 * high - low:
-        ax.axhline(constant_score, color=FAINT, ls=":", lw=1.2, label=CONSTANT_BASELINE)
+        ax.axhline(constant_score, color=FAINT, ls=":", lw=1.2, label=tr(CONSTANT_BASELINE))
     else:
         score = _score_text(constant_score, table, measure)
-        ax.set_title(f"{CONSTANT_BASELINE} is off the scale, at {score}", size="small", color=FAINT, loc="right")
+        caption = tr("One answer for all is off the scale, at {score}", score=score)
+        ax.set_title(caption, size="small", color=FAINT, loc="right")

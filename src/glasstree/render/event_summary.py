@@ -4,6 +4,7 @@ import math
 
 from glasstree.explain.event_scores import EventScores
 from glasstree.explain.predictions import Predictions
+from glasstree.language import join_sentences, tr, tr_noop
 from glasstree.render.figures import fine_percent_text, number_text
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.wording import value_text
@@ -30,18 +31,25 @@ def auc_text(auc: float, standard_error: float | None) -> str:
 
 
 def ranking_line(scores: EventScores, rows: str) -> str:
-    """How well some rows are ranked. `rows` says which they are, such as "unseen data"."""
+    """How well some rows are ranked. `rows` is a translated phrase for them, such as "unseen data"."""
     if scores.auc is None:
-        return f"On {rows}: no AUC or KS."
-    figures = f"On {rows}: {auc_text(scores.auc, scores.auc_standard_error)}, KS {scores.ks:.2f}."
+        return tr("On {rows}: no AUC or KS.", rows=rows)
+    auc = auc_text(scores.auc, scores.auc_standard_error)
+    figures = tr("On {rows}: {auc}, KS {ks:.2f}.", rows=rows, auc=auc, ks=scores.ks)
+    return join_sentences([figures, _best_cut_sentence(scores)])
+
+
+def _best_cut_sentence(scores: EventScores) -> str:
     cut = scores.best_cut
     if cut is None:
-        return f"{figures} The ranking is no better than chance."
-    riskiest = fine_percent_text(cut.share_of_rows)
-    caught = fine_percent_text(cut.share_of_events)
+        return tr("The ranking is no better than chance.")
     if scores.is_weighted:
-        return f"{figures} By weight, the riskiest {riskiest} of rows hold {caught} of the events."
-    return f"{figures} The riskiest {riskiest} of rows hold {caught} of the events."
+        message = tr_noop("By weight, the riskiest {row_share} of rows hold {event_share} of the events.")
+    else:
+        message = tr_noop("The riskiest {row_share} of rows hold {event_share} of the events.")
+    row_share = fine_percent_text(cut.share_of_rows)
+    event_share = fine_percent_text(cut.share_of_events)
+    return tr(message, row_share=row_share, event_share=event_share)
 
 
 def unranked_note(task: Task, predictions: Predictions) -> str | None:
@@ -49,16 +57,21 @@ def unranked_note(task: Task, predictions: Predictions) -> str | None:
     scores = predictions.event_scores
     if predictions.event is None or scores is None or scores.auc is not None:
         return None
-    event = event_name(task, predictions.event)
     if not scores.has_events:
-        return f'The AUC needs rows with and without the event "{event}", but the scored rows have no events.'
-    if not scores.has_others:
-        return f'The AUC needs rows with and without the event "{event}", but the scored rows have only events.'
-    return f'The AUC needs rows with and without the event "{event}" in one fold, but no fold has both.'
+        message = tr_noop(
+            'The AUC needs rows with and without the event "{event}", but the scored rows have no events.'
+        )
+    elif not scores.has_others:
+        message = tr_noop(
+            'The AUC needs rows with and without the event "{event}", but the scored rows have only events.'
+        )
+    else:
+        message = tr_noop('The AUC needs rows with and without the event "{event}" in one fold, but no fold has both.')
+    return tr(message, event=event_name(task, predictions.event))
 
 
 def brier_sentence(scores: EventScores) -> str:
     spread = scores.constant_brier if scores.has_events and scores.has_others else scores.brier
     brier = number_text(scores.brier, spread)
     constant = number_text(scores.constant_brier, spread)
-    return f"Brier score {brier}, against {constant} for a constant."
+    return tr("Brier score {brier}, against {baseline} for a constant.", brier=brier, baseline=constant)

@@ -3,11 +3,13 @@
 from collections import Counter
 
 import numpy as np
+from rich.cells import cell_len
 
 from glasstree.arrays import Array
 from glasstree.data.schema import Kind, Schema, Target
-from glasstree.errors import counted, listed
+from glasstree.errors import listed
 from glasstree.explain.predictions import Predictions
+from glasstree.language import join_items, join_sentences, tr, tr_context, tr_noop, tr_plural
 from glasstree.render.document import Table
 from glasstree.render.event_summary import auc_text, brier_sentence, ranking_line, unranked_note
 from glasstree.render.figures import count_text, number_text, percent_text
@@ -17,23 +19,46 @@ from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.score import Score
 from glasstree.tree.wording import level_text, value_text
 
-MEASURES = {
-    "accuracy": "Accuracy",
-    "auc": "AUC",
-    "cost": "Cost per row",
-    "rmse": "Root mean squared error",
-    "mean_absolute_error": "Mean absolute error",
-    "mean_deviance": "Mean Poisson deviance",
-}
 VALIDATIONS = {
-    "random": "cross-validation",
-    "groups": "cross-validation on unseen groups",
-    "time_order": "validation in time order",
-    "groups_and_time_order": "validation in time order, on unseen groups",
-    "given_folds": "cross-validation on the given folds",
+    "random": tr_noop("cross-validation"),
+    "groups": tr_noop("cross-validation on unseen groups"),
+    "time_order": tr_noop("validation in time order"),
+    "groups_and_time_order": tr_noop("validation in time order, on unseen groups"),
+    "given_folds": tr_noop("cross-validation on the given folds"),
+}
+_NESTED_VALIDATIONS = {
+    "random": tr_noop("nested cross-validation"),
+    "groups": tr_noop("nested cross-validation on unseen groups"),
+    "time_order": tr_noop("nested validation in time order"),
+    "groups_and_time_order": tr_noop("nested validation in time order, on unseen groups"),
+    "given_folds": tr_noop("nested cross-validation on the given folds"),
+}
+_MEASURES = {
+    "accuracy": tr_noop("Accuracy"),
+    "cost": tr_noop("Cost per row"),
+    "rmse": tr_noop("Root mean squared error"),
+    "mean_absolute_error": tr_noop("Mean absolute error"),
+    "mean_deviance": tr_noop("Mean Poisson deviance"),
 }
 _MEASURES_OF_CLASSES = ("accuracy", "cost")  # Their baseline answer is a class.
-_KIND_NAMES = {Kind.NUMBER: "numeric", Kind.CATEGORY: "categorical", Kind.ORDERED: "ordered"}
+_KIND_LISTS = {
+    Kind.NUMBER: tr_noop("Numeric: {names}."),
+    Kind.CATEGORY: tr_noop("Categorical: {names}."),
+    Kind.ORDERED: tr_noop("Ordered: {names}."),
+    Kind.DATE: tr_noop("Date: {names}."),
+    Kind.DATETIME: tr_noop("Datetime: {names}."),
+    Kind.TIME: tr_noop("Time: {names}."),
+    Kind.DURATION: tr_noop("Duration: {names}."),
+}
+_KIND_COUNTS = {
+    Kind.NUMBER: tr_noop("{n_features} numeric"),
+    Kind.CATEGORY: tr_noop("{n_features} categorical"),
+    Kind.ORDERED: tr_noop("{n_features} ordered"),
+    Kind.DATE: tr_noop("{n_features} date"),
+    Kind.DATETIME: tr_noop("{n_features} datetime"),
+    Kind.TIME: tr_noop("{n_features} time"),
+    Kind.DURATION: tr_noop("{n_features} duration"),
+}
 _SCORE_DIGITS = 2  # of the standard error
 _MAX_CLASSES_IN_SENTENCE = 5
 _MAX_CLASSES_IN_MATRIX = 20
@@ -47,12 +72,8 @@ def types_line(schema: Schema) -> str:
     for kind in Kind:
         names = [column.name for column in schema.columns if column.kind is kind]
         if names:
-            sentences.append(f"{_kind_name(kind).capitalize()}: {listed(names, show=str)}.")
-    return " ".join(sentences)
-
-
-def _kind_name(kind: Kind) -> str:
-    return _KIND_NAMES.get(kind, kind)
+            sentences.append(tr(_KIND_LISTS[kind], names=listed(names, show=str)))
+    return join_sentences(sentences)
 
 
 def data_line(
@@ -70,43 +91,49 @@ def data_line(
 ) -> str:
     """A table's size and its first target. `focus` is the class whose share the printed tree gives, if any."""
     n_by_kind = Counter(column.kind for column in schema.columns)
-    kinds = ", ".join(f"{n_by_kind[kind]} {_kind_name(kind)}" for kind in Kind if n_by_kind[kind])
-    features = counted(len(schema.columns), "feature")
-    target_name = task.targets[0].name
+    kinds = [tr(_KIND_COUNTS[kind], n_features=n_by_kind[kind]) for kind in Kind if n_by_kind[kind]]
     shares = weights / weights.sum()
     target_text = task_summaries(task).target_text(
         targets[:, 0], shares, focus_class=focus, is_weighted=weighted, counts=counts, as_rate=as_rate
     )
-    return printable(f"{name}: {rows_text}, {features} ({kinds}). Target {target_name}: {target_text}")
+    line = tr(
+        "{name}: {rows}, {features} ({kinds}). Target {target}: {summary}",
+        name=name,
+        rows=rows_text,
+        features=tr_plural("{n:,} feature", "{n:,} features", len(schema.columns)),
+        kinds=join_items(kinds),
+        target=task.targets[0].name,
+        summary=target_text,
+    )
+    return printable(line)
 
 
 def method_text(validation: str, nested: bool, weighted: bool, n_tested: int, n_rows: int) -> str:
     """How a score was estimated for unseen data. `validation` is a key of `VALIDATIONS`."""
-    method = VALIDATIONS[validation]
-    if nested:
-        method = f"nested {method}"
+    methods = _NESTED_VALIDATIONS if nested else VALIDATIONS
+    method = tr(methods[validation])
     if n_tested < n_rows:
-        method = f"{method}, testing {n_tested:,} of the {n_rows:,} rows"
+        method = tr(
+            "{method}, testing {n_tested:,} of the {n_rows:,} rows", method=method, n_tested=n_tested, n_rows=n_rows
+        )
     if weighted:
-        method = f"by weight, {method}"
+        method = tr("by weight, {method}", method=method)
     return method
 
 
 def scores_text(task: Task, predictions: Predictions, rows: str, *, method: str = "", ranking_first: bool) -> str:
-    """All the scores of some predictions. `rows` says which rows they are for, such as "unseen data"."""
+    """All the scores of some predictions. `rows` is a translated phrase for their rows, such as "unseen data"."""
     score = predictions.score(task)
     event_scores = predictions.event_scores
     if event_scores is None or not ranking_first:
-        lines = [score_line(score, f" on {rows}", f" ({method})" if method else "")]
+        lines = [score_line(score, rows, method)]
     else:
-        value, baseline, constant = _score_figures(score)
-        decisions_sentence = f"{MEASURES[score.measure]} {value}, against {baseline} for always {constant}."
         lines = [
             ranking_line(event_scores, rows),
-            f"{brier_sentence(event_scores)} {decisions_sentence}",
+            join_sentences([brier_sentence(event_scores), _decisions_sentence(score)]),
         ]
         if method:
-            lines.append(f"Method: {method}.")
+            lines.append(tr("Method: {method}.", method=method))
     reason = unranked_note(task, predictions)
     if reason is not None:
         lines.insert(1, reason)
@@ -122,14 +149,31 @@ def score_text(figure: float, measure: str, spread: float) -> str:
     return number_text(figure, spread, _SCORE_DIGITS)
 
 
-def score_line(found: Score, where: str, method: str = "") -> str:
-    """A score beside that of the best constant prediction. `where` and `method` each start with a space."""
+def score_line(found: Score, rows: str, method: str = "") -> str:
+    """A score beside that of the best constant prediction. `rows` and `method` are translated phrases."""
     figures, baseline, constant = _score_figures(found)
     if found.r2 is not None:
-        figures = f"{figures}, R² {found.r2:.3f}"
+        figures = tr("{score}, R² {r2:.3f}", score=figures, r2=found.r2)
     if found.auc is not None:
-        figures = f"{figures}, {auc_text(found.auc, found.auc_standard_error)}"
-    return f"{MEASURES[found.measure]}{where}: {figures}{method}. Always {constant}: {baseline}"
+        figures = tr("{score}, {auc}", score=figures, auc=auc_text(found.auc, found.auc_standard_error))
+    if method:
+        message = tr_noop("{measure} on {rows}: {figures} ({method}). Always {constant}: {baseline}")
+    else:
+        message = tr_noop("{measure} on {rows}: {figures}. Always {constant}: {baseline}")
+    measure = tr(_MEASURES[found.measure])
+    return tr(message, measure=measure, rows=rows, figures=figures, method=method, constant=constant, baseline=baseline)
+
+
+def _decisions_sentence(found: Score) -> str:
+    """The same comparison in brief, for where the ranking comes first."""
+    score, baseline, constant = _score_figures(found)
+    return tr(
+        "{measure} {score}, against {baseline} for always {constant}.",
+        measure=tr(_MEASURES[found.measure]),
+        score=score,
+        baseline=baseline,
+        constant=constant,
+    )
 
 
 def _score_figures(found: Score) -> tuple[str, str, str]:
@@ -146,21 +190,19 @@ def _score_figures(found: Score) -> tuple[str, str, str]:
     return f"{value} ± {error}", baseline, constant
 
 
-def by_class_line(target: Target, confusion: Array) -> str:
-    """Each class's recall, which shows what was given up for a low cost. It starts a new line, or else is empty."""
+def recalls_sentence(target: Target, confusion: Array) -> str:
+    """Each class's recall, which shows what was given up for a low cost. It is empty if there are many classes."""
     recalls = []
     for label, right, total in zip(target.classes, confusion.diagonal(), confusion.sum(axis=1), strict=True):
         if total:
-            recalls.append(f"{percent_text(right / total)} of {level_text(label)}")
-    if len(recalls) > _MAX_CLASSES_IN_SENTENCE:
+            share = percent_text(right / total)
+            recalls.append(tr_context("recall of a class", "{share} of {label}", share=share, label=level_text(label)))
+    if not 0 < len(recalls) <= _MAX_CLASSES_IN_SENTENCE:
         return ""
-    return f"\nIt is right on {_join_with_and(recalls)}."
-
-
-def _join_with_and(items: list[str]) -> str:
-    if len(items) < 2:
-        return "".join(items)
-    return f"{', '.join(items[:-1])} and {items[-1]}"
+    *others, last = recalls
+    if not others:
+        return tr("It is right on {recall}.", recall=last)
+    return tr("It is right on {recalls} and {last_recall}.", recalls=join_items(others), last_recall=last)
 
 
 def confusion_matrix(target: Target, actual: Array, decisions: Array, weights: Array) -> Array:
@@ -175,7 +217,7 @@ def confusion_matrix(target: Target, actual: Array, decisions: Array, weights: A
 def confusion_table(target: Target, confusion: Array) -> Table:
     """If the names are too wide, the columns are numbered. With very many classes, only each one's recall is given."""
     names = [level_text(label) for label in target.classes]
-    headings_width = sum(len(name) + _COLUMN_SPACING for name in names)
+    headings_width = sum(cell_len(name) + _COLUMN_SPACING for name in names)
     if len(names) > _MAX_CLASSES_IN_MATRIX:
         headings = []
     elif headings_width > _MAX_HEADINGS_WIDTH:
@@ -189,6 +231,6 @@ def confusion_table(target: Target, confusion: Array) -> Table:
         cells = [count_text(count) for count in counts[: len(headings)].tolist()]
         recall = percent_text(counts[code] / counts.sum()) if counts.any() else ""
         rows.append([name, *cells, recall])
-    corner = "actual ↓ predicted →" if headings else "actual"
+    corner = tr("actual ↓ predicted →") if headings else tr_context("heading of classes", "actual")
     alignments = "<" + ">" * (len(headings) + 1)
-    return Table([corner, *headings, "right"], rows, alignments)
+    return Table([corner, *headings, tr_context("heading of recalls", "right")], rows, alignments)

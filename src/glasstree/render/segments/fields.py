@@ -1,6 +1,7 @@
 """The columns of the segment table, under the names that programs see. Each ends with an entry for the total.
 
-The DataFrame, CSV and JSON are made here. The text and the workbook choose from the same columns.
+The DataFrame, CSV and JSON are made here. The text and the workbook choose from the same columns. Only the
+rule is in the reader's language here: programs may look a segment up by its name.
 """
 
 import math

@@ -5,17 +5,18 @@ from typing import NamedTuple
 
 from glasstree.explain.clauses import Clause, TreeConditions
 from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.language import join_items, tr, tr_noop
 from glasstree.render.conditions import conjunction_text
 from glasstree.text import printable
 from glasstree.tree.conditions import Combination
 
 _MISSING_VALUE_NOTES = {
-    "learned": "A row with a missing value or a new category goes to the one segment that takes such rows.",
-    "surrogate": (
+    "learned": tr_noop("A row with a missing value or a new category goes to the one segment that takes such rows."),
+    "surrogate": tr_noop(
         "A row with a missing value or a new category goes where similar tests on other columns (surrogates) send it, "
         "so it may be in a segment whose rule it does not meet."
     ),
-    "fractional": (
+    "fractional": tr_noop(
         "A row with a missing value or a new category is shared among the segments that it could belong to, so counts "
         "may be fractions. AUC and deciles count each part in its own segment."
     ),
@@ -35,12 +36,12 @@ def segment_rules(segmentation: Segmentation) -> list[SegmentRule]:
     for leaf in segmentation.leaves:
         clauses = clauses_by_node[leaf].values()
         conditions = conjunction_text(clauses, mark_missing=model.missing == "learned")
-        rules.append(SegmentRule(conditions or "always", _missing_values_text(clauses, model.missing)))
+        rules.append(SegmentRule(conditions or tr("always"), _missing_values_text(clauses, model.missing)))
     return rules
 
 
 def missing_values_note(segmentation: Segmentation) -> str:
-    return _MISSING_VALUE_NOTES[segmentation.model.missing]
+    return tr(_MISSING_VALUE_NOTES[segmentation.model.missing])
 
 
 def _missing_values_text(clauses: Iterable[Clause], method: str) -> str:
@@ -49,19 +50,19 @@ def _missing_values_text(clauses: Iterable[Clause], method: str) -> str:
         for name in _needed_columns(clause):
             is_taken_by_name[name] = is_taken_by_name.get(name, True) and clause.missing
     if not is_taken_by_name:
-        return "Takes every row."
-    tested = ", ".join(is_taken_by_name)
-    taken = ", ".join(name for name, is_taken in is_taken_by_name.items() if is_taken)
+        return tr("Takes every row.")
+    tested = join_items(is_taken_by_name)
+    taken = join_items(name for name, is_taken in is_taken_by_name.items() if is_taken)
 
     if method == "fractional":
-        return f"Takes a part of each row that lacks: {tested}."
+        return tr("Takes a part of each row that lacks: {columns}.", columns=tested)
     if method == "surrogate":
         if taken:
-            return f"Surrogates decide. If they cannot, takes rows that lack: {taken}."
-        return "Surrogates decide. If they cannot, the row goes elsewhere."
+            return tr("Surrogates decide. If they cannot, takes rows that lack: {columns}.", columns=taken)
+        return tr("Surrogates decide. If they cannot, the row goes elsewhere.")
     if taken:
-        return f"Takes rows that lack: {taken}."
-    return "Takes no row that lacks a column of its rule."
+        return tr("Takes rows that lack: {columns}.", columns=taken)
+    return tr("Takes no row that lacks a column of its rule.")
 
 
 def _needed_columns(clause: Clause) -> list[str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from glasstree.explain.segments.samples import Measure
 from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.language import tr, tr_noop
 from glasstree.render.sheets import NumberStyle, SheetColumn
 
 SHARE = NumberStyle(1, is_percentage=True)
@@ -19,49 +20,49 @@ _MAX_DECIMALS = 12
 _AMOUNT_DIGITS = 4
 
 HEADINGS = {
-    "file": "File",
-    "name": "Segment",
-    "leaf": "Leaf",
-    "rule": "Rule",
-    "missing_values": "Missing values",
-    "rows": "Rows",
-    "weight": "Weight",
-    "effective_rows": "Effective base",
-    "share": "Share",
-    "events": "Events",
-    "row_rate": "Rate by rows",
-    "rate": "Rate",
-    "rate_low": "95% low",
-    "rate_high": "95% high",
-    "probability": "Probability",
-    "mean": "Mean",
-    "mean_low": "95% low",
-    "mean_high": "95% high",
-    "median": "Median",
-    "prediction": "Prediction",
-    "lift": "Lift",
-    "cumulative_share": "Cum. share",
-    "cumulative_gain": "Cum. gain",
-    "new_rows": "New rows",
-    "new_weight": "New weight",
-    "new_effective_rows": "New effective base",
-    "new_share": "New share",
-    "psi": "PSI",
-    "new_outcomes": "With outcome",
-    "new_events": "New events",
-    "new_row_rate": "New rate by rows",
-    "new_rate": "New rate",
-    "new_mean": "New mean",
-    "new_median": "New median",
-    "flag": "Flag",
+    "file": tr_noop("File"),
+    "name": tr_noop("Segment"),
+    "leaf": tr_noop("Leaf"),
+    "rule": tr_noop("Rule"),
+    "missing_values": tr_noop("Missing values"),
+    "rows": tr_noop("Rows"),
+    "weight": tr_noop("Weight"),
+    "effective_rows": tr_noop("Effective base"),
+    "share": tr_noop("Share"),
+    "events": tr_noop("Events"),
+    "row_rate": tr_noop("Rate by rows"),
+    "rate": tr_noop("Rate"),
+    "rate_low": tr_noop("95% low"),
+    "rate_high": tr_noop("95% high"),
+    "probability": tr_noop("Probability"),
+    "mean": tr_noop("Mean"),
+    "mean_low": tr_noop("95% low"),
+    "mean_high": tr_noop("95% high"),
+    "median": tr_noop("Median"),
+    "prediction": tr_noop("Prediction"),
+    "lift": tr_noop("Lift"),
+    "cumulative_share": tr_noop("Cum. share"),
+    "cumulative_gain": tr_noop("Cum. gain"),
+    "new_rows": tr_noop("New rows"),
+    "new_weight": tr_noop("New weight"),
+    "new_effective_rows": tr_noop("New effective base"),
+    "new_share": tr_noop("New share"),
+    "psi": tr_noop("PSI"),
+    "new_outcomes": tr_noop("With outcome"),
+    "new_events": tr_noop("New events"),
+    "new_row_rate": tr_noop("New rate by rows"),
+    "new_rate": tr_noop("New rate"),
+    "new_mean": tr_noop("New mean"),
+    "new_median": tr_noop("New median"),
+    "flag": tr_noop("Flag"),
 }
 # Beside new figures, these say whose they are.
 TRAINING_HEADINGS = {
-    "rows": "Training rows",
-    "share": "Training share",
-    "rate": "Training rate",
-    "mean": "Training mean",
-    "median": "Training median",
+    "rows": tr_noop("Training rows"),
+    "share": tr_noop("Training share"),
+    "rate": tr_noop("Training rate"),
+    "mean": tr_noop("Training mean"),
+    "median": tr_noop("Training median"),
 }
 _TEXTS = ("file", "name", "rule", "missing_values", "flag")
 _COUNTS = ("leaf", "rows", "events", "outcomes", "effective_rows")
@@ -83,7 +84,7 @@ def styled_column(field: str, values: Sequence[Any], value_style: NumberStyle) -
         style = percentage_style(values)
     elif kind in _SHARES:
         style = percentage_style(values, digits=1)
-    return SheetColumn(HEADINGS[field], values, style)
+    return SheetColumn(tr(HEADINGS[field]), values, style)
 
 
 def value_style_of(segmentation: Segmentation) -> NumberStyle:

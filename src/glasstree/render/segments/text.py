@@ -2,6 +2,7 @@
 
 from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.language import tr
 from glasstree.render.document import Block, Heading, Table, as_text
 from glasstree.render.segments.fields import training_fields
 from glasstree.render.segments.findings import file_findings, title_line, training_notes
@@ -14,7 +15,7 @@ _LEFT_OUT = ("file", "weight", "new_weight", "row_rate", "new_row_rate", "cumula
 
 def segments_text(segmentation: Segmentation, files: list[Monitoring], title: str) -> str:
     training = {name: values.tolist() for name, values in training_fields(segmentation).items()}
-    training["name"] = [*map(str, range(1, len(segmentation.leaves) + 1)), "Total"]
+    training["name"] = [*map(str, range(1, len(segmentation.leaves) + 1)), tr("Total")]
     training.pop("leaf")
     training["leaf"] = [*segmentation.leaves.tolist(), None]
     training["rule"] = training.pop("rule")  # It goes last, since it may be of any length.

@@ -10,6 +10,7 @@ from glasstree.explain.segments.deciles import Decile, deciles
 from glasstree.explain.segments.monitoring import LARGE_RISE, MANY_NEW_CATEGORIES, SMALL_RISE, ColumnCheck, Monitoring
 from glasstree.explain.segments.samples import TOTAL
 from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.language import tr, tr_context
 from glasstree.render.notes import fitting_notes
 from glasstree.render.segments import findings
 from glasstree.render.segments.fields import event_of, training_fields
@@ -29,37 +30,13 @@ from glasstree.render.sheets import Sheet, SheetColumn
 
 Setting = tuple[str, Any]
 
-_TRAINING = "Training"
-_ORDER_WORDS = {True: "holds", False: "does not hold", None: "not judged"}
-
-_DEFINITIONS: list[Setting] = [
-    ("95% low and high", "Wilson's interval for a rate, and Student's for a mean. Neither allows for the tree's having "
-     "chosen its segments on the same rows, so extreme figures tend to come closer together on new rows."),
-    ("Lift", "The segment's figure divided by that of all the rows."),
-    ("Cum. gain", "The share of all the events, or of the whole amount, in this segment and those above it."),
-    ("Deciles", "Tenths of each sample, in the order of the segments. All the rows of a segment have one score, so a "
-     "decile that cuts a segment gets its part at the segment's own rate, as a random cut would on average. There are "
-     "no deciles of medians or of predictions."),
-]  # fmt: skip
-_MONITORING_DEFINITIONS: list[Setting] = [
-    ("PSI", "The sum over the segments of (new share − share) × ln(new share / share). A segment that is empty in one "
-     "sample is given half a row there, or its share of the other sample if that is smaller."),
-    ("Moved", f"The segment's rate or mean changed beyond chance, at a level of {FALSE_ALARM_LEVEL:.0%} for all the "
-     "segments together. That allows for the error of both samples, and counts the training rows at half strength, "
-     "since the tree chose its segments on them."),
-    ("Order", "It holds unless a segment is now above an earlier one, and the gap between them changed beyond chance, "
-     f"at a level of {FALSE_ALARM_LEVEL:.0%} for all pairs together."),
-    ("More missing", f"The share of rows without a value rose beyond chance, and either by {LARGE_RISE:.0%} of the "
-     f"rows, or by {SMALL_RISE:.0%} of them and to at least double."),
-    ("New categories", f"They are flagged if at least {MANY_NEW_CATEGORIES:.0%} of the rows have one."),
-]  # fmt: skip
-
 
 def segment_sheets(
     segmentation: Segmentation, files: list[Monitoring], title: str, settings: list[Setting], failures: list[str]
 ) -> list[Sheet]:
     """`settings` are those of the command and the estimator. `failures` say which limits were not met."""
     training = {name: values.tolist() for name, values in training_fields(segmentation).items()}
+    training["name"] = _segment_names(segmentation)
     sheets = [_segments_sheet(segmentation, training)]
     if files:
         sheets += [_summary_sheet(segmentation, files, failures), _monitoring_sheet(segmentation, training, files)]
@@ -70,23 +47,33 @@ def segment_sheets(
     return [replace(sheet, title=findings.title_line(segmentation, title)) for sheet in sheets]
 
 
+def _segment_names(segmentation: Segmentation) -> list[str]:
+    names = [tr("Segment {number}", number=number) for number in range(1, len(segmentation.leaves) + 1)]
+    return [*names, tr("Total")]
+
+
+def _training_name() -> str:
+    return tr_context("name of a sample", "Training")
+
+
 def _segments_sheet(segmentation: Segmentation, training: Cells) -> Sheet:
     cells = {name: training[name] for name in ("name", "rule")}
     cells["missing_values"] = [*(rule.missing_values for rule in segment_rules(segmentation)), None]
     cells |= {name: values for name, values in training.items() if name != "leaf"}
     cells["leaf"] = [*segmentation.leaves.tolist(), None]
-    return Sheet("Segments", styled_columns(segmentation, cells), totals=[len(segmentation.leaves)])
+    columns = styled_columns(segmentation, cells)
+    return Sheet(tr_context("sheet", "Segments"), columns, totals=[len(segmentation.leaves)])
 
 
 def _summary_sheet(segmentation: Segmentation, files: list[Monitoring], failures: list[str]) -> Sheet:
     training = segmentation.training
-    notes = "Its AUC is optimistic, since the tree was fitted to these rows." if segmentation.rates else None
+    notes = tr("Its AUC is optimistic, since the tree was fitted to these rows.") if segmentation.rates else None
     rows: list[tuple[Any, ...]] = [
-        (_TRAINING, training.rows[TOTAL], training.value[TOTAL], None, segmentation.auc(training), None, notes)
+        (_training_name(), training.rows[TOTAL], training.value[TOTAL], None, segmentation.auc(training), None, notes)
     ]
     for monitoring in files:
         value = None if monitoring.outcomes is None else monitoring.outcomes.value[TOTAL]
-        order = _ORDER_WORDS[monitoring.order_holds]
+        order = _order_text(monitoring)
         notes = "\n".join(findings.file_findings(segmentation, monitoring))
         rows.append(
             (monitoring.name, monitoring.sizes.rows[TOTAL], value, monitoring.psi, monitoring.auc, order, notes)
@@ -94,18 +81,26 @@ def _summary_sheet(segmentation: Segmentation, files: list[Monitoring], failures
     flagged = [row for row, monitoring in enumerate(files, 1) if monitoring.is_flagged]
     if failures:
         flagged.append(len(rows))
-        rows.append(("Limits", None, None, None, None, None, "\n".join(failures)))
+        rows.append((tr_context("row of a summary", "Limits"), None, None, None, None, None, "\n".join(failures)))
     styles = {
-        "Sample": None,
-        "Rows": WHOLE,
+        tr_context("heading of a sheet", "Sample"): None,
+        tr("Rows"): WHOLE,
         _value_heading(segmentation, files): value_style_of(segmentation),
         "PSI": INDEX,
         "AUC": INDEX,
-        "Order": None,
-        "Findings": None,
+        tr_context("of the segments", "Order"): None,
+        tr("Findings"): None,
     }
     columns = [column for column in _columns_of(rows, styles) if segmentation.rates or column.heading != "AUC"]
-    return Sheet("Summary", columns, flagged=flagged)
+    return Sheet(tr_context("sheet", "Summary"), columns, flagged=flagged)
+
+
+def _order_text(monitoring: Monitoring) -> str:
+    if monitoring.order_holds is None:
+        return tr_context("order of the segments", "not judged")
+    if monitoring.order_holds:
+        return tr_context("order of the segments", "holds")
+    return tr_context("order of the segments", "does not hold")
 
 
 def _monitoring_sheet(segmentation: Segmentation, training: Cells, files: list[Monitoring]) -> Sheet:
@@ -119,10 +114,10 @@ def _monitoring_sheet(segmentation: Segmentation, training: Cells, files: list[M
     totals = range(n_rows - 1, n_rows * len(files), n_rows)
     flagged = {row for row, flag in enumerate(cells["flag"]) if flag}
     columns = [
-        replace(column, heading=TRAINING_HEADINGS.get(name, column.heading))
+        replace(column, heading=tr(TRAINING_HEADINGS[name])) if name in TRAINING_HEADINGS else column
         for name, column in zip(cells, styled_columns(segmentation, cells), strict=True)
     ]
-    return Sheet("Monitoring", columns, totals, flagged)
+    return Sheet(tr_context("sheet", "Monitoring"), columns, totals, flagged)
 
 
 def _columns_sheet(files: list[Monitoring]) -> Sheet:
@@ -133,73 +128,134 @@ def _columns_sheet(files: list[Monitoring]) -> Sheet:
         rows.append((name, check.column, *shares, findings.categories_text(check), _column_flag(check)))
     share_style = percentage_style([share for row in rows for share in row[2:5]], digits=1)
     styles = {
-        "File": None,
-        "Column": None,
-        "Missing in training": share_style,
-        "Missing now": share_style,
-        "In new categories": share_style,
-        "New categories": None,
-        "Flag": None,
+        tr("File"): None,
+        tr("Column"): None,
+        tr("Missing in training"): share_style,
+        tr("Missing now"): share_style,
+        tr("In new categories"): share_style,
+        tr("New categories"): None,
+        tr("Flag"): None,
     }
     flagged = {row for row, (_, check) in enumerate(checks) if check.is_flagged}
-    return Sheet("Columns", _columns_of(rows, styles), flagged=flagged)
+    return Sheet(tr_context("sheet", "Columns"), _columns_of(rows, styles), flagged=flagged)
 
 
 def _column_flag(check: ColumnCheck) -> str:
     is_said = {
-        "more missing": check.more_missing,
-        "new categories": check.many_new_categories,
-        "missing in training, in an unknown share": np.isnan(check.missing_share),
+        tr("more missing"): check.more_missing,
+        tr("new categories"): check.many_new_categories,
+        tr("missing in training, in an unknown share"): np.isnan(check.missing_share),
     }
-    return "; ".join(words for words, said in is_said.items() if said)
+    separator = tr_context("two flags", "{first}; {second}", first="", second="")
+    return separator.join(words for words, said in is_said.items() if said)
 
 
 def _deciles_sheet(segmentation: Segmentation, files: list[Monitoring]) -> Sheet:
-    samples = [(_TRAINING, segmentation.training), *((monitoring.name, monitoring.outcomes) for monitoring in files)]
+    file_samples = [(monitoring.name, monitoring.outcomes) for monitoring in files]
     rows = []
-    for name, outcomes in samples:
+    for name, outcomes in [(_training_name(), segmentation.training), *file_samples]:
         if outcomes is not None:
             rows += [_decile_row(name, decile) for decile in deciles(outcomes, segmentation.predictions)]
     styles = {
-        "Sample": None,
-        "Decile": WHOLE,
-        "From segment": WHOLE,
-        "To segment": WHOLE,
-        "Rate" if segmentation.rates else "Mean": value_style_of(segmentation),
-        "Lift": LIFT,
-        "Cum. share": SHARE,
-        "Cum. gain": SHARE,
-        "Note": None,
+        tr_context("heading of a sheet", "Sample"): None,
+        tr("Decile"): WHOLE,
+        tr("From segment"): WHOLE,
+        tr("To segment"): WHOLE,
+        tr("Rate") if segmentation.rates else tr("Mean"): value_style_of(segmentation),
+        tr("Lift"): LIFT,
+        tr("Cum. share"): SHARE,
+        tr("Cum. gain"): SHARE,
+        tr_context("heading of a sheet", "Note"): None,
     }
-    if not rows:
-        return Sheet("Deciles", [SheetColumn("Note", ["The model holds no training means, which deciles need."])])
-    return Sheet("Deciles", _columns_of(rows, styles))
+    if rows:
+        columns = _columns_of(rows, styles)
+    else:
+        reason = tr("The model holds no training means, which deciles need.")
+        columns = [SheetColumn(tr_context("heading of a sheet", "Note"), [reason])]
+    return Sheet(tr_context("sheet", "Deciles"), columns)
 
 
 def _decile_row(sample: str, decile: Decile) -> tuple[Any, ...]:
     places = (decile.number, decile.first_segment, decile.last_segment)
     figures = (decile.value, decile.lift, decile.number / 10, decile.cumulative_gain)
-    return sample, *places, *figures, "Cuts a segment, pro rata" if decile.cuts_a_segment else None
+    return sample, *places, *figures, tr("Cuts a segment, pro rata") if decile.cuts_a_segment else None
 
 
 def _settings_sheet(segmentation: Segmentation, files: list[Monitoring], title: str, settings: list[Setting]) -> Sheet:
     model = segmentation.model
-    rows: list[Setting] = [("Table", findings.title_line(segmentation, title)), ("Target", model.task.targets[0].name)]
+    rows: list[Setting] = [
+        (tr_context("heading of a sheet", "Table"), findings.title_line(segmentation, title)),
+        (tr("Target"), model.task.targets[0].name),
+    ]
     if segmentation.rates:
-        rows.append(("Event", str(event_of(segmentation))))
+        rows.append((tr("Event"), str(event_of(segmentation))))
     rows += settings
-    rows += [("Note", note) for note in [*findings.training_notes(segmentation), *fitting_notes(model)]]
-    rows += _DEFINITIONS
+    notes = [*findings.training_notes(segmentation), *fitting_notes(model)]
+    rows += [(tr_context("heading of a sheet", "Note"), note) for note in notes]
+    rows += _definitions()
     if files:
-        rows += _MONITORING_DEFINITIONS
-    return Sheet("Settings", _columns_of(rows, {"Setting": None, "Value": None}))
+        rows += _monitoring_definitions()
+    styles = {tr_context("heading of a sheet", "Setting"): None, tr_context("heading of a sheet", "Value"): None}
+    return Sheet(tr_context("sheet", "Settings"), _columns_of(rows, styles))
+
+
+def _definitions() -> list[Setting]:
+    interval_text = tr(
+        "Wilson's interval for a rate, and Student's for a mean. Neither allows for the tree's having chosen its "
+        "segments on the same rows, so extreme figures tend to come closer together on new rows."
+    )
+    lift_text = tr("The segment's figure divided by that of all the rows.")
+    gain_text = tr("The share of all the events, or of the whole amount, in this segment and those above it.")
+    deciles_text = tr(
+        "Tenths of each sample, in the order of the segments. All the rows of a segment have one score, so a decile "
+        "that cuts a segment gets its part at the segment's own rate, as a random cut would on average. There are no "
+        "deciles of medians or of predictions."
+    )
+    return [
+        (tr("95% low and high"), interval_text),
+        (tr("Lift"), lift_text),
+        (tr("Cum. gain"), gain_text),
+        (tr("Deciles"), deciles_text),
+    ]
+
+
+def _monitoring_definitions() -> list[Setting]:
+    psi_text = tr(
+        "The sum over the segments of (new share − share) × ln(new share / share). A segment that is empty in one "
+        "sample is given half a row there, or its share of the other sample if that is smaller."
+    )
+    moved_text = tr(
+        "The segment's rate or mean changed beyond chance, at a level of {level:.0%} for all the segments together. "
+        "That allows for the error of both samples, and counts the training rows at half strength, since the tree "
+        "chose its segments on them.",
+        level=FALSE_ALARM_LEVEL,
+    )
+    order_text = tr(
+        "It holds unless a segment is now above an earlier one, and the gap between them changed beyond chance, at a "
+        "level of {level:.0%} for all pairs together.",
+        level=FALSE_ALARM_LEVEL,
+    )
+    missing_text = tr(
+        "The share of rows without a value rose beyond chance, and either by {large_rise:.0%} of the rows, or by "
+        "{small_rise:.0%} of them and to at least double.",
+        large_rise=LARGE_RISE,
+        small_rise=SMALL_RISE,
+    )
+    categories_text = tr("They are flagged if at least {share:.0%} of the rows have one.", share=MANY_NEW_CATEGORIES)
+    return [
+        ("PSI", psi_text),
+        (tr("Moved"), moved_text),
+        (tr_context("of the segments", "Order"), order_text),
+        (tr("More missing"), missing_text),
+        (tr("New categories"), categories_text),
+    ]
 
 
 def _value_heading(segmentation: Segmentation, files: list[Monitoring]) -> str:
     """It names both measures if the training figure is a prediction, and the new ones are not."""
     measures = [segmentation.training.measure]
     measures += [monitoring.outcomes.measure for monitoring in files if monitoring.outcomes is not None]
-    return " / ".join(HEADINGS[measure] for measure in dict.fromkeys(measures))
+    return " / ".join(tr(HEADINGS[measure]) for measure in dict.fromkeys(measures))
 
 
 def _columns_of(rows: list[Any], style_by_heading: dict[str, Any]) -> list[SheetColumn]:
