@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from glasstree.data.values import decode_value
 from glasstree.explain.clauses import Clause
+from glasstree.language import tr
 from glasstree.text import printable
 from glasstree.tree.conditions import Condition, Relation
-from glasstree.tree.wording import answer_pieces, level_text
+from glasstree.tree.wording import answer_pieces, conjunction_separator, level_text, or_missing
 
 _MAX_SHORT_LIST = 3  # Up to this many categories are always listed, even if "not in" would be shorter.
 
@@ -18,7 +19,7 @@ def clause_text(clause: Clause, mark_missing: bool = False) -> str:
 
 def conjunction_text(clauses: Iterable[Clause], mark_missing: bool = False) -> str:
     """Such as `30 < age ≤ 45 and town = Leeds`. It is empty if there are no clauses."""
-    return " and ".join(clause_text(clause, mark_missing) for clause in clauses)
+    return conjunction_separator().join(clause_text(clause, mark_missing) for clause in clauses)
 
 
 def clause_pieces(clause: Clause, mark_missing: bool = False) -> list[str]:
@@ -27,8 +28,8 @@ def clause_pieces(clause: Clause, mark_missing: bool = False) -> list[str]:
     name = printable(column.name)
     if not clause.known:
         if clause.missing:
-            return [f"{name} is missing"]
-        return [f"{name} is neither known nor missing"]
+            return [tr("{column} is missing", column=name)]
+        return [tr("{column} is neither known nor missing", column=name)]
 
     pieces = answer_pieces(_main_condition(clause))
     pieces[0] = f"{name} {pieces[0]}"
@@ -36,7 +37,7 @@ def clause_pieces(clause: Clause, mark_missing: bool = False) -> list[str]:
         lower_bound = level_text(decode_value(column, clause.above))
         pieces[0] = f"{lower_bound} < {pieces[0]}"
     if mark_missing and clause.missing and column.has_missing:
-        pieces[-1] += " (or missing)"
+        pieces[-1] = or_missing(pieces[-1])
     return pieces
 
 

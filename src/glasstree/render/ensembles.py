@@ -4,15 +4,22 @@ import numpy as np
 import pandas as pd
 
 from glasstree.arrays import Array
-from glasstree.errors import counted
 from glasstree.explain.importances import model_importances
 from glasstree.explain.votes import VotingRule, mean_of_roots, voting_rules
+from glasstree.language import join_sentences, tr, tr_context, tr_plural
 from glasstree.render.columns import align
 from glasstree.render.conditions import conjunction_text
-from glasstree.render.figures import bar_text, percent_text, rows_text
+from glasstree.render.figures import bar_text, join_figures, percent_text
+from glasstree.render.notebook import DisplayedText
 from glasstree.render.notes import fitting_notes
 from glasstree.render.rate_wording import RateWording, rate_decimals
-from glasstree.render.rules import if_then_lines, weighted_heading_lines, weighted_rule_figures
+from glasstree.render.rules import (
+    heading_line,
+    if_then_lines,
+    rules_headline,
+    weighted_heading_lines,
+    weighted_rule_figures,
+)
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
 from glasstree.tree.combiners import Vote
@@ -26,7 +33,7 @@ def ensemble_text(model: Model, title: str) -> str:
     """A rule set in full, or a summary of several trees."""
     paragraphs = _rule_set_paragraphs(model, title) if model.is_rule_set else _summary_paragraphs(model, title)
     paragraphs += fitting_notes(model)
-    return "\n\n".join(paragraphs)
+    return DisplayedText("\n\n".join(paragraphs))
 
 
 def event_wording(model: Model) -> RateWording | None:
@@ -62,11 +69,11 @@ def _rule_set_paragraphs(model: Model, title: str) -> list[str]:
     assert isinstance(model.combiner, Vote)
     rules = voting_rules(model)
     target = model.task.targets[0]
-    size = counted(len(rules), "rule")
     if any(rule.is_weighted for rule in rules):
-        paragraphs = [f"{title}, {size}. Each that a row meets votes with its confidence by weight."]
+        voting = tr("Each that a row meets votes with its confidence by weight.")
     else:
-        paragraphs = [f"{title}, {size}. Each that a row meets votes with its confidence."]
+        voting = tr("Each that a row meets votes with its confidence.")
+    paragraphs = [rules_headline(title, len(rules), voting)]
 
     for rule in rules:
         outcome = f"{printable(target.name)} = {level_text(target.classes[rule.label])}"
@@ -74,44 +81,65 @@ def _rule_set_paragraphs(model: Model, title: str) -> list[str]:
         paragraphs.append("\n".join(lines))
 
     default_code = model.task.decide(model.combiner.default[None])[0, 0]
-    default = level_text(target.classes[default_code])
-    paragraphs.append(f"A row that meets none gets {default}. A missing value or new category meets no condition.")
-    return paragraphs
+    default_note = tr(
+        "A row that meets none gets {class_name}. A missing value or new category meets no condition.",
+        class_name=level_text(target.classes[default_code]),
+    )
+    return [*paragraphs, default_note]
 
 
 def _heading_lines(rule: VotingRule) -> list[str]:
-    figures = f"confidence {rule.confidence:.3f}, lift {rule.lift:.2f}"
+    figures = tr("confidence {confidence:.3f}, lift {lift:.2f}", confidence=rule.confidence, lift=rule.lift)
     if not rule.is_weighted:
-        return [f"Rule {rule.number}: {rows_text(rule.rows)}, {figures}"]
+        return [heading_line(rule.number, rows=rule.rows, figures=figures)]
+    support = tr("support {support}", support=percent_text(rule.support))
     return weighted_heading_lines(
         rule.number,
         rows=rule.rows,
         weight=rule.weight,
         by_rows=rule.by_rows,
-        by_weight_text=f"support {percent_text(rule.support)}, {figures}",
+        by_weight_text=join_figures([support, figures]),
     )
 
 
 def _summary_paragraphs(model: Model, title: str) -> list[str]:
-    leaf_counts = [tree.n_leaves for tree in model.trees]
-    trees = counted(len(model.trees), "boosted tree" if model.history.boosted else "tree")
-    headline = f"{title}, the mean of {trees} with {min(leaf_counts):,} to {max(leaf_counts):,} leaves each."
+    headline = _size_sentence(model, title)
     bagging = model.history.bagging
     wording = event_wording(model)
     if wording is not None:  # Accuracy is left out, since it would speak of the commonest class.
         start = wording.percent(float(mean_of_roots(model)[model.task.event]))
-        headline = f"{headline}\nIt gives the probability of {wording.outcome}, which starts from {start} at the roots."
+        headline += "\n" + tr(
+            "It gives the probability of {outcome}, which starts from {probability} at the roots.",
+            outcome=wording.outcome,
+            probability=start,
+        )
     elif bagging is not None and bagging.score is not None:
         out_of_bag = task_summaries(model.task).out_of_bag_text(bagging.score)
-        headline = f"{headline} {out_of_bag}"
+        headline = join_sentences([headline, out_of_bag])
 
     importances = model_importances(model)[0]
     columns = most_important(importances, _MAX_LISTED_COLUMNS)
     if not columns:
         return [headline]
-    rows = [["column", "importance", ""]]
+    rows = [[tr_context("heading of the features' names", "column"), tr("importance"), ""]]
     for column in columns:
         name = printable(model.schema.names[column])
         bar = bar_text(importances[column] / importances.max())
         rows.append([name, percent_text(importances[column]), bar])
     return [headline, "\n".join(align(rows, "<><"))]
+
+
+def _size_sentence(model: Model, title: str) -> str:
+    n_trees = len(model.trees)
+    if model.history.boosted:
+        trees = tr_plural("{n:,} boosted tree", "{n:,} boosted trees", n_trees)
+    else:
+        trees = tr_plural("{n:,} tree", "{n:,} trees", n_trees)
+    leaf_counts = [tree.n_leaves for tree in model.trees]
+    return tr(
+        "{title}, the mean of {trees} with {fewest:,} to {most:,} leaves each.",
+        title=tr(title),
+        trees=trees,
+        fewest=min(leaf_counts),
+        most=max(leaf_counts),
+    )

@@ -1,6 +1,13 @@
 """Rounded figures for people to read. Thresholds are never rounded, so they are written elsewhere."""
 
 import math
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+
+from glasstree.language import tr_context, tr_plural
+from glasstree.render.columns import MAX_COLUMN_WIDTH
+from glasstree.tree.wording import conjunction_separator
 
 _BAR_LENGTH = 10  # in characters
 _COUNT_TOLERANCE = 1e-9  # relative to the count
@@ -9,7 +16,7 @@ _FIGURE_TOLERANCE = 1e-14
 _MAX_DECIMALS = 8
 _MAX_FIXED_POINT = 1e15
 _MAX_FLOAT_DIGITS = 17
-_MAX_TEXT_LENGTH = 56
+_MAX_TEXT_LENGTH = 56  # in characters
 
 
 def is_whole(count: float) -> bool:
@@ -29,9 +36,24 @@ def count_text(count: float) -> str:
 
 
 def rows_text(count: float, noun: str = "row") -> str:
-    if count == 1:
-        return f"{count_text(count)} {noun}"
-    return f"{count_text(count)} {noun}s"
+    if noun == "training row":
+        return training_rows_text(count)
+    return tr_plural("{count} row", "{count} rows", count, count=count_text(count))
+
+
+def training_rows_text(count: float) -> str:
+    return tr_plural("{count} training row", "{count} training rows", count, count=count_text(count))
+
+
+def class_share_text(share: str, class_name: str) -> str:
+    """Such as "47% yes"."""
+    return tr_context("share of a class", "{share} {class_name}", share=share, class_name=class_name)
+
+
+def join_figures(figures: Iterable[str]) -> str:
+    """Such as "support 20%, lift 1.50". Chinese has another comma for these than for the items of a list."""
+    separator = tr_context("two named figures", "{first}, {second}", first="", second="")
+    return separator.join(figures)
 
 
 def percent_text(share: float) -> str:
@@ -91,17 +113,24 @@ def figure_text(figure: float) -> str:
 
 def without_long_end(text: str) -> str:
     """The text, with its end cut off if it is too long for a table."""
-    if len(text) <= _MAX_TEXT_LENGTH:
+    if _fits_in_table(text):
         return text
-    start = text[: _MAX_TEXT_LENGTH - len(" …")]
+    start = text[:_MAX_TEXT_LENGTH]
+    while not _fits_in_table(f"{start} …"):
+        start = start[:-1]
     return f"{start} …"
 
 
 def without_long_start(conditions: str) -> str:
     """Conditions that are joined by "and", with the first ones cut off if they are too long for a table."""
-    if len(conditions) <= _MAX_TEXT_LENGTH:
+    if _fits_in_table(conditions):
         return conditions
-    n_kept = _MAX_TEXT_LENGTH - len("… ")
-    end = conditions[-n_kept:]
-    _, _, whole_conditions = end.partition(" and ")
+    end = conditions[-_MAX_TEXT_LENGTH:]
+    while not _fits_in_table(f"… {end}"):
+        end = end[1:]
+    _, _, whole_conditions = end.partition(conjunction_separator())
     return f"… {whole_conditions or end}"
+
+
+def _fits_in_table(text: str) -> bool:
+    return len(text) <= _MAX_TEXT_LENGTH and cell_len(text) <= MAX_COLUMN_WIDTH

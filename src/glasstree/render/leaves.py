@@ -1,5 +1,6 @@
 """The columns to the right of a printed tree: a node's prediction, its size, and the figures that its task adds."""
 
+from glasstree.language import tr, tr_context
 from glasstree.render.figures import count_text
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.render.leaf_figures.classification import ClassificationFigures
@@ -32,11 +33,13 @@ class LeafColumns:
 
     @property
     def headings(self) -> list[str]:
-        size_headings = ["rows"] if self._model.tree.weight_is_rows else ["rows", "weight"]
+        size_headings = [tr_context("heading in a printed tree", "rows")]
+        if not self._model.tree.weight_is_rows:
+            size_headings.append(tr("weight"))
         if self.figures.has_one_target:
-            return ["predict", *size_headings, *self.figures.headings]
+            return [tr_context("heading in a printed tree", "predict"), *size_headings, *self.figures.headings]
         names = ", ".join(level_text(target.name) for target in self._model.task.targets)
-        return [f"predict {names}", *size_headings]
+        return [tr("predict {targets}", targets=names), *size_headings]
 
     @property
     def alignments(self) -> str:

@@ -2,6 +2,7 @@
 
 from glasstree.errors import listed
 from glasstree.explain.shares import is_smoothed
+from glasstree.language import tr, tr_noop
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
@@ -10,14 +11,20 @@ from glasstree.tree.layout import BY_VALUE, LINEAR
 from glasstree.tree.model import Dependence, Model
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tree import Tree
-from glasstree.tree.wording import level_text
+from glasstree.tree.wording import level_text, teacher_text
 
 MISSING_NOTES = {
-    "learned": "Unless a branch is marked, a missing value or new category takes the one with the most rows.",
-    "surrogate": "A missing value or unlisted category goes by surrogates, then to the default or largest branch.",
-    "fractional": "A missing value or unlisted category goes down every branch, and the leaves are blended by weight.",
+    "learned": tr_noop("Unless a branch is marked, a missing value or new category takes the one with the most rows."),
+    "surrogate": tr_noop(
+        "A missing value or unlisted category goes by surrogates, then to the default or largest branch."
+    ),
+    "fractional": tr_noop(
+        "A missing value or unlisted category goes down every branch, and the leaves are blended by weight."
+    ),
 }
-_SMOOTHING_NOTE = "Probabilities are smoothed: each is pulled toward its parent's, the more so the fewer rows it has."
+_SMOOTHING_NOTE = tr_noop(
+    "Probabilities are smoothed: each is pulled toward its parent's, the more so the fewer rows it has."
+)
 
 
 def tree_note(model: Model) -> str | None:
@@ -27,9 +34,9 @@ def tree_note(model: Model) -> str | None:
     lines = []
     if model.task.costs is not None:
         lines.append(costs_note(model))
-    lines.append(MISSING_NOTES[model.missing])
+    lines.append(tr(MISSING_NOTES[model.missing]))
     if _has_category_terms(model.tree):
-        lines.append("In a sum, […] is 1 where it holds, and otherwise 0.")
+        lines.append(tr("In a sum, […] is 1 where it holds, and otherwise 0."))
     return "\n".join(lines)
 
 
@@ -42,15 +49,16 @@ def _has_category_terms(tree: Tree) -> bool:
 def _unsplit_root_note(model: Model) -> str | None:
     pruning = model.history.pruning
     if not model.tree.nodes["loss"][0]:
-        return "All training rows have the same target, so there is nothing to split."
+        return tr("All training rows have the same target, so there is nothing to split.")
     if pruning.method == MANUAL:
         return None
     if pruning.grown_leaves > 1:
-        cause = (
-            f"Pruning removed all {pruning.grown_leaves:,} leaves, since they did no better than one answer for all."
+        cause = tr(
+            "Pruning removed all {n_leaves:,} leaves, since they did no better than one answer for all.",
+            n_leaves=pruning.grown_leaves,
         )
     else:
-        cause = "No split was found that the limits allow and that does better than one answer for all."
+        cause = tr("No split was found that the limits allow and that does better than one answer for all.")
     advice = task_summaries(model.task).advice_for_unsplit_root(model.tree.values[0])
     return cause if advice is None else f"{cause}\n{advice}"
 
@@ -63,17 +71,17 @@ def costs_note(model: Model) -> str:
     costs = model.task.costs
     classes = model.task.targets[0].classes
     if costs is None or len(classes) > 2:
-        return "Each leaf gives the class of least expected cost."
+        return tr("Each leaf gives the class of least expected cost.")
 
     costly_class = 1 if costs[1, 0] > costs[0, 1] else 0  # the one that costs more to miss
     false_alarm_cost = costs[1 - costly_class, costly_class]
     threshold = f"{100 * false_alarm_cost / costs.sum():.3g}%"
-    name = level_text(classes[costly_class])
+    fields = {"class_name": level_text(classes[costly_class]), "threshold": threshold}
     if leaf_figures(model).shows_probabilities:
-        return f"At these costs, a leaf gives {name} if its probability is over {threshold}."
+        return tr("At these costs, a leaf gives {class_name} if its probability is over {threshold}.", **fields)
     if model.is_weighted:
-        return f"At these costs, a leaf gives {name} if over {threshold} of its weight is."
-    return f"At these costs, a leaf gives {name} if over {threshold} of it is."
+        return tr("At these costs, a leaf gives {class_name} if over {threshold} of its weight is.", **fields)
+    return tr("At these costs, a leaf gives {class_name} if over {threshold} of it is.", **fields)
 
 
 def fitting_notes(model: Model) -> list[str]:
@@ -81,38 +89,56 @@ def fitting_notes(model: Model) -> list[str]:
     notes = []
     if model.winnowed:
         names = [printable(model.schema.names[column]) for column in model.winnowed]
-        notes.append(f"Winnowing left out {listed(names, show=str)}.")
+        notes.append(tr("Winnowing left out {columns}.", columns=listed(names, show=str)))
     notes += _dependence_notes(model.dependence)
     if model.is_single_tree and model.history.teaching is not None:
         notes.append(_teaching_note(model.history.teaching, model.task))
     if model.is_single_tree and model.constrained:
-        notes.append("Predictions are held to the monotonic constraints, so they can differ from a leaf's own rows.")
+        notes.append(
+            tr("Predictions are held to the monotonic constraints, so they can differ from a leaf's own rows.")
+        )
     if model.is_single_tree and is_smoothed(model):
-        notes.append(_SMOOTHING_NOTE)
+        notes.append(tr(_SMOOTHING_NOTE))
     return notes
 
 
 def _dependence_notes(dependence: Dependence) -> list[str]:
     notes = []
     if dependence.groups is not None:
-        column = _in_brackets(dependence.groups)
-        notes.append(f"The training rows were in groups{column}. Where the fit held some out, it took whole groups.")
+        notes.append(_groups_note(dependence.groups))
     if dependence.time_order is not None:
-        column = _in_brackets(dependence.time_order)
-        notes.append(f"The training rows were in time order{column}. Where the fit held some out, it took later ones.")
+        notes.append(_time_order_note(dependence.time_order))
     return notes
 
 
-def _in_brackets(column_name: str) -> str:
-    return f" ({printable(column_name)})" if column_name else ""
+def _groups_note(column_name: str) -> str:
+    if not column_name:
+        return tr("The training rows were in groups. Where the fit held some out, it took whole groups.")
+    return tr(
+        "The training rows were in groups ({column}). Where the fit held some out, it took whole groups.",
+        column=printable(column_name),
+    )
+
+
+def _time_order_note(column_name: str) -> str:
+    if not column_name:
+        return tr("The training rows were in time order. Where the fit held some out, it took later ones.")
+    return tr(
+        "The training rows were in time order ({column}). Where the fit held some out, it took later ones.",
+        column=printable(column_name),
+    )
 
 
 def _teaching_note(teaching: Teaching, task: Task) -> str:
-    teacher = printable(teaching.teacher)
-    note = (
-        f"Predictions were taught by {teacher}, on {teaching.n_rows:,} synthetic samples. The counts are of real rows."
+    note = tr(
+        "Predictions were taught by {teacher}, on {n_samples:,} synthetic samples. The counts are of real rows.",
+        teacher=teacher_text(teaching),
+        n_samples=teaching.n_rows,
     )
     if teaching.agreement is None:
         return note
-    agreement = task_summaries(task).agreement_text(teaching.agreement)
-    return f"{note}\nAgreement with the teacher, on synthetic samples that were held out: {agreement}."
+    agreement_note = tr(
+        "Agreement with the teacher, on synthetic samples that were held out: {agreement}.",
+        agreement=task_summaries(task).agreement_text(teaching.agreement),
+    )
+    return f"{note}\n{agreement_note}"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from glasstree.arrays import Array
+from glasstree.language import join_sentences, tr, tr_context
 from glasstree.render.figures import bar_text, count_text
 from glasstree.render.leaf_figures.rates import RateFigures
 from glasstree.render.leaves import leaf_figures
@@ -45,24 +46,27 @@ class RateColumns:
     def notes(self) -> list[str]:
         """How to read the columns."""
         figures = self._figures
-        first_sentences = [figures.event_note(), figures.decision_note()]
-        lines = [" ".join(sentence for sentence in first_sentences if sentence is not None)]
+        lines = [join_sentences([figures.event_note(), figures.decision_note() or ""])]
         if self._has_bars:
-            name = figures.ranking_name
-            full_bar = self._wording.percent(self._full_bar)
-            lines.append(figures.lift_note())
-            lines.append(f"Segment 1 has the highest {name}. Bars show the {name}, from 0% to {full_bar}.")
+            bars_note = tr(
+                "Segment 1 has the highest {figure_name}. Bars show the {figure_name}, from 0% to {full_bar}.",
+                figure_name=figures.ranking_name,
+                full_bar=self._wording.percent(self._full_bar),
+            )
+            lines += [figures.lift_note(), bars_note]
         return lines
 
     def _leading_columns(self) -> list[_Column]:
         tree = self._model.tree
         numbers = self._rates.segment_numbers
-        columns = [_Column("segment", lambda node: str(numbers[node] or ""))]
+        columns = [_Column(tr_context("heading in a printed tree", "segment"), lambda node: str(numbers[node] or ""))]
         if self._figures.shows_decisions:
-            columns.append(_Column("predict", leaf_figures(self._model).decision, "<"))
-        columns.append(_Column("rows", _cell_of(self._rates.rows, count_text)))
+            columns.append(
+                _Column(tr_context("heading in a printed tree", "predict"), leaf_figures(self._model).decision, "<")
+            )
+        columns.append(_Column(tr_context("heading in a printed tree", "rows"), _cell_of(self._rates.rows, count_text)))
         if not tree.weight_is_rows:
-            columns.append(_Column("weight", _cell_of(tree.nodes["weight"], count_text)))
+            columns.append(_Column(tr("weight"), _cell_of(tree.nodes["weight"], count_text)))
         return columns
 
     def _observed_columns(self) -> list[_Column]:
@@ -72,14 +76,17 @@ class RateColumns:
         overall = figures.of(0)
         columns = []
         if not math.isnan(overall.events):
-            heading = wording.name if wording.name_is_noun else "events"
+            if wording.name_is_noun:
+                heading = tr_context("heading of the counts of a class", "{class_name}", class_name=wording.name)
+            else:
+                heading = tr_context("heading in a printed tree", "events")
             columns.append(_Column(heading, _cell_of(self._rates.events, count_text)))
             if overall.is_weighted:
-                columns.append(_Column("rate", _cell_of(figures.row_rates, wording.percent)))
+                columns.append(_Column(tr("rate"), _cell_of(figures.row_rates, wording.percent)))
         columns.append(_Column(figures.rate_name, _cell_of(self._rates.rate, wording.percent)))
         if not math.isnan(overall.low):
-            columns.append(_Column("95% interval", self._interval_cell))
-        columns.append(_Column("lift", _cell_of(self._rates.lift, lift_text)))
+            columns.append(_Column(tr("95% interval"), self._interval_cell))
+        columns.append(_Column(tr("lift"), _cell_of(self._rates.lift, lift_text)))
         return columns
 
     def _interval_cell(self, node: int) -> str:
@@ -89,7 +96,7 @@ class RateColumns:
     def _last_column(self) -> _Column:
         """The probability shares a column with its bar, so that its long heading takes no room of its own."""
         if self._figures.shows_probabilities:
-            return _Column("probability", self._probability_cell, "<")
+            return _Column(tr("probability"), self._probability_cell, "<")
         return _Column("", self._bar, "<")
 
     def _probability_cell(self, node: int) -> str:

@@ -8,7 +8,8 @@ from rich.cells import cell_len
 
 from glasstree.arrays import Array
 from glasstree.explain.rules import EventFigures
-from glasstree.render.figures import count_text
+from glasstree.language import tr, tr_context, tr_plural
+from glasstree.render.figures import count_text, join_figures
 from glasstree.text import printable
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.wording import level_text
@@ -74,8 +75,8 @@ class RateWording:
     def events(self, count: float) -> str:
         """Such as "28 yes", or "28 events"."""
         if self.name_is_noun:
-            return f"{count_text(count)} {self.name}"
-        return "1 event" if count == 1 else f"{count_text(count)} events"
+            return tr_context("rows of a class", "{count} {class_name}", count=count_text(count), class_name=self.name)
+        return tr_plural("{count} event", "{count} events", count, count=count_text(count))
 
     def figures(self, figures: EventFigures) -> str:
         """Such as "28 yes, rate 1.23% (95% interval 0.85–1.77%), lift 0.24". What is not known is left out."""
@@ -83,17 +84,22 @@ class RateWording:
         if not math.isnan(figures.events):
             parts.append(self.events(figures.events))
         if figures.is_weighted and not math.isnan(figures.row_rate):
-            parts.append(f"rate {self.percent(figures.row_rate)}")
+            parts.append(tr("rate {rate}", rate=self.percent(figures.row_rate)))
         if not math.isnan(figures.rate):
             parts.append(self._rate_with_interval(figures))
         if not math.isnan(figures.lift):
-            parts.append(f"lift {lift_text(figures.lift)}")
-        return ", ".join(parts)
+            parts.append(tr("lift {lift}", lift=lift_text(figures.lift)))
+        return join_figures(parts)
 
     def _rate_with_interval(self, figures: EventFigures) -> str:
-        name = "weighted rate" if figures.is_weighted else "rate"
-        rate = f"{name} {self.percent(figures.rate)}"
-        return rate if math.isnan(figures.low) else f"{rate} (95% interval {self.interval(figures)})"
+        if figures.is_weighted:
+            rate = tr("weighted rate {rate}", rate=self.percent(figures.rate))
+        else:
+            rate = tr("rate {rate}", rate=self.percent(figures.rate))
+        if math.isnan(figures.low):
+            return rate
+        return tr("{rate} (95% interval {interval})", rate=rate, interval=self.interval(figures))
 
     def probability_sentence(self, probability: float) -> str:
-        return f"The probability of {self.name} is {self.percent(probability)}."
+        percent = self.percent(probability)
+        return tr("The probability of {class_name} is {probability}.", class_name=self.name, probability=percent)

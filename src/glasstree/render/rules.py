@@ -6,15 +6,17 @@ from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
+from rich.cells import cell_len, set_cell_size
 
-from glasstree.errors import counted
 from glasstree.explain.clauses import Clause
 from glasstree.explain.rules import Coverage, EventFigures, LeafRule, leaf_rules
+from glasstree.language import join_sentences, tr, tr_context, tr_plural
 from glasstree.render.columns import wrap
 from glasstree.render.conditions import clause_pieces, conjunction_text
-from glasstree.render.figures import count_text, fine_percent_text, percent_text, rows_text
+from glasstree.render.figures import count_text, fine_percent_text, join_figures, percent_text, rows_text
 from glasstree.render.leaf_figures.rates import RateFigures, rate_figures
 from glasstree.render.leaves import leaf_figures
+from glasstree.render.notebook import DisplayedText
 from glasstree.render.notes import MISSING_NOTES, fitting_notes
 from glasstree.text import printable
 from glasstree.tree.model import Model
@@ -27,10 +29,10 @@ def rules_text(model: Model, title: str) -> str:
     rules = leaf_rules(model)
     figures = leaf_figures(model)
     targets = ", ".join(printable(target.name) for target in model.task.targets)
-    paragraphs = [f"{title}, {counted(len(rules), 'rule')}. A row whose values are known meets one of them."]
+    paragraphs = [rules_headline(title, len(rules), tr("A row whose values are known meets one of them."))]
     rates = rate_figures(model)
     if rates is not None:
-        paragraphs[0] += f"\n{rates.event_note()} {rates.lift_note()}"
+        paragraphs[0] += "\n" + join_sentences([rates.event_note(), rates.lift_note()])
     for number, rule in enumerate(rules, 1):
         outcome = f"{targets} = {figures.decision(rule.leaf)}"
         if figures.shows_probabilities:
@@ -42,7 +44,7 @@ def rules_text(model: Model, title: str) -> str:
     if len(rules) > 1:
         paragraphs.append(_missing_values_note(model))
     paragraphs += fitting_notes(model)
-    return "\n\n".join(paragraphs)
+    return DisplayedText("\n\n".join(paragraphs))
 
 
 def rules_frame(model: Model) -> pd.DataFrame:
@@ -54,7 +56,7 @@ def rules_frame(model: Model) -> pd.DataFrame:
         conditions = conjunction_text(rule.clauses, mark_missing=_marks_missing(model))
         record: dict[str, Any] = {
             "leaf": rule.leaf,
-            "rule": conditions or "always",
+            "rule": conditions or _no_condition_text(),
             "prediction": leaf.prediction,
             "rows": leaf.rows,
         }
@@ -80,28 +82,41 @@ def _heading_lines(model: Model, rule: LeafRule, number: int) -> list[str]:
         return weighted_heading_lines(
             number, rows=record["rows"], weight=record["weight"], by_rows=rule.by_rows, by_weight_text=coverage
         )
-    return [f"Rule {number}: {rows_text(record['rows'])}, {coverage}"]
+    return [heading_line(number, rows=record["rows"], figures=coverage)]
 
 
 def _rate_lines(model: Model, rule: LeafRule, number: int, rates: RateFigures) -> list[str]:
     """The heading of a rule with rates. It has no confidence, which would speak of the predicted class."""
     figures = rates.of(rule.leaf)
-    name = f"Rule {number}, segment {rates.rates.segment_numbers[rule.leaf]}"
-    rows = rows_text(figures.rows)
-    support = percent_text(rule.by_rows.support)
+    fields = {
+        "number": number,
+        "segment": rates.rates.segment_numbers[rule.leaf],
+        "rows": rows_text(figures.rows),
+        "support": percent_text(rule.by_rows.support),
+    }
     if model.is_weighted:
-        weight = count_text(model.tree.nodes["weight"][rule.leaf])
-        weighted_support = percent_text(rule.by_weight.support)
-        heading = f"{name}: {rows} of weight {weight}, support {support} by rows and {weighted_support} by weight"
+        heading = tr(
+            "Rule {number}, segment {segment}: {rows} of weight {weight}, "
+            "support {support} by rows and {weighted_support} by weight",
+            weight=count_text(model.tree.nodes["weight"][rule.leaf]),
+            weighted_support=percent_text(rule.by_weight.support),
+            **fields,
+        )
     else:
-        heading = f"{name}: {rows}, support {support}"
+        heading = tr("Rule {number}, segment {segment}: {rows}, support {support}", **fields)
     return [heading, f"  {rates.wording.figures(figures)}"] if figures.rows else [heading]
 
 
 def _with_probability(outcome: str, model: Model, rule: LeafRule, rates: RateFigures | None) -> str:
     if rates is None:
-        return f"{outcome}, with probability {percent_text(_probability(model, rule))}"
-    return f"{outcome}. {rates.wording.probability_sentence(rates.rates.probability[rule.leaf])}"
+        probability = percent_text(_probability(model, rule))
+        return tr("{outcome}, with probability {probability}", outcome=outcome, probability=probability)
+    return tr(
+        "{outcome}. The probability of {class_name} is {probability}.",
+        outcome=outcome,
+        class_name=rates.wording.name,
+        probability=rates.wording.percent(rates.rates.probability[rule.leaf]),
+    )
 
 
 def _marks_missing(model: Model) -> bool:
@@ -111,8 +126,12 @@ def _marks_missing(model: Model) -> bool:
 
 def _missing_values_note(model: Model) -> str:
     if _marks_missing(model):
-        return "For other missing values and new categories, see the tree."
-    return MISSING_NOTES[model.missing]
+        return tr("For other missing values and new categories, see the tree.")
+    return tr(MISSING_NOTES[model.missing])
+
+
+def _no_condition_text() -> str:
+    return tr_context("in place of a rule's conditions", "always")
 
 
 def _probability(model: Model, rule: LeafRule) -> float:
@@ -121,28 +140,46 @@ def _probability(model: Model, rule: LeafRule) -> float:
 
 
 def _coverage_text(coverage: Coverage, write_share: Callable[[float], str] = percent_text) -> str:
-    figures = [f"support {write_share(coverage.support)}"]
+    figures = [tr("support {support}", support=write_share(coverage.support))]
     if coverage.confidence is not None:
-        figures.append(f"confidence {write_share(coverage.confidence)}")
+        figures.append(tr("confidence {confidence}", confidence=write_share(coverage.confidence)))
     if coverage.lift is not None:
-        figures.append(f"lift {coverage.lift:.2f}")
-    return ", ".join(figures)
+        figures.append(tr("lift {lift:.2f}", lift=coverage.lift))
+    return join_figures(figures)
 
 
 # The rest is shared with rule sets.
 
 
+def rules_headline(title: str, n_rules: int, how_they_apply: str) -> str:
+    size = tr_plural("{title}, {n:,} rule.", "{title}, {n:,} rules.", n_rules, title=tr(title))
+    return join_sentences([size, how_they_apply])
+
+
 def if_then_lines(clauses: list[Clause], outcome: str, mark_missing: bool = False) -> list[str]:
+    if_margin, and_margin, then_margin = _keyword_margins()
+    line_break = "\n" + " " * cell_len(if_margin) + "  "
     conditions = []
     for clause in clauses:
         wrapped = wrap(clause_pieces(clause, mark_missing), _CONDITION_WIDTH)
-        conditions.append("\n         ".join(wrapped))
-    first_condition, *further_conditions = conditions or ["always"]
+        conditions.append(line_break.join(wrapped))
+    first_condition, *further_conditions = conditions or [_no_condition_text()]
 
-    lines = [f"  IF   {first_condition}"]
-    lines += [f"  AND  {condition}" for condition in further_conditions]
-    lines.append(f"  THEN {outcome}")
+    lines = [if_margin + first_condition]
+    lines += [and_margin + condition for condition in further_conditions]
+    lines.append(then_margin + outcome)
     return lines
+
+
+def _keyword_margins() -> list[str]:
+    """IF, AND and THEN, indented and padded to the same width."""
+    keywords = [tr_context("in a rule", "IF"), tr_context("in a rule", "AND"), tr_context("in a rule", "THEN")]
+    width = max(map(cell_len, keywords))
+    return [f"  {set_cell_size(keyword, width)} " for keyword in keywords]
+
+
+def heading_line(number: int, *, rows: float, figures: str) -> str:
+    return tr("Rule {number}: {rows}, {figures}", number=number, rows=rows_text(rows), figures=figures)
 
 
 def weighted_heading_lines(
@@ -150,9 +187,9 @@ def weighted_heading_lines(
 ) -> list[str]:
     """The heading of a rule whose figures by rows and by weight may differ."""
     return [
-        f"Rule {number}: {rows_text(rows)} of weight {count_text(weight)}",
-        f"  by rows:   {_coverage_text(by_rows, fine_percent_text)}",
-        f"  by weight: {by_weight_text}",
+        tr("Rule {number}: {rows} of weight {weight}", number=number, rows=rows_text(rows), weight=count_text(weight)),
+        "  " + tr("by rows:   {figures}", figures=_coverage_text(by_rows, fine_percent_text)),
+        "  " + tr("by weight: {figures}", figures=by_weight_text),
     ]
 
 

@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.render.figures import count_text, number_text, percent_text
+from glasstree.language import tr, tr_plural
+from glasstree.render.figures import class_share_text, count_text, number_text, percent_text
 from glasstree.render.rate_wording import RateWording, rate_decimals
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.wording import level_text
@@ -51,14 +52,23 @@ class TaskSummaries(ABC):
         n_events = float(cases[is_event].sum())
         row_rate = n_events / float(cases.sum())
         wording = RateWording(self._task, event, rate_decimals(row_rate))
-        events = wording.events(n_events) if wording.name_is_noun else f"{count_text(n_events)} with {wording.outcome}"
-        if is_weighted:
-            weighted_rate = wording.percent(float(shares[is_event].sum()))
-            text = f"{events} ({wording.percent(row_rate)} by rows, {weighted_rate} by weight)"
+        if wording.name_is_noun:
+            events = wording.events(n_events)
         else:
-            text = f"{events} ({wording.percent(row_rate)})"
+            events = tr("{count} with {outcome}", count=count_text(n_events), outcome=wording.outcome)
+        if is_weighted:
+            text = tr(
+                "{events} ({rate} by rows, {weighted_rate} by weight)",
+                events=events,
+                rate=wording.percent(row_rate),
+                weighted_rate=wording.percent(float(shares[is_event].sum())),
+            )
+        else:
+            text = tr("{events} ({rate})", events=events, rate=wording.percent(row_rate))
         n_classes = self._task.n_labels
-        return f"{n_classes:,} classes, {text}" if n_classes > 2 else text
+        if n_classes > 2:
+            return tr("{n_classes:,} classes, {events}", n_classes=n_classes, events=text)
+        return text
 
     @abstractmethod
     def _values_text(self, y: Array, shares: Array, focus_class: int | None, is_weighted: bool) -> str:
@@ -86,8 +96,8 @@ class TaskSummaries(ABC):
     def contribution_text(self, value: float, largest_contribution: float) -> str:
         """That value, or a column's contribution to it."""
 
-    def votes_sentence(self, n_agreeing: int, trees: str) -> str | None:
-        """How many trees make the same prediction. `trees` is their number in words, such as "100 trees"."""
+    def votes_sentence(self, n_agreeing: int, n_trees: int) -> str | None:
+        """How many of the trees make the same prediction."""
         return None
 
 
@@ -108,13 +118,17 @@ class ClassificationSummaries(TaskSummaries):
 
         share = percent_text(class_shares[code])
         name = level_text(classes[code])
-        text = f"{share} {name} by weight" if is_weighted else f"{share} {name}"
-        if len(classes) > 2:
-            return f"{len(classes):,} classes, the largest {text}"
-        return text
+        if len(classes) <= 2 and is_weighted:
+            return tr("{share} {class_name} by weight", share=share, class_name=name)
+        if len(classes) <= 2:
+            return class_share_text(share, name)
+        fields = {"n_classes": len(classes), "share": share, "class_name": name}
+        if is_weighted:
+            return tr("{n_classes:,} classes, the largest {share} {class_name} by weight", **fields)
+        return tr("{n_classes:,} classes, the largest {share} {class_name}", **fields)
 
     def out_of_bag_text(self, score: float) -> str:
-        return f"Out-of-bag accuracy: {score:.1%}"
+        return tr("Out-of-bag accuracy: {score:.1%}", score=score)
 
     def agreement_text(self, agreement: float) -> str:
         return f"{agreement:.1%}" if self._task.event is None else f"R² {agreement:.3f}"
@@ -123,12 +137,13 @@ class ClassificationSummaries(TaskSummaries):
         has_rare_class = root_values.min() < root_values.max() / 2
         if not has_rare_class or self._task.event is not None:
             return None
-        advice = 'If a rare class matters, say so with costs or class_weight, or set pruning__cost to "impurity".'
+        advice = tr('If a rare class matters, say so with costs or class_weight, or set pruning__cost to "impurity".')
         if len(self._task.targets) > 1:  # An event needs a single target.
             return advice
-        return (
-            f"To rank the rows by the chance of one class, name it with event= (--event on the command line).\n{advice}"
+        event_advice = tr(
+            "To rank the rows by the chance of one class, name it with event= (--event on the command line)."
         )
+        return f"{event_advice}\n{advice}"
 
     def explained_position(self, decisions: Array) -> int:
         event = self._task.event
@@ -137,8 +152,13 @@ class ClassificationSummaries(TaskSummaries):
     def contribution_text(self, value: float, largest_contribution: float) -> str:
         return f"{value:z.1%}"
 
-    def votes_sentence(self, n_agreeing: int, trees: str) -> str:
-        return f"{n_agreeing:,} of {trees} say so by themselves."
+    def votes_sentence(self, n_agreeing: int, n_trees: int) -> str:
+        return tr_plural(
+            "{n_agreeing:,} of {n:,} tree say so by themselves.",
+            "{n_agreeing:,} of {n:,} trees say so by themselves.",
+            n_trees,
+            n_agreeing=n_agreeing,
+        )
 
 
 class RegressionSummaries(TaskSummaries):
@@ -148,11 +168,11 @@ class RegressionSummaries(TaskSummaries):
         mean = number_text(float(shares @ y), spread, _TARGET_DIGITS)
         high = number_text(y.max(), spread, _TARGET_DIGITS)
         if is_weighted:
-            return f"weighted mean {mean}, from {low} to {high}"
-        return f"mean {mean}, from {low} to {high}"
+            return tr("weighted mean {mean}, from {low} to {high}", mean=mean, low=low, high=high)
+        return tr("mean {mean}, from {low} to {high}", mean=mean, low=low, high=high)
 
     def out_of_bag_text(self, score: float) -> str:
-        return f"Out-of-bag R²: {score:.3f}"
+        return tr("Out-of-bag R²: {score:.3f}", score=score)
 
     def agreement_text(self, agreement: float) -> str:
         return f"R² {agreement:.3f}"

@@ -6,17 +6,18 @@ from typing import NamedTuple
 import numpy as np
 from rich.cells import cell_len
 
-from glasstree.errors import counted
+from glasstree.language import tr, tr_context, tr_plural
 from glasstree.render.columns import MAX_COLUMN_WIDTH, align, wrap
 from glasstree.render.figures import percent_text
 from glasstree.render.leaf_figures.rates import RateFigures, rate_figures
 from glasstree.render.leaves import LeafColumns
+from glasstree.render.notebook import DisplayedText
 from glasstree.render.notes import fitting_notes, tree_note
 from glasstree.render.rate_columns import RateColumns
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.conditions import Condition, Relation, branch_conditions, surrogate_conditions
 from glasstree.tree.model import Model
-from glasstree.tree.wording import answer_pieces, condition_text, name_pieces
+from glasstree.tree.wording import answer_pieces, condition_text, name_pieces, or_missing
 
 _INDENT_WIDTH = 3
 # Deeper subtrees are continued below. Otherwise the text of a long chain would grow with the square of its nodes.
@@ -50,7 +51,7 @@ def tree_text(
     if notes:
         paragraphs.append("\n".join(notes))
     paragraphs += fitting_notes(model)
-    return "\n\n".join(paragraphs)
+    return DisplayedText("\n\n".join(paragraphs))
 
 
 class _TreeTable:
@@ -81,12 +82,13 @@ class _TreeTable:
 
     def _rows(self, title: str) -> list[list[str]]:
         tree = self._model.tree
-        leaves = counted(tree.n_leaves, "leaf", "leaves")
-        if self._model.task.event is not None:
-            leaves = counted(tree.n_leaves, "segment")
-        rows = [[f"{title}, {leaves}", *self._columns.headings]]
+        if self._model.task.event is None:
+            header = tr_plural("{title}, {n:,} leaf", "{title}, {n:,} leaves", tree.n_leaves, title=tr(title))
+        else:
+            header = tr_plural("{title}, {n:,} segment", "{title}, {n:,} segments", tree.n_leaves, title=tr(title))
+        rows = [[header, *self._columns.headings]]
         if len(tree) == 1 or self._max_depth == 0:
-            rows.append(["└─ all rows", *self._columns.cells(0)])
+            rows.append(["└─ " + tr("all rows"), *self._columns.cells(0)])
         else:
             rows += self._branch_rows()
         return rows
@@ -102,7 +104,7 @@ class _TreeTable:
             root = subtree_roots.popleft()
             if root != 0:
                 rows.append([""])
-                rows.append([f"Node {root}, continued"])
+                rows.append([tr("Node {node}, continued", node=root)])
             subtree_rows, continued_nodes = self._subtree_rows(root)
             rows += subtree_rows
             subtree_roots.extend(continued_nodes)
@@ -121,9 +123,11 @@ class _TreeTable:
             if tree.is_leaf[node]:
                 rows += self._end_rows(node, label, indent)
             elif self._max_depth is not None and tree.depths[node] >= self._max_depth:
-                rows += self._end_rows(node, f"{label} … {self._leaves_below[node]:,.0f} leaves", indent)
+                leaves = tr_plural("{n:,} leaf", "{n:,} leaves", round(self._leaves_below[node]))
+                rows += self._end_rows(node, f"{label} … {leaves}", indent)
             elif len(indent) >= _INDENT_WIDTH * _MAX_INDENT_LEVELS:
-                rows.append([f"{label} … see node {node} below"])
+                reference = tr("see node {node} below", node=node)
+                rows.append([f"{label} … {reference}"])
                 continued_nodes.append(node)
             else:
                 rows.append([label])
@@ -139,9 +143,11 @@ class _TreeTable:
         for surrogate in model.tree.surrogates_of(node):
             routes = []
             for condition, branch in surrogate_conditions(model.tree, model.schema, surrogate):
-                routes.append(f"{condition_text(condition)} → branch {branch + 1}")
+                route = tr("{condition} → branch {branch}", condition=condition_text(condition), branch=branch + 1)
+                routes.append(route)
             agreement = percent_text(surrogate["agreement"])
-            rows.append([f"{indent}┆  surrogate: {'; '.join(routes)} (agrees {agreement})"])
+            text = tr("surrogate: {routes} (agrees {agreement})", routes="; ".join(routes), agreement=agreement)
+            rows.append([f"{indent}┆  {text}"])
         return rows
 
 
@@ -172,7 +178,7 @@ class _RateTable(_TreeTable):
         return [*self._columns.notes(), *super().notes()]
 
     def _branch_rows(self) -> list[list[str]]:
-        return [["all rows", *self._cells[0]], *super()._branch_rows()]
+        return [[tr("all rows"), *self._cells[0]], *super()._branch_rows()]
 
     def _end_rows(self, node: int, label: str, indent: str) -> list[list[str]]:
         if cell_len(label) <= self._branch_width or len(indent) >= self._branch_width:
@@ -199,7 +205,7 @@ def _branches(model: Model, node: int, indent: str) -> list[_Branch]:
         pieces = _condition_pieces(condition, conditions, is_last)
         if condition.is_fallback:
             is_expected = _is_largest_child(model, node, child) and not has_misleading_negation
-            pieces[-1] += _default_branch_mark(model, condition, is_expected)
+            pieces[-1] = _marked_as_default(pieces[-1], model, condition, is_expected)
         branches.append(_indented_branch(child, pieces, indent, is_last))
     return branches
 
@@ -209,8 +215,11 @@ def _condition_pieces(condition: Condition, siblings: list[Condition], is_last: 
     name = name_pieces(condition.column)
     is_sum = len(name) > 1
     if is_sum and is_last:
-        name = ["the same sum"]
-    answer = ["is any other"] if _is_long_remainder(condition, siblings) else answer_pieces(condition)
+        name = [tr("the same sum")]
+    if _is_long_remainder(condition, siblings):
+        answer = [tr_context("after a column's name", "is any other")]
+    else:
+        answer = answer_pieces(condition)
     return [*name[:-1], f"{name[-1]} {answer[0]}", *answer[1:]]
 
 
@@ -242,15 +251,15 @@ def _is_largest_child(model: Model, parent: int, child: int) -> bool:
     return int(np.count_nonzero(sizes >= child_size)) == 1
 
 
-def _default_branch_mark(model: Model, condition: Condition, is_expected: bool) -> str:
-    """The mark of the branch that takes missing values.
+def _marked_as_default(text: str, model: Model, condition: Condition, is_expected: bool) -> str:
+    """The end of a condition, with the mark of the branch that takes missing values.
 
-    It is left out if the note below the tree already leads to this branch, unless training met missing values.
+    The mark is left out if the note below the tree already leads to this branch, unless training met missing values.
     """
     if condition.relation is Relation.MISSING:
-        return ""
+        return text
     if model.missing == "surrogate":
-        return "" if is_expected else " (default)"
+        return text if is_expected else tr("{condition} (default)", condition=text)
     if is_expected and not condition.column.has_missing:
-        return ""
-    return " (or missing)"
+        return text
+    return or_missing(text)

@@ -4,9 +4,13 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from glasstree.arrays import Array
+from glasstree.language import tr_noop
 from glasstree.tree.tree import Tree
 
 MANUAL = "manual"  # as a pruning method: the user changed the tree
+# The names of the built-in teachers, as a model holds them. Any other teacher has the name of its class.
+FOREST_TEACHER = tr_noop("a forest")
+EVENT_TEACHER = tr_noop("boosting and logistic regression")
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.schema import Column, Level
 from glasstree.data.values import decode_value
+from glasstree.language import tr
 from glasstree.tree.conditions import (
     Combination,
     Condition,
@@ -46,9 +47,12 @@ class Node:
     _condition: Condition | None = None  # what leads here from the parent
 
     def __repr__(self) -> str:
-        test = "leaf" if self.is_leaf else f"tests {self.feature!r}"
-        condition = self.condition or "root"
-        return f"<Node {self.id}: {condition}, {test}, predicts {self.prediction!r}>"
+        fields = {"node": self.id, "condition": self.condition or tr("root"), "prediction": self.prediction}
+        if self.is_leaf:
+            return tr("<Node {node}: {condition}, leaf, predicts {prediction!r}>", **fields)
+        return tr(
+            "<Node {node}: {condition}, tests {column!r}, predicts {prediction!r}>", column=self.feature, **fields
+        )
 
     @property
     def is_leaf(self) -> bool:

@@ -5,8 +5,10 @@ import re
 
 from glasstree.data.schema import Column
 from glasstree.data.values import decode_value
+from glasstree.language import tr, tr_context
 from glasstree.text import printable
 from glasstree.tree.conditions import Combination, Condition, Relation
+from glasstree.tree.history import EVENT_TEACHER, FOREST_TEACHER, Teaching
 
 _NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]")
 
@@ -40,16 +42,38 @@ def answer_pieces(condition: Condition) -> list[str]:
     if condition.threshold is not None:
         threshold = decode_value(condition.column, condition.threshold)
         return [f"{relation} {level_text(threshold)}"]
-    if relation in (Relation.MISSING, Relation.KNOWN):
-        return [str(relation)]
+    if relation is Relation.MISSING:
+        return [tr_context("after a column's name", "is missing")]
+    if relation is Relation.KNOWN:
+        return [tr_context("after a column's name", "is known")]
     if len(levels) == 1:
         sign = "=" if relation is Relation.IN else "≠"
         return [f"{sign} {level_text(levels[0])}"]
+    if relation is Relation.IN:
+        sign = tr_context("before a set of categories", "in")
+    else:
+        sign = tr_context("before a set of categories", "not in")
     pieces = [f"{level_text(level)}," for level in levels] or [""]
-    pieces[0] = f"{relation} {{" + pieces[0]
+    pieces[0] = f"{sign} {{" + pieces[0]
     pieces[-1] = pieces[-1].removesuffix(",") + "}"
     return pieces
 
 
 def condition_text(condition: Condition) -> str:
     return " ".join([printable(condition.column.name), *answer_pieces(condition)])
+
+
+def or_missing(condition: str) -> str:
+    """A condition, or its last piece, with the mark that missing values meet it too."""
+    return tr("{condition} (or missing)", condition=condition)
+
+
+def conjunction_separator() -> str:
+    """What stands between two conditions that both hold."""
+    return tr_context("two conditions", "{first} and {second}", first="", second="")
+
+
+def teacher_text(teaching: Teaching) -> str:
+    """The name of a distilled tree's teacher. Only those of the built-in teachers are translated."""
+    name = teaching.teacher
+    return tr(name) if name in (FOREST_TEACHER, EVENT_TEACHER) else printable(name)

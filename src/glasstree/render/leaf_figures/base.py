@@ -4,7 +4,8 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from glasstree.arrays import Array
-from glasstree.render.figures import rows_text
+from glasstree.language import tr
+from glasstree.render.figures import training_rows_text
 from glasstree.tree.model import Model
 
 
@@ -44,9 +45,9 @@ class LeafFigures(ABC):
 
     def rows_sentence(self, leaf: int) -> str:
         """How many training rows a leaf has, and what they are like."""
-        rows = rows_text(float(self._model.tree.nodes["rows"][leaf]), "training row")
+        rows = training_rows_text(float(self._model.tree.nodes["rows"][leaf]))
         if not self.has_figures(leaf):
-            return f"Leaf {leaf} has {rows}."
+            return tr("Leaf {leaf} has {rows}.", leaf=leaf, rows=rows)
         return self._rows_sentence_with_figures(leaf, rows)
 
     @abstractmethod

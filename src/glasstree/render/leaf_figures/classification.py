@@ -2,21 +2,22 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.explain.rates import rarer_class
 from glasstree.explain.shares import ClassShares
-from glasstree.render.figures import bar_text, fine_percent_text, percent_text
+from glasstree.language import tr, tr_context
+from glasstree.render.figures import bar_text, class_share_text, fine_percent_text, percent_text
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
 
 
 class _ShareColumn(NamedTuple):
-    heading: str
+    kind: Literal["only", "rows", "weight", "probability"]  # "only" stands for the other three where they are equal
     shares: Array  # (nodes, classes)
     write: Callable[[float], str] = percent_text
 
@@ -46,7 +47,22 @@ class ClassificationFigures(LeafFigures):
 
     @property
     def headings(self) -> list[str]:
-        return [column.heading for column in self._share_columns]
+        if self.focus_class is None:
+            by_kind = {
+                "only": tr_context("share of correct predictions", "right"),
+                "rows": tr("right by rows"),
+                "weight": tr("right by weight"),
+                "probability": tr("probability"),
+            }
+        else:
+            name = self._class_name(self.focus_class)
+            by_kind = {
+                "only": tr_context("heading of the shares of a class", "{class_name}", class_name=name),
+                "rows": tr("{class_name} by rows", class_name=name),
+                "weight": tr("{class_name} by weight", class_name=name),
+                "probability": tr("probability of {class_name}", class_name=name),
+            }
+        return [by_kind[column.kind] for column in self._share_columns]
 
     def cells(self, node: int) -> list[str]:
         code = self.focus_class
@@ -60,39 +76,53 @@ class ClassificationFigures(LeafFigures):
         shares = self._shares
         code = self._described_class(node)
         names_the_class = self._model.is_weighted or self._model.task.costs is not None
-        name = self._class_name(code) if names_the_class else "right"
+        name = self._class_name(code)
         row_share = shares.by_rows[node, code]
         weight_share = percent_text(shares.by_weight[node, code])
 
         # A long line is cut short in a box, so the name always comes last.
-        if np.isnan(row_share):
-            lines = [f"by weight, {weight_share} {name}"]
+        if np.isnan(row_share) and names_the_class:
+            lines = [tr("by weight, {share} {class_name}", share=weight_share, class_name=name)]
+        elif np.isnan(row_share):
+            lines = [tr("by weight, {share} right", share=weight_share)]
+        elif names_the_class:
+            lines = [class_share_text(self._row_share_text(row_share), name)]
         else:
-            lines = [f"{self._row_share_text(row_share)} {name}"]
-            if shares.weight_differs(node):
-                lines.append(f"{weight_share} by weight")
+            lines = [tr("{share} right", share=self._row_share_text(row_share))]
+        if not np.isnan(row_share) and shares.weight_differs(node):
+            lines.append(tr("{share} by weight", share=weight_share))
         if shares.probability_differs(node):
-            lines.append(f"probability {percent_text(shares.probabilities[node, code])}")
+            lines.append(tr("probability {probability}", probability=percent_text(shares.probabilities[node, code])))
         return lines
 
     def _rows_sentence_with_figures(self, leaf: int, rows: str) -> str:
         shares = self._shares
         code = self._described_class(leaf)
-        name = self._class_name(code)
-        weight_share = percent_text(shares.by_weight[leaf, code])
+        fields = {
+            "leaf": leaf,
+            "rows": rows,
+            "class_name": self._class_name(code),
+            "weight_share": percent_text(shares.by_weight[leaf, code]),
+        }
         if np.isnan(shares.by_rows[leaf, code]):
-            return f"Leaf {leaf} has {rows}, and {weight_share} of their weight is {name}."
-        row_share = self._row_share_text(shares.by_rows[leaf, code])
+            return tr("Leaf {leaf} has {rows}, and {weight_share} of their weight is {class_name}.", **fields)
+        fields["share"] = self._row_share_text(shares.by_rows[leaf, code])
         if shares.weight_differs(leaf):
-            return f"Leaf {leaf} has {rows}: {row_share} {name}, which is {weight_share} of their weight."
-        return f"Leaf {leaf} has {rows}: {row_share} {name}."
+            return tr(
+                "Leaf {leaf} has {rows}: {share} {class_name}, which is {weight_share} of their weight.", **fields
+            )
+        return tr("Leaf {leaf} has {rows}: {share} {class_name}.", **fields)
 
     def constraint_sentence(self, leaf: int) -> str | None:
         moved = self.moved_probability(leaf)
         if moved is None:
             return None
         name, probability = moved
-        return f"The monotonic constraints give {name} a probability of {probability} here."
+        return tr(
+            "The monotonic constraints give {class_name} a probability of {probability} here.",
+            class_name=name,
+            probability=probability,
+        )
 
     def moved_probability(self, node: int) -> tuple[str, str] | None:
         """A class and its probability, in words, if that is not the class's share of the node's weight."""
@@ -106,22 +136,16 @@ class ClassificationFigures(LeafFigures):
         """One column for the rows, and one each for the weight and the probability if they differ from it."""
         shares = self._shares
         is_weighted = self._model.is_weighted
-        if self.focus_class is None:
-            name = "right"
-            probability_heading = "probability"
-        else:
-            name = self._class_name(self.focus_class)
-            probability_heading = f"probability of {name}"
         if not is_weighted and not shares.has_own_probabilities:
-            return [_ShareColumn(name, shares.probabilities)]
+            return [_ShareColumn("only", shares.probabilities)]
 
         columns = []
         if shares.knows_rows:
-            columns.append(_ShareColumn(f"{name} by rows", shares.by_rows, self._row_share_text))
+            columns.append(_ShareColumn("rows", shares.by_rows, self._row_share_text))
         if is_weighted:
-            columns.append(_ShareColumn(f"{name} by weight", shares.by_weight))
+            columns.append(_ShareColumn("weight", shares.by_weight))
         if shares.has_own_probabilities:
-            columns.append(_ShareColumn(probability_heading, shares.probabilities))
+            columns.append(_ShareColumn("probability", shares.probabilities))
         return columns
 
     def _described_class(self, node: int) -> int:

@@ -9,7 +9,8 @@ from glasstree.arrays import Array
 from glasstree.explain.rates import NodeRates, shown_rates
 from glasstree.explain.rules import EventFigures, event_figures
 from glasstree.explain.shares import ClassShares
-from glasstree.render.figures import count_text, rows_text
+from glasstree.language import tr
+from glasstree.render.figures import class_share_text, count_text, rows_text
 from glasstree.render.rate_wording import RateWording, lift_text, rate_decimals
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
@@ -57,55 +58,57 @@ class RateFigures:
 
     @property
     def rate_name(self) -> str:
-        return "weighted rate" if self._model.is_weighted else "rate"
+        return tr("weighted rate") if self._model.is_weighted else tr("rate")
 
     @property
     def ranking_name(self) -> str:
         """The name of the figure that orders the segments, and that colours and bars show."""
-        return "probability" if self.shows_probabilities else self.rate_name
+        return tr("probability") if self.shows_probabilities else self.rate_name
 
     def event_note(self) -> str:
         if self._model.task.n_labels > 2 and self.rates.event is not None:
-            return f"Rates are those of {self.wording.outcome}, against all the other classes."
-        return f"Rates are those of {self.wording.outcome}."
+            return tr("Rates are those of {outcome}, against all the other classes.", outcome=self.wording.outcome)
+        return tr("Rates are those of {outcome}.", outcome=self.wording.outcome)
 
     def lift_note(self) -> str:
         overall = self.wording.percent(self.rates.rate[0])
-        return f"Lift is the {self.rate_name} divided by that of all rows, {overall}."
+        return tr(
+            "Lift is the {rate_name} divided by that of all rows, {rate}.", rate_name=self.rate_name, rate=overall
+        )
 
     def decision_note(self) -> str | None:
         if self.shows_decisions:
             return None
         if self.rates.event is None:
-            return f"Every leaf predicts its {self.rate_name}."
-        return f"Every leaf predicts {self._decision(0)}."
+            return tr("Every leaf predicts its {rate_name}.", rate_name=self.rate_name)
+        return tr("Every leaf predicts {class_name}.", class_name=self._decision(0))
 
     def box_lines(self, node: int) -> list[str]:
         """The lines of a node's box in a picture. The first is its title."""
         figures = self.of(node)
         wording = self.wording
-        lines = ["no rows"] if math.isnan(figures.rate) else self._observed_lines(figures)
+        lines = [tr("no rows")] if math.isnan(figures.rate) else self._observed_lines(figures)
         if self.shows_probabilities or math.isnan(figures.rate):
-            lines.append(f"probability {wording.percent(figures.probability)}")
+            lines.append(tr("probability {probability}", probability=wording.percent(figures.probability)))
         if self.shows_decisions:
-            lines.append(f"predict {self._decision(node)}")
+            lines.append(tr("predict {class_name}", class_name=self._decision(node)))
         return lines
 
     def _observed_lines(self, figures: EventFigures) -> list[str]:
         wording = self.wording
         rate = wording.percent(figures.rate)
-        lines = [f"{rate} {wording.name}" if wording.name_is_noun else rate]
+        lines = [class_share_text(rate, wording.name) if wording.name_is_noun else rate]
         if figures.is_weighted:
-            lines.append("by weight")
+            lines.append(tr("by weight"))
         if not math.isnan(figures.low):
-            lines.append(f"CI {wording.interval(figures)}")
+            lines.append(tr("CI {interval}", interval=wording.interval(figures)))
         if not math.isnan(figures.lift):
-            lines.append(f"lift {lift_text(figures.lift)}")
+            lines.append(tr("lift {lift}", lift=lift_text(figures.lift)))
         if math.isnan(figures.events):
             return [*lines, rows_text(figures.rows)]
-        lines.append(f"{count_text(figures.events)} of {rows_text(figures.rows)}")
+        lines.append(tr("{n_events} of {rows}", n_events=count_text(figures.events), rows=rows_text(figures.rows)))
         if figures.is_weighted:
-            lines.append(f"{wording.percent(figures.row_rate)} by rows")
+            lines.append(tr("{share} by rows", share=wording.percent(figures.row_rate)))
         return lines
 
     def _decision(self, node: int) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.criteria.squared_error import SquaredError
+from glasstree.language import tr
 from glasstree.render.figures import number_text
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.tree.tasks.base import Task
@@ -43,10 +44,16 @@ class RegressionFigures(LeafFigures):
         return [f"{self._spread_name} {self._spread_text(node)}"]
 
     def _rows_sentence_with_figures(self, leaf: int, rows: str) -> str:
-        return f"Leaf {leaf} has {rows}: {self._spread_name} {self._spread_text(leaf)}."
+        return tr(
+            "Leaf {leaf} has {rows}: {measure} {spread}.",
+            leaf=leaf,
+            rows=rows,
+            measure=self._spread_name,
+            spread=self._spread_text(leaf),
+        )
 
     def constraint_sentence(self, leaf: int) -> str:
-        return "Its prediction is held to the monotonic constraints, so it can differ from those rows."
+        return tr("Its prediction is held to the monotonic constraints, so it can differ from those rows.")
 
     @cached_property
     def _prediction_ranges(self) -> list[float]:
@@ -55,8 +62,8 @@ class RegressionFigures(LeafFigures):
 
     @property
     def _spread_name(self) -> str:
-        name = as_regression(self._model.task).criterion.spread_heading
-        return f"weighted {name}" if self._model.is_weighted else name
+        name = tr(as_regression(self._model.task).criterion.spread_heading)
+        return tr("weighted {measure}", measure=name) if self._model.is_weighted else name
 
     def _spread_text(self, node: int) -> str:
         """The root's spread sets the decimals, so that they are the same in every node."""

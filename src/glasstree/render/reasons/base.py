@@ -3,8 +3,11 @@
 from typing import Any
 
 from glasstree.arrays import Array
+from glasstree.language import join_sentences, tr
 from glasstree.render.figures import percent_text
 from glasstree.render.leaf_figures.base import LeafFigures
+from glasstree.render.notebook import preformatted_html
+from glasstree.render.rate_wording import RateWording
 from glasstree.text import printable
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.view import decision_of
@@ -205,18 +208,27 @@ class Reason:
     def __repr__(self) -> str:
         return "\n  ".join([*self._prediction_lines(), *self._explanation_lines()])
 
+    def _repr_html_(self) -> str:
+        return preformatted_html(repr(self))
+
     def _explanation_lines(self) -> list[str]:
         raise NotImplementedError
 
-    def _predicted_text(self) -> str:
+    def _outcome_text(self) -> str:
         targets = ", ".join(printable(target.name) for target in self._task.targets)
-        return f"Predicted {targets} = {self._figures.decisions_text(self._decisions)}"
+        return f"{targets} = {self._figures.decisions_text(self._decisions)}"
 
     def _headline(self) -> str:
+        outcome = self._outcome_text()
         if self.probabilities is None:
-            return self._predicted_text()
-        probability = self._values[int(self._decisions[0])]
-        return f"{self._predicted_text()}, with probability {percent_text(probability)}"
+            return tr("Predicted {outcome}", outcome=outcome)
+        probability = percent_text(self._values[int(self._decisions[0])])
+        return tr("Predicted {outcome}, with probability {probability}", outcome=outcome, probability=probability)
+
+    def _event_headline(self, wording: RateWording, probability: float) -> str:
+        """It gives the probability of the event, whichever class is predicted."""
+        prediction = tr("Predicted {outcome}.", outcome=self._outcome_text())
+        return join_sentences([prediction, wording.probability_sentence(probability)])
 
     def _prediction_lines(self) -> list[str]:
         task = self._task
@@ -229,10 +241,18 @@ class Reason:
         probability = probabilities[predicted_class]
         if task.costs is not None and probability < probabilities.max():
             likeliest_class = int(probabilities.argmax())
-            name = level_text(task.targets[0].classes[likeliest_class])
             expected_costs = probabilities @ task.costs
-            lines.append(
-                f"{name} is likelier, but saying so would cost {expected_costs[likeliest_class]:.3g} on average, "
-                f"and this answer only {expected_costs[predicted_class]:.3g}."
+            costs_sentence = tr(
+                "{class_name} is likelier, but saying so would cost {higher_cost:.3g} on average, "
+                "and this answer only {cost:.3g}.",
+                class_name=level_text(task.targets[0].classes[likeliest_class]),
+                higher_cost=expected_costs[likeliest_class],
+                cost=expected_costs[predicted_class],
             )
+            lines.append(costs_sentence)
         return lines
+
+
+def row_value_text(value: object) -> str:
+    """The row's own value, to stand beside a condition."""
+    return tr("(it is {value})", value=level_text(value))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from glasstree.errors import counted
 from glasstree.explain.votes import EnsembleExplanation
+from glasstree.language import tr, tr_plural
 from glasstree.render.columns import align
 from glasstree.render.conditions import clause_text
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.rate_wording import RateWording
-from glasstree.render.reasons.base import Reason
+from glasstree.render.reasons.base import Reason, row_value_text
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
 from glasstree.tree.model import Model
@@ -57,8 +57,7 @@ class JointReason(Reason):
     def _headline(self) -> str:
         if self._wording is None:
             return super()._headline()
-        probability = self._values[self._explained_position]
-        return f"{self._predicted_text()}. {self._wording.probability_sentence(probability)}"
+        return self._event_headline(self._wording, self._values[self._explained_position])
 
     def _explanation_lines(self) -> list[str]:
         return self._rule_lines() if self._model.is_rule_set else self._contribution_lines()
@@ -66,15 +65,21 @@ class JointReason(Reason):
     def _rule_lines(self) -> list[str]:
         explanation = self._explanation
         if not explanation.fired:
-            return ["It meets no rule, so it gets the default class."]
+            return [tr("It meets no rule, so it gets the default class.")]
         classes = self._task.targets[0].classes
         lines = []
         for rule in sorted(explanation.fired, key=lambda rule: -rule.confidence):
-            lines.append(f"Rule {rule.number} votes {rule.confidence:.3f} for {level_text(classes[rule.label])}")
+            vote = tr(
+                "Rule {number} votes {confidence:.3f} for {class_name}",
+                number=rule.number,
+                confidence=rule.confidence,
+                class_name=level_text(classes[rule.label]),
+            )
+            lines.append(vote)
             rows = []
             for clause in rule.clauses:
-                value = level_text(explanation.row_values[clause.column.name])
-                rows.append([clause_text(clause), f"(it is {value})"])
+                value = explanation.row_values[clause.column.name]
+                rows.append([clause_text(clause), row_value_text(value)])
             lines += [f"  {line}" for line in align(rows, "<<")]
         return lines
 
@@ -87,7 +92,7 @@ class JointReason(Reason):
         largest = max((abs(contribution) for contribution in contributions.values()), default=0.0)
 
         is_weighted = self._model.weighting.is_used or self._model.history.boosted
-        start_label = "all training rows, by weight" if is_weighted else "all training rows"
+        start_label = tr("all training rows, by weight") if is_weighted else tr("all training rows")
         start = self._term_text(explanation.mean_of_roots[self._explained_position], largest)
         rows = [[start_label, start]]
         for label, contribution in self._labelled_terms(contributions):
@@ -95,10 +100,11 @@ class JointReason(Reason):
             rows.append([label, text if text.startswith("-") else f"+{text}"])
         if self._wording is not None:  # The trees' votes would speak of the predicted class, and not of the event.
             total = self._wording.percent(self._values[self._explained_position])
-            return align([*rows, [f"probability of {self._wording.name}", total]], "<>")
+            total_label = tr("probability of {class_name}", class_name=self._wording.name)
+            return align([*rows, [total_label, total]], "<>")
 
         lines = align(rows, "<>")
-        votes = summaries.votes_sentence(explanation.n_agreeing, counted(len(self._model.trees), "tree"))
+        votes = summaries.votes_sentence(explanation.n_agreeing, len(self._model.trees))
         if votes is not None:
             lines.append(votes)
         return lines
@@ -114,10 +120,14 @@ class JointReason(Reason):
         terms = []
         for name in names[:_MAX_LISTED_COLUMNS]:
             value = self._explanation.row_values[name]
-            label = f"{printable(name)} is missing" if value is None else f"{printable(name)} = {level_text(value)}"
+            if value is None:
+                label = tr("{column} is missing", column=printable(name))
+            else:
+                label = f"{printable(name)} = {level_text(value)}"
             terms.append((label, contributions[name]))
         unlisted_names = names[_MAX_LISTED_COLUMNS:]
         if unlisted_names:
             total = sum(contributions[name] for name in unlisted_names)
-            terms.append((counted(len(unlisted_names), "other column"), total))
+            label = tr_plural("{n:,} other column", "{n:,} other columns", len(unlisted_names))
+            terms.append((label, total))
         return terms

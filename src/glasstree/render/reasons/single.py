@@ -1,20 +1,22 @@
 """The reason for a single tree's prediction: the path to a leaf, and what that leaf holds."""
 
 from glasstree.explain.reasons import Detour, Route, TreeExplanation
+from glasstree.language import tr, tr_noop
 from glasstree.render.columns import MAX_COLUMN_WIDTH, align, wrap
 from glasstree.render.conditions import clause_pieces, clause_text
 from glasstree.render.figures import percent_text
 from glasstree.render.leaves import LeafColumns
-from glasstree.render.reasons.base import Reason
+from glasstree.render.reasons.base import Reason, row_value_text
 from glasstree.text import printable
 from glasstree.tree.model import Model
-from glasstree.tree.wording import condition_text, level_text
+from glasstree.tree.wording import condition_text, level_text, teacher_text
 
 _MAX_LISTED_ROUTES = 6
+# Each is a whole clause, which becomes the `cause` of a sentence.
 _CAUSES = {
-    "missing": "{column} is missing",
-    "new": "{column} = {value} was not met in training",
-    "absent": "{column} = {value} was not met at this node in training",
+    "missing": tr_noop("{column} is missing"),
+    "new": tr_noop("{column} = {value} was not met in training"),
+    "absent": tr_noop("{column} = {value} was not met at this node in training"),
 }
 
 
@@ -44,14 +46,14 @@ class TreeReason(Reason):
         if len(routes) == 1:
             return self._route_lines(routes[0])
 
-        lines = [f"The row was shared among {len(routes):,} leaves, which are blended."]
+        lines = [tr("The row was shared among {n_leaves:,} leaves, which are blended.", n_leaves=len(routes))]
         for route in routes[:_MAX_LISTED_ROUTES]:
-            lines.append(f"{percent_text(route.share)} of it:")
+            lines.append(tr("{share} of it:", share=percent_text(route.share)))
             lines += [f"  {line}" for line in self._route_lines(route)]
         unlisted_routes = routes[_MAX_LISTED_ROUTES:]
         if unlisted_routes:
-            unlisted_share = sum(route.share for route in unlisted_routes)
-            lines.append(f"{percent_text(unlisted_share)} of it went to {len(unlisted_routes):,} more.")
+            share = percent_text(sum(route.share for route in unlisted_routes))
+            lines.append(tr("{share} of it went to {n_leaves:,} more.", share=share, n_leaves=len(unlisted_routes)))
         return lines
 
     def _route_lines(self, route: Route) -> list[str]:
@@ -66,7 +68,7 @@ class TreeReason(Reason):
             value = self._row_values[clause.column.name]
             names_one_category = clause.levels is not None and len(clause.levels) == 1
             if value is not None and not names_one_category:
-                rows[-1].append(f"(it is {level_text(value)})")
+                rows[-1].append(row_value_text(value))
         return align(rows, "<<")
 
     def _detour_notes(self, route: Route) -> list[str]:
@@ -76,28 +78,38 @@ class TreeReason(Reason):
     def _detour_note(self, detour: Detour) -> str:
         """What happened at a test that the row could not answer."""
         value = level_text(self._row_values[detour.name])
-        cause = _CAUSES[detour.cause].format(column=printable(detour.name), value=value)
+        cause = tr(_CAUSES[detour.cause], column=printable(detour.name), value=value)
         branch = condition_text(detour.taken)
         if detour.surrogate is not None:
-            surrogate = condition_text(detour.surrogate)
-            surrogate_value = level_text(self._row_values[detour.surrogate.column.name])
-            return f"{cause}, so the surrogate {surrogate} (it is {surrogate_value}) sent it the way of {branch}"
+            return tr(
+                "{cause}, so the surrogate {surrogate} (it is {value}) sent it the way of {branch}",
+                cause=cause,
+                surrogate=condition_text(detour.surrogate),
+                value=level_text(self._row_values[detour.surrogate.column.name]),
+                branch=branch,
+            )
         if detour.share is not None:
-            return f"{cause}, so {percent_text(detour.share)} of it went the way of {branch}"
-        return f"{cause}, so it went the default way, with {branch}"
+            share = percent_text(detour.share)
+            return tr("{cause}, so {share} of it went the way of {branch}", cause=cause, share=share, branch=branch)
+        return tr("{cause}, so it went the default way, with {branch}", cause=cause, branch=branch)
 
     def _leaf_lines(self, leaf: int) -> list[str]:
         model = self._model
         figures = self._figures
         if model.history.teaching is not None:
-            teacher = printable(model.history.teaching.teacher)
-            return [figures.rows_sentence(leaf), f"Its prediction was taught by {teacher}."]
+            teacher = teacher_text(model.history.teaching)
+            return [figures.rows_sentence(leaf), tr("Its prediction was taught by {teacher}.", teacher=teacher)]
         if not model.tree.nodes["rows"][leaf]:
-            return [f"Leaf {leaf} has no training rows, and predicts as its parent: {figures.decision(leaf)}."]
+            sentence = tr(
+                "Leaf {leaf} has no training rows, and predicts as its parent: {prediction}.",
+                leaf=leaf,
+                prediction=figures.decision(leaf),
+            )
+            return [sentence]
 
         lines = [figures.rows_sentence(leaf)]
         if model.constrained:
-            sentence = figures.constraint_sentence(leaf)
-            if sentence is not None:
-                lines.append(sentence)
+            constraint_sentence = figures.constraint_sentence(leaf)
+            if constraint_sentence is not None:
+                lines.append(constraint_sentence)
         return lines
