@@ -28,20 +28,29 @@ from glasstree.data.values import (
     kind_of,
     recode,
 )
-from glasstree.errors import DataWarning, InputError, UnseenCategoryWarning, counted, listed, near_match, warn
+from glasstree.errors import DataWarning, InputError, UnseenCategoryWarning, listed, near_match, warn
+from glasstree.language import join_sentences, tr, tr_noop, tr_plural
 
 _MAX_UNSEEN_LISTED = 5
 _MAX_SHARED_COLUMNS = 4096
-_ODD_NUMBERS = "values that float64 cannot hold"
+_ODD_NUMBERS = tr_noop("values that float64 cannot hold")
 
 # Learning a schema.
 
 
-def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[Schema, Table]:
-    """The schema and X of a training table. Only the `kept` rows are used, or all if that is None."""
+def learn_features(
+    frame: Frame, categorical: Any, kept: Array | None, sort_categories: bool = True
+) -> tuple[Schema, Table]:
+    """The schema and X of a training table. Only the `kept` rows are used, or all if that is None.
+
+    Categories without a declared order are sorted, or else stay in the order in which they first appear.
+    """
     n_rows, n_columns = frame.shape
     if n_columns == 0:
-        raise InputError(f"X has 0 feature(s) (shape={frame.shape}) while a minimum of 1 is required. Add a column.")
+        message = tr(
+            "X has 0 feature(s) (shape={shape}) while a minimum of 1 is required. Add a column.", shape=frame.shape
+        )
+        raise InputError(message)
     is_named = frame.names is not None
     names = frame.names or [f"x{position}" for position in range(n_columns)]
     forced_positions = forced_categories(categorical, names)
@@ -53,7 +62,7 @@ def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[
     if is_sparse_flags(frame):
         return learn_flags(frame, names, kept)
     if isinstance(frame, SparseFrame):
-        check_can_be_dense(frame.shape, "categorical_features" if forced_positions else _ODD_NUMBERS)
+        check_can_be_dense(frame.shape, "categorical_features" if forced_positions else tr(_ODD_NUMBERS))
 
     n_kept = n_rows if kept is None else len(kept)
     X = np.empty((n_kept, n_columns), order="F")
@@ -63,7 +72,7 @@ def learn_features(frame: Frame, categorical: Any, kept: Array | None) -> tuple[
         if kept is not None:
             values = values[kept]
         is_forced = position in forced_positions
-        column, encoded = learn_column(values, name, force_category=is_forced)
+        column, encoded = learn_column(values, name, is_forced, sort_categories)
         if not is_forced and not isinstance(values.dtype, pd.CategoricalDtype):
             warn_if_disguised(column, is_named)
         X[:, position] = encoded
@@ -97,24 +106,31 @@ def forced_categories(categorical: Any, names: list[str]) -> set[int]:
     if not is_mask:
         return {column_position(names, entry, "categorical_features") for entry in entries}
     if len(entries) != len(names):
-        raise InputError(f"categorical_features has {len(entries)} flags for {counted(len(names), 'column')}.")
+        message = tr_plural(
+            "categorical_features has {n_flags} flags for {n:,} column.",
+            "categorical_features has {n_flags} flags for {n:,} columns.",
+            len(names),
+            n_flags=len(entries),
+        )
+        raise InputError(message)
     return set(np.flatnonzero(entries).tolist())
 
 
-def learn_column(values: Values, name: str, force_category: bool) -> tuple[Column, Array]:
+def learn_column(values: Values, name: str, force_category: bool, sort_categories: bool = True) -> tuple[Column, Array]:
     """Describe one training column, and encode its values."""
     kind = Kind.CATEGORY if force_category else kind_of(values, name)
     if kind.has_levels:
-        return _learn_categorical_column(values, name, kind)
+        return _learn_categorical_column(values, name, kind, sort_categories)
     return _learn_continuous_column(values, name, kind)
 
 
-def _learn_categorical_column(values: Values, name: str, kind: Kind) -> tuple[Column, Array]:
+def _learn_categorical_column(values: Values, name: str, kind: Kind, sort_categories: bool) -> tuple[Column, Array]:
     positions, distinct = distinct_levels(values, name)
     if width_of(values) == 32:
         distinct = float32_levels_as_printed(distinct)
     has_declared_order = isinstance(values.dtype, pd.CategoricalDtype)
-    levels = tuple(dict.fromkeys(distinct)) if has_declared_order else sorted_levels(set(distinct))
+    keeps_order = has_declared_order or not sort_categories
+    levels = tuple(dict.fromkeys(distinct)) if keeps_order else sorted_levels(set(distinct))
     column = Column(name, kind, levels, has_missing=bool(positions.min() < 0))
     return column, recode(positions, distinct, column.codes)
 
@@ -143,12 +159,13 @@ def _warn_if_precision_is_lost(values: Values, encoded: Array, name: str, kind: 
         return
     is_known = ~np.isnan(encoded)
     if len(pd.unique(encoded[is_known])) < len(pd.unique(values[is_known])):
-        limit = "about 16 digits" if kind is Kind.NUMBER else "whole microseconds"
-        warn(
-            f"Some values of the column {name!r} are too close to tell apart, since a tree works with {limit}. "
+        message = tr(
+            "Some values of the column {name!r} are too close to tell apart, since a tree works with {precision}. "
             "Subtract a common offset and pass plain numbers, or make the column categorical.",
-            DataWarning,
+            name=name,
+            precision=tr("about 16 digits") if kind is Kind.NUMBER else tr("whole microseconds"),
         )
+        warn(message, DataWarning)
 
 
 def with_widths(schema: Schema, frame: Frame) -> Schema:
@@ -190,7 +207,8 @@ def widen_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> tup
     if is_sparse_flags(frame) and takes_flags(schema):
         return _encode_sparse_flags(frame, schema, unseen), {}
     if isinstance(frame, SparseFrame):
-        check_can_be_dense(frame.shape, _ODD_NUMBERS if schema.all_numbers else "a model with categorical columns")
+        needed_by = tr(_ODD_NUMBERS) if schema.all_numbers else tr("a model with categorical columns")
+        check_can_be_dense(frame.shape, needed_by)
 
     X = np.empty((frame.shape[0], len(positions)), order="F")
     widths = {}
@@ -229,20 +247,25 @@ def _encode_sparse_flags(frame: Frame, schema: Schema, unseen: str) -> SparseTab
 def _report_unseen(messages: list[str], unseen: str) -> None:
     if not messages:
         return
-    message = " ".join(messages)
     if unseen == "raise":
-        raise InputError(f'{message} Correct them, or set unseen="warn" to treat them as missing.')
-    warn(f"{message} They are treated as missing.", UnseenCategoryWarning)
+        advice = tr('Correct them, or set unseen="warn" to treat them as missing.')
+        raise InputError(join_sentences([*messages, advice]))
+    outcome = tr("They are treated as missing.")
+    warn(join_sentences([*messages, outcome]), UnseenCategoryWarning)
 
 
 def column_positions(frame: Frame, schema: Schema, owner: str) -> list[int]:
     """For each column of the schema, its position in the table."""
     if frame.names is None or not schema.named:
         if frame.shape[1] != len(schema.columns):
-            raise InputError(
-                f"X has {frame.shape[1]} features, but {owner} is expecting {len(schema.columns)} features as input. "
-                "Columns without names are matched by position."
+            message = tr(
+                "X has {n_given} features, but {estimator} is expecting {n_expected} features as input. Columns "
+                "without names are matched by position.",
+                n_given=frame.shape[1],
+                estimator=owner,
+                n_expected=len(schema.columns),
             )
+            raise InputError(message)
         return list(range(frame.shape[1]))
     position_by_name = {name: position for position, name in enumerate(frame.names)}
     absent = [name for name in schema.names if name not in position_by_name]
@@ -258,10 +281,14 @@ def _check_zone(column: Column, values: Values) -> None:
     if is_zoned is None or is_zoned == column.utc:
         return
     if column.utc:
-        raise InputError(
-            f"The column {column.name!r} had a time zone in training, unlike now. Use .dt.tz_localize(zone)."
+        message = tr(
+            "The column {name!r} had a time zone in training, unlike now. Use .dt.tz_localize(zone).", name=column.name
         )
-    raise InputError(f"The column {column.name!r} had no time zone in training, unlike now. Use .dt.tz_localize(None).")
+    else:
+        message = tr(
+            "The column {name!r} had no time zone in training, unlike now. Use .dt.tz_localize(None).", name=column.name
+        )
+    raise InputError(message)
 
 
 def _describe_unseen(column: Column, positions: Array, distinct: list[Level], codes: dict[Level, int]) -> list[str]:
@@ -280,9 +307,12 @@ def _describe_unseen(column: Column, positions: Array, distinct: list[Level], co
 
 
 def _unseen_message(column: Column, levels: list[Level], n_rows: int) -> str:
-    message = (
-        f"The column {column.name!r} has {counted(n_rows, 'row')} with a category not met in "
-        f"training: {listed(levels, most=_MAX_UNSEEN_LISTED)}."
+    message = tr_plural(
+        "The column {name!r} has {n:,} row with a category not met in training: {categories}.",
+        "The column {name!r} has {n:,} rows with a category not met in training: {categories}.",
+        n_rows,
+        name=column.name,
+        categories=listed(levels, most=_MAX_UNSEEN_LISTED),
     )
     return message + near_match(levels[0], column.levels)
 

@@ -11,7 +11,8 @@ import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.data.precision import FULL_WIDTH
-from glasstree.errors import InputError, counted, listed, near_match
+from glasstree.errors import InputError, listed, near_match
+from glasstree.language import join_sentences, tr, tr_plural
 
 # One category or class. As in R, the levels of a column are its categories.
 Level: TypeAlias = bool | int | float | str
@@ -106,10 +107,14 @@ class Schema:
     def lacking(self, absent: list[str], present: list[str]) -> InputError:
         """The error for a table that lacks the `absent` columns. It suggests one of the table's unused columns."""
         unused = sorted(set(present) - set(self.names))
-        return InputError(
-            f"The table lacks {counted(len(absent), 'column')} that the model was fitted with: {listed(absent)}."
-            f"{near_match(absent[0], unused)} Add or rename them; an empty column counts as missing values."
+        problem = tr_plural(
+            "The table lacks {n:,} column that the model was fitted with: {names}.",
+            "The table lacks {n:,} columns that the model was fitted with: {names}.",
+            len(absent),
+            names=listed(absent),
         )
+        advice = tr("Add or rename them; an empty column counts as missing values.")
+        return InputError(join_sentences([problem + near_match(absent[0], unused), advice]))
 
 
 @dataclass(frozen=True)
@@ -133,10 +138,13 @@ class Target:
         """The code of a class that the user named in a parameter."""
         level = as_level(label)
         if level not in self.classes:
-            raise InputError(
-                f"{parameter} names the class {label!r}, but the classes are {listed(self.classes)}."
-                + near_match(label, self.classes)
+            message = tr(
+                "{parameter} names the class {label!r}, but the classes are {classes}.",
+                parameter=parameter,
+                label=label,
+                classes=listed(self.classes),
             )
+            raise InputError(message + near_match(label, self.classes))
         return self.classes.index(level)
 
 
@@ -165,7 +173,11 @@ def column_position(names: list[str], column: object, parameter: str) -> int:
     if isinstance(column, Integral) and 0 <= int(column) < len(names):
         return int(column)
     if str(column) not in names:
-        raise InputError(
-            f"{parameter} names the column {column!r}, but the columns are {listed(names)}." + near_match(column, names)
+        message = tr(
+            "{parameter} names the column {column!r}, but the columns are {names}.",
+            parameter=parameter,
+            column=column,
+            names=listed(names),
         )
+        raise InputError(message + near_match(column, names))
     return names.index(str(column))

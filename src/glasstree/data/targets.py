@@ -9,31 +9,45 @@ from glasstree.arrays import Array
 from glasstree.data.frames import Values, as_vectors
 from glasstree.data.schema import Kind, Level, Target, as_level, sorted_levels
 from glasstree.data.values import distinct_levels, distinct_values, kind_of, recode, to_numbers
-from glasstree.errors import DataWarning, InputError, counted, warn
+from glasstree.errors import DataWarning, InputError, warn
+from glasstree.language import tr, tr_noop, tr_plural
 
 MAX_CLASSES = 10_000
 MAX_TARGET = 1e100  # so that sums of squares stay finite
 UNKNOWN_CLASS = -1
+_VALUES_OF_KIND = {
+    Kind.DATE: tr_noop("date values"),
+    Kind.DATETIME: tr_noop("datetime values"),
+    Kind.TIME: tr_noop("time values"),
+    Kind.DURATION: tr_noop("duration values"),
+}
 
 
 def target_columns(y: Any, n_rows: int, role: str = "y") -> dict[str, Values]:
     """The target columns by name, checked for length and missing values. Messages call the argument `role`."""
     if y is None:
-        raise InputError(f"This estimator requires {role} to be passed, but the target {role} is None.")
+        raise InputError(tr("This estimator requires {role} to be passed, but the target {role} is None.", role=role))
     vectors, names = as_vectors(y, role)
     if not vectors:
-        raise InputError(f"{role} has no columns. Pass the values to be predicted.")
+        raise InputError(tr("{role} has no columns. Pass the values to be predicted.", role=role))
     if len(vectors[0]) != n_rows:
-        raise InputError(
-            f"Found inconsistent numbers of samples: the table has {counted(n_rows, 'row')}, "
-            f"but {role} has {len(vectors[0]):,}."
+        message = tr_plural(
+            "Found inconsistent numbers of samples: the table has {n:,} row, but {role} has {n_values:,}.",
+            "Found inconsistent numbers of samples: the table has {n:,} rows, but {role} has {n_values:,}.",
+            n_rows,
+            role=role,
+            n_values=len(vectors[0]),
         )
+        raise InputError(message)
     is_missing = np.logical_or.reduce([pd.isna(values) for values in vectors])
     if is_missing.any():
-        n_missing = int(is_missing.sum())
-        raise InputError(
-            f"Input {role} contains NaN: {n_missing:,} of {n_rows:,} labels are missing. Leave those rows out."
+        message = tr(
+            "Input {role} contains NaN: {n_missing:,} of {n_rows:,} labels are missing. Leave those rows out.",
+            role=role,
+            n_missing=int(is_missing.sum()),
+            n_rows=n_rows,
         )
+        raise InputError(message)
     names = names or _default_names(len(vectors))
     return dict(zip(names, vectors, strict=True))
 
@@ -46,7 +60,13 @@ def _default_names(n_targets: int) -> list[str]:
 
 def check_target_count(columns: dict[str, Values], targets: tuple[Target, ...]) -> None:
     if len(columns) != len(targets):
-        raise InputError(f"The model has {counted(len(targets), 'target')}, but was given {len(columns)}.")
+        message = tr_plural(
+            "The model has {n:,} target, but was given {n_given}.",
+            "The model has {n:,} targets, but was given {n_given}.",
+            len(targets),
+            n_given=len(columns),
+        )
+        raise InputError(message)
 
 
 def encode_classes(values: Values, target: Target, is_part: bool = False) -> Array:
@@ -58,9 +78,12 @@ def encode_classes(values: Values, target: Target, is_part: bool = False) -> Arr
     positions, distinct = distinct_levels(values, target.name)
     codes = recode(positions, distinct, _codes_by_class(target.classes))
     if np.isnan(codes).all():
-        message = (
-            f"None of the labels given, such as {distinct[0]!r}, is a class of {target.name!r}, such as "
-            f"{target.classes[0]!r}. Spell them as in training."
+        message = tr(
+            "None of the labels given, such as {given!r}, is a class of {target!r}, such as {known!r}. Spell them as "
+            "in training.",
+            given=distinct[0],
+            target=target.name,
+            known=target.classes[0],
         )
         if not is_part:
             raise InputError(message)
@@ -70,10 +93,14 @@ def encode_classes(values: Values, target: Target, is_part: bool = False) -> Arr
 
 def check_class_count(name: str, n_classes: int) -> None:
     if n_classes > MAX_CLASSES:
-        raise InputError(
-            f"The target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}. "
-            "If it is a quantity, use a regressor."
+        message = tr(
+            "The target {name!r} has {n_classes:,} classes, and the limit is {limit:,}. If it is a quantity, use a "
+            "regressor.",
+            name=name,
+            n_classes=n_classes,
+            limit=MAX_CLASSES,
         )
+        raise InputError(message)
 
 
 def _codes_by_class(classes: tuple[Level, ...]) -> dict[Level, int]:
@@ -101,19 +128,30 @@ def _check_holds_classes(values: Values, name: str) -> None:
     if kind is Kind.NUMBER:
         has_integer_dtype = values.dtype.kind in "iu"
         if not has_integer_dtype and (encode_numbers(values, name) % 1 != 0).any():
-            raise InputError(
-                f"Unknown label type: the target {name!r} is continuous. Use a regressor, or give the classes as text."
+            message = tr(
+                "Unknown label type: the target {name!r} is continuous. Use a regressor, or give the classes as text.",
+                name=name,
             )
+            raise InputError(message)
     elif not kind.has_levels:
-        raise InputError(f"Unknown label type: the target {name!r} holds {kind} values. Give the classes as text.")
+        message = tr(
+            "Unknown label type: the target {name!r} holds {values}. Give the classes as text.",
+            name=name,
+            values=tr(_VALUES_OF_KIND[kind]),
+        )
+        raise InputError(message)
 
 
 def _unusable_label(label: Any, name: str) -> InputError:
     fix = "y.str.decode('utf-8')" if isinstance(label, bytes) else "y.astype(str)"
-    return InputError(
-        f"Unknown label type: the target {name!r} holds {label!r}, but a class must be a str, int, float or bool. "
-        f"Give the classes as text, such as with {fix}."
+    message = tr(
+        "Unknown label type: the target {name!r} holds {label!r}, but a class must be a str, int, float or bool. "
+        "Give the classes as text, such as with {fix}.",
+        name=name,
+        label=label,
+        fix=fix,
     )
+    return InputError(message)
 
 
 def encode_numbers(values: Values, name: str) -> Array:
@@ -121,5 +159,10 @@ def encode_numbers(values: Values, name: str) -> Array:
     kind_of(values, name)  # raises for complex numbers
     numbers = to_numbers(values, name)
     if not np.abs(numbers).max() <= MAX_TARGET:
-        raise InputError(f"The target {name!r} contains infinity or a value beyond ±{MAX_TARGET:g}. Rescale it.")
+        message = tr(
+            "The target {name!r} contains infinity or a value beyond ±{limit:g}. Rescale it.",
+            name=name,
+            limit=MAX_TARGET,
+        )
+        raise InputError(message)
     return numbers

@@ -11,6 +11,7 @@ from glasstree import progress
 from glasstree.data.dataset import Dataset
 from glasstree.ensemble.rule_sets import rule_set
 from glasstree.ensemble.trainer import Trainer
+from glasstree.language import tr_noop
 from glasstree.traverse.recounting import recount
 from glasstree.traverse.routing import predict_decisions
 from glasstree.tree.history import History
@@ -42,7 +43,7 @@ class C50(Trainer):
         winnowed: tuple[int, ...] = ()
         share_of_winnowing = 1 / (1 + self.trials) if self.winnow else 0.0  # it takes about as long as a trial
         if self.winnow:
-            with progress.step("Winnowing the columns", share_of_winnowing):
+            with progress.step(tr_noop("Winnowing the columns"), share_of_winnowing):
                 winnowed = self._unhelpful_columns(context)
         if winnowed:
             context = context.on(context.dataset.without(winnowed))
@@ -79,7 +80,7 @@ class C50(Trainer):
         for trial in range(self.trials):
             reweighted = replace(dataset, weights=dataset.weights * factors)
             trial_context = replace(context, dataset=reweighted, params=params)
-            with progress.step("Boosting", share=1 / self.trials):
+            with progress.step(tr_noop("Boosting"), share=1 / self.trials):
                 n_leaves, model = self._fit_trial(trial_context)
                 is_wrong = predict_decisions(model, dataset.X)[:, 0] != labels
 

@@ -17,6 +17,7 @@ from glasstree.ensemble.teachers import default_name, default_values, given_valu
 from glasstree.ensemble.trainer import Trainer, seed_of
 from glasstree.errors import InputError
 from glasstree.grow.high_cardinality.orderings import find_orderings
+from glasstree.language import tr, tr_noop
 from glasstree.pruning.knapsack import cheapest_of_size
 from glasstree.pruning.merging import merge_alike
 from glasstree.traverse.recounting import recount
@@ -55,9 +56,9 @@ class Distilling(Trainer):
         teacher_context = replace(context, params=replace(context.params, max_leaves=None, linear=None))
         teach = partial(self._growing_and_held_rows, teacher_context, n_synthetic)
         share_of_teacher = _SHARE_OF_TEACHER if context.params.linear is None else 1 / 2
-        with progress.step("Asking the teacher", share_of_teacher):
+        with progress.step(tr_noop("Asking the teacher"), share_of_teacher):
             growing, held = teacher_context.shared(teach, "teaching", self.teacher, n_synthetic, self.class_factors)
-        with progress.step("Growing the tree on the teacher's answers", 1 - share_of_teacher):
+        with progress.step(tr_noop("Growing the tree on the teacher's answers"), 1 - share_of_teacher):
             tree = _grow(context, growing)
 
         # The tree shows the counts of the real rows, though some of its nodes have none.
@@ -84,7 +85,7 @@ class Distilling(Trainer):
                 count = min(count, max(_VALUES_FOR_WIDE_TABLE // n_columns, _SAMPLES_PER_WIDE_ROW * n_rows))
             return count
         if self.n_rows > most:
-            raise InputError(f"n_samples can be at most {most:,} for this table. Lower it.")
+            raise InputError(tr("n_samples can be at most {limit:,} for this table. Lower it.", limit=most))
         return self.n_rows
 
     def _growing_and_held_rows(self, context: FitContext, n_synthetic: int) -> tuple[Dataset, Dataset]:

@@ -16,6 +16,7 @@ from glasstree.data.weights import without_class_weights
 from glasstree.ensemble.trainer import Trainer, seed_of
 from glasstree.errors import InputError
 from glasstree.grow.params import ColumnSampling
+from glasstree.language import tr, tr_noop
 from glasstree.traverse.routing import could_be_grown_on, find_ends, predict_values
 from glasstree.tree.combiners import Mean
 from glasstree.tree.history import Bagging, History
@@ -27,7 +28,7 @@ from glasstree.workers import Workers
 
 _MAX_FEATURES_RULES = {"sqrt": math.sqrt, "log2": math.log2}
 _SHARE_OF_OUT_OF_BAG = 0.1  # of the time of a fit
-_OTHER_ROWS = (
+_OTHER_ROWS = tr_noop(
     "oob_importances needs the rows that the forest was fitted with, in the same order and with the same groups and "
     "counts, and these are others."
 )
@@ -59,7 +60,7 @@ class Forest(Trainer):
         draws_all = self.max_features is None or n_drawn >= len(params.schema.columns)
         context.keep_sorted()
 
-        @progress.step("Growing the forest", share=(1 - _SHARE_OF_OUT_OF_BAG * self.out_of_bag) / self.n_trees)
+        @progress.step(tr_noop("Growing the forest"), share=(1 - _SHARE_OF_OUT_OF_BAG * self.out_of_bag) / self.n_trees)
         def grow(index: int) -> Tree:
             bootstrap, seed = _bootstrap(dataset, bagging, index)
             draw = None if draws_all else ColumnSampling(n_drawn, seed)
@@ -91,25 +92,25 @@ def _columns_per_node(max_features: Any, n_columns: int) -> int:
         return max(1, int(rule(max(n_columns, 1))))
     if isinstance(max_features, Integral):
         return whole_number("max_features", max_features, 1)
-    share = amount("max_features, as a share,", max_features, most=1)
+    share = amount(tr("max_features, as a share,"), max_features, most=1)
     return max(1, int(share * n_columns))
 
 
-@progress.step("Shuffling columns")
+@progress.step(tr_noop("Shuffling columns"))
 def permutation_losses(forest: Model, dataset: Dataset, workers: Workers) -> Array:
     """(trees, columns): how much a tree's mean loss on its out-of-bag rows rises when a column is shuffled."""
     bagging = forest.history.bagging
     task = forest.task
     assert bagging is not None
     if len(dataset) != bagging.n_rows:
-        raise InputError(_OTHER_ROWS)
+        raise InputError(tr(_OTHER_ROWS))
 
     @progress.step(share=1 / len(forest.trees))
     def rises_of_tree(index: int) -> Array:
         tree = forest.trees[index]
         bootstrap, seed = _bootstrap(dataset, bagging, index)
         if not could_be_grown_on(tree, dataset.X, bootstrap.in_bag):
-            raise InputError(_OTHER_ROWS)
+            raise InputError(tr(_OTHER_ROWS))
         held = dataset.select(dataset.subset_with(bootstrap.out_of_bag))
         rises = np.zeros(dataset.X.shape[1])
         if not len(held):

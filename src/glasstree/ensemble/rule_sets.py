@@ -15,6 +15,7 @@ from glasstree.data.dataset import Dataset
 from glasstree.ensemble.voting_rule import FULL_VOTE, CandidateRule, ClassCounter, as_chain, condition_covers, cover_of
 from glasstree.errors import InputError
 from glasstree.kernels.covers import NO_DEFAULT, Cases, add_votes, generalise, toggle_rule
+from glasstree.language import tr, tr_noop
 from glasstree.tree.combiners import Vote
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification
@@ -37,10 +38,13 @@ def rule_set(model: Model, dataset: Dataset, workers: Workers, alone: bool) -> M
     tree = model.tree
     task = as_classification(model.task)
     if len(tree) * len(dataset) > MAX_NODES_BY_ROWS:
-        raise InputError(
-            f"A tree of {len(tree):,} nodes on {len(dataset):,} rows is too large to be made into rules. Raise "
-            "min_cases, or set max_leaf_nodes."
+        message = tr(
+            "A tree of {n_nodes:,} nodes on {n_rows:,} rows is too large to be made into rules. Raise min_cases, or "
+            "set max_leaf_nodes.",
+            n_nodes=len(tree),
+            n_rows=len(dataset),
         )
+        raise InputError(message)
     costs = task.costs_in_cases(tree.counts[0])
     weights = dataset.weights / dataset.mean_case_weight
     cost_weights = task.cost_weights(tree.counts[0])
@@ -60,7 +64,7 @@ def rule_set(model: Model, dataset: Dataset, workers: Workers, alone: bool) -> M
 
     counter = ClassCounter(dataset, dataset.weights, task.n_labels)
     with progress.step(share=0.2):
-        reported_rules = progress.reporting(rules, "Counting the rows of each rule", len(rules))
+        reported_rules = progress.reporting(rules, tr_noop("Counting the rows of each rule"), len(rules))
         trees = [as_chain(rule, tree, covers, counter) for rule in reported_rules]
     default_probabilities = np.eye(task.n_labels)[default_class]
     vote = Vote(np.ones(len(trees)), default_probabilities)
@@ -80,7 +84,7 @@ def _candidates(model: Model, dataset: Dataset, cases: Cases, covers: Array, wor
     counter = ClassCounter(dataset, cases.weights, model.task.n_labels)
 
     def rule_of(node: int) -> CandidateRule:
-        progress.report("Simplifying rules", node / len(tree))
+        progress.report(tr_noop("Simplifying rules"), node / len(tree))
         label = int(model.decisions[node, 0])
         conditions = np.array(paths[node])
         cover = np.empty_like(covers[0])
@@ -126,7 +130,7 @@ def _bits_of_an_error(model: Model, cases: Cases) -> float:
     return bits
 
 
-@progress.step("Choosing rules", share=0.3)
+@progress.step(tr_noop("Choosing rules"), share=0.3)
 def _select(
     rules: list[CandidateRule], model: Model, cases: Cases, workers: Workers, alone: bool
 ) -> tuple[list[CandidateRule], int]:
@@ -154,7 +158,7 @@ def _select(
         toggle_rule(every_row, 0, 0, -math.inf, fallback, cases, votes, row_costs)
         for index, rule in enumerate(rules):
             workers.checkpoint()
-            progress.report("Choosing rules", (sweep + index / len(rules)) / _MOST_SWEEPS)
+            progress.report(tr_noop("Choosing rules"), (sweep + index / len(rules)) / _MOST_SWEEPS)
             sign = -1 if is_used[index] else 1
             price = _REDUNDANCY * rule.bits / bits_of_error  # in errors
             if toggle_rule(rule.cover, rule.label, sign * rule.vote, sign * price, fallback, cases, votes, row_costs):

@@ -9,6 +9,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.schema import as_level
+from glasstree.language import tr
 from glasstree.traverse.routing import sums_by_node
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import as_classification
@@ -70,7 +71,7 @@ class _Probabilities(SoftTargets):
         if answers.ndim != 2:  # they are classes
             answers = answers[:, None] == teacher.classes_
         target = self.task.targets[0]
-        codes = [target.code_of(as_level(label), "The teacher") for label in teacher.classes_]
+        codes = [target.code_of(as_level(label), tr("The teacher")) for label in teacher.classes_]
         probabilities = np.zeros((len(answers), len(target.classes)))
         probabilities[:, codes] = answers
         return np.asarray(probabilities / probabilities.sum(axis=1, keepdims=True))

@@ -12,6 +12,7 @@ from glasstree.data.dataset import Dataset
 from glasstree.data.schema import Kind
 from glasstree.grow.linear.space import possible_terms, term_values
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr_noop
 from glasstree.tree.layout import BY_VALUE
 from glasstree.workers import Workers
 
@@ -49,7 +50,7 @@ def synthetic_samples(
     columns_per_report = math.ceil(_VALUES_AT_ONCE / count)
     for position, column in enumerate(params.schema.columns):
         if position % columns_per_report == 0:
-            progress.report("Making synthetic samples", position / X.shape[1])
+            progress.report(tr_noop("Making synthetic samples"), position / X.shape[1])
         if position not in params.high_cardinality:
             X[:, position] = _blend(dataset.X[:, position], column.kind, sources, partners, steps, random)
 
@@ -70,7 +71,7 @@ def answers_in_parts(ask: Callable[[Array], Array], X: Array, workers: Workers) 
     parts = np.array_split(X, min(n_parts, len(X)))
 
     def answers_of_part(index: int) -> Array:
-        progress.report("Asking the teacher", index / len(parts))
+        progress.report(tr_noop("Asking the teacher"), index / len(parts))
         return ask(parts[index])
 
     return np.concatenate(workers.map(answers_of_part, range(len(parts))))
@@ -121,7 +122,7 @@ def _neighbours(X: Array, params: GrowthParams, random: np.random.Generator) -> 
     neighbours = np.empty((n_rows, n_neighbours), int)
     pools = np.array_split(random.permutation(n_rows), math.ceil(n_rows / _POOL_SIZE))
     for index, pool in enumerate(pools):
-        progress.report("Finding each row's neighbours", index / len(pools))
+        progress.report(tr_noop("Finding each row's neighbours"), index / len(pools))
         indicators = term_values(category_terms, X, pool)
         points = np.rint(_GRID * np.hstack([ranks[pool], _CATEGORY_COORDINATE * indicators]))
         # These are squared distances, less a term that is the same along each row.

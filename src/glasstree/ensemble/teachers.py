@@ -19,6 +19,7 @@ from glasstree.errors import InputError
 from glasstree.grow.linear.ridge import ridge_coefficients
 from glasstree.grow.linear.space import possible_terms, term_values
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr, tr_noop
 from glasstree.traverse.streaming import streamed_values
 from glasstree.tree.layout import BY_VALUE
 from glasstree.tree.tasks.base import Task
@@ -49,7 +50,8 @@ def default_values(context: FitContext, X: Array) -> Array:
 
 
 def default_name(task: Task) -> str:
-    return "a forest" if task.event is None else "boosting and logistic regression"
+    """It stays English, since a model file holds it. It is translated where it is shown."""
+    return tr_noop("a forest") if task.event is None else tr_noop("boosting and logistic regression")
 
 
 def _forest_values(context: FitContext, X: Array) -> Array:
@@ -90,13 +92,15 @@ def given_values(teacher: Any, context: FitContext, X: Array) -> Array:
         fitted = clone(teacher).fit(as_table(schema, dataset.X), soft_targets.for_teacher(dataset.y), **fit_options)
         answers = soft_targets.ask(fitted, as_table(schema, X))
     except (TypeError, ValueError) as error:
-        raise InputError(
-            f"The teacher cannot take this table: {error}. Give it a pipeline that prepares the columns, or use "
-            "teacher=None."
-        ) from error
+        message = tr(
+            "The teacher cannot take this table: {error}. Give it a pipeline that prepares the columns, or use "
+            "teacher=None.",
+            error=error,
+        )
+        raise InputError(message) from error
     values = soft_targets.from_answers(fitted, answers)
     if not np.isfinite(values).all():
-        raise InputError("The teacher predicts NaN or infinity for some rows. Choose another.")
+        raise InputError(tr("The teacher predicts NaN or infinity for some rows. Choose another."))
     return values
 
 

@@ -12,6 +12,7 @@ from glasstree.estimators.decision_tree import BaseDecisionTree
 from glasstree.estimators.docstrings import complete_docstring
 from glasstree.estimators.fitted import BaseEnsemble
 from glasstree.estimators.tasks import Classifier
+from glasstree.language import tr
 from glasstree.pruning.error_based import ErrorBased
 from glasstree.pruning.method import Pruning
 
@@ -97,10 +98,11 @@ class C50Classifier(Classifier, BaseEnsemble["C50Classifier"], BaseDecisionTree)
 
     def _trainer(self, **trainer_fields: Any) -> Trainer:
         if self.event is not None and switch("rules", self.rules):
-            raise InputError(
+            message = tr(
                 "A rule set votes for classes, and has no probabilities to rank an event by. Use rules=False, and "
                 "to_rules() or export --to rules for one rule for each segment."
             )
+            raise InputError(message)
         return C50(
             trials=whole_number("trials", self.trials, 1),
             rules=switch("rules", self.rules),

@@ -9,6 +9,7 @@ from glasstree.errors import InputError
 from glasstree.estimators.decision_tree import BaseDecisionTree
 from glasstree.estimators.docstrings import complete_docstring
 from glasstree.estimators.tasks import Classifier, Regressor
+from glasstree.language import tr
 
 
 @complete_docstring
@@ -46,6 +47,7 @@ class ID3Classifier(Classifier, BaseDecisionTree):
 
     criterion: str = "entropy"
     max_bins: int | None = None
+    textbook: str | None = None
 
     _title = "ID3"
     _criteria = ("entropy", "log_loss", "gain_ratio", "gini", "error")
@@ -68,12 +70,13 @@ class C45Classifier(Classifier, BaseDecisionTree):
     ----------
     criterion : {$criteria}
         The score that chooses each split. `"gain_ratio"` takes the largest gain ratio among the columns that have at
-        least the average information gain. `"entropy"` takes the largest information gain, and `"log_loss"` is another
-        name for it.
+        least the average information gain, or with `textbook="li"` among all columns. `"entropy"` takes the largest
+        information gain, and `"log_loss"` is another name for it.
     variant : {"release8", "textbook"}
         `"release8"` follows the last release of Quinlan's program, as Weka's J48 does. It needs `min_cases` of weight
         in two branches, charges a numeric column for its choice of threshold, and drops subtrees that do not lower the
-        training error. `"textbook"` has none of those rules.
+        training error. `"textbook"` has none of those rules. If `textbook` names a book, that book's variant replaces
+        this parameter.
 
     See Also
     --------
@@ -99,6 +102,7 @@ class C45Classifier(Classifier, BaseDecisionTree):
     criterion: str = "gain_ratio"
     variant: str = "release8"
     min_cases: float = 2
+    textbook: str | None = None
 
     _title = "C4.5"
     _criteria = ("gain_ratio", "entropy", "log_loss")
@@ -106,9 +110,11 @@ class C45Classifier(Classifier, BaseDecisionTree):
     _auto_pruning = "error_based"
 
     def _preset(self) -> dict[str, Any]:
-        preset = {"level_split": "multiway", "above_average": self._checked_criterion().by_ratio}
+        book = self._book
+        above_average = self._checked_criterion().by_ratio and (book is None or book.above_average)
+        preset = {"level_split": "multiway", "above_average": above_average}
         variant = one_of("variant", self.variant, ("release8", "textbook"))
-        if variant == "textbook":
+        if variant == "textbook" or book is not None:
             amount("min_cases", self.min_cases)  # it is not used, but a wrong value is still refused
             return preset
         return preset | release8_preset(self.min_cases)
@@ -117,7 +123,7 @@ class C45Classifier(Classifier, BaseDecisionTree):
 def release8_preset(min_cases: float) -> dict[str, Any]:
     """The growth parameters that release 8 of C4.5 adds to the textbook. C5.0 has them too."""
     if amount("min_cases", min_cases) == 0:
-        raise InputError('min_cases must be above 0. For no minimum, use C4.5 with variant="textbook".')
+        raise InputError(tr('min_cases must be above 0. For no minimum, use C4.5 with variant="textbook".'))
     return {"release8": True, "min_cases": min_cases, "threshold": "observed"}
 
 
@@ -134,14 +140,12 @@ class _CART(BaseDecisionTree):
     monotonic_cst: Any = None
     max_bins: int | None = None
     high_cardinality: int | str | None = "auto"
+    textbook: str | None = None
 
     _title = "CART"
     _auto_missing = "learned"
     _auto_pruning = "cost_complexity"
     _takes_several_targets = True
-
-    def _preset(self) -> dict[str, Any]:
-        return cart_preset(self.categorical_split)
 
 
 @complete_docstring
@@ -186,6 +190,20 @@ class CARTClassifier(Classifier, _CART):
 
     _criteria = criterion_names("classification")
 
+    def _preset(self) -> dict[str, Any]:
+        preset = cart_preset(self.categorical_split)
+        book = self._book
+        if book is None:
+            return preset
+        if book.cart_split == "multiway" and self.criterion == "twoing":
+            message = tr(
+                'criterion="twoing" scores only two-way splits, but textbook="{textbook}" gives each category a '
+                'branch. Use "gini".',
+                textbook=book.name,
+            )
+            raise InputError(message)
+        return {"level_split": book.cart_split}
+
 
 @complete_docstring
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -225,3 +243,10 @@ class CARTRegressor(Regressor, _CART):
     criterion: str = "squared_error"
 
     _criteria = criterion_names("regression")
+
+    def _preset(self) -> dict[str, Any]:
+        preset = cart_preset(self.categorical_split)
+        book = self._book
+        if book is None:
+            return preset
+        return {"level_split": book.regression_split or preset["level_split"], "threshold": book.regression_threshold}

@@ -10,6 +10,7 @@ from glasstree.ensemble.distilling import Distilling
 from glasstree.ensemble.forest import Forest
 from glasstree.ensemble.trainer import Trainer
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr
 
 
 def dense_if_needed(dataset: Dataset, params: GrowthParams, trainer: Trainer, max_bins: object) -> Dataset:
@@ -23,9 +24,9 @@ def dense_if_needed(dataset: Dataset, params: GrowthParams, trainer: Trainer, ma
 
 def _option_that_needs_dense(X: SparseTable, params: GrowthParams, trainer: Trainer, max_bins: object) -> str | None:
     if isinstance(trainer, Distilling):
-        return "a distilled tree"
+        return tr("a distilled tree")
     if params.linear is not None:
-        return "an oblique tree"
+        return tr("an oblique tree")
     if max_bins is not None:
         return "max_bins"
     if params.missing == "surrogate" and params.max_surrogates:
@@ -34,5 +35,5 @@ def _option_that_needs_dense(X: SparseTable, params: GrowthParams, trainer: Trai
         return f'criterion="{params.task.criterion.name}"'
     # A node draws its columns by the place of its slots, and the growers put shared rows in different places.
     if isinstance(trainer, Forest) and params.missing == "fractional" and np.isnan(X.values).any():
-        return 'missing="fractional" in a forest'
+        return tr('missing="fractional" in a forest')
     return None

@@ -32,6 +32,7 @@ categorical_features : "auto", list of str, list of int or list of bool
     categorical columns are categories without being named here.
 missing : {"auto", "learned", "surrogate", "fractional"}
     How a test treats a row whose value is missing. For this estimator, `"auto"` means `$auto_missing`.
+    With a `textbook`, it means `"fractional"`.
 
     - `"learned"` sends such rows down the branch that was best for them in training. If training met none at that
       node, they take the heaviest branch.
@@ -45,13 +46,13 @@ unseen : {"warn", "ignore", "raise"}
 threshold : {"auto", "midpoint", "observed"}
     Where the threshold of a numeric test lies. `"midpoint"` is halfway between the two neighbouring values in the
     node. `"observed"` is the largest training value that is not above that midpoint. `"auto"` means `"observed"` for
-    release 8 of C4.5 and for C5.0, and otherwise `"midpoint"`.
+    release 8 of C4.5, for C5.0 and for a regression tree with `textbook="li"`, and otherwise `"midpoint"`.
 root_feature : str, int or None
     The column that the root must test, by name or by position. None lets the algorithm choose.
 pruning : str, pruning method or None
     How the tree is pruned. `"auto"` means `"cost_complexity"` for CART and oblique trees, `"error_based"` for C4.5,
     `ErrorBased(global_pruning=True)` for C5.0, and None for ID3 and forests. With an `event`, it means
-    `"cost_complexity"` for all but forests.
+    `"cost_complexity"` for all but forests. With a `textbook`, it always means None.
 
     - `"cost_complexity"`, `"reduced_error"` and `"pre"` are defined for any tree.
     - `"error_based"`, `"pessimistic"` and `"entropy_loss"` are defined only for classifying a single target.
@@ -79,7 +80,8 @@ costs : dict or None
     `score` ignores costs, as in scikit-learn. A class that the training rows lack, as a fold may, is passed over with
     a warning.
 class_priority : list or None
-    The classes in the order in which they win a tie in a leaf. Classes that are not named follow in sorted order.
+    The classes in the order in which they win a tie in a leaf. Classes that are not named follow in sorted order, or
+    with a `textbook` in the order in which they first appear.
 merge_leaves : bool
     Whether to join sibling leaves that predict the same class. The tree gets smaller, and its probabilities lose
     detail. It cannot be combined with `event`.
@@ -89,7 +91,8 @@ event : class or None
     still the decision, by `costs`, which then do not change the tree. It needs a single target.
 categorical_split : {"subsets", "one_vs_rest"}
     How a column of unordered categories is split. `"subsets"` finds the best two subsets of its categories.
-    `"one_vs_rest"` sets one category against all the others.
+    `"one_vs_rest"` sets one category against all the others. If `textbook` names a book, that book's way replaces
+    this parameter. Zhou has no regression trees, so a regressor keeps it under `"zhou"`.
 monotonic_cst : dict, list of int or None
     Monotonic constraints, as `{column: 1 or -1}`, or as a list with 1, 0 or -1 for every column. With 1 the
     prediction never falls as the column rises, and with -1 it never rises. The target must be a single number, or
@@ -101,7 +104,22 @@ max_bins : int or None
 high_cardinality : "auto", int or None
     A column with at least this many categories must beat the gain that chance alone would give it. `"auto"` means
     80, or in a table of under 160 rows, more than half the number of rows and at least 10. None treats no column in
-    this way, as in rpart. It does not apply to ordered categories, or to splits of one category against the rest.
+    this way, as in rpart, and so does `"auto"` with a `textbook`. It applies only to splits into two subsets of
+    unordered categories.
+textbook : {"zhou", "li"} or None
+    The book whose settings to follow: Zhou Zhihua's "Machine Learning" or Li Hang's "Statistical Learning Methods".
+    It changes what `"auto"` and None mean for other parameters, and replaces `variant` and `categorical_split`.
+
+    - In both, the tree is pruned only if `pruning` names a method, and missing values are shared among the branches.
+      Categories and tied classes are taken in the order in which they first appear, so the order of the rows matters.
+      A declared order of categories still holds. A column of identifiers is used like any other, without a warning.
+    - With `"zhou"`, C4.5 compares the columns of at least average gain, and CART's classifier gives each category a
+      branch. `"reduced_error"` prunes only if the leaf does strictly better.
+    - With `"li"`, C4.5 takes the largest gain ratio, and CART sets one category against the rest. A regression tree's
+      thresholds are observed values, and `"cost_complexity"` costs a leaf by its impurity. A branch without rows is
+      left out where the other branches are all leaves, whose blend predicts as it would have.
+
+    It cannot be used on Dask.
 min_cases : float
     The least weight that at least two branches of a split must each hold, where the weights are scaled to a mean of 1.
     It must be above 0. The textbook variant of C4.5 does not use it.

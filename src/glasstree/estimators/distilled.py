@@ -11,6 +11,7 @@ from glasstree.estimators.decision_tree import BaseDecisionTree
 from glasstree.estimators.docstrings import complete_docstring
 from glasstree.estimators.oblique import linear_preset
 from glasstree.estimators.tasks import Classifier, Regressor
+from glasstree.language import tr, tr_noop
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -46,7 +47,7 @@ class _Distilled(BaseDecisionTree):
     tolerance: float = 0.002
     high_cardinality: int | str | None = "auto"
 
-    _title = "Distilled"
+    _title = tr_noop("Distilled")
     _auto_missing = "learned"
     _auto_pruning = None
     _auto_pruning_with_event = None
@@ -75,7 +76,7 @@ class _Distilled(BaseDecisionTree):
         """
         teaching = self._tree_model.history.teaching
         if teaching is None or teaching.agreement is None:
-            raise NotAvailableError("The agreement was measured before this tree was cut. Fit one of this size.")
+            raise NotAvailableError(tr("The agreement was measured before this tree was cut. Fit one of this size."))
         return teaching.agreement
 
     def _preset(self) -> dict[str, Any]:
@@ -83,15 +84,17 @@ class _Distilled(BaseDecisionTree):
 
     def _trainer(self, **trainer_fields: Any) -> Trainer:
         if trainer_fields["pruning"] is not None:
-            raise InputError('A distilled tree is sized by its teacher. Use pruning="auto", or None for all leaves.')
+            message = tr('A distilled tree is sized by its teacher. Use pruning="auto", or None for all leaves.')
+            raise InputError(message)
         for name in self._refused_parameters:
             if getattr(self, name):
-                raise InputError(f"{name} is not defined for a teacher's probabilities. Use tolerance.")
+                raise InputError(tr("{name} is not defined for a teacher's probabilities. Use tolerance.", name=name))
         if self.teacher is not None and not hasattr(self.teacher, "fit"):
-            raise InputError(
-                f"teacher must be a scikit-learn estimator or None, not {self.teacher!r}. A model file keeps only its "
-                "name."
+            message = tr(
+                "teacher must be a scikit-learn estimator or None, not {value!r}. A model file keeps only its name.",
+                value=self.teacher,
             )
+            raise InputError(message)
         tolerance = None
         if self.pruning == "auto":
             tolerance = amount("tolerance", self.tolerance, most=1)

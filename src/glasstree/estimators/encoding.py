@@ -16,6 +16,7 @@ from glasstree.data.weights import sample_weights, weigh_classes
 from glasstree.errors import InputError, warn
 from glasstree.estimators.parameters import SharedParameters
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr
 from glasstree.tree.model import Model
 
 MAX_ROWS = 2**30  # the kernels index rows with int32, and a row that is shared among branches takes several indices
@@ -49,7 +50,12 @@ def encode_training_rows(
     """Learn the columns' types and the classes from these rows, or else take them from a `fitted_model`."""
     n_rows = frame.shape[0]
     if not 0 < n_rows <= MAX_ROWS:
-        raise InputError(f"Found a table with {n_rows:,} sample(s), but it needs from 1 to {MAX_ROWS:,} rows.")
+        message = tr(
+            "Found a table with {n_rows:,} sample(s), but it needs from 1 to {limit:,} rows.",
+            n_rows=n_rows,
+            limit=MAX_ROWS,
+        )
+        raise InputError(message)
     y_columns = target_columns(y, n_rows)
     row_weights = sample_weights(sample_weight, n_rows)
     _check_shape_of_target(estimator, y, len(y_columns))
@@ -57,7 +63,7 @@ def encode_training_rows(
     if counts is not None:
         row_weights = row_weights * counts
         if not row_weights.any():
-            raise InputError("Every row has a weight or a count of 0. Give at least one row both above 0.")
+            raise InputError(tr("Every row has a weight or a count of 0. Give at least one row both above 0."))
 
     weighted = _weighted_targets(estimator, y_columns, row_weights, fitted_model)
     kept = weighted.kept
@@ -81,13 +87,13 @@ def encode_validation_rows(
     frame = as_frame(X, "X_val")
     n_rows = frame.shape[0]
     if n_rows == 0:
-        raise InputError("X_val has no rows. Pass some, or leave it out.")
+        raise InputError(tr("X_val has no rows. Pass some, or leave it out."))
     encoded_y = params.task.encode(target_columns(y, n_rows, "y_val"))
     cases = encode_counts(counts, n_rows)
     row_weights = np.ones(n_rows) if cases is None else cases
     weights = weigh_classes(row_weights, encoded_y, class_factors)
     if not weights.any():
-        raise InputError("class_weight leaves every validation row with weight zero.")
+        raise InputError(tr("class_weight leaves every validation row with weight zero."))
     encoded_X = encode_features(frame, params.schema, estimator.unseen, type(estimator).__name__)
     dataset = Dataset(X=encoded_X, y=encoded_y, weights=weights, counts=cases)
     if cases is None:
@@ -99,9 +105,14 @@ def _check_shape_of_target(estimator: SharedParameters, y: Any, n_targets: int) 
     if estimator._takes_several_targets:
         return
     if n_targets > 1:
-        raise InputError(f"{type(estimator).__name__} predicts one target, but y has {n_targets}. CART takes several.")
+        message = tr(
+            "{estimator} predicts one target, but y has {n_targets}. CART takes several.",
+            estimator=type(estimator).__name__,
+            n_targets=n_targets,
+        )
+        raise InputError(message)
     if isinstance(y, np.ndarray) and y.ndim == 2:
-        warn("A column-vector y was passed when a 1d array was expected. Pass y.ravel().", DataConversionWarning)
+        warn(tr("A column-vector y was passed when a 1d array was expected. Pass y.ravel()."), DataConversionWarning)
 
 
 def _weighted_targets(
@@ -124,7 +135,7 @@ def _weighted_targets(
     if class_factors is not None and not weights.all():
         has_weight = np.flatnonzero(weights)
         if not len(has_weight):
-            raise InputError("class_weight leaves every row with weight zero. Give some class a weight above 0.")
+            raise InputError(tr("class_weight leaves every row with weight zero. Give some class a weight above 0."))
         kept = has_weight if kept is None else kept[has_weight]
         y = y[has_weight]
         weights = weights[has_weight]
@@ -138,7 +149,7 @@ def _encode_known_targets(fitted_model: Model, y_columns: dict[str, Values], kep
     if kept is not None:
         y = y[kept]
     if task.targets[0].classes and y.min() == UNKNOWN_CLASS:
-        raise InputError("y has a class that the model was not fitted with. Leave those rows out.")
+        raise InputError(tr("y has a class that the model was not fitted with. Leave those rows out."))
     return y
 
 
@@ -146,7 +157,7 @@ def _encode_columns(
     estimator: SharedParameters, frame: Frame, kept: Array | None, fitted_model: Model | None
 ) -> tuple[Schema, Array]:
     if fitted_model is None:
-        return learn_features(frame, estimator.categorical_features, kept)
+        return learn_features(frame, estimator.categorical_features, kept, sort_categories=estimator._book is None)
     X = encode_features(frame, fitted_model.schema, "ignore", type(estimator).__name__)
     if kept is not None:
         X = X[kept]

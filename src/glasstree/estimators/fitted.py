@@ -18,6 +18,7 @@ from glasstree.estimators.training import PreparedFit
 from glasstree.explain.importances import model_importances
 from glasstree.explain.reasons import explain_tree
 from glasstree.explain.votes import explain_ensemble
+from glasstree.language import tr
 from glasstree.render.ensembles import ensemble_text, event_wording
 from glasstree.render.leaf_figures.rates import rate_figures
 from glasstree.render.leaves import LeafColumns
@@ -148,13 +149,15 @@ class TreeEstimator(ExportMixin):
         (1.0, 'groups')
         """
         if self._is_cut_by_hand:
-            raise InputError("A cut by prune cannot be repeated on folds. Estimate with max_leaf_nodes or alpha set.")
+            message = tr("A cut by prune cannot be repeated on folds. Estimate with max_leaf_nodes or alpha set.")
+            raise InputError(message)
         roles = Roles(groups, time_order, counts)
         prepared = self._prepare(X, y, sample_weight, roles=roles)
-        warn_of_row_numbers(as_frame(X), roles)
+        if prepared.params.textbook is None:
+            warn_of_row_numbers(as_frame(X), roles)
         cross_validation = self._cross_validate(prepared)
         if cross_validation is None:
-            raise InputError("estimate needs a single target, and at least two rows.")
+            raise InputError(tr("estimate needs a single target, and at least two rows."))
         return cross_validation.estimate
 
     def to_text(self, *, max_depth: int | None = None, surrogates: bool = False, ids: bool = False) -> str:
@@ -192,7 +195,7 @@ class TreeEstimator(ExportMixin):
             max_depth = optional_whole_number("max_depth", max_depth, 0)
             return tree_text(model, self._title, max_depth, surrogates, ids)
         if max_depth is not None or surrogates or ids:
-            raise InputError("A depth, surrogates and ids are for a single tree. Use estimators_ or --tree N.")
+            raise InputError(tr("A depth, surrogates and ids are for a single tree. Use estimators_ or --tree N."))
         return ensemble_text(model, self._title)
 
     def explain(self, X: Any) -> list[Reason]:
@@ -260,11 +263,12 @@ class TreeEstimator(ExportMixin):
     def _cross_validate(self, prepared: PreparedFit) -> CrossValidation | None:
         if self._has_model and prepared.given_folds is None:
             for role in self._roles_left_out(prepared):
-                warn(
-                    f"The model was fitted with {role}, but this estimate is made without, and may be far off. "
-                    f"Pass {role} here too.",
-                    DataWarning,
+                message = tr(
+                    "The model was fitted with {role}, but this estimate is made without, and may be far off. "
+                    "Pass {role} here too.",
+                    role=role,
                 )
+                warn(message, DataWarning)
         prepared.warn_of_duplicates(estimating=True)
         return cross_validate(prepared)
 
@@ -310,7 +314,7 @@ class BaseEnsemble(TreeEstimator, Generic[Member]):
         """
         model = self._fitted_model
         if model.is_rule_set:
-            raise NotAvailableError("A rule set has no trees. See to_text() and to_rules().")
+            raise NotAvailableError(tr("A rule set has no trees. See to_text() and to_rules()."))
         members = []
         for index in range(len(model.trees)):
             member = self._as_fitted()._new_member()

@@ -26,12 +26,13 @@ from glasstree.estimators.single_leaf import suggested_event, warn_of_single_lea
 from glasstree.estimators.training import PreparedFit
 from glasstree.grow.bins import learn_bins
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr, tr_noop
 from glasstree.tree.layout import LEAF
 from glasstree.tree.model import Dependence, Model
 from glasstree.tree.ties import ties_of
 from glasstree.workers import Workers
 
-UNUSED_VALIDATION = (
+UNUSED_VALIDATION = tr_noop(
     'The validation rows are not used. Only "pre", "reduced_error" and "cost_complexity" choose by them.'
 )
 _PARAMETERS_THAT_SHAPE_NO_MODEL = ("unseen", "n_jobs", "verbose")
@@ -104,7 +105,8 @@ class FitMixin(PlanningMixin):
             roles = Roles(groups, time_order, counts)
             frame = as_frame(X)
             prepared = self._prepare(frame, y, sample_weight, X_val, y_val, roles=roles)
-            warn_of_row_numbers(frame, roles)
+            if prepared.params.textbook is None:  # the books try such a column on purpose
+                warn_of_row_numbers(frame, roles)
             prepared.warn_of_duplicates(estimating=False)
             self._fit(prepared)
             self._warn_of_single_leaf(prepared)
@@ -127,7 +129,7 @@ class FitMixin(PlanningMixin):
     ) -> PreparedFit:
         """Check the parameters and encode the rows. With a `fitted_model`, encode them as its training rows were."""
         frame = as_frame(X)
-        with progress.step("Encoding the table", share=0.0):
+        with progress.step(tr_noop("Encoding the table"), share=0.0):
             rows = encode_training_rows(self, frame, y, sample_weight, roles, fitted_model)
             prepared = self._prepare_encoded(frame, rows, roles, fitted_model)
         return self._with_validation(prepared, X_val, y_val)
@@ -137,7 +139,11 @@ class FitMixin(PlanningMixin):
     ) -> PreparedFit:
         """The rest of `_prepare`, for rows that several estimators may share."""
         dataset = rows.dataset
-        params, trainer = self._plan(rows.schema, rows.targets, dataset.y, rows.class_factors, dataset.n_cases)
+        params, trainer = self._plan(
+            rows.schema, rows.targets, dataset.y, rows.class_factors, dataset.n_cases, has_every_row=True
+        )
+        if fitted_model is not None and params.textbook is not None:
+            params = replace(params, task=fitted_model.task)  # ties follow the order of the training rows, not of these
         dataset = dense_if_needed(dataset, params, trainer, bin_limit(getattr(self, "max_bins", None)))
         is_new_fit = fitted_model is None
         params = self._for_ranking(params, dataset.y, dataset.cases, is_new_fit)
@@ -168,6 +174,7 @@ class FitMixin(PlanningMixin):
         n_categories = count_categories(schema, dataset.X)
         if is_new_fit:
             check_can_hold_out(dataset)
+        if is_new_fit and params.textbook is None:
             warn_of_identifiers(schema, n_categories, dataset.n_cases)
         params = self._with_high_cardinality(params, n_categories, dataset.n_cases, warning=is_new_fit)
         if is_new_fit and params.threshold == "observed":
@@ -184,10 +191,10 @@ class FitMixin(PlanningMixin):
         if X is None and y is None:
             return prepared
         if X is None or y is None:
-            raise InputError("X_val and y_val go together. Pass both or neither.")
+            raise InputError(tr("X_val and y_val go together. Pass both or neither."))
         pruning = prepared.trainer.pruning
         if pruning is None or not pruning._uses_validation():
-            warn(UNUSED_VALIDATION)
+            warn(tr(UNUSED_VALIDATION))
             return prepared
         validation = encode_validation_rows(self, X, y, counts, prepared.params, prepared.trainer.class_factors)
         return replace(prepared, validation=validation)
@@ -231,7 +238,8 @@ class FitMixin(PlanningMixin):
     @property
     def _fitted_model(self) -> Model:
         if "_model" not in vars(self):
-            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+            message = tr("This {estimator} is not fitted yet. Call fit first.", estimator=type(self).__name__)
+            raise NotFittedError(message)
         return self._model
 
     def _as_fitted(self) -> Self:
@@ -257,4 +265,4 @@ def _warn_if_root_was_not_split(model: Model, root_column: int) -> None:
         return
     root = grown.nodes[0]
     if root["kind"] == LEAF and root["loss"]:
-        warn(f"root_feature {model.schema.names[root_column]!r} has no split that the limits allow.")
+        warn(tr("root_feature {name!r} has no split that the limits allow.", name=model.schema.names[root_column]))

@@ -17,6 +17,7 @@ from glasstree.estimators.docstrings import complete_docstring
 from glasstree.estimators.fitted import BaseEnsemble, Member
 from glasstree.estimators.segments import SegmentsMixin
 from glasstree.estimators.tasks import Classifier, Regressor
+from glasstree.language import tr, tr_noop
 from glasstree.tree.history import Bagging
 from glasstree.workers import Workers
 
@@ -45,7 +46,7 @@ class _Forest(BaseEnsemble[Member], SegmentsMixin):
     verbose: bool = False
     high_cardinality: int | str | None = "auto"
 
-    _title = "Random forest"
+    _title = tr_noop("Random forest")
     _auto_missing = "learned"
     _auto_pruning = None
     _auto_pruning_with_event = None
@@ -75,7 +76,8 @@ class _Forest(BaseEnsemble[Member], SegmentsMixin):
         """
         self._check_not_in_time_order()
         if self._bagging.score is None:
-            raise NotAvailableError("There is no out-of-bag score. Fit with oob_score=True, and more rows or trees.")
+            message = tr("There is no out-of-bag score. Fit with oob_score=True, and more rows or trees.")
+            raise NotAvailableError(message)
         return self._bagging.score
 
     def oob_importances(
@@ -123,15 +125,16 @@ class _Forest(BaseEnsemble[Member], SegmentsMixin):
     def _out_of_bag_values(self) -> Array:
         self._check_not_in_time_order()
         if self._bagging.values is None:
-            raise NotAvailableError("Only a forest just fitted with oob_score=True has out-of-bag predictions.")
+            raise NotAvailableError(tr("Only a forest just fitted with oob_score=True has out-of-bag predictions."))
         return self._bagging.values
 
     def _check_not_in_time_order(self) -> None:
         if self._fitted_model.dependence.time_order is not None:
-            raise NotAvailableError(
+            message = tr(
                 "A forest that was fitted with time_order has no out-of-bag results, since each tree has seen later "
                 "rows than those that it left out. Use estimate."
             )
+            raise NotAvailableError(message)
 
     def _preset(self) -> dict[str, Any]:
         return cart_preset(self.categorical_split)

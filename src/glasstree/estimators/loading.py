@@ -6,6 +6,7 @@ from glasstree import progress
 from glasstree.estimators import algorithms
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.export.loading import damaged, load_model
+from glasstree.language import tr, tr_noop
 from glasstree.tree.model import Model
 
 
@@ -39,15 +40,15 @@ def load(path: str | os.PathLike[str]) -> TreeEstimator:
     >>> model.predict_proba([[1]]).tolist()
     [[0.0, 1.0]]
     """
-    with progress.step("Loading the model"):
+    with progress.step(tr_noop("Loading the model")):
         model, saved_estimator = load_model(path)
     estimator_class = algorithms.estimator_class_named(saved_estimator.name)
     if estimator_class is None or not _can_hold(estimator_class, model):
-        raise damaged(path, f"{saved_estimator.name!r} is not an estimator for its targets and trees")
+        raise damaged(path, tr("{name!r} is not an estimator for its targets and trees", name=saved_estimator.name))
     try:
         estimator = estimator_class(**saved_estimator.parameters)
     except TypeError as error:
-        raise damaged(path, f"its parameters cannot be read ({error})") from error
+        raise damaged(path, tr("its parameters cannot be read ({error})", error=error)) from error
     return estimator._set_model(model)
 
 

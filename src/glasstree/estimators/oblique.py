@@ -12,6 +12,7 @@ from glasstree.estimators.parameters import SharedParameters
 from glasstree.estimators.tasks import Classifier, Regressor
 from glasstree.grow.linear.grower import METHODS
 from glasstree.grow.params import LinearParams
+from glasstree.language import tr, tr_noop
 
 MAX_TERMS = 100
 
@@ -22,11 +23,11 @@ def linear_preset(estimator: SharedParameters, method: str, max_terms: int | Non
     if max_terms is None:
         max_terms = MAX_TERMS
     if max_terms > MAX_TERMS:
-        raise InputError(f"max_terms must be at most {MAX_TERMS}, not {max_terms}.")
+        raise InputError(tr("max_terms must be at most {limit}, not {value}.", limit=MAX_TERMS, value=max_terms))
     if max_terms == 1:
         return {}
     if estimator.missing == "fractional":
-        raise InputError('Linear tests cannot share a row among branches. Use missing="learned" or "surrogate".')
+        raise InputError(tr('Linear tests cannot share a row among branches. Use missing="learned" or "surrogate".'))
     seed = seed_of(estimator.random_state)
     return {"linear": LinearParams(method, max_terms, seed, **options)}
 
@@ -56,7 +57,7 @@ class _Oblique(BaseDecisionTree):
     jumps: int = 5
     high_cardinality: int | str | None = "auto"
 
-    _title = "Oblique"
+    _title = tr_noop("Oblique")
     _auto_missing = "learned"
     _auto_pruning = "cost_complexity"
     _takes_several_targets = True

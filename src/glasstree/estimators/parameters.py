@@ -1,5 +1,6 @@
 """The parameters that every estimator takes. `descriptions.py` says what each one means."""
 
+import copy
 from abc import ABC
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
@@ -12,6 +13,8 @@ from glasstree.criteria.base import Criterion
 from glasstree.criteria.table import criterion_named
 from glasstree.data.schema import Target
 from glasstree.errors import InputError
+from glasstree.estimators.textbooks import Textbook, textbook_named
+from glasstree.language import tr
 from glasstree.pruning.method import Pruning
 from glasstree.pruning.names import METHODS
 from glasstree.tree.tasks.base import Task
@@ -73,13 +76,22 @@ class SharedParameters(BaseEstimator, ABC):
         >>> CARTClassifier().set_params(max_depth=3, pruning__alpha=0.01)
         CARTClassifier(max_depth=3, pruning=CostComplexity(alpha=0.01))
         """
-        if any(name.startswith("pruning__") for name in params):
-            method = self._pruning_method(params.get("pruning", self.pruning))
+        _check_names(self, [name.partition("__")[0] for name in params])
+        options = [name.split("__")[1] for name in params if name.startswith("pruning__")]
+        if options:
+            method = self._pruning_method_after(params)
             if method is None:
-                raise InputError("An option of pruning is set, but there is no pruning. Choose a method too.")
+                raise InputError(tr("An option of pruning is set, but there is no pruning. Choose a method too."))
+            _check_names(method, options)
             params["pruning"] = method
         super().set_params(**params)
         return self
+
+    def _pruning_method_after(self, params: dict[str, Any]) -> Pruning | None:
+        """The method once these parameters are set. What its name means depends on others, such as `textbook`."""
+        changed = copy.copy(self)
+        vars(changed).update(params)
+        return changed._pruning_method(changed.pruning)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -88,6 +100,11 @@ class SharedParameters(BaseEstimator, ABC):
         tags.input_tags.sparse = True
         tags.target_tags.multi_output = self._takes_several_targets
         return tags
+
+    @property
+    def _book(self) -> Textbook | None:
+        """The book that `textbook` names, if the estimator has that parameter."""
+        return textbook_named(getattr(self, "textbook", None))
 
     def _checked_criterion(self) -> Criterion:
         name = one_of("criterion", self.criterion, self._criteria)
@@ -99,11 +116,33 @@ class SharedParameters(BaseEstimator, ABC):
             return pruning
         name: str | None = one_of("pruning", pruning, ("auto", "none", *METHODS))
         if name == "auto":
-            name = self._auto_pruning if getattr(self, "event", None) is None else self._auto_pruning_with_event
+            name = self._usual_pruning()
         if name is None or name == "none":
             return None
-        return METHODS[name]()
+        book = self._book
+        options = {} if book is None else book.pruning_options.get(name, {})
+        return METHODS[name](**options)
+
+    def _usual_pruning(self) -> str | None:
+        """What `pruning="auto"` means, given the other parameters."""
+        if self._book is not None:
+            return None
+        return self._auto_pruning if getattr(self, "event", None) is None else self._auto_pruning_with_event
 
     def _class_weights(self, targets: tuple[Target, ...], y: Array, weights: Array) -> list[Array] | None:
         """For each target, the factors by which its classes multiply the weights, or None if there are none."""
         return None
+
+
+def _check_names(owner: BaseEstimator, names: list[str]) -> None:
+    """Raise scikit-learn's error for an unknown parameter, but in the user's language."""
+    valid_names = owner._get_param_names()
+    for name in names:
+        if name not in valid_names:
+            message = tr(
+                "Invalid parameter {name!r} for estimator {estimator}. Valid parameters are: {valid_names!r}.",
+                name=name,
+                estimator=owner,
+                valid_names=valid_names,
+            )
+            raise ValueError(message)

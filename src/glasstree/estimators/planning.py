@@ -16,6 +16,7 @@ from glasstree.errors import InputError
 from glasstree.estimators.parameters import SharedParameters
 from glasstree.estimators.settings import check_seed, least_segment, monotonic_constraints, row_limit
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr
 from glasstree.tree.tasks.base import Task
 
 
@@ -35,9 +36,17 @@ class PlanningMixin(SharedParameters):
         return Trainer(**trainer_fields)
 
     def _plan(
-        self, schema: Schema, targets: tuple[Target, ...], y: Array, class_factors: list[Array] | None, n_cases: int
+        self,
+        schema: Schema,
+        targets: tuple[Target, ...],
+        y: Array,
+        class_factors: list[Array] | None,
+        n_cases: int,
+        has_every_row: bool = False,
     ) -> tuple[GrowthParams, Trainer]:
-        """Check the parameters. Only the extremes of the encoded `y` matter, so a fit on Dask can pass a summary."""
+        """Check the parameters. A fit on Dask passes a summary of the encoded `y`, which has only its extremes."""
+        if self._book is not None and not has_every_row:
+            raise InputError(tr("textbook follows the order of the rows, so it cannot run on Dask. Leave it out."))
         task = self._task(targets, y, self._checked_criterion())
         pruning = self._pruning_method(self.pruning)
         if pruning is not None:
@@ -45,10 +54,11 @@ class PlanningMixin(SharedParameters):
         one_of("unseen", self.unseen, ("warn", "ignore", "raise"))
         merge_leaves = switch("merge_leaves", getattr(self, "merge_leaves", False))
         if merge_leaves and task.event is not None:
-            raise InputError(
+            message = tr(
                 "merge_leaves joins the leaves that predict the same class, which would undo the ranking of an event. "
                 "Leave it out, and use max_leaf_nodes for a smaller tree."
             )
+            raise InputError(message)
         check_seed(self.random_state)
         params = self._growth_params(schema, task, n_cases)
         trainer = self._trainer(pruning=pruning, merge_leaves=merge_leaves, class_factors=class_factors)
@@ -56,12 +66,17 @@ class PlanningMixin(SharedParameters):
 
     def _growth_params(self, schema: Schema, task: Task, n_cases: int) -> GrowthParams:
         missing = one_of("missing", self.missing, ("auto", "learned", "surrogate", "fractional"))
+        book = self._book
         if missing == "auto":
-            missing = self._auto_missing
+            missing = self._auto_missing if book is None else "fractional"
         threshold = one_of("threshold", self.threshold, ("auto", "midpoint", "observed"))
         preset = self._preset()
         if threshold != "auto":
             preset["threshold"] = threshold
+        if book is not None:
+            preset["textbook"] = book.name
+            # With an event, leaves are smoothed, and their blend would no longer stand in for an empty branch.
+            preset["empty_branches"] = book.empty_branches or task.event is not None
         return GrowthParams(
             schema=schema,
             task=task,
@@ -93,7 +108,8 @@ class PlanningMixin(SharedParameters):
         has_event = (y[:, 0] == params.task.event).astype(np.intp)
         cases_by_outcome = np.bincount(has_event, cases, minlength=2)
         if is_new_fit and not cases_by_outcome.all():
-            raise InputError("Every row with the event, or every row without it, has a weight of 0. Give some more.")
+            message = tr("Every row with the event, or every row without it, has a weight of 0. Give some more.")
+            raise InputError(message)
         if self._uses_least_segment:
             params = replace(params, min_rows_in_leaf=least_segment(cases_by_outcome, self._pools_probabilities))
         return replace(params, charge_choice=True, smoothing=not self._pools_probabilities, collapse=False)
@@ -112,10 +128,12 @@ class PlanningMixin(SharedParameters):
         """
         setting = getattr(self, "high_cardinality", "auto")
         columns = high_cardinality_columns(setting, n_categories, n_cases)
+        if params.textbook is not None and setting == "auto":
+            return params
         if params.level_split == "subsets":
             return replace(params, high_cardinality=columns)
         # A split of one category against the rest gains little by chance, so it needs no warning.
-        if warning and params.level_split != "one_vs_rest":
+        if warning and params.level_split != "one_vs_rest" and params.textbook is None:
             for column in columns:
                 warn_of_many_categories(params.schema.names[column], n_categories[column], n_cases, self._title)
         return params

@@ -6,12 +6,14 @@ from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.checks import amount, whole_number
 from glasstree.data.schema import Kind, Schema, Target, as_level, column_position
-from glasstree.errors import DataWarning, InputError, counted, listed, near_match, warn
+from glasstree.errors import DataWarning, InputError, listed, near_match, warn
 from glasstree.grow.bins import MAX_BINS
+from glasstree.language import tr, tr_plural
 from glasstree.tree.tasks.base import Task
 
 _SEED_LIMIT = 2**32  # NumPy's RandomState takes only seeds below this
@@ -30,10 +32,13 @@ def row_limit(name: str, value: Any, least: int, n_rows: int) -> int:
         return whole_number(name, value, least)
     share = float(value)
     if share == 1:
-        warn(
-            f"{name}=1.0 is a share, and means all rows, so the tree can hardly grow. For a number of rows, give a "
-            f"whole number without a point, such as {name}={least}."
+        message = tr(
+            "{name}=1.0 is a share, and means all rows, so the tree can hardly grow. For a number of rows, give a "
+            "whole number without a point, such as {name}={least}.",
+            name=name,
+            least=least,
         )
+        warn(message)
     return max(least, math.ceil(share * n_rows))
 
 
@@ -55,7 +60,7 @@ def bin_limit(max_bins: Any) -> int | None:
         return None
     n_bins = whole_number("max_bins", max_bins, 2)
     if n_bins > MAX_BINS:
-        raise InputError(f"max_bins must be at most {MAX_BINS:,}, not {max_bins!r}.")
+        raise InputError(tr("max_bins must be at most {limit:,}, not {value!r}.", limit=MAX_BINS, value=max_bins))
     return n_bins
 
 
@@ -64,7 +69,7 @@ def thread_count(n_jobs: Any) -> int:
     if n_jobs is None:
         return 1
     if isinstance(n_jobs, bool) or not isinstance(n_jobs, Integral) or n_jobs == 0:
-        raise InputError(f"n_jobs must be a number of threads, or -1 for all cores, not {n_jobs!r}.")
+        raise InputError(tr("n_jobs must be a number of threads, or -1 for all cores, not {value!r}.", value=n_jobs))
     if int(n_jobs) > 0:
         return int(n_jobs)
     from joblib import cpu_count  # unlike os.cpu_count, it knows the limits of containers
@@ -76,24 +81,30 @@ def check_seed(random_state: Any) -> None:
     if random_state is None or isinstance(random_state, np.random.RandomState):
         return
     if whole_number("random_state", random_state, 0) >= _SEED_LIMIT:
-        raise InputError(f"random_state must be below 2**32, not {random_state!r}.")
+        raise InputError(tr("random_state must be below 2**32, not {value!r}.", value=random_state))
 
 
 def event_code(event: Any, targets: tuple[Target, ...]) -> int:
     """The class code of the event. The training rows must have some with the event, and some without."""
     if len(targets) > 1:
-        raise InputError("event is defined for a single target. Fit one model for each.")
+        raise InputError(tr("event is defined for a single target. Fit one model for each."))
     target = targets[0]
     level = as_level(event)
     if level not in target.classes:
-        raise InputError(
-            f"The event {level!r} is not a class of {target.name!r}: no training row has it. The classes are "
-            f"{listed(target.classes)}.{near_match(level, target.classes)} Name one, or add rows with the event."
+        message = tr(
+            "The event {event!r} is not a class of {target!r}: no training row has it. The classes are "
+            "{classes}.{suggestion} Name one, or add rows with the event.",
+            event=level,
+            target=target.name,
+            classes=listed(target.classes),
+            suggestion=near_match(level, target.classes),
         )
+        raise InputError(message)
     if len(target.classes) == 1:
-        raise InputError(
-            f"Every training row has the event {level!r}, so there is nothing to rank. Add rows without it."
+        message = tr(
+            "Every training row has the event {event!r}, so there is nothing to rank. Add rows without it.", event=level
         )
+        raise InputError(message)
     return target.classes.index(level)
 
 
@@ -105,9 +116,9 @@ def cost_matrix(costs: Any, targets: tuple[Target, ...]) -> Array | None:
     if costs is None or (isinstance(costs, Mapping) and not costs):
         return None
     if not isinstance(costs, Mapping) or not all(isinstance(pair, tuple) and len(pair) == 2 for pair in costs):
-        raise InputError('costs must be a dict by (actual, predicted), such as {("bad", "good"): 5}.')
+        raise InputError(tr('costs must be a dict by (actual, predicted), such as {{("bad", "good"): 5}}.'))
     if len(targets) > 1:
-        raise InputError("costs is defined for a single target. For several, use class_weight.")
+        raise InputError(tr("costs is defined for a single target. For several, use class_weight."))
     target = targets[0]
     named_classes = [label for pair in costs for label in pair]
     absent = _absent_classes(named_classes, target)
@@ -120,23 +131,33 @@ def cost_matrix(costs: Any, targets: tuple[Target, ...]) -> Array | None:
             column = target.code_of(predicted, "costs")
             matrix[row, column] = checked_cost
     if absent:
-        warn(
-            f"costs names {listed(absent)}, which no training row has as its class, so those costs are not used. The "
-            f"classes are {listed(target.classes)}.{near_match(absent[0], target.classes)}",
-            DataWarning,
+        message = tr(
+            "costs names {absent}, which no training row has as its class, so those costs are not used. The classes "
+            "are {classes}.",
+            absent=listed(absent),
+            classes=listed(target.classes),
         )
+        warn(message + near_match(absent[0], target.classes), DataWarning)
     if len(target.classes) == 1:
         return None
     for label, total_cost in zip(target.classes, matrix.sum(axis=1).tolist(), strict=True):
         if not _MIN_COST <= total_cost <= _MAX_COST:
-            raise InputError(f"costs must give some mistake on the class {label!r} a cost between 1e-100 and 1e100.")
+            message = tr(
+                "costs must give some mistake on the class {label!r} a cost between 1e-100 and 1e100.", label=label
+            )
+            raise InputError(message)
     return matrix
 
 
 def _checked_cost(actual: Any, predicted: Any, cost: Any) -> float:
-    checked_cost = amount(f"The cost of {(actual, predicted)!r}", cost)
+    checked_cost = amount(tr("The cost of {pair!r}", pair=(actual, predicted)), cost)
     if as_level(actual) == as_level(predicted) and cost:
-        raise InputError(f"A right answer costs 0, but costs has {cost!r} for {actual!r}. Subtract it from its row.")
+        message = tr(
+            "A right answer costs 0, but costs has {cost!r} for {label!r}. Subtract it from its row.",
+            cost=cost,
+            label=actual,
+        )
+        raise InputError(message)
     return checked_cost
 
 
@@ -163,13 +184,25 @@ def _loose_spelling(label: Any) -> str:
     return str(label).strip().casefold()
 
 
-def priorities(class_priority: Any, targets: tuple[Target, ...]) -> tuple[tuple[int, ...], ...]:
+def priorities(class_priority: Any, targets: tuple[Target, ...], y: Array | None) -> tuple[tuple[int, ...], ...]:
     """For each target, its class codes in the order in which they win ties.
 
-    The classes that are named come first. For the classes "a", "b" and "c", naming "c" gives (2, 0, 1).
+    The classes that are named come first. For the classes "a", "b" and "c", naming "c" gives (2, 0, 1). The others
+    follow in sorted order, or in the order in which they first appear in the encoded `y`, if that is given.
     """
+    named = _named_classes(class_priority, targets)
+    by_target = []
+    for position, target in enumerate(targets):
+        named_codes = [target.classes.index(label) for label in named if label in target.classes]
+        seen_codes = [] if y is None else pd.unique(y[:, position]).astype(int).tolist()
+        codes = [*named_codes, *seen_codes, *range(len(target.classes))]
+        by_target.append(tuple(dict.fromkeys(codes)))  # each code where it first occurs
+    return tuple(by_target)
+
+
+def _named_classes(class_priority: Any, targets: tuple[Target, ...]) -> list[Any]:
     if class_priority is None:
-        return tuple(tuple(range(len(target.classes))) for target in targets)
+        return []
     if isinstance(class_priority, str) or not isinstance(class_priority, Iterable):
         named = [class_priority]
     else:
@@ -181,13 +214,7 @@ def priorities(class_priority: Any, targets: tuple[Target, ...]) -> tuple[tuple[
         for label in named:
             if label not in all_classes:
                 targets[0].code_of(label, "class_priority")  # raises the error for an unknown class
-    return tuple(_codes_by_priority(named, target) for target in targets)
-
-
-def _codes_by_priority(named: list[Any], target: Target) -> tuple[int, ...]:
-    named_codes = [target.classes.index(label) for label in named if label in target.classes]
-    all_codes = range(len(target.classes))
-    return tuple(dict.fromkeys([*named_codes, *all_codes]))  # each code where it first occurs
+    return named
 
 
 def monotonic_constraints(monotonic_cst: Any, schema: Schema, task: Task) -> tuple[int, ...]:
@@ -202,10 +229,13 @@ def monotonic_constraints(monotonic_cst: Any, schema: Schema, task: Task) -> tup
         return ()
     n_classes = len(task.targets[0].classes)
     if len(task.targets) > 1 or n_classes > 2:
-        raise InputError("monotonic_cst needs a single target that is a number or has two classes.")
+        raise InputError(tr("monotonic_cst needs a single target that is a number or has two classes."))
     for column, direction in zip(schema.columns, directions, strict=True):
         if direction and column.kind is Kind.CATEGORY:
-            raise InputError(f"monotonic_cst names {column.name!r}, whose categories have no order. Make it ordered.")
+            message = tr(
+                "monotonic_cst names {name!r}, whose categories have no order. Make it ordered.", name=column.name
+            )
+            raise InputError(message)
     if n_classes == 1:
         return ()
     return tuple(int(direction) for direction in directions)
@@ -222,10 +252,14 @@ def _directions_by_column(monotonic_cst: Any, schema: Schema) -> list[Any]:
         directions = list(monotonic_cst)
 
     if len(directions) != n_columns or not all(map(_is_direction, directions)):
-        raise InputError(
+        message = tr_plural(
             "monotonic_cst must be a dict from column to 1 (rising) or -1 (falling), or a list of 1, 0 or -1 for the "
-            f"{counted(n_columns, 'column')}."
+            "{n:,} column.",
+            "monotonic_cst must be a dict from column to 1 (rising) or -1 (falling), or a list of 1, 0 or -1 for the "
+            "{n:,} columns.",
+            n_columns,
         )
+        raise InputError(message)
     return directions
 
 

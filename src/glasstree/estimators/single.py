@@ -11,6 +11,7 @@ from glasstree.arrays import Array
 from glasstree.checks import amount, whole_number
 from glasstree.errors import InputError, NotAvailableError
 from glasstree.estimators.fitted import TreeEstimator
+from glasstree.language import tr
 from glasstree.pruning.manual import cut_at_alpha, cut_at_nodes, cut_to_size, path_of
 from glasstree.traverse.routing import main_leaves, visits
 from glasstree.tree.model import Model
@@ -191,7 +192,7 @@ class SingleTree(TreeEstimator):
         model = self._tree_model
         given = [option for option in (alpha, n_leaves, nodes) if option is not None]
         if len(given) != 1:
-            raise InputError("prune takes exactly one of alpha, n_leaves and nodes.")
+            raise InputError(tr("prune takes exactly one of alpha, n_leaves and nodes."))
         if alpha is not None:
             pruned = cut_at_alpha(model, amount("alpha", alpha))
         elif n_leaves is not None:
@@ -206,14 +207,21 @@ class SingleTree(TreeEstimator):
     def _tree_model(self) -> Model:
         """The fitted model, which must be a single tree."""
         model = self._fitted_model
+        if model.is_rule_set:
+            raise NotAvailableError(tr("This needs a single tree, and the model is not one. Use its rules as text."))
         if not model.is_single_tree:
-            instead = "its rules as text" if model.is_rule_set else "one of its trees, by estimators_ or --tree N"
-            raise NotAvailableError(f"This needs a single tree, and the model is not one. Use {instead}.")
+            message = tr(
+                "This needs a single tree, and the model is not one. Use one of its trees, by estimators_ or --tree N."
+            )
+            raise NotAvailableError(message)
         return model
 
     def _checked_node_id(self, node: Any) -> int:
-        node_id = whole_number("A node's id", node, 0)
+        node_id = whole_number(tr("A node's id"), node, 0)
         last_id = len(self._tree_model.tree) - 1
         if node_id > last_id:
-            raise InputError(f"There is no node {node}: the ids end at {last_id}. See to_text(ids=True).")
+            message = tr(
+                "There is no node {node}: the ids end at {last_id}. See to_text(ids=True).", node=node, last_id=last_id
+            )
+            raise InputError(message)
         return node_id

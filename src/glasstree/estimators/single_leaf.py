@@ -13,6 +13,7 @@ import numpy as np
 from glasstree.data.schema import Level
 from glasstree.errors import warn
 from glasstree.estimators.training import PreparedFit
+from glasstree.language import tr
 from glasstree.pruning import CostComplexity, ErrorBased, Pessimistic, PrePruning, ReducedError
 from glasstree.pruning.method import Pruning
 from glasstree.tree.model import Model
@@ -22,6 +23,8 @@ from glasstree.workers import Workers
 def suggested_event(model: Model, prepared: PreparedFit) -> Level | None:
     """The rarest class, if pruning by error has left the model without a split, and otherwise None."""
     task = model.task
+    if prepared.params.textbook is not None:  # in the books, pruning may well end at the root
+        return None
     if not task.has_probabilities or len(task.targets) > 1 or task.event is not None:
         return None
     if any(tree.n_leaves > 1 for tree in model.trees) or not _prunes_by_error(prepared.trainer.pruning):
@@ -37,10 +40,13 @@ def suggested_event(model: Model, prepared: PreparedFit) -> Level | None:
 def warn_of_single_leaf(event: Level | None) -> None:
     """`event` is what `suggested_event` gave."""
     if event is not None:
-        warn(
+        message = tr(
             "Pruning left a single leaf, since no larger tree did better than one answer for all rows. To rank the "
-            f"rows by the chance of {event!r} instead, fit with event={event!r} ({event_flag(event)})."
+            "rows by the chance of {event!r} instead, fit with event={event!r} ({flag}).",
+            event=event,
+            flag=event_flag(event),
         )
+        warn(message)
 
 
 def event_flag(event: Level) -> str:

@@ -129,7 +129,7 @@ class Classifier(ClassifierMixin, TreeEstimator):
 
     def _task(self, targets: tuple[Target, ...], y: Array, criterion: Criterion) -> Task:
         assert isinstance(criterion, ClassificationCriterion)
-        class_priorities = priorities(self.class_priority, targets)
+        class_priorities = priorities(self.class_priority, targets, None if self._book is None else y)
         costs = cost_matrix(self.costs, targets)
         if self.event is None:
             return Classification(targets, criterion, class_priorities, costs)

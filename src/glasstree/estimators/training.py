@@ -9,9 +9,9 @@ from glasstree.data.dataset import Dataset
 from glasstree.data.duplicates import warn_of_duplicates
 from glasstree.ensemble.row_counts import are_unequal, with_effective_rows, with_row_counts
 from glasstree.ensemble.trainer import Trainer
-from glasstree.errors import counted
 from glasstree.explain.rates import shown_rates
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr_plural
 from glasstree.render.leaves import focus_class
 from glasstree.render.summary import data_line
 from glasstree.tree.model import INDEPENDENT, Dependence, Model
@@ -74,9 +74,10 @@ class PreparedFit:
     def described(self, name: str, model: Model) -> str:
         """The sentence that sums up these rows and their target. It starts with `name`."""
         if self.dataset.counts is None:
-            size_text = counted(self.n_rows, "row")
+            size_text = tr_plural("{n:,} row", "{n:,} rows", self.n_rows)
         else:
-            size_text = f"{counted(self.n_rows, 'case')} in {counted(len(self.dataset), 'row')}"
+            rows = tr_plural("{n:,} row", "{n:,} rows", len(self.dataset))
+            size_text = tr_plural("{n:,} case in {rows}", "{n:,} cases in {rows}", self.n_rows, rows=rows)
         focus = focus_class(model) if model.is_single_tree else None
         return data_line(
             name,

@@ -19,6 +19,7 @@ from glasstree.estimators.oblique import ObliqueClassifier
 from glasstree.grow.lists import MIN_ROWS_TO_COUNT
 from glasstree.kernels.jit import cache_folder
 from glasstree.kernels.switch import rehearsal, start_compiling
+from glasstree.language import tr, tr_noop
 from glasstree.pruning import CostComplexity
 
 _N_ROWS = 60
@@ -31,9 +32,10 @@ def warm_up() -> str:
     """Compile all the kernels that the cache lacks, and return its folder."""
     folder = cache_folder()
     if folder is None:
-        raise InputError("No folder for compiled code can be written to. Name one with the variable NUMBA_CACHE_DIR.")
+        message = tr("No folder for compiled code can be written to. Name one with the variable NUMBA_CACHE_DIR.")
+        raise InputError(message)
     jobs = list(_small_jobs())
-    with rehearsal(), progress.step("Finding what to compile"), warnings.catch_warnings():
+    with rehearsal(), progress.step(tr_noop("Finding what to compile")), warnings.catch_warnings():
         warnings.simplefilter("ignore", GlasstreeWarning)
         for job in jobs:
             with progress.step(share=1 / len(jobs)):

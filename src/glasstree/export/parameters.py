@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from glasstree.data.schema import as_level
+from glasstree.language import tr
 from glasstree.pruning.method import Pruning
 from glasstree.pruning.names import METHODS
 
@@ -41,7 +42,9 @@ def encode_parameter(value: Any) -> Any:
 
 
 def encode_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: encode_parameter(value) for name, value in parameters.items()}
+    # Earlier releases refuse a parameter that they do not know, so this one is written only if it is used.
+    written = {name: value for name, value in parameters.items() if name != "textbook" or value is not None}
+    return {name: encode_parameter(value) for name, value in written.items()}
 
 
 def decode_parameter(value: Any) -> Any:
@@ -60,7 +63,7 @@ def decode_parameter(value: Any) -> Any:
         case list():
             return [decode_parameter(item) for item in value]
         case dict():
-            raise ValueError(f"a parameter has the unknown form {sorted(value)}")
+            raise ValueError(tr("a parameter has the unknown form {keys}", keys=sorted(value)))
     return value
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.grow.empty_branches import without_empty_branches
 from glasstree.grow.leaf_budget import best_first_cut
 from glasstree.grow.params import GrowthParams
 from glasstree.grow.targets import growth_targets
@@ -57,7 +58,7 @@ def assemble(steps: dict[int, Step], params: GrowthParams, weights: GrowthWeight
     tree = Tree(nodes, counts, values, joined.levels, joined.surrogates, joined.terms)
     if params.release8 and params.collapse:
         return _collapse(tree, params.task)
-    return tree
+    return tree if params.empty_branches else without_empty_branches(tree)
 
 
 def join_steps(steps_by_number: dict[int, Step]) -> Step:

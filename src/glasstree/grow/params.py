@@ -85,6 +85,7 @@ class GrowthParams:
     charge_choice: bool = False  # every column pays for the number of ways in which it could split a node
     smoothing: bool = True  # the probability of an event is shrunk toward the parent's
     collapse: bool = True  # release 8 gives up the subtrees that save no training errors
+    empty_branches: bool = True  # a multiway split keeps the branches that no row takes
     root_column: int | None = None  # the column that the root must split on
     linear: LinearParams | None = None
     in_forest: bool = False

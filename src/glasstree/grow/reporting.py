@@ -15,6 +15,7 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.grow.frontier import Frontier
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr_noop
 from glasstree.workers import Workers
 
 _MIN_ENTRIES = 200_000  # rows × columns; a smaller tree of plain tests is grown in a moment
@@ -39,7 +40,7 @@ class GrowthReporter:
         if self._is_quick or not progress.is_wanted():
             return advance
         all_work = self._all_work()
-        progress.report("Growing the tree", 0.0)
+        progress.report(tr_noop("Growing the tree"), 0.0)
 
         def advance_and_report(frontier: Frontier, workers: Workers) -> list[Frontier]:
             work_before = self._work(frontier.sizes, frontier.depth)
@@ -47,7 +48,7 @@ class GrowthReporter:
             work_after = sum(self._work(successor.sizes, successor.depth) for successor in successors)
             with self._lock:
                 self._work_done += work_before - work_after
-                progress.report("Growing the tree", self._work_done / all_work)
+                progress.report(tr_noop("Growing the tree"), self._work_done / all_work)
             return successors
 
         return advance_and_report

@@ -15,6 +15,7 @@ from glasstree.grow.targets import growth_targets
 from glasstree.grow.weights import GrowthWeights
 from glasstree.kernels.choice import choose, write_tests
 from glasstree.kernels.layout import GROUPED, MULTIWAY, Layer, Matrix
+from glasstree.language import tr
 from glasstree.tree.layout import LEVEL
 
 MAX_NODES = 50_000_000
@@ -106,6 +107,9 @@ class Splitter:
         )
         self._n_nodes += n_children
         if self._n_nodes > MAX_NODES:
-            raise InputError(f"The tree has passed {MAX_NODES:,} nodes. Limit it with max_depth or min_samples_leaf.")
+            message = tr(
+                "The tree has passed {limit:,} nodes. Limit it with max_depth or min_samples_leaf.", limit=MAX_NODES
+            )
+            raise InputError(message)
         children = self._new_layer(n_children)
         return ChosenTests(members[:n_parents], children, levels[:n_levels], path_gains, linear_candidates)

@@ -13,6 +13,7 @@ from glasstree.data.sparse import SparseTable, Table
 from glasstree.kernels.layout import Matrix, Routes, as_matrix
 from glasstree.kernels.router import GROUP, N_SCRATCH_ROWS, UNANSWERED, VISIT, descend, find_answerers, walk
 from glasstree.kernels.sparse_rows import descend_sparse
+from glasstree.language import tr_noop
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.combiners import Mean
 from glasstree.tree.layout import TIE
@@ -130,7 +131,7 @@ def model_values(model: Model, X: Table) -> Array:
     sums = np.zeros((len(X), first_tree.values.shape[1]))
     members: Iterator[tuple[Tree, float]] = zip(model.trees, model.combiner.weights.tolist(), strict=True)
     if len(X) * len(model.trees) >= _MIN_DESCENTS_FOR_PROGRESS:
-        members = progress.reporting(members, "Predicting", len(model.trees))
+        members = progress.reporting(members, tr_noop("Predicting"), len(model.trees))
     for tree, weight in members:
         values = predict_values(tree, X, find_ends(tree, X))
         sums += values if weight == 1 else weight * values

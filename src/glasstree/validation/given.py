@@ -9,6 +9,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.validation.folds import MAX_LISTED_CASES, Fold, can_write_out, fold_from, rows_of_cases
 
 
@@ -21,7 +22,10 @@ def given_folds(dataset: Dataset, cv: Any, places: Array | None) -> list[Fold]:
     elif isinstance(cv, Iterable) and not isinstance(cv, str):
         folds = _listed_folds(dataset, cv, places)
     else:
-        raise InputError(f"cv must be a number of folds, a splitter or a list of (train, test) rows, not {cv!r}.")
+        message = tr(
+            "cv must be a number of folds, a splitter or a list of (train, test) rows, not {value!r}.", value=cv
+        )
+        raise InputError(message)
     folds = [fold for fold in folds if fold.has_both_sides]
     for fold in folds:
         _check_roles(dataset, fold)
@@ -39,9 +43,10 @@ def _listed_folds(dataset: Dataset, pairs: Iterable[Any], places: Array | None) 
     try:
         folds = [fold_from(dataset, mask(test), mask(train)) for train, test in pairs]
     except (IndexError, TypeError, ValueError) as error:
-        raise InputError(f"cv must be pairs of row numbers of this table, to train on and to test: {error}") from error
+        message = tr("cv must be pairs of row numbers of this table, to train on and to test: {error}", error=error)
+        raise InputError(message) from error
     if not folds:
-        raise InputError("cv holds no folds. A generator is used up by one fit, so pass a list.")
+        raise InputError(tr("cv holds no folds. A generator is used up by one fit, so pass a list."))
     return folds
 
 
@@ -50,9 +55,11 @@ def _splitter_folds(dataset: Dataset, splitter: Any) -> list[Fold]:
     if dataset.counts is None or dataset.groups is not None:
         return _listed_folds(dataset, _split(dataset, splitter), None)
     if not can_write_out(dataset):
-        raise InputError(
-            f"A splitter can divide at most {MAX_LISTED_CASES:,} counted cases. Give cv as a number of folds."
+        message = tr(
+            "A splitter can divide at most {limit:,} counted cases. Give cv as a number of folds.",
+            limit=MAX_LISTED_CASES,
         )
+        raise InputError(message)
     row_of_case = rows_of_cases(dataset)
 
     def counts_of(cases: Array) -> Array:
@@ -70,20 +77,27 @@ def _split(dataset: Dataset, splitter: Any) -> list[tuple[Array, Array]]:
             warnings.filterwarnings("ignore", "The groups parameter is ignored")  # the folds are checked instead
             return list(splitter.split(dataset.X, targets, **groups))
     except ValueError as error:
-        advice = " If it needs groups, pass them to fit as groups=." if dataset.groups is None else ""
-        raise InputError(f"cv cannot split this table: {error}{advice}") from error
+        if dataset.groups is None:
+            message = tr(
+                "cv cannot split this table: {error} If it needs groups, pass them to fit as groups=.", error=error
+            )
+        else:
+            message = tr("cv cannot split this table: {error}", error=error)
+        raise InputError(message) from error
 
 
 def _check_roles(dataset: Dataset, fold: Fold) -> None:
     train = fold.train.rows
     test = fold.test.rows
     if dataset.groups is not None and np.isin(dataset.groups[test], dataset.groups[train]).any():
-        raise InputError(
+        message = tr(
             "cv puts rows of one group on both sides of a fold. Give cv as a number of folds, or as a splitter that "
             "takes groups, such as GroupKFold."
         )
+        raise InputError(message)
     if dataset.times is not None and dataset.times[train].max() >= dataset.times[test].min():
-        raise InputError(
+        message = tr(
             "cv tests rows that are not later than all of their training rows, against time_order. Give cv as a "
             "number of folds."
         )
+        raise InputError(message)

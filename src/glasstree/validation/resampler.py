@@ -16,6 +16,7 @@ from glasstree.arrays import Array
 from glasstree.checks import whole_number
 from glasstree.data.dataset import Dataset
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.validation.folds import Fold, can_write_out, fold_from, rows_of_cases
 from glasstree.validation.given import given_folds
 from glasstree.validation.in_time import later_blocks, latest_share
@@ -155,10 +156,11 @@ class Resampler:
             folds.append(fold_from(dataset, later, earlier))
         folds = [fold for fold in folds if fold.has_both_sides]
         if not folds and not self.nested:
-            raise InputError(
+            message = tr(
                 "No rows are both later than others and of other groups, so none can be held out. Use more groups, or "
                 "only one of groups (--group) and time_order (--time-order)."
             )
+            raise InputError(message)
         return folds
 
     def _with_groups_apart(self, groups: Array, earlier: Array, later: Array, turn: int) -> tuple[Array, Array]:

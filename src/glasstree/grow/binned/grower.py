@@ -10,7 +10,7 @@ import numpy as np
 from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.criteria.base import Criterion
-from glasstree.errors import InputError, counted
+from glasstree.errors import InputError
 from glasstree.grow.assembly import Step, assemble, join_arrays, join_layers, join_steps
 from glasstree.grow.binned.bin_rows import BinRows
 from glasstree.grow.binned.blocks import Totals
@@ -28,6 +28,7 @@ from glasstree.grow.weights import GrowthWeights, power_of_two_below
 from glasstree.kernels.layout import OPEN, ROWS, WEIGHT, Layer, routes_of_layer
 from glasstree.kernels.partition import assign_branches
 from glasstree.kernels.summary import summarise_stats
+from glasstree.language import tr, tr_plural
 from glasstree.tree.layout import NO_SURROGATES
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import as_classification
@@ -66,7 +67,7 @@ class HistogramGrower(Splitter):
         totals = self._ask_totals(root, np.array([0]))
         n_rows = totals.rows.sum()
         if not n_rows:
-            raise InputError("Every row was held out, so none is left to grow the tree. Use more rows.")
+            raise InputError(tr("Every row was held out, so none is left to grow the tree. Use more rows."))
 
         weights = _growth_weights(totals, table.class_weights, params.task)
         super().__init__(params, weights, n_cases=int(n_rows), y=_NO_ROWS)
@@ -141,7 +142,10 @@ class HistogramGrower(Splitter):
 
         for pass_start in range(0, len(members), nodes_per_pass):
             done = self._reporter.share_done(layer.node_stats[members, ROWS], depth, pass_start / len(members))
-            progress.report(f"Growing {counted(len(members), 'node')} at depth {depth}", done)
+            activity = tr_plural(
+                "Growing {n:,} node at depth {depth}", "Growing {n:,} nodes at depth {depth}", len(members), depth=depth
+            )
+            progress.report(activity, done)
             pass_members = members[pass_start : pass_start + nodes_per_pass]
             query = self._histogram_query(tree, layer, pass_members)
             histograms = query.unpack(self._table.ask(query))
@@ -153,10 +157,13 @@ class HistogramGrower(Splitter):
         bytes_per_node = BYTES_PER_SUM * math.prod(one_node_query.shape)
         max_bytes = self._table.histogram_bytes
         if bytes_per_node > max_bytes:
-            raise InputError(
-                f"The histograms of a single node take {bytes_per_node:,} bytes, and histogram_bytes allows "
-                f"{max_bytes:,}. Raise it, lower max_bins, or leave out columns with many categories."
+            message = tr(
+                "The histograms of a single node take {n_bytes:,} bytes, and histogram_bytes allows {limit:,}. Raise "
+                "it, lower max_bins, or leave out columns with many categories.",
+                n_bytes=bytes_per_node,
+                limit=max_bytes,
             )
+            raise InputError(message)
         return max_bytes // bytes_per_node
 
     def _split(
@@ -204,7 +211,7 @@ def _growth_weights(root_totals: Totals, class_weights: Array, task: Task) -> Gr
     total_weight = class_totals.sum()
     scale = power_of_two_below(total_weight / root_totals.rows.sum())
     if scale < _MIN_MEAN_WEIGHT:
-        raise InputError("The weights are below 1e-300. Multiply them all by one number: the tree is the same.")
+        raise InputError(tr("The weights are below 1e-300. Multiply them all by one number: the tree is the same."))
     factors = class_weights / scale
     cost_weights = None
     if task.costs is not None:

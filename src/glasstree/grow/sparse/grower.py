@@ -36,6 +36,7 @@ from glasstree.kernels.sparse_lists import (
     write_dense_lists,
 )
 from glasstree.kernels.sweeps import N_SCRATCH
+from glasstree.language import tr_noop
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
@@ -82,7 +83,7 @@ class SparseGrower(RowSplitter):
             if progress.is_wanted():
                 # Each level takes about the same few rows off, and costs in proportion to the rows that are left.
                 share_of_rows_left = sum(waiting.n_slots for waiting, _ in self._waiting) / self._n_rows
-                progress.report("Growing the tree", max(1 - share_of_rows_left**2, 0.0))
+                progress.report(tr_noop("Growing the tree"), max(1 - share_of_rows_left**2, 0.0))
             frontier, lists = self._waiting.pop()
             # Shared rows multiply with depth. Taking half of them at a time keeps memory in proportion to the table.
             if len(frontier.members) > 1 and frontier.n_slots > max(self._n_rows, _MIN_SLOTS_TO_SAVE_MEMORY):
