@@ -24,8 +24,8 @@ from glasstree.tree.view import Node
 FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- docs/make_reference.py writes this page from the docstrings. Edit those, and run it again. -->"
 
-FUNCTION_MODULES = (gt, gt.measures, gt.plots, gt.distributed)
-RESULT_CLASSES = (Node, Reason, Steps, Comparison, Estimate)  # users get these, but do not make them
+FUNCTION_MODULES = (gt, gt.datasets, gt.measures, gt.plots, gt.distributed)
+RESULT_CLASSES = (Node, Reason, Steps, Comparison, Estimate, gt.datasets.ExampleTable)  # users do not make these
 LIST_SECTIONS = ("Parameters", "Other Parameters", "Returns", "Raises", "Warns")
 TEXT_SECTIONS = ("Warnings", "Notes", "References")
 

@@ -1,6 +1,7 @@
 """The public interface is that of interface.txt, and the manual names all of it.
 
-No line of that file ever changes or goes. When a call gains optional parameters, its new form is added as a line.
+No line of that file ever changes or goes. When a call gains optional parameters, or a flag is no longer required, its
+new form is added as a line.
 """
 
 import inspect
@@ -22,8 +23,8 @@ from glasstree.render.reasons import Reason
 from glasstree.render.steps import Steps
 from glasstree.tree.view import Node
 
-MODULES = (gt, gt.pruning, gt.measures, gt.plots, gt.distributed)
-RETURNED = (Node, Reason, Steps, Comparison, Estimate)  # which users get, but do not make
+MODULES = (gt, gt.datasets, gt.pruning, gt.measures, gt.plots, gt.distributed)
+RETURNED = (Node, Reason, Steps, Comparison, Estimate, gt.datasets.ExampleTable)  # which users get, but do not make
 
 
 def call(function):
@@ -77,7 +78,7 @@ def parameters(line):
 def still_holds(pinned, current):
     """Whether every call of the pinned form means the same in the current one."""
     if pinned.startswith("glasstree ") or "(" not in pinned or pinned.partition("(")[0] != current.partition("(")[0]:
-        return pinned == current
+        return current in (pinned, pinned.removesuffix(" (required)"))
     (old_ordered, old_named), (ordered, named) = parameters(pinned), parameters(current)
     added = [*ordered[len(old_ordered) :], *(named - old_named)]
     return ordered[: len(old_ordered)] == old_ordered and old_named <= named and all("=" in own for own in added)

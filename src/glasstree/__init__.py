@@ -1,6 +1,7 @@
 """Decision trees that you can read, check and ship.
 
-The public names are those in `__all__` here and in the modules `pruning`, `measures`, `plots` and `distributed`.
+The public names are those in `__all__` here and in the modules `datasets`, `pruning`, `measures`, `plots` and
+`distributed`.
 """
 
 from importlib import import_module
@@ -10,8 +11,8 @@ from glasstree.errors import DataWarning, GlasstreeWarning, InputError, ModelFil
 from glasstree.preferences import set_language
 
 if TYPE_CHECKING:
+    from glasstree import datasets, measures, plots, pruning
     from glasstree import distributed as distributed
-    from glasstree import measures, plots, pruning
     from glasstree.estimators.c50 import C50Classifier
     from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from glasstree.estimators.comparing import compare
@@ -43,6 +44,7 @@ __all__ = [
     "TreeEstimator",
     "UnseenCategoryWarning",
     "compare",
+    "datasets",
     "load",
     "measures",
     "plots",

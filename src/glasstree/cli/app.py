@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 
 import glasstree
-from glasstree.cli import compare, evaluate, explain, export, fit, predict, segments, show, steps, warm_up
+from glasstree.cli import compare, datasets, evaluate, explain, export, fit, predict, segments, show, steps, warm_up
 from glasstree.cli.console import checked_stdout, note, showing_progress, warning
 from glasstree.cli.option_groups import expand_option_groups
 from glasstree.errors import GlasstreeWarning, InputError
@@ -29,6 +29,7 @@ _COMMANDS = (
     steps.steps,
     compare.compare,
     export.export,
+    datasets.datasets,
     warm_up.warm_up,
 )
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from glasstree.arrays import Array
-from glasstree.cli import inputs
+from glasstree.cli import builtin, inputs
 from glasstree.cli.console import note
 from glasstree.cli.options import Learner, Problem, Reading
 from glasstree.cli.parsing import parse_cost, parse_setting, parse_validation_rows
@@ -47,16 +47,19 @@ class Setup:
 def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> Setup:
     """Read the files and check everything."""
     problem, learner = with_event_from_settings(problem, learner)
+    problem = builtin.complete_problem(data, problem)
     opened_table = inputs.open_file(data, reading)
-    rows = training_rows(opened_table, problem, learner)
+    with builtin.without_doubts(data, problem):
+        rows = training_rows(opened_table, problem, learner)
     estimator = build_estimator(learner, rows, problem)
-    held_out_rows = None
+    held_out_rows = builtin.rows_to_hold_out(data, learner)
     if learner.validation_rows is not None:
         if learner.validation is not None:
             raise InputError("--validation and --validation-rows both give held-out rows. Leave one of them out.")
         held_out_rows = parse_validation_rows(learner.validation_rows, n_rows=len(opened_table.raw.places))
+    is_users_choice = learner.validation_rows is not None
 
-    prepared = _prepare_rows(estimator, rows, held_out_rows, problem)
+    prepared = _prepare_rows(estimator, rows, held_out_rows, is_users_choice, problem)
     note(types_line(prepared.params.schema))
     validation = None
     if learner.validation is not None:
@@ -66,7 +69,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
             _warn_if_not_held_out(prepared, learner.validation)
 
     def prepare_for(other: TreeEstimator) -> PreparedFit:
-        other_prepared = _prepare_rows(other, rows, held_out_rows, problem)
+        other_prepared = _prepare_rows(other, rows, held_out_rows, is_users_choice, problem)
         return other_prepared if validation is None else other._with_validation(other_prepared, *validation)
 
     return Setup(estimator, prepared, prepare_for)
@@ -102,27 +105,38 @@ def require_single_tree(prepared: PreparedFit, purpose: str) -> None:
 
 
 def _prepare_rows(
-    estimator: TreeEstimator, rows: inputs.TrainingRows, held_out_rows: list[int] | None, problem: Problem
+    estimator: TreeEstimator,
+    rows: inputs.TrainingRows,
+    held_out_rows: list[int] | None,
+    is_users_choice: bool,
+    problem: Problem,
 ) -> PreparedFit:
     if held_out_rows is None:
         prepared = estimator._prepare(rows.X, rows.y, rows.weights, None, None, roles=rows.roles)
     else:
-        prepared = _prepare_with_held_out_rows(estimator, rows, held_out_rows)
+        prepared = _prepare_with_held_out_rows(estimator, rows, held_out_rows, is_users_choice)
     return with_file_details(prepared, rows, problem)
 
 
 def _prepare_with_held_out_rows(
-    estimator: TreeEstimator, rows: inputs.TrainingRows, held_out_rows: list[int]
+    estimator: TreeEstimator, rows: inputs.TrainingRows, held_out_rows: list[int], is_users_choice: bool
 ) -> PreparedFit:
+    """If the pruning method has no use for the rows, only a user who chose them is warned."""
     is_held_out = rows.X.index.isin(held_out_rows)
     _check_held_out_rows(is_held_out, rows.roles)
-    # The held-out rows get a weight of 0. Dropping them would change the numbers of the other rows.
-    weights = 1.0 if rows.weights is None else rows.weights
-    growing_weights = np.where(is_held_out, 0.0, weights)
-    prepared = estimator._prepare(rows.X, rows.y, growing_weights, None, None, roles=rows.roles)
+    prepared = estimator._prepare(rows.X, rows.y, weights_without(held_out_rows, rows), None, None, roles=rows.roles)
+    pruning = prepared.trainer.pruning
+    if not is_users_choice and (pruning is None or not pruning._uses_validation()):
+        return prepared
     counts = rows.roles.counts
     held_out_counts = None if counts is None else counts[is_held_out]
     return estimator._with_validation(prepared, rows.X[is_held_out], rows.y[is_held_out], held_out_counts)
+
+
+def weights_without(held_out_rows: list[int], rows: inputs.TrainingRows) -> Array:
+    """The held-out rows get a weight of 0. Dropping them would change the numbers of the other rows."""
+    weights = 1.0 if rows.weights is None else rows.weights
+    return np.where(rows.X.index.isin(held_out_rows), 0.0, weights)
 
 
 def _check_held_out_rows(is_held_out: Array, roles: Roles) -> None:

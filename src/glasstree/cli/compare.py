@@ -23,17 +23,22 @@ def compare(
 
     Example: glasstree compare penguins.csv --target species
     """
-    from glasstree.cli import building, inputs, pictures, reports
+    from glasstree.cli import building, builtin, inputs, pictures, reports
     from glasstree.estimators.comparing import compare_like
 
     inputs.check_output(plot, data)
     pictures.check_picture("--plot", plot, is_plot=True)
-    opened_table = inputs.open_file(data, reading)
-    rows = inputs.read_training(opened_table, problem, problem.needs_classes)
-    template = building.build_estimator(Learner(max_leaves=max_leaves), rows, problem)
     # The recommendation is a `glasstree fit` command, which repeats these arguments.
     arguments = [str(data), *_as_arguments(problem), *_as_arguments(reading)]
-    comparison = compare_like(template, rows.X, rows.y, rows.weights, rows.roles, arguments)
+    problem = builtin.complete_problem(data, problem)
+    opened_table = inputs.open_file(data, reading)
+    with builtin.without_doubts(data, problem):
+        rows = inputs.read_training(opened_table, problem, problem.needs_classes)
+    learner = Learner(max_leaves=max_leaves)
+    template = building.build_estimator(learner, rows, problem)
+    held_out_rows = builtin.rows_to_hold_out(data, learner)
+    weights = rows.weights if held_out_rows is None else building.weights_without(held_out_rows, rows)
+    comparison = compare_like(template, rows.X, rows.y, weights, rows.roles, arguments)
     if as_json:
         print_json(reports.comparison_json(comparison))
     else:

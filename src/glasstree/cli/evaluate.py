@@ -8,6 +8,7 @@ from glasstree import progress
 from glasstree.cli.console import note, print_json, showing_progress, warning
 from glasstree.cli.options import AsJson, Count, Data, ModelPath, Reading, Weight, option
 from glasstree.errors import InputError, counted
+from glasstree.language import tr
 
 if TYPE_CHECKING:
     from glasstree.arrays import Array
@@ -34,7 +35,7 @@ def evaluate(
 
     Example: glasstree evaluate model.json test.csv
     """
-    from glasstree.cli import evaluation_rows, inputs, pictures
+    from glasstree.cli import builtin, evaluation_rows, inputs, pictures
     from glasstree.estimators.loading import load
     from glasstree.explain.predictions import model_predictions
     from glasstree.render.event_charts import event_charts
@@ -53,6 +54,11 @@ def evaluate(
         )
     opened_table = inputs.open_file(data, reading, fitted_model.schema.conventions)
     rows = evaluation_rows.read_evaluation_rows(opened_table, fitted_model, target, weight, count)
+    held_out_rows = builtin.validation_rows(data)
+    if held_out_rows:
+        numbers = builtin.row_numbers_text(held_out_rows)
+        note(tr("{name}: Only the validation set is scored, which is rows {numbers}.", name=data, numbers=numbers))
+        rows = rows.only(held_out_rows)
     evaluation_rows.note_missing_roles(fitted_model.weighting, weight, count)
     with progress.step("Predicting"):
         predictions = model_predictions(fitted_model, estimator._encode(rows.X), rows.actual, rows.weights, rows.counts)

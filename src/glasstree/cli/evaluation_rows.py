@@ -26,6 +26,11 @@ class EvaluationRows:
     weights: Array  # each row's weight times its count
     counts: Array  # how many cases each row stands for, which is at least 1
 
+    def only(self, rows: list[int]) -> "EvaluationRows":
+        """`rows` are positions in the file, counting from 0."""
+        is_kept = self.X.index.isin(rows)
+        return EvaluationRows(self.X[is_kept], self.actual[is_kept], self.weights[is_kept], self.counts[is_kept])
+
 
 def read_evaluation_rows(
     table: OpenedTable, model: Model, target: str | None, weight: str | None, count: str | None

@@ -56,13 +56,16 @@ def fit(
 
     Example: glasstree fit penguins.csv --target species -o model.json
     """
-    from glasstree.cli import building, pictures, refitting, reports
+    from glasstree.cli import building, builtin, pictures, refitting, reports
     from glasstree.estimators.scoring import cross_validate
 
     _check_outputs([data, learner.validation], output, report, picture)
     on_dask = cluster.is_requested
     if on_dask and estimate:
         raise InputError("--estimate cannot run on Dask. Keep a file aside, and score it with glasstree evaluate.")
+    if on_dask:  # before the cluster starts, which takes seconds
+        builtin.check_not_on_dask(data)
+        problem = builtin.complete_problem(data, problem)
     table_name = "standard input" if str(data) == "-" else data.absolute().name
 
     cluster_context = running(cluster) if on_dask else nullcontext()

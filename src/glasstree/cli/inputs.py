@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from glasstree import progress
+from glasstree.cli import builtin
 from glasstree.cli.console import note
 from glasstree.cli.options import Problem, Reading, TaskName
 from glasstree.cli.parsing import parse_order
@@ -54,8 +55,10 @@ def options_of(reading: Reading) -> Options:
 def open_file(path: Path, reading: Reading, learned: Conventions | None = None) -> OpenedTable:
     """`learned` gives the conventions of the training file, if this is a later one."""
     options = options_of(reading)
+    entry = builtin.dataset_named(path)
     with progress.step("Reading the table"):
-        return OpenedTable(open_table(path, options), options, learned or Conventions())
+        raw = open_table(path, options) if entry is None else builtin.open_dataset(entry, str(path), options)
+        return OpenedTable(raw, options, learned or Conventions())
 
 
 def print_notes(table: OpenedTable, notes: tuple[str, ...]) -> None:
@@ -64,6 +67,7 @@ def print_notes(table: OpenedTable, notes: tuple[str, ...]) -> None:
 
 
 def read_training(table: OpenedTable, problem: Problem, needs_classes: bool) -> TrainingRows:
+    assert problem.target is not None  # `builtin.complete_problem` has seen to it
     classify = None  # Infer it from the target.
     if problem.task is not None:
         classify = problem.task is TaskName.CLASSIFICATION

@@ -23,7 +23,7 @@ Data = Annotated[
     typer.Argument(
         metavar="DATA",
         help="A table: CSV or other delimited text, xlsx, xls, ods, Parquet, ARFF or C4.5's .names. "
-        "Give - to read standard input.",
+        "Give - to read standard input, or a name that glasstree datasets lists.",
         show_default=False,
     ),
 ]
@@ -95,7 +95,9 @@ class TaskName(StrEnum):
 class Problem:
     """What is to be predicted, and from what."""
 
-    target: Annotated[str, option("COLUMN", "The column to predict.")]
+    target: Annotated[
+        str | None, option("COLUMN", "The column to predict. It is required for a file, but a dataset has its own.")
+    ] = None
     ignore: Annotated[list[str] | None, option("COLUMN", "Leave this column out. Repeatable.")] = None
     categorical: Annotated[
         list[str] | None, option("COLUMN", "Treat this column's values as categories, even numbers. Repeatable.")

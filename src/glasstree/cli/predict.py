@@ -42,11 +42,12 @@ def predict(
 
     Example: glasstree predict model.json new.csv -o predicted.csv
     """
-    from glasstree.cli import inputs, scored
+    from glasstree.cli import builtin, inputs, scored
     from glasstree.estimators.loading import load
 
     extras = scored.Extras(proba=proba, leaf=leaf)
     if cluster.is_requested:
+        builtin.check_not_on_dask(data)
         folder = _checked_folder(output, as_json)
         estimator = load(model)
         extras.check(estimator._fitted_model)
