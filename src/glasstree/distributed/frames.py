@@ -14,6 +14,7 @@ from glasstree.distributed.survey import Survey
 from glasstree.distributed.training import check_estimator, prepare_dask_training, survey_table
 from glasstree.errors import DataWarning, InputError, collecting_warnings, listed, warn
 from glasstree.grow.binned.queries import HISTOGRAM_BYTES
+from glasstree.language import tr
 
 # The text that Dask makes of a Python object which was not text.
 _CONVERTED_OBJECT = re.compile(
@@ -83,7 +84,7 @@ def fit(
     """
     check_estimator(estimator)
     if whole_number("histogram_bytes", histogram_bytes, 1) > _MAX_HISTOGRAM_BYTES:
-        raise InputError(f"histogram_bytes must be at most {_MAX_HISTOGRAM_BYTES:,}.")
+        raise InputError(tr("histogram_bytes must be at most {limit:,}.", limit=_MAX_HISTOGRAM_BYTES))
     fitted = clone(estimator)
     if max_bins is not None:
         fitted.set_params(max_bins=max_bins)
@@ -106,13 +107,17 @@ def labels_by_name(frame: Any, argument: str) -> dict[str, Any]:
     """The labels of a Dask DataFrame's columns, by their names as text. Errors call the frame by `argument`."""
     if not isinstance(frame, dd.DataFrame):
         package = type(frame).__module__.partition(".")[0]
-        raise InputError(
-            f"{argument} must be a Dask DataFrame, and not {package}'s {type(frame).__name__}. "
-            "Make one with dask.dataframe.read_parquet or from_pandas."
+        message = tr(
+            "{argument} must be a Dask DataFrame, and not {package}'s {type_name}. Make one with "
+            "dask.dataframe.read_parquet or from_pandas.",
+            argument=argument,
+            package=package,
+            type_name=type(frame).__name__,
         )
+        raise InputError(message)
     labels = {str(label): label for label in frame.columns}
     if len(labels) < len(frame.columns):
-        raise InputError(f"Several columns of {argument} have the same name. Give each its own.")
+        raise InputError(tr("Several columns of {argument} have the same name. Give each its own.", argument=argument))
     return labels
 
 
@@ -126,13 +131,18 @@ def _reader_for(frame: Any, target: Any, weight: Any) -> Reader:
         non_features.append(weight_label)
     features = [label for label in labels.values() if label not in non_features]
     if len(set(non_features)) < len(non_features) or not features:
-        raise InputError("The target, any weights and at least one feature must each have a column of their own.")
+        raise InputError(tr("The target, any weights and at least one feature must each have a column of their own."))
     return Reader(features, target_label, weight_label)
 
 
 def _find_label(labels: dict[str, Any], name: Any, argument: str) -> Any:
     if not isinstance(name, str | int):
-        raise InputError(f"{argument} must be the name of a column of the frame, and not a {type(name).__name__}.")
+        message = tr(
+            "{argument} must be the name of a column of the frame, and not a {type_name}.",
+            argument=argument,
+            type_name=type(name).__name__,
+        )
+        raise InputError(message)
     names = list(labels)
     position = column_position(names, str(name), argument)
     return labels[names[position]]
@@ -143,7 +153,10 @@ def _validation_parts(validation: Any, reader: Reader) -> Parts:
     labels = labels_by_name(validation, "validation").values()
     absent = [label for label in (*reader.features, reader.target) if label not in labels]
     if absent:
-        raise InputError(f"validation lacks the columns {listed(absent)}. It needs those of the training table.")
+        message = tr(
+            "validation lacks the columns {columns}. It needs those of the training table.", columns=listed(absent)
+        )
+        raise InputError(message)
     if reader.weight not in labels:
         reader = Reader(reader.features, reader.target)
     return Parts(validation.to_delayed(), reader)
@@ -156,12 +169,14 @@ def _warn_of_converted_columns(survey: Survey, named_categorical: set[int]) -> N
         if position in named_categorical or column.kind is not Kind.CATEGORY or not column.levels:
             continue
         if all(_looks_converted(level) for level in column.levels):
-            warn(
-                f"The column {column.name!r} is text, such as {column.levels[0]!r}, as Dask makes any column of "
-                'objects. Give it a type, such as "boolean", or turn off dataframe.convert-string. If it is meant as '
-                "text, name it in categorical_features.",
-                DataWarning,
+            message = tr(
+                "The column {name!r} is text, such as {example!r}, as Dask makes any column of objects. Give it a "
+                'type, such as "boolean", or turn off dataframe.convert-string. If it is meant as text, name it in '
+                "categorical_features.",
+                name=column.name,
+                example=column.levels[0],
             )
+            warn(message, DataWarning)
 
 
 def _looks_converted(level: Level) -> bool:

@@ -14,6 +14,7 @@ from glasstree.data.frames import Frame, Values, as_frame
 from glasstree.data.targets import target_columns
 from glasstree.data.weights import checked_weights
 from glasstree.errors import DataWarning, InputError, collecting_warnings, warn
+from glasstree.language import tr
 
 _MAX_WARNINGS = 10
 
@@ -47,8 +48,11 @@ class Reader:
             try:
                 yield self._labelled_rows(table), warnings
             except InputError as error:
-                part_name = f"partition {number}" if file is None else file
-                raise InputError(f"In {part_name}: {error}") from error
+                if file is None:
+                    message = tr("In partition {number}: {error}", number=number, error=error)
+                else:
+                    message = tr("In {file}: {error}", file=file, error=error)
+                raise InputError(message) from error
 
     def _labelled_rows(self, table: pd.DataFrame | None) -> LabelledRows | None:
         if table is None:
@@ -76,7 +80,7 @@ def holding_back_warnings(file: object | None) -> Iterator[list[str]]:
     with collecting_warnings(quietly=True) as warnings:
         yield warnings
     if file is not None:
-        warnings[:] = [f"{file}: {text}" for text in warnings]
+        warnings[:] = [tr("{file}: {warning}", file=file, warning=text) for text in warnings]
 
 
 def first_warnings(by_part: Iterable[list[str]]) -> list[str]:
@@ -90,4 +94,4 @@ def give_warnings(warnings: list[str]) -> None:
     for text in warnings[:_MAX_WARNINGS]:
         warn(text, DataWarning)
     if len(warnings) > _MAX_WARNINGS:
-        warn("There are more such warnings.", DataWarning)
+        warn(tr("There are more such warnings."), DataWarning)

@@ -8,8 +8,10 @@ import numpy as np
 import pandas as pd
 
 from glasstree.distributed.frames import labels_by_name
+from glasstree.distributed.tasks import in_current_language
 from glasstree.errors import InputError
 from glasstree.estimators.fitted import TreeEstimator
+from glasstree.language import tr
 
 
 def predict(estimator: Any, frame: Any) -> Any:
@@ -76,14 +78,17 @@ def predict_proba(estimator: Any, frame: Any) -> Any:
     labels = _check_arguments(estimator, frame)
     task = estimator._fitted_model.task
     if not task.has_probabilities or len(task.targets) > 1:
-        raise InputError("predict_proba on Dask is for a classifier of one target. Use predict.")
+        raise InputError(tr("predict_proba on Dask is for a classifier of one target. Use predict."))
     return _map_partitions(_probabilities_of_partition, estimator, frame, labels)
 
 
 def _check_arguments(estimator: Any, frame: Any) -> dict[str, Any]:
     """Returns the labels of the frame's columns, by name."""
     if not isinstance(estimator, TreeEstimator):
-        raise InputError(f"estimator must be a fitted glasstree estimator, and not a {type(estimator).__name__}.")
+        message = tr(
+            "estimator must be a fitted glasstree estimator, and not a {type_name}.", type_name=type(estimator).__name__
+        )
+        raise InputError(message)
     _ = estimator._fitted_model  # this raises an error if it is not fitted
     return labels_by_name(frame, "frame")
 
@@ -100,7 +105,7 @@ def _map_partitions(
     job = partial(function, estimator)
     # Dask learns the columns and types of the result from that of an empty table.
     empty_result = job(pd.DataFrame(np.empty((0, len(schema.names)))))
-    return frame.map_partitions(job, meta=empty_result)
+    return frame.map_partitions(in_current_language(job), meta=empty_result)
 
 
 def _predict_partition(estimator: Any, table: pd.DataFrame) -> Any:

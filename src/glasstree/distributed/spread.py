@@ -21,6 +21,7 @@ from glasstree.grow.binned.queries import Query
 from glasstree.grow.binned.targets import binned_target
 from glasstree.grow.bins import Bins
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr, tr_noop
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Encoder:
         """A part's rows for growing, and its held-out rows. `rows` are its row numbers in the whole table."""
         with reader.reading(source, number) as (labelled, _):
             if labelled is None or len(labelled.weights) != len(rows):
-                raise InputError("The rows changed between two readings. Keep the table as it is during the fit.")
+                raise InputError(tr("The rows changed between two readings. Keep the table as it is during the fit."))
             dataset = self._encode(labelled, unseen="ignore")
         weights = dataset.weights if self.is_weighted else None
         block = binned_target(self.params.task).new_block(self._bins, dataset.X, dataset.y[:, 0], weights)
@@ -98,7 +99,7 @@ def start_binning(parts: Parts, lengths: list[int], encoder: Encoder) -> tuple[l
 
     # They are persisted in one call, so that each part is read only once.
     persisted = list(dask.persist(*growing_blocks, *held_out_blocks))
-    follow(persisted, "Sorting the rows into bins")
+    follow(persisted, tr_noop("Sorting the rows into bins"))
     return persisted[: len(growing_blocks)], persisted[len(growing_blocks) :]
 
 

@@ -14,9 +14,20 @@ from glasstree.distributed.parts import Reader, first_warnings
 from glasstree.distributed.target_summaries import SUMMARY_BY_TASK, TargetSummary
 from glasstree.errors import InputError
 from glasstree.grow.sketch import Sketch, merge_sketches, sketch_of
+from glasstree.language import tr, tr_noop
 from glasstree.tree.tasks.base import Task
 
 MAX_LEVELS = 65_535  # so that the code of a category, or of a missing value, takes two bytes
+
+_CONTENTS_BY_KIND = {
+    Kind.NUMBER: tr_noop("number values"),
+    Kind.CATEGORY: tr_noop("category values"),
+    Kind.ORDERED: tr_noop("ordered values"),
+    Kind.DATE: tr_noop("date values"),
+    Kind.DATETIME: tr_noop("datetime values"),
+    Kind.TIME: tr_noop("time values"),
+    Kind.DURATION: tr_noop("duration values"),
+}
 
 
 @dataclass(frozen=True)
@@ -122,28 +133,34 @@ def _dates_as_times(summary: ColumnSummary) -> ColumnSummary:
 
 
 def _check_same_kind(parts: Sequence[ColumnSummary]) -> None:
-    kinds = sorted({_kind_name(part.column) for part in parts})
-    if len(kinds) > 1:
-        raise InputError(
-            f"The column {parts[0].column.name!r} holds {kinds[0]} values in some parts of the table and {kinds[1]} "
-            "values in others. Give it one type, or make it categorical."
+    contents = sorted({_contents(part.column) for part in parts})
+    if len(contents) > 1:
+        message = tr(
+            "The column {name!r} holds {contents} in some parts of the table and {other_contents} in others. "
+            "Give it one type, or make it categorical.",
+            name=parts[0].column.name,
+            contents=tr(contents[0]),
+            other_contents=tr(contents[1]),
         )
+        raise InputError(message)
 
 
-def _kind_name(column: Column) -> str:
+def _contents(column: Column) -> str:
     if column.utc:
-        return f"{column.kind} (UTC)"
-    return f"{column.kind}"
+        return tr_noop("datetime (UTC) values")
+    return _CONTENTS_BY_KIND[column.kind]
 
 
 def _with_all_categories(column: Column, parts: Sequence[ColumnSummary]) -> Column:
     if all(part.column.levels == column.levels for part in parts):
         return column
     if column.kind is Kind.ORDERED:
-        raise InputError(
-            f"The ordered column {column.name!r} has different categories in different parts of the table, so "
-            "their order is not known. Declare them all in each part."
+        message = tr(
+            "The ordered column {name!r} has different categories in different parts of the table, so their order is "
+            "not known. Declare them all in each part.",
+            name=column.name,
         )
+        raise InputError(message)
     levels = {level for part in parts for level in part.column.levels}
     column = replace(column, levels=sorted_levels(levels))
     _check_category_count(column)
@@ -152,7 +169,10 @@ def _with_all_categories(column: Column, parts: Sequence[ColumnSummary]) -> Colu
 
 def _check_category_count(column: Column) -> None:
     if len(column.levels) > MAX_LEVELS:
-        raise InputError(
-            f"The column {column.name!r} has more than {MAX_LEVELS:,} categories, which is the limit on Dask. "
-            "If it is an identifier, leave it out. Otherwise group its rare categories."
+        message = tr(
+            "The column {name!r} has more than {limit:,} categories, which is the limit on Dask. If it is an "
+            "identifier, leave it out. Otherwise group its rare categories.",
+            name=column.name,
+            limit=MAX_LEVELS,
         )
+        raise InputError(message)

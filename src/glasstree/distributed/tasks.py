@@ -1,11 +1,13 @@
 """Work on every part of a table, as Dask tasks. Placing, spilling and repeating them is left to Dask."""
 
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 import dask
 
 from glasstree import progress
+from glasstree.language import current_language, using_language
 
 _FAN_IN = 8  # the number of results that one task combines
 
@@ -16,7 +18,17 @@ def delayed_call(job: Callable[..., Any], *inputs: Any, name: str) -> Any:
     Whatever all tasks share should be bound into `job`, so that it travels with each. If it were an input, Dask would
     move the tasks toward it and away from their rows.
     """
-    return dask.delayed(job, name=name, pure=False)(*inputs)
+    return dask.delayed(in_current_language(job), name=name, pure=False)(*inputs)
+
+
+def in_current_language(job: Callable[..., Any]) -> Callable[..., Any]:
+    """The job, made to give its errors and warnings in the user's language, which a worker does not know."""
+    return partial(_run_in_language, current_language(), job)
+
+
+def _run_in_language(code: str, job: Callable[..., Any], *inputs: Any) -> Any:
+    with using_language(code):
+        return job(*inputs)
 
 
 def combine_all(answers: Iterable[Any], combine: Callable[[Sequence[Any]], Any], activity: str | None = None) -> Any:

@@ -33,6 +33,7 @@ from glasstree.grow.binned.grower import option_that_needs_rows
 from glasstree.grow.binned.queries import HISTOGRAM_BYTES, BinnedTable, with_changed_blocks
 from glasstree.grow.bins import bins_from_sketches
 from glasstree.grow.params import GrowthParams, count_categories
+from glasstree.language import tr, tr_noop
 from glasstree.pruning.cost_complexity import CostComplexity
 from glasstree.pruning.error_based import ErrorBased
 from glasstree.tree.model import Model
@@ -126,13 +127,18 @@ def _square_weights(unit: float, block: Block) -> Block:
 def check_estimator(estimator: Any) -> None:
     """Refuse an estimator that needs all rows in one place, before any row is read."""
     if not isinstance(estimator, CARTClassifier | CARTRegressor | ID3Classifier):
-        raise InputError(f"{type(estimator).__name__} cannot be fitted on Dask. Use CART or ID3, or fit on a sample.")
+        message = tr(
+            "{type_name} cannot be fitted on Dask. Use CART or ID3, or fit on a sample.",
+            type_name=type(estimator).__name__,
+        )
+        raise InputError(message)
     pruning = estimator._pruning_method(estimator.pruning)
     option = option_that_needs_rows(estimator.missing, estimator.threshold, estimator._checked_criterion())
     if option is None and isinstance(pruning, ErrorBased):
         option = 'pruning="error_based"'
     if option is not None:
-        raise InputError(f"{option} needs the rows in one place, so it cannot run on Dask. Choose another.")
+        message = tr("{option} needs the rows in one place, so it cannot run on Dask. Choose another.", option=option)
+        raise InputError(message)
 
 
 def survey_table(estimator: Any, parts: Parts) -> Survey:
@@ -143,10 +149,10 @@ def survey_table(estimator: Any, parts: Parts) -> Survey:
     surveys = [
         delayed_call(surveyor.survey, source, number, name="survey") for number, source in enumerate(parts.sources)
     ]
-    survey: Survey = combine_all(surveys, surveyor.combine, "Surveying the columns")
+    survey: Survey = combine_all(surveys, surveyor.combine, tr_noop("Surveying the columns"))
     give_warnings(survey.warnings)
     if not survey.columns:
-        raise InputError("The table has no rows, or none with a weight above 0. It needs at least one.")
+        raise InputError(tr("The table has no rows, or none with a weight above 0. It needs at least one."))
     return survey
 
 
@@ -158,13 +164,13 @@ def prepare_dask_training(
     pruning = estimator._pruning_method(estimator.pruning)
     uses_validation = pruning is not None and pruning._uses_validation()
     if validation is not None and not uses_validation:
-        warn(UNUSED_VALIDATION)
+        warn(tr(UNUSED_VALIDATION))
         validation = None
 
     target, outline = survey.target.outline(str(parts.reader.target))
     class_weights = estimator._class_weights((target,), outline.y, outline.weights)
     if class_weights is not None and not class_weights[0].all():
-        raise InputError("class_weight or priors of 0 cannot run on Dask. Filter those classes out of the table.")
+        raise InputError(tr("class_weight or priors of 0 cannot run on Dask. Filter those classes out of the table."))
     schema = Schema(tuple(summary.column for summary in survey.columns), named=True)
     n_rows = sum(survey.lengths)
     params, trainer = estimator._plan(schema, (target,), outline.y, class_weights, n_rows)
@@ -239,7 +245,9 @@ def _warn_if_unlimited(params: GrowthParams, n_rows: int) -> None:
     limits_rows = params.min_rows_in_leaf != 1 or params.min_rows_to_split != 2 or params.min_share_in_leaf
     limits_gain = params.min_gain or params.min_impurity or params.min_impurity_decrease
     if n_rows > _MAX_ROWS_WITHOUT_LIMITS and not (limits_size or limits_rows or limits_gain):
-        warn(
-            f"Nothing limits the tree, and on {n_rows:,} rows its deep levels will take very many passes. "
-            "Set max_depth, max_leaf_nodes or min_samples_leaf."
+        message = tr(
+            "Nothing limits the tree, and on {n_rows:,} rows its deep levels will take very many passes. Set "
+            "max_depth, max_leaf_nodes or min_samples_leaf.",
+            n_rows=n_rows,
         )
+        warn(message)

@@ -19,6 +19,7 @@ from glasstree.export.parameters import encode_parameters
 from glasstree.export.python import python_text
 from glasstree.export.saving import save_model
 from glasstree.export.sql import SQLOptions, sql_text
+from glasstree.language import ENGLISH, tr, using_language
 
 if TYPE_CHECKING:
     import onnx
@@ -177,7 +178,7 @@ class ExportMixin(FitMixin):
         >>> module["predict"]({"age": 35})
         'yes'
         """
-        source = python_text(self._fitted_model, self._title)
+        source = python_text(self._fitted_model, self._exported_title())
         self._check_export("python", source, check)
         return source
 
@@ -207,7 +208,7 @@ class ExportMixin(FitMixin):
         """
         from glasstree.export.onnx_graph import onnx_model
 
-        graph = onnx_model(self._fitted_model, self._title)
+        graph = onnx_model(self._fitted_model, self._exported_title())
         self._check_export("onnx", graph, check)
         return graph
 
@@ -235,13 +236,18 @@ class ExportMixin(FitMixin):
         """
         name = one_of("to", to, tuple(EXPORTERS))
         if not self._can_export(name):
-            raise NotAvailableError(f"The form {name!r} is for a single tree. Use one of estimators_.")
+            raise NotAvailableError(tr("The form {name!r} is for a single tree. Use one of estimators_.", name=name))
         writer_name = EXPORTERS[name].writer
         if writer_name is None:
             method = getattr(self, f"to_{name}")
             return method(**options)
         write = resolve_name(writer_name)
-        return write(self._fitted_model, self._title, **options)
+        return write(self._fitted_model, self._exported_title(), **options)
+
+    def _exported_title(self) -> str:
+        """Exported code is the same in every language."""
+        with using_language(ENGLISH):
+            return self._title
 
     def _can_export(self, name: str) -> bool:
         return EXPORTERS[name].writer is not None or hasattr(self, f"to_{name}")
@@ -253,5 +259,5 @@ class ExportMixin(FitMixin):
 
     def _rows_to_check(self, X: Any) -> tuple[Array, Callable[[int, int], Any]]:
         """The encoded rows, and a function that gives any of their values as the user wrote it."""
-        encoded = as_dense(self._encode(X), "checking an export")
+        encoded = as_dense(self._encode(X), tr("checking an export"))
         return encoded, original_values(as_frame(X), self._fitted_model.schema, encoded)

@@ -9,16 +9,17 @@ from typing import Any, NamedTuple
 from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.schema import Kind, Schema
-from glasstree.errors import collecting_warnings, counted
+from glasstree.errors import collecting_warnings
 from glasstree.export import running
 from glasstree.export.dialects import dialect_named
 from glasstree.export.sql import SQLOptions, probability_class, sql_text, with_database_names
+from glasstree.language import join_items, tr, tr_noop, tr_plural
 from glasstree.traverse.routing import main_leaves, model_values, predict_decisions
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
 
 ENGINES = {"sql": "SQLite", "python": "Python", "onnx": "ONNX Runtime"}
-_ACTIVITY = "Checking the export"
+_ACTIVITY = tr_noop("Checking the export")
 _MAX_LISTED_ROWS = 10
 _ROUNDING = 1e-12  # relative to the model's largest prediction
 
@@ -32,12 +33,23 @@ class ExportMismatchError(RuntimeError):
     def lines(self, place: Callable[[int], str]) -> list[str]:
         """The lines of the message. `place` turns a row's position into the words that point the user to it."""
         form, n_rows, differences = self.args
-        lines = [f"{place(row)}: {text}" for row, text in islice(differences.items(), _MAX_LISTED_ROWS)]
-        lines.append(f"Checked in {ENGINES[form]}: {len(differences):,} of {counted(n_rows, 'row')} differ.")
-        return lines
+        listed_rows = islice(differences.items(), _MAX_LISTED_ROWS)
+        lines = [tr("{place}: {difference}", place=place(row), difference=text) for row, text in listed_rows]
+        summary = tr_plural(
+            "Checked in {engine}: {n_different:,} of {n:,} row differs.",
+            "Checked in {engine}: {n_different:,} of {n:,} rows differ.",
+            n_rows,
+            engine=ENGINES[form],
+            n_different=len(differences),
+        )
+        return [*lines, summary]
 
     def __str__(self) -> str:
-        return "\n".join(self.lines("Position {}".format))
+        return "\n".join(self.lines(_position_text))
+
+
+def _position_text(row: int) -> str:
+    return tr("Position {position}", position=row)
 
 
 @progress.step(_ACTIVITY)
@@ -87,7 +99,12 @@ def _compare(form: str, exported: list[tuple[Any, ...]], expected: _Expected) ->
     differences = {}
     for row, (ours, theirs) in enumerate(zip(expected.by_row, exported, strict=True)):
         if not _agree(ours, theirs, expected.tolerance):
-            differences[row] = f"{_prediction_text(theirs)}, but {expected.method} gives {_prediction_text(ours)}"
+            differences[row] = tr(
+                "{exported}, but {method} gives {expected}",
+                exported=_prediction_text(theirs),
+                method=expected.method,
+                expected=_prediction_text(ours),
+            )
     if differences:
         raise ExportMismatchError(form, len(exported), differences)
 
@@ -154,4 +171,4 @@ def _agree(expected: Sequence[Any], exported: Sequence[Any], tolerance: float) -
 
 
 def _prediction_text(by_target: Sequence[Any]) -> str:
-    return ", ".join(level_text(prediction) for prediction in by_target)
+    return join_items(level_text(prediction) for prediction in by_target)

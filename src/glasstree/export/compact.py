@@ -19,6 +19,7 @@ from glasstree.export import format as file
 from glasstree.export.blocks import Block
 from glasstree.export.format import DamageError
 from glasstree.export.tree_checks import check_shape
+from glasstree.language import tr
 
 SIGNATURE = b"PK"  # the start of any zip archive
 DOCUMENT = "document.json"
@@ -85,7 +86,7 @@ def _implied_shares(block: Block) -> Array:
 def _implied_values(block: Block) -> Array:
     """Each count divided by its node's weight."""
     if len(block.counts) % len(block.weight):
-        raise DamageError("the counts do not fit the nodes")
+        raise DamageError(tr("the counts do not fit the nodes"))
     counts = block.counts.reshape(len(block.weight), -1)
     values = np.empty_like(counts)
     with np.errstate(all="ignore"):
@@ -175,7 +176,7 @@ def _as_damage() -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, EOFError, RuntimeError, ValueError, struct.error) as error:
-        raise DamageError(f"its zip archive is cut short or cannot be read ({error})") from error
+        raise DamageError(tr("its zip archive is cut short or cannot be read ({cause})", cause=error)) from error
 
 
 class CompactReader:
@@ -190,12 +191,12 @@ class CompactReader:
                 raise zipfile.BadZipFile(error) from error
         entries = self._archive.infolist()
         if DOCUMENT not in self._archive.namelist():
-            raise DamageError(f"it is a zip archive without {DOCUMENT}")
+            raise DamageError(tr("it is a zip archive without {document}", document=DOCUMENT))
         if any(entry.compress_type != zipfile.ZIP_STORED for entry in entries):
-            raise DamageError("its entries are compressed, which those of a model file never are")
+            raise DamageError(tr("its entries are compressed, which those of a model file never are"))
         n_claimed = sum(max(entry.file_size, entry.compress_size) for entry in entries)
         if n_claimed > n_bytes or not all(0 <= entry.header_offset < n_bytes for entry in entries):
-            raise DamageError("its entries claim more bytes than it has")
+            raise DamageError(tr("its entries claim more bytes than it has"))
 
     def document(self) -> bytes:
         return self._read(DOCUMENT)
@@ -205,11 +206,11 @@ class CompactReader:
         for number, stored in enumerate(stored_blocks):
             for name in stored.arrays:
                 if name not in ARRAY_TYPES:
-                    raise DamageError(f"it has the unknown array {name!r}")
+                    raise DamageError(tr("it has the unknown array {name!r}", name=name))
                 listed.append(_entry_name(number, name))
         names = self._archive.namelist()
         if sorted(names) != sorted(listed) or len(set(names)) < len(names):
-            raise DamageError("its entries are not those that its document lists")
+            raise DamageError(tr("its entries are not those that its document lists"))
         for number, stored in enumerate(stored_blocks):
             arrays = {name: self._array(_entry_name(number, name), ARRAY_TYPES[name]) for name in stored.arrays}
             yield _block_from(arrays, stored.n_nodes)
@@ -224,11 +225,11 @@ class CompactReader:
         header = _NPY_HEADER.match(content, _NPY_HEADER_START)
         stated_length = int.from_bytes(content[len(_NPY_START) : _NPY_HEADER_START], "little")
         if not content.startswith(_NPY_START) or header is None or len(header[0]) != stated_length:
-            raise DamageError(f"{name} is not an array with one dimension")
+            raise DamageError(tr("{name} is not an array with one dimension", name=name))
         if header[1] != dtype.str.encode():
-            raise DamageError(f"{name} does not have the type {dtype.str}")
+            raise DamageError(tr("{name} does not have the type {dtype}", name=name, dtype=dtype.str))
         if int(header[2]) * dtype.itemsize != len(content) - header.end():
-            raise DamageError(f"{name} does not have the size that it claims")
+            raise DamageError(tr("{name} does not have the size that it claims", name=name))
         return np.frombuffer(content, dtype, offset=header.end())
 
 
@@ -253,7 +254,7 @@ def _block_from(arrays: dict[str, Array], n_nodes: list[int]) -> Block:
 def _unpack(name: str, codes: Array, rest: Array) -> Array:
     escaped = np.flatnonzero(codes == _ESCAPE)
     if len(escaped) != len(rest):
-        raise DamageError(f"{name}{_REST} does not fit {name}")
+        raise DamageError(tr("{rest_name} does not fit {name}", rest_name=name + _REST, name=name))
     array = codes.astype(rest.dtype.type)
     array[escaped] = rest
     return array

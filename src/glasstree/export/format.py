@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from msgspec import Meta, Struct, json
 
 from glasstree.criteria.table import CRITERIA
+from glasstree.language import tr
 
 FORMAT = "glasstree"
 VERSION = 2  # the latest format that this release reads and writes
@@ -43,7 +44,7 @@ PARAMETERS_OF_FORMAT_2 = {"high_cardinality": "auto", "event": None}
 
 
 class DamageError(Exception):
-    """A file breaks the format. The message is a clause that says how, such as "a class is repeated"."""
+    """A file breaks the format. The message is a translated clause that says how, such as "a class is repeated"."""
 
 
 class Part(Struct, omit_defaults=True, forbid_unknown_fields=True, gc=False):
@@ -234,7 +235,7 @@ def fields_of_format_2(document: Document, trees: Sequence[Tree] = ()) -> list[s
         "effective_rows": any(tree.effective_rows is not None for tree in trees),
         "weighting": document.weighting is not None,
         **{name: name in document.estimator.parameters for name in PARAMETERS_OF_FORMAT_2},
-        "an event": any(target.event is not None for target in document.targets),
+        tr("an event"): any(target.event is not None for target in document.targets),
         "criterion": document.criterion not in _CRITERIA_OF_FORMAT_1,
         "dependence": document.dependence is not None,
         "width": any(column.width != 64 for column in document.columns),

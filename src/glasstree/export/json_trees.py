@@ -13,6 +13,7 @@ from glasstree.arrays import Array
 from glasstree.export import format as file
 from glasstree.export.blocks import Block, runs_of_trees
 from glasstree.export.format import DamageError
+from glasstree.language import tr, tr_noop
 from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 
 _BATCH_SIZE = 512  # so many items are Python objects at a time, however large the model is
@@ -152,7 +153,7 @@ def _block_of(trees: Sequence[file.Tree]) -> Block:
             surrogates.append(surrogate)
     level_tests = [test for test in tests if type(test) is file.LevelTest]
     if any(len(test.levels) != len(test.branches) for test in level_tests):
-        raise DamageError("a test's levels and branches differ in number")
+        raise DamageError(tr("a test's levels and branches differ in number"))
     linear_tests = [test for test in tests if type(test) is file.LinearTest]
     terms = [term for test in linear_tests for term in test.terms]
 
@@ -161,8 +162,8 @@ def _block_of(trees: Sequence[file.Tree]) -> Block:
         n_children=_integers(n_children),
         **{name: _floats(map(attrgetter(name), nodes)) for name in ("share", "rows", "weight", "loss")},
         effective_rows=_effective_rows(trees),
-        values=_matrix([node.values for node in nodes], "the values do not fit the targets"),
-        counts=_matrix([node.counts for node in nodes], "the values do not fit the targets"),
+        values=_matrix([node.values for node in nodes], tr_noop("the values do not fit the targets")),
+        counts=_matrix([node.counts for node in nodes], tr_noop("the values do not fit the targets")),
         row_counts=_row_counts(trees),
         fallback=_integers([SHARED if split.fallback == "shared" else split.fallback for split in splits]),
         n_surrogates=_integers([len(split.surrogates) for split in splits]),
@@ -194,20 +195,21 @@ def _numbers_of_children(tree: file.Tree) -> list[int]:
         children = node.split.children
         stop = first_child + len(children)
         if stop > len(counts) or children != list(range(first_child, stop)):
-            raise DamageError(f"in node {index}, the children are not the next nodes in breadth-first order")
+            message = tr("in node {node}, the children are not the next nodes in breadth-first order", node=index)
+            raise DamageError(message)
         counts[index] = len(children)
         first_child = stop
     return counts
 
 
 def _row_counts(trees: Sequence[file.Tree]) -> Array | None:
-    fault = "the row counts do not fit the nodes and classes"
+    fault = tr_noop("the row counts do not fit the nodes and classes")
     by_node = _by_node(trees, "row_counts", fault)
     return None if by_node is None else _matrix(by_node, fault)
 
 
 def _effective_rows(trees: Sequence[file.Tree]) -> Array | None:
-    by_node = _by_node(trees, "effective_rows", "the effective rows do not fit the nodes")
+    by_node = _by_node(trees, "effective_rows", tr_noop("the effective rows do not fit the nodes"))
     return None if by_node is None else _floats(by_node)
 
 
@@ -216,13 +218,13 @@ def _by_node(trees: Sequence[file.Tree], name: str, fault: str) -> list[Any] | N
     if getattr(trees[0], name) is None:
         return None
     if any(len(getattr(tree, name)) != len(tree.nodes) for tree in trees):
-        raise DamageError(fault)
+        raise DamageError(tr(fault))
     return [item for tree in trees for item in getattr(tree, name)]
 
 
 def _matrix(rows: list[list[float]], fault: str) -> Array:
     if len(set(map(len, rows))) > 1:
-        raise DamageError(fault)
+        raise DamageError(tr(fault))
     return _floats(chain.from_iterable(rows))
 
 

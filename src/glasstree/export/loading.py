@@ -17,6 +17,7 @@ from glasstree.export import format as file
 from glasstree.export.format import DamageError
 from glasstree.export.json_trees import decode_trees
 from glasstree.export.model_reader import ModelReader
+from glasstree.language import tr, tr_context
 from glasstree.tree.model import Model
 
 MAX_FILE_BYTES = 2**31
@@ -36,14 +37,19 @@ def load_model(path: str | os.PathLike[str]) -> tuple[Model, file.Estimator]:
         is_compact = stream.peek().startswith(compact.SIGNATURE)
         limit = MAX_COMPACT_FILE_BYTES if is_compact else MAX_FILE_BYTES
         if source.stat().st_size > limit:
-            raise ModelFileError(f"{source} is larger than a model file can be ({limit:,} bytes).")
+            message = tr("{path} is larger than a model file can be ({limit:,} bytes).", path=source, limit=limit)
+            raise ModelFileError(message)
         try:
             return _read_compact(stream) if is_compact else _read_json(stream)
         except LaterVersionError as error:
-            raise ModelFileError(
-                f"{source} has format version {error}, and this glasstree reads up to {file.VERSION}. "
-                "Upgrade glasstree to open it."
-            ) from None
+            message = tr(
+                "{path} has format version {version}, and this glasstree reads up to {latest}. Upgrade glasstree to "
+                "open it.",
+                path=source,
+                version=error,
+                latest=file.VERSION,
+            )
+            raise ModelFileError(message) from None
         except DamageError as error:
             raise damaged(path, error) from error
 
@@ -52,7 +58,7 @@ def _read_json(stream: BinaryIO) -> tuple[Model, file.Estimator]:
     document = decode_document(stream.read().removeprefix(codecs.BOM_UTF8), file.ModelFile)
     later_fields = file.fields_of_format_2(document, document.trees)
     if document.version == 1 and later_fields:
-        raise DamageError(f"format 1 has no field {listed(later_fields)}")
+        raise DamageError(tr("format 1 has no field {fields}", fields=listed(later_fields)))
     reader = ModelReader(document, len(document.trees))
     return reader.model(decode_trees(document.trees)), reader.estimator
 
@@ -67,10 +73,13 @@ def _read_compact(stream: BinaryIO) -> tuple[Model, file.Estimator]:
 
 
 def damaged(path: str | os.PathLike[str], cause: object) -> ModelFileError:
-    return ModelFileError(
-        f"{path} is damaged or is not a glasstree model: {cause}. Save the model again or, if a later glasstree saved "
-        "it, upgrade."
+    message = tr(
+        "{path} is damaged or is not a glasstree model: {cause}. Save the model again or, if a later glasstree saved "
+        "it, upgrade.",
+        path=path,
+        cause=cause,
     )
+    return ModelFileError(message)
 
 
 def decode_document(content: bytes, document_type: type[_Document]) -> _Document:
@@ -81,12 +90,15 @@ def decode_document(content: bytes, document_type: type[_Document]) -> _Document
             # A foreign file or a later format is not to be reported as damage for its unknown fields.
             _check_header(msgspec.json.decode(content, type=file.Header))
             raise
+    # These causes come in English. A translation can at least say what kind of fault each is.
+    except msgspec.ValidationError as error:
+        raise DamageError(tr_context("a field of a model file is wrong", "{cause}", cause=error)) from error
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise DamageError(error) from error
+        raise DamageError(tr_context("a model file is not JSON", "{cause}", cause=error)) from error
 
 
 def _check_header(header: file.Header) -> None:
     if header.format != file.FORMAT:
-        raise DamageError('it lacks "format": "glasstree"')
+        raise DamageError(tr('it lacks "format": "glasstree"'))
     if header.version > file.VERSION:
         raise LaterVersionError(header.version)

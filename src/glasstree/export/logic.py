@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from glasstree.data.schema import Column, Kind, Level, Schema
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.tree.conditions import Combination, tested_column
 from glasstree.tree.layout import LEVELS, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tree import Tree
@@ -36,10 +37,12 @@ class Language(ABC):
         """Count this text and return it, so that a hopeless export is refused before it fills the memory."""
         self._n_characters += len(text)
         if self._n_characters > MAX_CHARACTERS:
-            raise InputError(
-                f"The export would have over {MAX_CHARACTERS:,} characters. Make the model smaller with "
-                'max_leaf_nodes or max_depth, or fit it with missing="learned".'
+            message = tr(
+                "The export would have over {limit:,} characters. Make the model smaller with max_leaf_nodes or "
+                'max_depth, or fit it with missing="learned".',
+                limit=MAX_CHARACTERS,
             )
+            raise InputError(message)
         return text
 
     def value(self, column: Column) -> str:
@@ -187,7 +190,10 @@ class Routing:
     def _read_tests(self, node: int) -> list[_Test]:
         surrogates = self._tree.surrogates_of(node)
         if len(surrogates) > _MAX_SURROGATES:
-            raise InputError(f"A node has too many surrogates to export. Fit with max_surrogates={_MAX_SURROGATES}.")
+            message = tr(
+                "A node has too many surrogates to export. Fit with max_surrogates={limit}.", limit=_MAX_SURROGATES
+            )
+            raise InputError(message)
         tests = [self._read_test(node, self._tree.nodes[node], below=0, above=1)]
         for surrogate in surrogates:
             tests.append(self._read_test(node, surrogate, int(surrogate["below"]), int(surrogate["above"])))
@@ -283,10 +289,13 @@ def _cut(codes: range, threshold: float) -> tuple[range, range]:
 def check_one_type(name: str, levels: Sequence[Level], form: str) -> None:
     n_texts = sum(isinstance(level, str) for level in levels)
     if 0 < n_texts < len(levels):
-        raise InputError(
-            f"{name!r} has both text and numbers, and a column in {form} has one type. Convert it with .astype(str) "
-            "and fit again."
+        message = tr(
+            "{name!r} has both text and numbers, and a column in {form} has one type. Convert it with .astype(str) and "
+            "fit again.",
+            name=name,
+            form=form,
         )
+        raise InputError(message)
 
 
 def is_time(column: Column) -> bool:

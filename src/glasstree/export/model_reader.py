@@ -23,6 +23,7 @@ from glasstree.export.format import DamageError
 from glasstree.export.parameters import decode_parameters
 from glasstree.export.tree_checks import TreeChecker
 from glasstree.export.weighting import uses_class_weights, with_inferred_weighting
+from glasstree.language import tr
 from glasstree.tree.combiners import Combiner, Mean, Vote
 from glasstree.tree.history import Bagging, History, Path, PruningHistory, Teaching
 from glasstree.tree.model import INDEPENDENT, Dependence, Model
@@ -42,17 +43,17 @@ class ModelReader:
         try:
             parameters = decode_parameters(document.estimator.parameters)
         except (TypeError, ValueError, KeyError, RecursionError) as error:
-            raise DamageError(f"its parameters cannot be read ({error})") from error
+            raise DamageError(tr("its parameters cannot be read ({cause})", cause=error)) from error
         self.estimator = file.Estimator(document.estimator.name, parameters)
         self._weighting = document.weighting
 
         schema = _read_schema(document)
         task = _read_task(document)
         if any(column >= len(schema.columns) for column in document.winnowed):
-            raise DamageError("a winnowed column does not exist")
+            raise DamageError(tr("a winnowed column does not exist"))
         class_factors = document.weighting.class_factors if document.weighting else None
         if class_factors is not None and len(class_factors) != task.class_bounds[-1]:
-            raise DamageError("the class factors do not fit the classes")
+            raise DamageError(tr("the class factors do not fit the classes"))
 
         ensemble = document.ensemble
         combiner: Combiner
@@ -84,9 +85,9 @@ class ModelReader:
         for block in blocks:
             self._checker.check(block)
             if self._weighting is None and block.row_counts is not None:
-                raise DamageError("it has row counts, but no weighting")
+                raise DamageError(tr("it has row counts, but no weighting"))
             if self._weighting is None and block.effective_rows is not None:
-                raise DamageError("it has effective rows, but no weighting")
+                raise DamageError(tr("it has effective rows, but no weighting"))
             yield block
 
     def model(self, blocks: Iterable[Block]) -> Model:
@@ -102,18 +103,18 @@ def _read_schema(document: file.Document) -> Schema:
     conventions = Conventions(**asdict(document.conventions)) if document.conventions else None
     schema = Schema(columns, document.named_columns, conventions)
     if len(set(schema.names)) < len(schema.names):
-        raise DamageError("two columns have the same name")
+        raise DamageError(tr("two columns have the same name"))
     return schema
 
 
 def _read_column(column: file.Column) -> Column:
     kind = Kind(column.kind)
     if len(set(column.levels)) < len(column.levels):
-        raise DamageError(f"the column {column.name!r} repeats a level")
+        raise DamageError(tr("the column {name!r} repeats a level", name=column.name))
     if column.levels and not kind.has_levels:
-        raise DamageError(f"the {kind} column {column.name!r} has levels")
+        raise DamageError(tr("the {kind} column {name!r} has levels", kind=kind, name=column.name))
     if column.width != FULL_WIDTH and kind is not Kind.NUMBER:
-        raise DamageError(f"the {kind} column {column.name!r} has a width")
+        raise DamageError(tr("the {kind} column {name!r} has a width", kind=kind, name=column.name))
     return Column(
         column.name, kind, levels=tuple(column.levels), has_missing=column.has_gaps, utc=column.utc, width=column.width
     )
@@ -123,7 +124,8 @@ def _read_missing_share(column: file.Column) -> float:
     if column.missing_share is None:
         return math.nan
     if not column.has_gaps:
-        raise DamageError(f"the column {column.name!r} has a share of missing values, but has_gaps is false")
+        message = tr("the column {name!r} has a share of missing values, but has_gaps is false", name=column.name)
+        raise DamageError(message)
     return column.missing_share
 
 
@@ -136,7 +138,7 @@ def _read_task(document: file.Document) -> Task:
             continue
         n_classes = len(target.classes)
         if len(document.targets) > 1 or n_classes < 2 or target.event >= n_classes:
-            raise DamageError("the event is not one of several classes of a single target")
+            raise DamageError(tr("the event is not one of several classes of a single target"))
     costs = None
     if document.costs is not None:
         _check_costs(document.costs, document.targets)
@@ -156,11 +158,11 @@ def _read_task(document: file.Document) -> Task:
 def _check_target(target: file.Target, needs_classes: bool) -> None:
     n_classes = len(target.classes)
     if (n_classes > 0) != needs_classes:
-        raise DamageError("the criterion does not suit the targets")
+        raise DamageError(tr("the criterion does not suit the targets"))
     if len(set(target.classes)) < n_classes:
-        raise DamageError("a class is repeated")
+        raise DamageError(tr("a class is repeated"))
     if sorted(target.priority) != list(range(n_classes)):
-        raise DamageError("a priority does not list each class once")
+        raise DamageError(tr("a priority does not list each class once"))
 
 
 def _check_costs(costs: list[list[float]], targets: list[file.Target]) -> None:
@@ -169,13 +171,13 @@ def _check_costs(costs: list[list[float]], targets: list[file.Target]) -> None:
     is_square = len(costs) == n_classes and all(len(row) == n_classes for row in costs)
     is_in_range = all(0 < sum(row) < _MAX_COST_OF_CLASS for row in costs)
     if not (is_one_target_of_classes and is_square and is_in_range):
-        raise DamageError("the costs do not fit")
+        raise DamageError(tr("the costs do not fit"))
 
 
 def _read_tree_history(document: file.Document, task: Task, n_trees: int) -> History:
     pruning = document.pruning
     if pruning is None or n_trees > 1:
-        raise DamageError("it is neither one pruned tree nor an ensemble")
+        raise DamageError(tr("it is neither one pruned tree nor an ensemble"))
     path = _read_pruning_path(pruning.path, task) if pruning.path else None
     teaching = Teaching(**asdict(document.teaching)) if document.teaching else None
     return History(PruningHistory(pruning.method, pruning.grown_leaves, path), teaching)
@@ -184,14 +186,14 @@ def _read_tree_history(document: file.Document, task: Task, n_trees: int) -> His
 def _read_pruning_path(path: file.Path, task: Task) -> Path:
     n_subtrees = len(path.alpha)
     if any(len(column) != n_subtrees for column in (path.n_leaves, path.train_cost, path.cv_cost, path.cv_se)):
-        raise DamageError("the pruning path is ragged")
+        raise DamageError(tr("the pruning path is ragged"))
     is_rising = all(low < high for low, high in pairwise(path.alpha))
     if path.alpha[0] != 0 or not is_rising:
-        raise DamageError("α does not rise from 0")
+        raise DamageError(tr("α does not rise from 0"))
     if path.chosen is not None and path.chosen >= n_subtrees:
-        raise DamageError("the chosen tree is not on the pruning path")
+        raise DamageError(tr("the chosen tree is not on the pruning path"))
     if path.cost not in task.risks:
-        raise DamageError("the pruning cost does not suit the targets")
+        raise DamageError(tr("the pruning cost does not suit the targets"))
     return Path(
         cost=path.cost,
         alpha=np.array(path.alpha, dtype=np.float64),
@@ -211,11 +213,11 @@ def _has_constraints(monotonic_cst: Any) -> bool:
 
 def _check_ensemble(ensemble: file.Ensemble, n_trees: int) -> None:
     if len(ensemble.weights) != n_trees:
-        raise DamageError("the trees and their weights differ in number")
+        raise DamageError(tr("the trees and their weights differ in number"))
     if (ensemble.bagging is not None) != (ensemble.kind == "forest"):
-        raise DamageError("only a forest has bagging, and always")
+        raise DamageError(tr("only a forest has bagging, and always"))
     if (ensemble.default is not None) != (ensemble.kind == "rules"):
-        raise DamageError("only a rule set has a default, and always")
+        raise DamageError(tr("only a rule set has a default, and always"))
 
 
 def _read_combiner(ensemble: file.Ensemble, task: Task) -> Combiner:
@@ -224,10 +226,10 @@ def _read_combiner(ensemble: file.Ensemble, task: Task) -> Combiner:
     if default is None:
         return Mean(weights)
     if task.event is not None:
-        raise DamageError("a rule set has an event")
+        raise DamageError(tr("a rule set has an event"))
     is_by_class = len(task.targets) == 1 and len(default) == len(task.targets[0].classes)
     if not is_by_class or not math.isclose(sum(default), 1):
-        raise DamageError("the default does not fit the classes")
+        raise DamageError(tr("the default does not fit the classes"))
     return Vote(weights, np.array(default))
 
 

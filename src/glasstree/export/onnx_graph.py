@@ -19,6 +19,7 @@ from glasstree.export.logic import check_one_type
 from glasstree.export.onnx_builder import DOUBLE, INT32, NOT_FOUND, STRING, GraphBuilder, declare, element_type_of
 from glasstree.export.onnx_loop import weighted_sums
 from glasstree.export.states import State, states_of
+from glasstree.language import tr
 from glasstree.tree.combiners import Combiner, Mean, Vote
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
@@ -56,14 +57,17 @@ def _check_names_and_categories(model: Model) -> None:
     for target in model.task.targets:
         _check_column(target.name, target.classes)
     if "" in model.schema.names:
-        raise InputError("An input in ONNX needs a name, and one column has none. Rename it and fit again.")
+        raise InputError(tr("An input in ONNX needs a name, and one column has none. Rename it and fit again."))
 
 
 def _check_column(name: str, levels: tuple[Level, ...]) -> None:
     check_one_type(name, levels, "ONNX")
     for value in (name, *levels):
         if not _fits_onnx(value):
-            raise InputError(f"ONNX cannot hold {value!r}, of {name!r}. Make it plain text and fit again.")
+            message = tr(
+                "ONNX cannot hold {value!r}, of {name!r}. Make it plain text and fit again.", value=value, name=name
+            )
+            raise InputError(message)
 
 
 def _fits_onnx(value: Level) -> bool:
@@ -76,7 +80,7 @@ def _check_size(states: list[State], n_values: int) -> None:
     n_terms = max(len(state.terms) for state in states)
     n_numbers = len(states) * (_NUMBERS_PER_STATE + _NUMBERS_PER_TERM * n_terms + n_values)
     if n_numbers > _MAX_NUMBERS:
-        raise InputError("The model is too large for an ONNX file. Make it smaller with max_leaf_nodes.")
+        raise InputError(tr("The model is too large for an ONNX file. Make it smaller with max_leaf_nodes."))
 
 
 def _internal_names(column_names: list[str]) -> Iterator[str]:

@@ -16,6 +16,7 @@ from glasstree.data.spellings import are_numbers, other_spellings
 from glasstree.data.values import decode_value
 from glasstree.export.logic import Language, Routing, is_time
 from glasstree.export.nesting import Nesting
+from glasstree.language import ENGLISH, using_language
 from glasstree.render.figures import count_text
 from glasstree.render.pages import filled
 from glasstree.tree.combiners import Combiner, Mean, Vote
@@ -268,5 +269,6 @@ class _TreeFunction:
         if self._model.is_rule_set and not self._tree.values[leaf].any():
             return "no vote"
         prediction = decision_of(self._model.task, self._decisions[leaf])
-        rows = count_text(self._tree.nodes["rows"][leaf])
+        with using_language(ENGLISH):  # exported code is the same in every language
+            rows = count_text(self._tree.nodes["rows"][leaf])
         return f"{prediction!r}, rows: {rows}"

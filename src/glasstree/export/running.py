@@ -13,10 +13,11 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Column, Schema
 from glasstree.errors import needs_extra
 from glasstree.export.dialects import DIALECTS
+from glasstree.language import tr_noop
 
 Rows = Sequence[Sequence[Any]]  # in the order of the model's columns, with None for a missing value
 
-_ACTIVITY = "Running the export"
+_ACTIVITY = tr_noop("Running the export")
 _SHARE_OF_CHECK = 0.4  # of its time
 
 

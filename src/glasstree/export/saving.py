@@ -16,10 +16,20 @@ from glasstree.export.json_trees import encode_trees
 from glasstree.export.model_reader import ModelReader
 from glasstree.file_types import COMPACT_MODEL
 from glasstree.files import replacing
+from glasstree.language import tr, tr_noop
 from glasstree.tree.model import Model
 
 _NODES_PER_JSON_BLOCK = 2**13  # the text takes so long that small blocks cost no time, and they need little memory
 _PLACE_OF_TREES = b"\x00"  # JSON has this byte nowhere else
+
+_JSON_IS_TOO_LARGE = tr_noop(
+    "The model was not saved: it takes {n_bytes:,} bytes or more, and a JSON model file can have at most {limit:,}. "
+    "Give it a name that ends in .glasstree, or fit fewer or smaller trees, such as with min_samples_leaf."
+)
+_COMPACT_IS_TOO_LARGE = tr_noop(
+    "The model was not saved: it takes {n_bytes:,} bytes or more, and a compact model file can have at most {limit:,}. "
+    "Use pickle, or fit fewer or smaller trees, such as with min_samples_leaf."
+)
 
 
 def save_model(model: Model, estimator: file.Estimator, path: str | os.PathLike[str]) -> None:
@@ -28,10 +38,12 @@ def save_model(model: Model, estimator: file.Estimator, path: str | os.PathLike[
     try:
         save(model, estimator, path)
     except file.DamageError as error:
-        raise InputError(
-            f"The model was not saved, because load would refuse its file: {error}. Change that and fit again, or "
-            "use pickle."
-        ) from error
+        message = tr(
+            "The model was not saved, because load would refuse its file: {cause}. Change that and fit again, or use "
+            "pickle.",
+            cause=error,
+        )
+        raise InputError(message) from error
 
 
 def _save_json(model: Model, estimator: file.Estimator, path: str | os.PathLike[str]) -> None:
@@ -46,12 +58,12 @@ def _save_json(model: Model, estimator: file.Estimator, path: str | os.PathLike[
     with replacing(path) as stream:
         for piece in pieces:
             n_bytes += stream.write(piece)
-            _check_size(n_bytes, loading.MAX_FILE_BYTES, "a JSON", "Give it a name that ends in .glasstree")
+            _check_size(n_bytes, loading.MAX_FILE_BYTES, _JSON_IS_TOO_LARGE)
 
 
 def _save_compact(model: Model, estimator: file.Estimator, path: str | os.PathLike[str]) -> None:
     def check_size(n_bytes: int) -> None:
-        _check_size(n_bytes, loading.MAX_COMPACT_FILE_BYTES, "a compact", "Use pickle")
+        _check_size(n_bytes, loading.MAX_COMPACT_FILE_BYTES, _COMPACT_IS_TOO_LARGE)
 
     document = compact_document(model, estimator)
     reader = _reader_of(_encode(document), model)
@@ -71,9 +83,8 @@ def _encode(document: file.Document) -> bytes:
     try:
         return msgspec.json.encode(document)
     except UnicodeEncodeError as error:
-        raise InputError(
-            f"{error.object!r} is not valid text, so the model cannot be saved. Mend it and refit."
-        ) from error
+        message = tr("{text!r} is not valid text, so the model cannot be saved. Mend it and refit.", text=error.object)
+        raise InputError(message) from error
 
 
 def _reader_of(content: bytes, model: Model) -> ModelReader:
@@ -81,9 +92,6 @@ def _reader_of(content: bytes, model: Model) -> ModelReader:
     return ModelReader(loading.decode_document(content, file.Document), len(model.trees))
 
 
-def _check_size(n_bytes: int, limit: int, kind: str, advice: str) -> None:
+def _check_size(n_bytes: int, limit: int, refusal: str) -> None:
     if n_bytes > limit:
-        raise InputError(
-            f"The model was not saved: it takes {n_bytes:,} bytes or more, and {kind} model file can have at most "
-            f"{limit:,}. {advice}, or fit fewer or smaller trees, such as with min_samples_leaf."
-        )
+        raise InputError(tr(refusal, n_bytes=n_bytes, limit=limit))

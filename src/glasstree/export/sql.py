@@ -16,6 +16,7 @@ from glasstree.export.sql_language import SQL, restore_line_breaks
 from glasstree.export.sql_levels import spelling_warning
 from glasstree.export.sql_outputs import output_columns, single_expression
 from glasstree.export.sql_query import Query
+from glasstree.language import tr
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
 
@@ -73,40 +74,45 @@ def probability_class(task: Task, event: Any) -> int:
     if task.event is not None:
         return task.event
     if len(target.classes) > 2:
-        raise InputError(
-            f"An expression gives the probability of one class, and the classes are {listed(target.classes)}. "
-            "Name one with event= (--event)."
+        message = tr(
+            "An expression gives the probability of one class, and the classes are {classes}. Name one with event= "
+            "(--event).",
+            classes=listed(target.classes),
         )
+        raise InputError(message)
     return len(target.classes) - 1  # the second of two, as in scikit-learn
 
 
 def _check_options(model: Model, options: SQLOptions) -> None:
     if options.proba and not model.task.has_probabilities:
-        raise InputError("proba is for classification, and this model predicts a number. Leave it out.")
+        raise InputError(tr("proba is for classification, and this model predicts a number. Leave it out."))
     if options.leaf and len(model.trees) > 1:
-        raise InputError("leaf is for a single tree, and this model has several. Leave it out.")
+        raise InputError(tr("leaf is for a single tree, and this model has several. Leave it out."))
     if options.event is not None and not (options.expression and options.proba):
-        raise InputError(
+        message = tr(
             "event names the class whose probability an expression gives. Add expression and proba, or leave it out."
         )
+        raise InputError(message)
     if not options.expression:
         return
     if options.proba and options.leaf:
-        raise InputError(
-            "An expression gives either the probability or the leaf. Write one for each, or leave out expression for "
-            "a SELECT with both."
+        message = tr(
+            "An expression gives either the probability or the leaf. Write one for each, or leave out expression for a "
+            "SELECT with both."
         )
+        raise InputError(message)
     if len(model.task.targets) > 1 and not options.leaf:
-        raise InputError(
+        message = tr(
             "An expression gives one value, and this model has several targets. Leave out expression, for a SELECT."
         )
+        raise InputError(message)
 
 
 def with_database_names(schema: Schema, options: SQLOptions) -> Schema:
     """The schema, with each column under the name that the SQL reads it by."""
     columns = options.columns
     if not isinstance(columns, Mapping) or not all(isinstance(name, str) for name in columns.values()):
-        raise InputError("columns must be a dict from the model's names to the database's.")
+        raise InputError(tr("columns must be a dict from the model's names to the database's."))
     names = [name.upper() if options.uppercase else name for name in schema.names]
     for model_name, database_name in columns.items():
         position = column_position(schema.names, model_name, "columns")
@@ -122,20 +128,28 @@ def _check_names_are_distinct(sql: SQL, schema: Schema) -> None:
         key = name.lower() if sql.dialect.names_ignore_case else name
         earlier = name_by_key.get(key)
         if earlier is not None and (name in sql.used_columns or earlier in sql.used_columns):
-            raise InputError(
-                f"{sql.dialect_name} cannot tell the columns {earlier!r} and {name!r} apart. Give one its name in "
-                "the database, with columns={old: new} or --column OLD=NEW."
+            message = tr(
+                "{dialect} cannot tell the columns {earlier!r} and {name!r} apart. Give one its name in the database, "
+                "with columns={{old: new}} or --column OLD=NEW.",
+                dialect=sql.dialect_name,
+                earlier=earlier,
+                name=name,
             )
+            raise InputError(message)
         name_by_key[key] = name
 
 
 def _check_length(sql: SQL, text: str) -> None:
     limit = sql.dialect.max_characters
     if len(text) > limit:
-        raise InputError(
-            f"The query has {len(text):,} characters, and {sql.dialect_name} takes {limit:,}. Make the model smaller "
-            'with max_leaf_nodes, or fit it with missing="learned".'
+        message = tr(
+            "The query has {n_characters:,} characters, and {dialect} takes {limit:,}. Make the model smaller with "
+            'max_leaf_nodes, or fit it with missing="learned".',
+            n_characters=len(text),
+            dialect=sql.dialect_name,
+            limit=limit,
         )
+        raise InputError(message)
 
 
 def _check_operands(sql: SQL, expressions: Iterable[str]) -> None:
@@ -145,7 +159,11 @@ def _check_operands(sql: SQL, expressions: Iterable[str]) -> None:
             continue
         n_operands = len(_OPERAND.findall(expression))
         if n_operands > limit:
-            raise InputError(
-                f"The query has {n_operands:,} names and constants in one expression, and {sql.dialect_name} takes "
-                f"{limit:,}. Make the model smaller with max_leaf_nodes or, for a forest, n_estimators."
+            message = tr(
+                "The query has {n_operands:,} names and constants in one expression, and {dialect} takes {limit:,}. "
+                "Make the model smaller with max_leaf_nodes or, for a forest, n_estimators.",
+                n_operands=n_operands,
+                dialect=sql.dialect_name,
+                limit=limit,
             )
+            raise InputError(message)

@@ -14,6 +14,7 @@ from glasstree.errors import InputError
 from glasstree.export.dialects import DIALECTS, dialect_named
 from glasstree.export.logic import Language, is_time
 from glasstree.export.sql_levels import CategoryComparison, category_comparison
+from glasstree.language import tr
 from glasstree.tree.model import Model
 from glasstree.tree.ties import named_ties
 
@@ -56,9 +57,12 @@ class SQL(Language):
 
     def column_reference(self, column: Column) -> str:
         if not self.allows_name(column.name):
-            raise InputError(
-                f"A column in {self.dialect_name} cannot be called {column.name!r}. Rename it and fit again."
+            message = tr(
+                "A column in {dialect} cannot be called {name!r}. Rename it and fit again.",
+                dialect=self.dialect_name,
+                name=column.name,
             )
+            raise InputError(message)
         return self.name(column.name)
 
     def name(self, name: str) -> str:
@@ -77,7 +81,10 @@ class SQL(Language):
             return self.number(level)
         has_forbidden_nul = "\x00" in level and not self.dialect.holds_nul
         if has_forbidden_nul or _LONE_SURROGATE.search(level):
-            raise InputError(f"{level!r} is not valid text in {self.dialect_name}. Mend it and fit again.")
+            message = tr(
+                "{text!r} is not valid text in {dialect}. Mend it and fit again.", text=level, dialect=self.dialect_name
+            )
+            raise InputError(message)
         return self.dialect.text(level + text_end)
 
     # Expressions.
@@ -216,7 +223,12 @@ class SQL(Language):
 
         moment = decode_value(column, encoded)
         if isinstance(moment, np.datetime64) or encoded >= _EXACT_IN_FLOAT64:
-            raise InputError(f"{column.name!r} is tested at {moment}, which SQL cannot do exactly. Make it a number.")
+            message = tr(
+                "{name!r} is tested at {moment}, which SQL cannot do exactly. Make it a number.",
+                name=column.name,
+                moment=moment,
+            )
+            raise InputError(message)
         if column.kind is Kind.DATE:
             return dialect.date.format(moment)
         # The fraction of a second loses its trailing zeros, so that it also works where times are compared as text.

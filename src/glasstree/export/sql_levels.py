@@ -11,6 +11,7 @@ from glasstree.data.spellings import are_numbers_as_text, other_spellings
 from glasstree.errors import InputError
 from glasstree.export.dialects import Dialect
 from glasstree.export.logic import check_one_type
+from glasstree.language import tr, tr_noop
 
 # Bytes as `as_level` writes them, such as b'red'.
 _BYTES = re.compile(r"""b(['"])(?:(?!\1)[ -\[\]-~]|\\[\\'tnr]|\\x[0-9a-f]{2})*\1""")
@@ -19,6 +20,17 @@ _NUMBER = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][-+][0-9]+)?")
 _SPELLED_ALIKE = re.compile(r"-?[0-9]+(\.0+)?|-?(?!0\.000)(?=.{3,7}$)[0-9]+\.[0-9]*[1-9]")
 # A date and time, or a duration, such as 2024-03-01 09:30:00 or 2 days 09:30:00.
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d|-?\d+ days?,?) \+?\d+:\d\d:\d\d[-+\d:.]*")
+
+_TIMES_AS_TEXT = tr_noop(
+    "The categories of {name!r} are times as text, such as {example!r}, and the query compares them as text. That is "
+    "exact only for a column of text, since a database spells times in its own way. Keep the column as text there, or "
+    "fit the model with it as times."
+)
+_NUMBERS_AS_TEXT = tr_noop(
+    "The categories of {name!r} are numbers as text, such as {example!r}, and the query compares them as text. That is "
+    "exact only for a column of text, since a database spells numbers in its own way. Keep the column as text there, "
+    "or fit the model with it as numbers."
+)
 
 
 @dataclass(frozen=True)
@@ -61,19 +73,15 @@ def spelling_warning(column: Column) -> str | None:
     if not texts:
         return None
     if all(map(_TIME.fullmatch, texts)):
-        contents = "times"
+        message = _TIMES_AS_TEXT
         example = texts[0]
     elif all(map(_NUMBER.fullmatch, texts)) and not _are_spelled_alike(texts):
-        contents = "numbers"
+        message = _NUMBERS_AS_TEXT
         spelled_differently = [text for text in texts if not _SPELLED_ALIKE.fullmatch(text)]
         example = spelled_differently[0] if spelled_differently else texts[0]
     else:
         return None
-    return (
-        f"The categories of {column.name!r} are {contents} as text, such as {example!r}, and the query compares them "
-        f"as text. That is exact only for a column of text, since a database spells {contents} in its own way. Keep "
-        f"the column as text there, or fit the model with it as {contents}."
-    )
+    return tr(message, name=column.name, example=example)
 
 
 def _are_spelled_alike(texts: list[str]) -> bool:
@@ -99,10 +107,13 @@ def _binary_comparison(column: Column, quoted_name: str, dialect: Dialect) -> Ca
     """A model holds bytes as the text b'red'. So does a file that Python wrote them to, so both forms are listed."""
     binary = dialect.binary
     if binary is None:
-        raise InputError(
-            f"The categories of {column.name!r} are bytes, such as {column.levels[0]}, which this dialect cannot "
-            "compare exactly. Decode them to text, such as with .str.decode('utf-8'), and fit again."
+        message = tr(
+            "The categories of {name!r} are bytes, such as {example}, which this dialect cannot compare exactly. "
+            "Decode them to text, such as with .str.decode('utf-8'), and fit again.",
+            name=column.name,
+            example=column.levels[0],
         )
+        raise InputError(message)
 
     def literals(level: Level) -> list[str]:
         text = str(level)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from glasstree.errors import InputError
 from glasstree.export.sql_language import SQL, indented
+from glasstree.language import tr
 
 _MAX_NAME_BYTES = 60  # PostgreSQL cuts a name off at 63
 _LONGEST_PREFIX = "probability"
@@ -72,7 +73,10 @@ class Query:
     def _table_name(self, table: str | Sequence[str]) -> str:
         parts = table.split(".") if isinstance(table, str) else list(table)
         if not parts or not all(_is_name(part) for part in parts):
-            raise InputError(f"table must be a name such as 'sales.orders', or a list of its parts, not {table!r}.")
+            message = tr(
+                "table must be a name such as 'sales.orders', or a list of its parts, not {table!r}.", table=table
+            )
+            raise InputError(message)
         return ".".join(self.sql.name(self._in_case(part)) for part in parts)
 
     def _in_case(self, name: str) -> str:

@@ -15,6 +15,7 @@ from glasstree.export.logic import Routing
 from glasstree.export.nesting import Nesting
 from glasstree.export.sql_language import SQL, indented
 from glasstree.export.sql_shares import Operation, SharedLeaves, Subtree
+from glasstree.language import tr
 from glasstree.tree.layout import TIE
 from glasstree.tree.tree import Tree
 
@@ -185,7 +186,10 @@ class TreeSQL:
     def _check_depth(self) -> None:
         depth = self._tree.depths[-1]
         if depth > _MAX_PATH_LENGTH:
-            raise InputError(
-                f"A tree that shares rows among branches can be {_MAX_PATH_LENGTH} tests deep in SQL, and this one is "
-                f'{depth:,}. Fit it with missing="learned" or max_depth={_MAX_PATH_LENGTH}.'
+            message = tr(
+                "A tree that shares rows among branches can be {limit} tests deep in SQL, and this one is {depth:,}. "
+                'Fit it with missing="learned" or max_depth={limit}.',
+                limit=_MAX_PATH_LENGTH,
+                depth=depth,
             )
+            raise InputError(message)

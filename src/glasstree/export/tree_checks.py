@@ -11,6 +11,7 @@ from glasstree.data.schema import Kind, Schema
 from glasstree.export import format as file
 from glasstree.export.blocks import MAX_ROUNDED_SHARE, Block, bounds_of
 from glasstree.export.format import DamageError
+from glasstree.language import tr, tr_noop
 from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tasks.base import Task
 
@@ -54,27 +55,27 @@ def check_shape(block: Block) -> None:
     _check_table(block, n_surrogates, "below", "above", "agreement", "adjusted")
     _check_table(block, n_splits + n_surrogates, "kind", "column", "threshold")
     if not _is_within(block.kind, THRESHOLD, LINEAR):
-        raise DamageError("a test is of an unknown kind")
+        raise DamageError(tr("a test is of an unknown kind"))
     _check_table(block, len(block.level_tests), "other", "n_levels")
     _check_table(block, _total(block, "n_levels"), "level", "branch")
     _check_table(block, len(block.linear_tests), "n_terms")
     n_terms = _total(block, "n_terms", least=1, most=file.MAX_TERMS)
     _check_table(block, n_terms, "term_coefficient", "term_importance", "term_column", "term_level")
 
-    _require_of_splits(block, block.n_branches >= 2, "a split has fewer than two branches")
+    _require_of_splits(block, block.n_branches >= 2, tr_noop("a split has fewer than two branches"))
     split_bounds = block.split_bounds
     child_bounds = block.child_bounds
     n_roots = np.arange(len(block.node_bounds))
     if not (child_bounds[split_bounds] + n_roots == block.node_bounds).all():
-        raise DamageError("a node is no node's child, or a child does not exist")
+        raise DamageError(tr("a node is no node's child, or a child does not exist"))
     first_children = child_bounds[:-1] + n_roots[1:].repeat(split_bounds[1:] - split_bounds[:-1])
-    _require_of_splits(block, first_children > block.splits, "it is no node's child")
+    _require_of_splits(block, first_children > block.splits, tr_noop("it is no node's child"))
 
 
 def _total(block: Block, name: str, least: int = 0, most: int = file.MAX_INDEX) -> int:
     sizes = getattr(block, name)
     if not _is_within(sizes, least, most):
-        raise DamageError(f"some {name} is out of range")
+        raise DamageError(tr("some {name} is out of range", name=name))
     return int(sizes.sum(dtype=np.int64))
 
 
@@ -82,7 +83,7 @@ def _check_table(block: Block, length: int, *names: str) -> None:
     for name in names:
         array = getattr(block, name)
         if array is not None and (len(array) != length or length > file.MAX_INDEX):
-            raise DamageError(f"the length of {name} does not fit the trees")
+            raise DamageError(tr("the length of {name} does not fit the trees", name=name))
 
 
 def _is_within(array: Array, least: float, most: float) -> bool:
@@ -91,12 +92,12 @@ def _is_within(array: Array, least: float, most: float) -> bool:
 
 
 def _require(block: Block, is_valid: Array, node_of: Callable[[int], int], fault: str) -> None:
-    """`node_of` turns a position in `is_valid` into its node in the block."""
+    """`node_of` turns a position in `is_valid` into its node in the block. `fault` is marked with `tr_noop`."""
     if is_valid.all():
         return
     node = node_of(int(is_valid.argmin()))
     root = block.node_bounds[block.node_bounds <= node][-1]
-    raise DamageError(f"in node {node - root}, {fault}")
+    raise DamageError(tr("in node {node}, {fault}", node=node - root, fault=tr(fault)))
 
 
 def _require_of_splits(block: Block, is_valid: Array, fault: str) -> None:
@@ -131,7 +132,7 @@ class TreeChecker:
         for name, (least, most) in _RANGES.items():
             figures = getattr(block, name)
             if figures is not None and not _is_within(figures, least, most):
-                raise DamageError(f"some {name} is out of range")
+                raise DamageError(tr("some {name} is out of range", name=name))
         self._check_nodes(block)
         self._check_values(block)
         _check_fallbacks(block)
@@ -147,25 +148,25 @@ class TreeChecker:
         n_nodes = len(block.n_children)
         _check_table(block, n_nodes, "share")
         if len(block.values) != n_nodes * self.n_values or len(block.counts) != n_nodes * self.n_classes:
-            raise DamageError("the values do not fit the targets")
+            raise DamageError(tr("the values do not fit the targets"))
         roots = block.node_bounds[:-1]
-        _require(block, block.weight[roots] > 0, lambda tree: roots[tree], "it has no weight")
+        _require(block, block.weight[roots] > 0, lambda tree: roots[tree], tr_noop("it has no weight"))
 
         rows = block.rows
         if block.row_counts is not None:
             if self.n_classes == 0 or len(block.row_counts) != len(block.counts):
-                raise DamageError("the row counts do not fit the nodes and classes")
+                raise DamageError(tr("the row counts do not fit the nodes and classes"))
             if not self._task.add_up_to(block.row_counts.reshape(n_nodes, -1), rows):
-                raise DamageError("some row counts do not add up to the rows")
+                raise DamageError(tr("some row counts do not add up to the rows"))
         if block.effective_rows is not None and (block.effective_rows - rows > _ROUNDING_OF_ROWS * (rows + 1)).any():
-            raise DamageError("a node has more effective rows than rows")
+            raise DamageError(tr("a node has more effective rows than rows"))
 
     def _check_values(self, block: Block) -> None:
         values = block.values
         has_probabilities = self._task.has_probabilities
         limits = (0, MAX_ROUNDED_SHARE) if has_probabilities else (-_MAX_PREDICTED_NUMBER, _MAX_PREDICTED_NUMBER)
         if not _is_within(values, *limits):
-            raise DamageError("a predicted value is out of range")
+            raise DamageError(tr("a predicted value is out of range"))
         if not has_probabilities:
             return
         for probabilities in self._task.by_target(values.reshape(-1, self.n_values)):
@@ -176,14 +177,16 @@ class TreeChecker:
                 totals = probabilities @ np.ones(probabilities.shape[1])  # far faster than a sum along short rows
                 is_valid = _is_within(totals, 1 - _ROUNDING_OF_PROBABILITIES, 1 + _ROUNDING_OF_PROBABILITIES)
             if not is_valid:
-                raise DamageError("some probabilities do not sum to 1, or a rule has several votes")
+                raise DamageError(tr("some probabilities do not sum to 1, or a rule has several votes"))
 
     def _check_tests(self, block: Block) -> None:
         every_test = slice(None)
-        _require_of_tests(block, _is_index(block.column, len(self._n_levels)), every_test, "the column does not exist")
+        _require_of_tests(
+            block, _is_index(block.column, len(self._n_levels)), every_test, tr_noop("the column does not exist")
+        )
         own_kinds = block.kind[block.is_own_test] if len(block.below) else block.kind
         has_right_branches = (block.n_branches == 2) | (own_kinds == LEVELS)
-        _require_of_splits(block, has_right_branches, "a threshold has more than two branches")
+        _require_of_splits(block, has_right_branches, tr_noop("a threshold has more than two branches"))
         if self._is_number.all():
             return
 
@@ -191,57 +194,69 @@ class TreeChecker:
         tests = np.flatnonzero((block.kind == THRESHOLD) & ~self._is_number.take(block.column))
         columns = block.column[tests]
         thresholds = block.threshold[tests]
-        _require_of_tests(block, ~self._is_category[columns], tests, "the test does not suit its column")
+        _require_of_tests(block, ~self._is_category[columns], tests, tr_noop("the test does not suit its column"))
         is_level = _is_index(thresholds, self._n_levels[columns])
         is_time = (thresholds >= -_MAX_TIME) & (thresholds < _MAX_TIME)
         is_value = np.where(self._is_ordered[columns], is_level, is_time) & (thresholds == np.floor(thresholds))
         separates_known_from_missing = thresholds == np.inf
         _require_of_tests(
-            block, is_value | separates_known_from_missing, tests, "the threshold is no value of its column"
+            block, is_value | separates_known_from_missing, tests, tr_noop("the threshold is no value of its column")
         )
 
     def _check_level_tests(self, block: Block) -> None:
         tests = block.level_tests
         columns = block.column[tests]
         n_branches = block.n_branches[block.split_of_test[tests]]
-        _require_of_tests(block, self._is_category[columns], tests, "the test does not suit its column")
-        _require_of_tests(block, block.threshold[tests] == 0, tests, "a test of levels has a threshold")
-        _require_of_tests(block, _is_index(block.other, n_branches, NO_ANSWER), tests, "a level leads to no branch")
+        _require_of_tests(block, self._is_category[columns], tests, tr_noop("the test does not suit its column"))
+        _require_of_tests(block, block.threshold[tests] == 0, tests, tr_noop("a test of levels has a threshold"))
+        _require_of_tests(
+            block, _is_index(block.other, n_branches, NO_ANSWER), tests, tr_noop("a level leads to no branch")
+        )
         separates_known_from_missing = (n_branches == 2) & (block.other == 0)
-        _require_of_tests(block, (block.n_levels > 0) | separates_known_from_missing, tests, "a test has no levels")
+        _require_of_tests(
+            block, (block.n_levels > 0) | separates_known_from_missing, tests, tr_noop("a test has no levels")
+        )
 
         test_of_level = tests.repeat(block.n_levels)
         is_in_order = _is_index(block.level, self._n_levels[columns].repeat(block.n_levels))
         is_in_order[1:] &= (block.level[1:] > block.level[:-1]) | (test_of_level[1:] != test_of_level[:-1])
-        _require_of_tests(block, is_in_order, test_of_level, "the levels are not the column's, in order")
+        _require_of_tests(block, is_in_order, test_of_level, tr_noop("the levels are not the column's, in order"))
         is_branch = _is_index(block.branch, n_branches.repeat(block.n_levels))
-        _require_of_tests(block, is_branch, test_of_level, "a level leads to no branch")
+        _require_of_tests(block, is_branch, test_of_level, tr_noop("a level leads to no branch"))
 
     def _check_terms(self, block: Block) -> None:
         tests = block.linear_tests
         test_of_term = tests.repeat(block.n_terms)
         columns = block.term_column
-        _require_of_tests(block, _is_index(columns, len(self._n_levels)), test_of_term, "the column does not exist")
+        _require_of_tests(
+            block, _is_index(columns, len(self._n_levels)), test_of_term, tr_noop("the column does not exist")
+        )
         is_level = _is_index(block.term_level, self._n_levels[columns])
         suits_column = np.where(block.term_level == BY_VALUE, self._is_number[columns], is_level)
-        _require_of_tests(block, suits_column, test_of_term, "a term does not suit its column")
+        _require_of_tests(block, suits_column, test_of_term, tr_noop("a term does not suit its column"))
         first_columns = columns[bounds_of(block.n_terms)[:-1]]
-        _require_of_tests(block, block.column[tests] == first_columns, tests, "the column is not the first term's")
+        _require_of_tests(
+            block, block.column[tests] == first_columns, tests, tr_noop("the column is not the first term's")
+        )
 
 
 def _check_fallbacks(block: Block) -> None:
-    _require_of_splits(block, _is_index(block.fallback, block.n_branches, SHARED), "the fallback is not a branch")
+    _require_of_splits(
+        block, _is_index(block.fallback, block.n_branches, SHARED), tr_noop("the fallback is not a branch")
+    )
     is_shared = block.fallback == SHARED
     if not is_shared.any():
         return
     shares_of_children = np.delete(block.share, block.node_bounds[:-1])
     totals = np.add.reduceat(shares_of_children, block.child_bounds[:-1])
-    _require_of_splits(block, ~is_shared | (abs(totals - 1) <= _ROUNDING_OF_SHARES), "the shares do not sum to 1")
+    _require_of_splits(
+        block, ~is_shared | (abs(totals - 1) <= _ROUNDING_OF_SHARES), tr_noop("the shares do not sum to 1")
+    )
 
 
 def _check_surrogates(block: Block) -> None:
     tests = np.flatnonzero(~block.is_own_test)
     n_branches = block.n_branches.repeat(block.n_surrogates)
     are_branches = _is_index(block.below, n_branches) & _is_index(block.above, n_branches)
-    _require_of_tests(block, are_branches, tests, "a surrogate leads to no branch")
-    _require_of_tests(block, block.kind[tests] != LINEAR, tests, "a surrogate is a linear test")
+    _require_of_tests(block, are_branches, tests, tr_noop("a surrogate leads to no branch"))
+    _require_of_tests(block, block.kind[tests] != LINEAR, tests, tr_noop("a surrogate is a linear test"))
