@@ -11,7 +11,7 @@ import pandas as pd
 from glasstree.arrays import Array
 from glasstree.cli import builtin, inputs
 from glasstree.cli.console import note
-from glasstree.cli.options import Learner, Problem, Reading
+from glasstree.cli.options import Algorithm, Learner, Problem, Reading
 from glasstree.cli.parsing import parse_cost, parse_setting, parse_validation_rows
 from glasstree.data.dataset import Dataset
 from glasstree.data.roles import Roles, encode_groups, encode_times
@@ -21,12 +21,14 @@ from glasstree.estimators.algorithms import ALGORITHMS
 from glasstree.estimators.fitted import BaseEnsemble, TreeEstimator
 from glasstree.estimators.loading import load
 from glasstree.estimators.training import PreparedFit
+from glasstree.language import tr
 from glasstree.render.summary import types_line
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.matching import find_name
 from glasstree.tables.typed_names import levels_meant
 
 _MAX_PARAMETERS_LISTED = 40
+_TEXTBOOK_ALGORITHMS = (Algorithm.ID3, Algorithm.C45, Algorithm.CART)
 # If training rows often repeat one another, it is no surprise that validation rows repeat them too.
 _MIN_SHARE_DISTINCT = 0.9
 
@@ -200,6 +202,8 @@ def build_estimator(
     estimator_class = _estimator_class(learner, rows.classify, problem)
     pruning = "auto" if learner.pruning is None else learner.pruning.replace("-", "_")
     estimator = estimator_class(pruning=pruning, max_depth=learner.max_depth, n_jobs=-1)
+    if learner.textbook is not None:
+        estimator.set_params(textbook=learner.textbook.value)
     if learner.max_leaves is not None:
         estimator.set_params(max_leaf_nodes=learner.max_leaves)
     if isinstance(rows.y.dtype, pd.CategoricalDtype):  # as in Weka and C4.5, the class declared first wins a tie
@@ -217,19 +221,36 @@ def build_estimator(
 
 
 def _lacks_regressor(learner: Learner) -> bool:
-    return "regression" not in ALGORITHMS[learner.algorithm]
+    return learner.algorithm is not None and "regression" not in ALGORITHMS[learner.algorithm]
+
+
+def _algorithm(learner: Learner, classify: bool) -> Algorithm:
+    if learner.textbook is None:
+        return learner.algorithm or Algorithm.CART
+    if learner.algorithm is None:
+        return Algorithm.ID3 if classify else Algorithm.CART  # the first that each book teaches for such a target
+    if learner.algorithm not in _TEXTBOOK_ALGORITHMS:
+        message = tr(
+            "--textbook is for id3, c45 and cart, and not for --algorithm {algorithm}. Leave one of them out.",
+            algorithm=learner.algorithm,
+        )
+        raise InputError(message)
+    return learner.algorithm
 
 
 def _estimator_class(learner: Learner, classify: bool, problem: Problem) -> type[TreeEstimator]:
+    algorithm = _algorithm(learner, classify)
     if classify:
-        return ALGORITHMS[learner.algorithm]["classification"]
-    advice = "Leave it out, or use --task classification."
+        return ALGORITHMS[algorithm]["classification"]
     if _lacks_regressor(learner):
-        raise InputError(f"--algorithm {learner.algorithm} is for classification. {advice}")
+        raise _needs_classes_error(f"--algorithm {algorithm}")
     if problem.needs_classes:
-        flag = "--cost" if problem.cost else "--event"
-        raise InputError(f"{flag} is for classification. {advice}")
-    return ALGORITHMS[learner.algorithm]["regression"]
+        raise _needs_classes_error("--cost" if problem.cost else "--event")
+    return ALGORITHMS[algorithm]["regression"]
+
+
+def _needs_classes_error(flag: str) -> InputError:
+    return InputError(tr("{flag} is for classification. Leave it out, or use --task classification.", flag=flag))
 
 
 def _apply_settings(estimator: TreeEstimator, settings: list[str]) -> None:

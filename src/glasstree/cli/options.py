@@ -84,6 +84,13 @@ class Algorithm(StrEnum):
     FOREST = "forest"
 
 
+class Book(StrEnum):
+    """The choices of --textbook."""
+
+    ZHOU = "zhou"
+    LI = "li"
+
+
 class TaskName(StrEnum):
     """The choices of --task."""
 
@@ -145,15 +152,19 @@ _PRUNING_HELP = (
     "How to prune: auto (the default) for the algorithm's own method, none, or the name of a method. The classic ones "
     "are cost_complexity, error_based, pessimistic, reduced_error, entropy_loss and pre."
 )
+_ALGORITHM_HELP = "The kind of model to fit. The default is cart, or with --textbook, id3 for classes."
+_TEXTBOOK_HELP = (
+    "Follow Zhou Zhihua's Machine Learning or Li Hang's Statistical Learning Methods: the book's variant of id3, c45 "
+    "or cart, its ties and its notation, and no pruning unless --pruning asks for it."
+)
 
 
 @dataclass(frozen=True)
 class Learner:
     """Which tree to fit."""
 
-    algorithm: Annotated[Algorithm, typer.Option(case_sensitive=False, help="The kind of model to fit.")] = (
-        Algorithm.CART
-    )
+    algorithm: Annotated[Algorithm | None, typer.Option(case_sensitive=False, help=_ALGORITHM_HELP)] = None
+    textbook: Annotated[Book | None, typer.Option(case_sensitive=False, help=_TEXTBOOK_HELP)] = None
     pruning: Annotated[str | None, option("NAME", _PRUNING_HELP)] = None  # as auto, but the user did not choose it
     max_leaves: MaxLeaves = None
     max_depth: Annotated[int | None, option("N", "Allow at most this many tests on the way to a leaf.", min=0)] = None
