@@ -1,13 +1,18 @@
 """The worked examples of Li's Statistical Learning Methods, Zhou's Machine Learning, and Quinlan (1986)."""
 
+import json
 from functools import partial
-from itertools import pairwise, permutations
+from itertools import pairwise, permutations, product
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import engines
 from support.examples import textbook
-from support.notation import leaves, nodes, parse, shape
+from support.notation import leaves, nodes, outline, parse, shape
 
 import glasstree as gt
 from glasstree import measures
@@ -16,24 +21,20 @@ from glasstree.pruning import CostComplexity, EntropyLoss, ReducedError
 near = partial(pytest.approx, abs=1e-4)
 
 
-def first_seen(y):
-    return list(y.unique())
+each_book = pytest.mark.parametrize("book", ["zhou", "li"])
 
 
 def id3(X, y, **options):
-    return gt.ID3Classifier(class_priority=first_seen(y), **options).fit(X, y)
-
-
-def c45(X, y):
-    return gt.C45Classifier(variant="textbook", pruning=None, class_priority=first_seen(y)).fit(X, y)
-
-
-def li_c45(X, y):
-    return id3(X, y, criterion="gain_ratio")
+    return gt.ID3Classifier(textbook="zhou", **options).fit(X, y)
 
 
 def cart(X, y, pruning=None):
-    return gt.CARTClassifier(categorical_split="one_vs_rest", pruning=pruning, class_priority=first_seen(y)).fit(X, y)
+    return gt.CARTClassifier(textbook="li", pruning=pruning).fit(X, y)
+
+
+def assert_tree(model, notation, binary=False):
+    """The order of the branches counts too, which it does not when dicts are compared."""
+    assert repr(shape(model.root_, binary)) == repr(parse(notation))
 
 
 def by_column(measure, X, y):
@@ -125,25 +126,70 @@ C45_TREES = {
 }
 
 
+# Li's trees lack these empty branches. The others stand beside a subtree.
+EMPTY_BESIDE_LEAVES = ["小雨: 否*", "平坦: 是*", "平坦: 否*", "蜷缩: 是*"]
+
+
+def as_in(book, notation):
+    if book == "li":
+        for branch in EMPTY_BESIDE_LEAVES:
+            notation = notation.replace(branch, "")
+    return notation
+
+
+@each_book
 @pytest.mark.parametrize("name", ID3_TREES)
-def test_id3_trees(name):
-    assert shape(id3(*textbook(name)).root_) == parse(ID3_TREES[name])
+def test_id3_trees(name, book):
+    assert_tree(gt.ID3Classifier(textbook=book).fit(*textbook(name)), as_in(book, ID3_TREES[name]))
 
 
-@pytest.mark.parametrize("learner", [c45, li_c45])
+@each_book
 @pytest.mark.parametrize("name", C45_TREES)
-def test_c45_trees(name, learner):
-    assert shape(learner(*textbook(name)).root_) == parse(C45_TREES[name])
+def test_c45_trees(name, book):
+    assert_tree(gt.C45Classifier(textbook=book).fit(*textbook(name)), as_in(book, C45_TREES[name]))
+
+
+@pytest.mark.parametrize(
+    ("model", "trees"),
+    [
+        (gt.ID3Classifier(), ID3_TREES),
+        (gt.ID3Classifier(criterion="gain_ratio"), C45_TREES),
+        (gt.C45Classifier(variant="textbook", pruning=None), C45_TREES),
+    ],
+    ids=["id3", "gain ratio", "c45"],
+)
+def test_the_same_trees_by_separate_parameters(model, trees):
+    for name, notation in trees.items():
+        X, y = textbook(name)
+        fitted = clone(model).set_params(class_priority=list(y.unique())).fit(X, y)
+        assert shape(fitted.root_) == parse(notation)
+
+
+def test_only_zhous_c45_asks_for_the_average_gain():
+    X = pd.DataFrame({"rare": list("baaaaaaa"), "even": list("ppqqrrss")})
+    y = [1, 1, 1, 0, 0, 0, 0, 0]
+    roots = [gt.C45Classifier(textbook=book).fit(X, y).root_.feature for book in ("zhou", "li")]
+    assert roots == ["even", "rare"]
+
+
+def test_zhous_cart_is_multiway():
+    X, y = textbook("watermelon-2.0")
+    model = gt.CARTClassifier(textbook="zhou").fit(X, y)
+    assert model.candidates(X, y)["gini"].tolist() == near([0.4275, 0.4223, 0.4235, 0.2771, 0.3445, 0.4941])
+    assert_tree(model, ID3_TREES["watermelon-2.0"])
+    with pytest.raises(gt.InputError, match="only two-way splits"):
+        model.set_params(criterion="twoing").fit(X, y)
 
 
 def test_watermelon_cart_tree():
     # Where two values are left, either names the same split. The book takes the one seen first.
     X, y = textbook("watermelon-2.0")
-    X = X.apply(lambda column: pd.Categorical(column, column.unique()))
-    assert shape(cart(X, y).root_, binary=True) == parse(
-        """纹理=清晰{Y: 触感=硬滑{Y: 是, N: 色泽=青绿{Y: 根蒂=稍蜷{Y: 是, N: 否}, N: 否}},
+    notation = """纹理=清晰{Y: 触感=硬滑{Y: 是, N: 色泽=青绿{Y: 根蒂=稍蜷{Y: 是, N: 否}, N: 否}},
         N: 色泽=乌黑{Y: 敲声=浊响{Y: 是, N: 否}, N: 否}}"""
-    )
+    assert_tree(cart(X, y), notation, binary=True)
+    declared = X.apply(lambda column: pd.Categorical(column, column.unique()))
+    singly = gt.CARTClassifier(categorical_split="one_vs_rest", pruning=None).fit(declared, y)
+    assert_tree(singly, notation, binary=True)
     by_subsets = gt.CARTClassifier(pruning=None).fit(X, y)
     assert pd.crosstab(by_subsets.apply(X), cart(X, y).apply(X)).astype(bool).to_numpy().sum() == 7
 
@@ -194,6 +240,7 @@ def test_missing_values():
         assert (weights[7], weights[9], branches[texture].weight) == near((share, share, weight))
         assert gains(weights) == near(expected)
     assert model.get_n_leaves() == 14
+    assert cart(X, y).decision_path(X).data.min() < 1
     assert min(leaf.weight for leaf in leaves(model) if leaf.weight) == near(0.2)
 
 
@@ -202,6 +249,7 @@ def test_gain_ratio_with_a_missing_cell():
     split = measures.split_counts(X["温度"], y)
     assert (measures.entropy(split.sum()), measures.gain(split), measures.gain(split, 1)) == near((1, 0.2075, 0.1779))
     assert (measures.split_info(split), measures.gain_ratio(split, 1)) == near((1.4591, 0.1219))
+    assert gt.C45Classifier(textbook="zhou").fit(X, y).candidates(X, y).loc["温度", "gain_ratio"] == near(0.1219)
     assert measures.split_info(split, 1) == near(1.8424)
     assert measures.gain_ratio(split, 1, missing_as_branch=True) == near(0.0965)
 
@@ -235,6 +283,21 @@ def test_hold_out_pruning(pruning, tree, n_right):
     model, right = held_out(pruning)
     assert shape(model.root_) == parse(tree)
     assert len(right) == n_right
+
+
+@pytest.mark.parametrize(
+    ("pruning", "tree"),
+    [
+        ("auto", ZHOU_UNPRUNED),
+        ("pre", ZHOU_STUMP),
+        ("reduced_error", ZHOU_POST_PRUNED),
+        (ReducedError(), ZHOU_STUMP),  # an object keeps its own options
+    ],
+)
+def test_hold_out_pruning_by_the_books_name(pruning, tree):
+    validated = None if pruning == "auto" else pruning
+    model, _ = held_out(validated, textbook="zhou", class_priority=None)
+    assert_tree(model, tree)
 
 
 def test_what_the_hold_out_figures_depend_on():
@@ -276,6 +339,13 @@ def test_regression_on_six_points():
         assert predictions == near([4.72, 4.72, 4.72, 5.57, 5.57, 7.05])
         assert ((predictions - y) ** 2).sum() == near(0.1912)
     assert regression(X, y, max_depth=1, threshold="observed").root_.threshold == 5
+
+
+@pytest.mark.parametrize(("book", "thresholds"), [("zhou", [5.5, 3.5, 7.5]), ("li", [5, 3, 7])])
+def test_regression_thresholds_of_each_book(book, thresholds):
+    model = gt.CARTRegressor(textbook=book, max_depth=2).fit(*textbook("regression-10"))
+    assert [node.threshold for node in nodes(model)[:3]] == thresholds
+    assert [leaf.prediction for leaf in leaves(model)] == near([4.72, 5.57, 7.475, 8.6433])
 
 
 def test_regression_on_ten_points():
@@ -363,3 +433,141 @@ def test_entropy_loss_pruning(name, greedy, alpha, before, after):
 def test_entropy_of_the_loan_nodes():
     inner = [node for node in nodes(id3(*textbook("loan"))) if not node.is_leaf]
     assert [node.rows * node.impurity for node in inner] == near([14.5643, 8.2647])
+
+
+# The textbook parameter, beyond the books' own trees.
+
+
+def test_lis_cost_complexity_is_by_gini():
+    model = cart(*textbook("watermelon-2.0"), "cost_complexity")
+    assert sequence(model) == (near([0.0392, 0.0515, 0.1046, 0.2123]), [7, 5, 3, 2, 1])
+    for seed in range(5):
+        model = gt.CARTClassifier(textbook="li", pruning="cost_complexity", random_state=seed)
+        assert model.fit(*textbook("loan")).get_n_leaves() == 3
+
+
+def test_options_of_pruning_start_from_the_books():
+    in_one_call = gt.ID3Classifier().set_params(
+        pruning__validation_fraction=0.5, pruning="reduced_error", textbook="zhou"
+    )
+    assert in_one_call.pruning.get_params() == {"validation_fraction": 0.5, "prune_ties": False}
+    by_alpha = gt.CARTClassifier(textbook="li", pruning="cost_complexity").set_params(pruning__alpha=0.06)
+    assert by_alpha.fit(*textbook("watermelon-2.0")).get_n_leaves() == 3
+    with pytest.raises(gt.InputError, match="there is no pruning"):
+        gt.CARTClassifier(textbook="li").set_params(pruning__alpha=0.06)
+
+
+def test_parameters_that_are_given_win():
+    X, y = textbook("regression-6")
+    assert gt.CARTRegressor(textbook="li", threshold="midpoint").fit(X, y).root_.threshold == 5.5
+    assert cart([["a"], ["b"], ["b"]], [0, 1, 1]).predict_proba([[None]])[0] == near([1 / 3, 2 / 3])
+    learned = gt.CARTClassifier(textbook="li", missing="learned").fit([["a"], ["b"], ["b"]], [0, 1, 1])
+    assert learned.predict_proba([[None]]).tolist() == [[0, 1]]
+    tied = [[0]] * 5, ["c", "b", "a", "b", "a"]
+    assert [id3(*tied, class_priority=named).root_.prediction for named in (None, ["c"], ["a"])] == ["b", "b", "a"]
+
+
+def test_an_unknown_book_is_refused():
+    with pytest.raises(gt.InputError, match="textbook must be one of 'zhou', 'li', not 'Zhou'"):
+        gt.ID3Classifier(textbook="Zhou").fit([[0], [1]], [0, 1])
+
+
+def test_a_declared_order_wins_and_rows_without_weight_have_no_say():
+    def branches(model):
+        return [(child.categories[0], child.prediction) for child in model.root_.children]
+
+    X, y = pd.DataFrame({"x": list("acbbca")}), list("nyynyn")
+    model = gt.ID3Classifier(textbook="zhou")
+    assert branches(model.fit(X, y)) == [("a", "n"), ("c", "y"), ("b", "n")]
+    assert branches(model.fit(X, y, [0, 1, 1, 1, 1, 1])) == [("c", "y"), ("b", "y"), ("a", "n")]
+    declared = X.astype(pd.CategoricalDtype(["b", "a", "c"]))
+    assert branches(model.fit(declared, y)) == [("b", "n"), ("a", "n"), ("c", "y")]
+
+
+@each_book
+@pytest.mark.filterwarnings("error")
+def test_row_numbers_are_a_column_like_any_other(book):
+    X, y = textbook("watermelon-2.0")
+    X.insert(0, "编号", range(1, 18))
+    model = gt.ID3Classifier(textbook=book, categorical_features=["编号"]).fit(X, y)
+    assert model.get_n_leaves() == 17
+    assert model.candidates(X, y).loc["编号", ["gain", "split_info"]].tolist() == near([0.9975, 4.0875])
+    gt.CARTClassifier(textbook=book, categorical_features=["编号"]).fit(X, y)
+    assert gt.ID3Classifier(textbook=book, pruning="pre").fit(*textbook("basketball")).get_n_leaves() == 1
+
+
+def every_combination(X):
+    return pd.DataFrame(product(*(X[column].unique() for column in X)), columns=X.columns)
+
+
+@pytest.mark.parametrize(
+    "options", [{}, {"class_weight": {0: 3}}, {"costs": {(0, 1): 4}}, {"event": 1}, {"missing": "learned"}], ids=repr
+)
+def test_a_value_without_a_branch_predicts_as_the_empty_branch(options):
+    random = np.random.default_rng(0)
+    for _ in range(10):
+        X = pd.DataFrame(random.choice([*"abcd", None], (30, 3)))
+        y = random.integers(3, size=30)
+        zhou, li = (gt.ID3Classifier(textbook=book, **options).fit(X, y) for book in ("zhou", "li"))
+        rows = every_combination(X)
+        assert li.predict_proba(rows) == pytest.approx(zhou.predict_proba(rows))
+        assert li.predict(rows).tolist() == zhou.predict(rows).tolist()
+
+
+@pytest.mark.parametrize("engine", [engines.SQLite, engines.DuckDB, engines.Python, engines.ONNX])
+def test_exports_agree_where_a_value_has_no_branch(engine):
+    X, y = textbook("basketball-missing")
+    for kind in (gt.ID3Classifier, gt.C45Classifier, gt.CARTClassifier):
+        engine().check(kind(textbook="li").fit(X, y), every_combination(X))
+
+
+@each_book
+@pytest.mark.parametrize("kind", [gt.ID3Classifier, gt.C45Classifier, gt.CARTClassifier])
+@pytest.mark.parametrize("suffix", ["json", "glasstree"])
+def test_saving_cloning_and_fitting_again(kind, book, suffix, tmp_path):
+    X, y = textbook("watermelon-2.0-missing")
+    model = kind(textbook=book).fit(X, y)
+    model.save(tmp_path / f"model.{suffix}")
+    loaded = gt.load(tmp_path / f"model.{suffix}")
+    assert loaded.textbook == book
+    assert outline(loaded) == outline(clone(loaded).fit(X, y)) == outline(model)
+    assert loaded.steps(X, y).to_text() == model.steps(X, y).to_text()
+
+
+def test_a_model_without_a_book_is_saved_in_the_first_format(tmp_path):
+    gt.ID3Classifier().fit(*textbook("loan")).save(tmp_path / "model.json")
+    saved = json.loads((tmp_path / "model.json").read_text(encoding="utf-8"))
+    assert saved["version"] == 1
+    assert "textbook" not in saved["estimator"]["parameters"]
+
+
+@each_book
+def test_a_sparse_matrix_gives_the_dense_tree(book):
+    random = np.random.default_rng(0)
+    X, y = random.choice([0, 0, 1.5, 2.5], (40, 4)), random.integers(3, size=40)
+    for kind in (gt.ID3Classifier, gt.C45Classifier, gt.CARTClassifier, gt.CARTRegressor):
+        assert outline(kind(textbook=book).fit(sparse.csr_matrix(X), y)) == outline(kind(textbook=book).fit(X, y))
+
+
+def test_dask_is_refused():
+    import dask.dataframe as dd
+
+    from glasstree import distributed
+
+    X, y = textbook("loan")
+    table = dd.from_pandas(X.assign(y=y), npartitions=2)
+    with pytest.raises(gt.InputError, match="cannot run on Dask"):
+        distributed.fit(gt.ID3Classifier(textbook="li"), table, "y")
+
+
+@pytest.mark.slow
+@parametrize_with_checks(
+    [
+        gt.ID3Classifier(textbook="li"),
+        gt.C45Classifier(textbook="zhou"),
+        gt.CARTClassifier(textbook="zhou"),
+        gt.CARTRegressor(textbook="li"),
+    ]
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)

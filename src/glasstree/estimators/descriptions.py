@@ -117,7 +117,8 @@ textbook : {"zhou", "li"} or None
       branch. `"reduced_error"` prunes only if the leaf does strictly better.
     - With `"li"`, C4.5 takes the largest gain ratio, and CART sets one category against the rest. A regression tree's
       thresholds are observed values, and `"cost_complexity"` costs a leaf by its impurity. A branch without rows is
-      left out where the other branches are all leaves, whose blend predicts as it would have.
+      left out where the other branches are all leaves, whose blend predicts as it would have. It is kept beside a
+      subtree, with `costs` or an `event`, and if `missing` is not `"fractional"`.
 
     It cannot be used on Dask.
 min_cases : float

@@ -75,8 +75,8 @@ class PlanningMixin(SharedParameters):
             preset["threshold"] = threshold
         if book is not None:
             preset["textbook"] = book.name
-            # With an event, leaves are smoothed, and their blend would no longer stand in for an empty branch.
-            preset["empty_branches"] = book.empty_branches or task.event is not None
+            # An event smooths the leaves and costs shift their shares, so no blend of them predicts as an empty branch.
+            preset["empty_branches"] = book.empty_branches or task.event is not None or task.costs is not None
         return GrowthParams(
             schema=schema,
             task=task,
