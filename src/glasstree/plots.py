@@ -14,14 +14,16 @@ from glasstree import measures
 from glasstree.data.schema import column_position
 from glasstree.data.sparse import as_dense
 from glasstree.data.targets import target_columns
-from glasstree.errors import InputError, counted
+from glasstree.errors import InputError
 from glasstree.estimators.curves import calibration_curve, gains_curve, roc_curve
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.single import SingleTree
+from glasstree.language import tr, tr_context, tr_plural
 from glasstree.pruning.manual import path_of
 from glasstree.render.ensembles import most_important
 from glasstree.render.leaf_figures.regression import has_squared_loss
 from glasstree.render.picture.drawing import DEFAULT_FIGURE_SIZE, new_axes, text_style
+from glasstree.render.picture.fonts import add_chinese_fonts
 from glasstree.render.picture.shapes import BLUE, GREEN, INK, ORANGE, tint
 from glasstree.render.prediction_plots import PredictionPlot, prediction_plot
 from glasstree.render.task_summaries import task_summaries
@@ -75,11 +77,11 @@ def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
     """
     path, measure = _readable_path(model)
     if model._tree_model.is_weighted:
-        measure = f"{measure}, by weight"
+        measure = tr("{measure}, by weight", measure=measure)
     has_held_out_costs = path["cv_cost"].notna().any()
 
     ax = _plain_axes(ax)
-    ax.plot(path["n_leaves"], path["train_cost"], ".-", color=ORANGE, label="training rows")
+    ax.plot(path["n_leaves"], path["train_cost"], ".-", color=ORANGE, label=tr("training rows"))
     if has_held_out_costs:
         ax.errorbar(
             path["n_leaves"],
@@ -88,21 +90,22 @@ def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
             fmt=".-",
             color=BLUE,
             ecolor=tint(BLUE, 0.4),
-            label="held-out rows ± 1 standard error",
+            label=tr("held-out rows ± 1 standard error"),
         )
     else:
-        ax.set_title("No held-out rows were scored along this path", size="small", loc="right")
+        ax.set_title(tr("No held-out rows were scored along this path"), size="small", loc="right")
     for _, chosen in path[path["chosen"]].iterrows():  # There is at most one.
         n_leaves = chosen["n_leaves"]
         cost = chosen["cv_cost"] if has_held_out_costs else chosen["train_cost"]
-        size = counted(n_leaves, "leaf", "leaves")
-        ax.plot(n_leaves, cost, "o", ms=12, mfc="none", mew=2, color=INK, label=f"chosen: {size}")
+        label = tr_plural("chosen: {n:,} leaf", "chosen: {n:,} leaves", n_leaves)
+        ax.plot(n_leaves, cost, "o", ms=12, mfc="none", mew=2, color=INK, label=label)
 
-    ax.set(xscale="log", xlabel="leaves", ylabel=measure)
+    ax.set(xscale="log", xlabel=tr_context("label of an axis", "leaves"), ylabel=measure)
     ax.set_xticks(_round_numbers(up_to=1.2 * path["n_leaves"].max()))
     ax.xaxis.set_major_formatter("{x:,.0f}")
     ax.tick_params(axis="x", which="minor", labelbottom=False)
     ax.legend(frameon=False)
+    add_chinese_fonts(ax)
     return ax
 
 
@@ -111,12 +114,12 @@ def _readable_path(estimator: SingleTree) -> tuple[pd.DataFrame, str]:
     path = estimator.pruning_path_
     model = estimator._tree_model
     if has_squared_loss(model.task):
-        return _with_root_costs(path), "root mean squared error"
+        return _with_root_costs(path), tr("root mean squared error")
     if task_summaries(model.task).loss_is_error_rate and path_of(model).cost == "error":
-        return path, "error rate"
+        return path, tr("error rate")
     if model.task.event is not None and path_of(model).cost == "error":
-        return path, "log loss"
-    return path, "cost per row"
+        return path, tr("log loss")
+    return path, tr("cost per row")
 
 
 def _with_root_costs(path: pd.DataFrame) -> pd.DataFrame:
@@ -176,14 +179,17 @@ def importances(model: TreeEstimator, *, most: int = 20, ax: Any = None) -> Any:
 
     height = _HEIGHT_AROUND_BARS + _HEIGHT_PER_BAR * len(columns)
     ax = _plain_axes(ax, (_FIGURE_WIDTH, height))
-    ax.barh(bar_positions, as_split[columns], color=BLUE, label="own splits")
+    ax.barh(bar_positions, as_split[columns], color=BLUE, label=tr("own splits"))
     if as_surrogate.any():
         pale_blue = tint(BLUE, 0.35)
-        ax.barh(bar_positions, as_surrogate[columns], left=as_split[columns], color=pale_blue, label="as a surrogate")
+        ax.barh(
+            bar_positions, as_surrogate[columns], left=as_split[columns], color=pale_blue, label=tr("as a surrogate")
+        )
         ax.legend(frameon=False)
     ax.set_yticks(bar_positions, names, **text_style())
     ax.invert_yaxis()
-    ax.set_xlabel("share of the fall in impurity")
+    ax.set_xlabel(tr("share of the fall in impurity"))
+    add_chinese_fonts(ax)
     return ax
 
 
@@ -229,6 +235,7 @@ def decision_regions(
     plot = _checked_plot(model, X, y, columns, n_columns=2)
     ax = _plain_axes(ax, (_FIGURE_WIDTH, _REGIONS_HEIGHT))
     plot.draw_regions(ax)
+    add_chinese_fonts(ax)
     return ax
 
 
@@ -271,6 +278,7 @@ def step_function(model: TreeEstimator, X: Any, y: Any, column: str | int | None
     plot = _checked_plot(model, X, y, columns, n_columns=1)
     ax = _plain_axes(ax)
     plot.draw_steps(ax)
+    add_chinese_fonts(ax)
     return ax
 
 
@@ -283,9 +291,10 @@ def _checked_plot(
         columns = sorted(ranking[:n_columns].tolist())
     positions = [column_position(model.schema.names, column, "columns") for column in columns]
     if len(set(positions)) != n_columns or len(model.task.targets) > 1:
-        raise InputError(f"This plot needs a single target, and {n_columns} of the model's columns.")
+        message = tr("This plot needs a single target, and {n_columns} of the model's columns.", n_columns=n_columns)
+        raise InputError(message)
 
-    encoded_X = as_dense(estimator._encode(X), "this plot")
+    encoded_X = as_dense(estimator._encode(X), tr("this plot"))
     encoded_y = model.task.encode(target_columns(y, len(encoded_X)))
     return prediction_plot(model, encoded_X, encoded_y[:, 0], positions)
 
@@ -316,11 +325,12 @@ def impurity_curves(*, ax: Any = None) -> Any:
     shares = np.linspace(0, 1, 401)
     counts = np.column_stack([shares, 1 - shares])
     ax = _plain_axes(ax)
-    ax.plot(shares, measures.entropy(counts) / 2, "--", color=ORANGE, label="half the entropy")
-    ax.plot(shares, measures.gini(counts), color=BLUE, label="Gini")
-    ax.plot(shares, measures.error_rate(counts), ":", color=GREEN, label="error rate")
-    ax.set(xlabel="share of one class, p", ylabel="impurity", xlim=(0, 1), ylim=(0, 0.52))
+    ax.plot(shares, measures.entropy(counts) / 2, "--", color=ORANGE, label=tr("half the entropy"))
+    ax.plot(shares, measures.gini(counts), color=BLUE, label=tr("Gini"))
+    ax.plot(shares, measures.error_rate(counts), ":", color=GREEN, label=tr("error rate"))
+    ax.set(xlabel=tr("share of one class, p"), ylabel=tr("impurity"), xlim=(0, 1), ylim=(0, 0.52))
     ax.legend(frameon=False)
+    add_chinese_fonts(ax)
     return ax
 
 

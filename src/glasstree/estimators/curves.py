@@ -5,10 +5,11 @@ from typing import Any
 from glasstree.data.frames import as_frame
 from glasstree.data.roles import Roles
 from glasstree.data.row_numbers import warn_of_row_numbers
-from glasstree.errors import InputError, counted
+from glasstree.errors import InputError
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.scoring import predict_rows
 from glasstree.explain.predictions import scored_event
+from glasstree.language import tr, tr_plural
 from glasstree.render.event_charts import NO_EVENT, EventCharts, event_charts
 from glasstree.render.event_plots import draw_chart
 from glasstree.render.picture.drawing import text_style
@@ -62,7 +63,7 @@ def roc_curve(
     'false positive rate'
     """
     charts, caption = _charts(model, X, y, sample_weight, Roles(groups, time_order, counts), estimate)
-    return draw_chart(charts.roc, caption, ax, model._title)
+    return draw_chart(charts.roc, caption, ax, tr(model._title))
 
 
 def gains_curve(
@@ -102,7 +103,7 @@ def gains_curve(
     'share of all rows, riskiest first'
     """
     charts, caption = _charts(model, X, y, sample_weight, Roles(groups, time_order, counts), estimate)
-    return draw_chart(charts.gains, caption, ax, model._title)
+    return draw_chart(charts.gains, caption, ax, tr(model._title))
 
 
 def calibration_curve(
@@ -143,7 +144,7 @@ def calibration_curve(
     'predicted probability'
     """
     charts, caption = _charts(model, X, y, sample_weight, Roles(groups, time_order, counts), estimate)
-    return draw_chart(charts.calibration, caption, ax, model._title)
+    return draw_chart(charts.calibration, caption, ax, tr(model._title))
 
 
 def _charts(
@@ -154,18 +155,21 @@ def _charts(
     if not estimate:
         model = estimator._fitted_model
         predictions = predict_rows(model, estimator._prepare_again(X, y, sample_weight, roles))
-        rows = counted(predictions.n_cases, "row")
-        caption = f"On {rows}, by weight" if predictions.is_weighted else f"On {rows}"
+        if predictions.is_weighted:
+            caption = tr_plural("On {n:,} row, by weight", "On {n:,} rows, by weight", predictions.n_cases)
+        else:
+            caption = tr_plural("On {n:,} row", "On {n:,} rows", predictions.n_cases)
         return event_charts(model.task, predictions), caption
 
     if estimator._is_cut_by_hand:
-        raise InputError("A cut by prune cannot be repeated on folds. Pass other rows, with estimate=False.")
+        raise InputError(tr("A cut by prune cannot be repeated on folds. Pass other rows, with estimate=False."))
     prepared = estimator._prepare(X, y, sample_weight, roles=roles)
     warn_of_row_numbers(as_frame(X), roles)
     task = prepared.params.task
     if scored_event(task, prepared.dataset.y, prepared.dataset.counts) is None:
-        raise InputError(NO_EVENT)
+        raise InputError(tr(NO_EVENT))
     cross_validation = estimator._cross_validate(prepared)
     if cross_validation is None:
-        raise InputError("These curves need at least two rows, to hold some out.")
-    return event_charts(task, cross_validation.predictions), f"On unseen data ({cross_validation.method})"
+        raise InputError(tr("These curves need at least two rows, to hold some out."))
+    caption = tr("On unseen data ({method})", method=cross_validation.method)
+    return event_charts(task, cross_validation.predictions), caption

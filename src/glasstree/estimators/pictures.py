@@ -1,12 +1,15 @@
-"""The methods that draw a single tree."""
+"""The methods that draw a single tree, and what a notebook shows of any model."""
 
 import os
 from typing import TYPE_CHECKING, Any
 
 from glasstree.checks import amount, one_of, whole_number
 from glasstree.errors import InputError
+from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.single import SingleTree
 from glasstree.files import write_bytes
+from glasstree.language import tr
+from glasstree.render.notebook import preformatted_html
 from glasstree.render.picture.drawing import draw, scene_png
 from glasstree.render.picture.graphs import dot_text, mermaid_text
 from glasstree.render.picture.scene import Scene, compose
@@ -17,7 +20,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class PicturesMixin(SingleTree):
+class NotebookMixin(TreeEstimator):
+    """A notebook shows a fitted forest, rule set or boosted model as its text, and not as a box of parameters."""
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        bundle = super()._repr_mimebundle_(**options)
+        if not self._has_model or self._fitted_model.is_single_tree:
+            return bundle
+        return bundle | {"text/html": preformatted_html(self.to_text())}
+
+
+class PicturesMixin(SingleTree, NotebookMixin):
     """SVG, PNG and matplotlib draw the same `Scene`. Graphviz and Mermaid lay the tree out themselves."""
 
     def to_svg(
@@ -72,7 +85,7 @@ class PicturesMixin(SingleTree):
         direction: str = "auto",
         scale: float = 2,
     ) -> bytes:
-        """Draw the picture of `to_svg` as PNG. It needs matplotlib, and a font that has the script of the labels.
+        """Draw the picture of `to_svg` as PNG. It needs matplotlib, and for Chinese labels an installed Chinese font.
 
         Parameters
         ----------
@@ -200,7 +213,8 @@ class PicturesMixin(SingleTree):
     def _nodes_reached_by(self, highlight: Any) -> set[int]:
         X = self._encode(highlight)
         if len(X) != 1:
-            raise InputError(f"highlight must be a table of one row, such as X[:1], but has {len(X):,}.")
+            message = tr("highlight must be a table of one row, such as X[:1], but has {n_rows:,}.", n_rows=len(X))
+            raise InputError(message)
         row_visits = next(visits(self._tree_model.tree, X))
         return set(row_visits["node"].tolist())
 

@@ -14,6 +14,7 @@ from glasstree.estimators.scoring import CrossValidation, predict_rows
 from glasstree.estimators.training import PreparedFit
 from glasstree.estimators.working import WorkingMixin
 from glasstree.explain.rates import shown_rates
+from glasstree.language import tr
 from glasstree.pruning.hold_out import PrePruning, ReducedError
 from glasstree.render.candidates import candidates_table
 from glasstree.render.document import Table
@@ -89,7 +90,7 @@ class ReportMixin(WorkingMixin):
             if estimate and not self._is_cut_by_hand:
                 cross_validation = self._cross_validate(prepared)
         distinct_warnings = list(dict.fromkeys([*self._warnings, *messages]))
-        return self._report(prepared, cross_validation, "Training rows", distinct_warnings)
+        return self._report(prepared, cross_validation, tr("Training rows"), distinct_warnings)
 
     def _report(
         self, prepared: PreparedFit | None, estimate: CrossValidation | None, name: str, warnings: Sequence[str]
@@ -101,11 +102,11 @@ class ReportMixin(WorkingMixin):
         if estimate is None:
             predictions = predict_rows(model, prepared)
             estimate_line = None
-            scored_rows = "the training rows"
+            scored_rows = tr("the training rows")
         else:
             predictions = estimate.predictions
             estimate_line = estimate.described(ranking_first=shown_rates(model) is not None)
-            scored_rows = "rows left out in cross-validation"
+            scored_rows = tr("rows left out in cross-validation")
         evidence = Evidence(
             data_line=prepared.described(name, model),
             rivals=partial(self._competing_splits, prepared),
@@ -118,22 +119,25 @@ class ReportMixin(WorkingMixin):
     def _report_on_other_rows(self, prepared: PreparedFit) -> str:
         model = self._tree_model
         predictions = predict_rows(model, prepared)
-        data_line = prepared.described("Other rows than the training rows", model)
+        data_line = prepared.described(tr("Other rows than the training rows"), model)
         estimate_line = None
         if len(model.task.targets) == 1:
             ranking_first = shown_rates(model) is not None
-            estimate_line = scores_text(model.task, predictions, "these rows", ranking_first=ranking_first)
+            estimate_line = scores_text(model.task, predictions, tr("these rows"), ranking_first=ranking_first)
         evidence = Evidence(
             data_line=data_line,
             rivals=None,
             estimate_line=estimate_line,
-            scored_rows_text="the other rows",
+            scored_rows_text=tr("the other rows"),
             predictions=predictions,
         )
 
         warnings = list(self._warnings)
         for role in self._roles_left_out(prepared):
-            warnings.append(f"The model was fitted with {role}. If these are its training rows, pass {role} here too.")
+            message = tr(
+                "The model was fitted with {role}. If these are its training rows, pass {role} here too.", role=role
+            )
+            warnings.append(message)
         return report_html(model, self._title, evidence, warnings)
 
     def _competing_splits(self, prepared: PreparedFit, tree: Tree, nodes: Array) -> dict[int, Table]:

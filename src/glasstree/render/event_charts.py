@@ -11,11 +11,12 @@ from glasstree.errors import InputError
 from glasstree.explain.calibration import calibration
 from glasstree.explain.event_scores import EventScores
 from glasstree.explain.predictions import Predictions
+from glasstree.language import join_sentences, tr, tr_context, tr_noop
 from glasstree.render.event_summary import auc_text, event_name, unranked_note
 from glasstree.render.figures import fine_percent_text, number_text
 from glasstree.tree.tasks.base import Task
 
-NO_EVENT = (
+NO_EVENT = tr_noop(
     "ROC, gains and calibration curves need a single target with an event, with two classes, or with only 0 and 1. "
     "Give a classifier the class whose chance is wanted, with event= or --event."
 )
@@ -61,10 +62,10 @@ def event_charts(task: Task, predictions: Predictions) -> EventCharts:
     """The three charts. Predictions that have no AUC are refused, with the reason."""
     scores = predictions.event_scores
     if scores is None or predictions.event is None:
-        raise InputError(NO_EVENT)
+        raise InputError(tr(NO_EVENT))
     reason = unranked_note(task, predictions)
     if reason is not None:
-        raise InputError(f"There are no curves to plot. {reason}")
+        raise InputError(join_sentences([tr("There are no curves to plot."), reason]))
     event = event_name(task, predictions.event)
     return EventCharts(_roc_chart(scores, event), _gains_chart(scores, event), _calibration_chart(scores, event))
 
@@ -73,11 +74,11 @@ def _roc_chart(scores: EventScores, event: str) -> Chart:
     assert scores.roc is not None
     assert scores.auc is not None
     return Chart(
-        title="ROC curve",
-        x_label="false positive rate",
-        y_label=f"true positive rate for “{event}”",
-        label=f"{auc_text(scores.auc, scores.auc_standard_error)}, KS {scores.ks:.2f}",
-        diagonal_label="chance",
+        title=tr("ROC curve"),
+        x_label=tr("false positive rate"),
+        y_label=tr("true positive rate for “{event}”", event=event),
+        label=tr("{auc}, KS {ks:.2f}", auc=auc_text(scores.auc, scores.auc_standard_error), ks=scores.ks),
+        diagonal_label=tr_context("the diagonal of a chart", "chance"),
         x=scores.roc.others,
         y=scores.roc.events,
     )
@@ -86,15 +87,19 @@ def _roc_chart(scores: EventScores, event: str) -> Chart:
 def _gains_chart(scores: EventScores, event: str) -> Chart:
     assert scores.roc is not None
     cut = scores.best_cut
-    label = "no better than chance"
+    label = tr("no better than chance")
     if cut is not None:
-        label = f"the riskiest {fine_percent_text(cut.share_of_rows)} hold {fine_percent_text(cut.share_of_events)}"
+        label = tr(
+            "the riskiest {share_of_rows} hold {share_of_events}",
+            share_of_rows=fine_percent_text(cut.share_of_rows),
+            share_of_events=fine_percent_text(cut.share_of_events),
+        )
     return Chart(
-        title="Gains",
-        x_label="share of all rows, riskiest first",
-        y_label=f"share of all “{event}”",
+        title=tr_context("title of a chart", "Gains"),
+        x_label=tr("share of all rows, riskiest first"),
+        y_label=tr("share of all “{event}”", event=event),
         label=label,
-        diagonal_label="chance",
+        diagonal_label=tr_context("the diagonal of a chart", "chance"),
         x=scores.roc.shares_of_rows(scores.rate),
         y=scores.roc.events,
         mark=cut,
@@ -104,11 +109,11 @@ def _gains_chart(scores: EventScores, event: str) -> Chart:
 def _calibration_chart(scores: EventScores, event: str) -> Chart:
     bins = calibration(scores)
     return Chart(
-        title="Calibration",
-        x_label="predicted probability",
-        y_label=f"observed rate of “{event}”, with 95% interval",
-        label=f"Brier score {number_text(scores.brier, scores.constant_brier)}",
-        diagonal_label="as predicted",
+        title=tr_context("title of a chart", "Calibration"),
+        x_label=tr("predicted probability"),
+        y_label=tr("observed rate of “{event}”, with 95% interval", event=event),
+        label=tr("Brier score {score}", score=number_text(scores.brier, scores.constant_brier)),
+        diagonal_label=tr("as predicted"),
         x=bins.predicted,
         y=bins.observed,
         intervals=np.column_stack([bins.low, bins.high]),

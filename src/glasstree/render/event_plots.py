@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.language import tr
 from glasstree.render.event_charts import Chart, tick_text
 from glasstree.render.picture.drawing import new_axes, text_style
+from glasstree.render.picture.fonts import add_chinese_fonts
 from glasstree.render.picture.shapes import CLASS_COLOURS, FAINT, tint
 
 _CHART_SIZE = (4.8, 4.8)  # in inches
@@ -18,9 +20,15 @@ _CURVE_ZORDER = 2.5  # above other lines; it is also how the curves that are alr
 def draw_chart(chart: Chart, caption: str, ax: Any, name: str = "") -> Any:
     """Axes that already hold such a chart get one more curve, in another colour. `name` tells the curves apart."""
     ax = new_axes(ax, _CHART_SIZE)
+    _draw_curve(chart, caption, ax, name)
+    add_chinese_fonts(ax)
+    return ax
+
+
+def _draw_curve(chart: Chart, caption: str, ax: Any, name: str = "") -> None:
     n_earlier = sum(line.get_zorder() == _CURVE_ZORDER for line in ax.get_lines())
     colour = CLASS_COLOURS[n_earlier % len(CLASS_COLOURS)]
-    label = f"{name}: {chart.label}" if name else chart.label
+    label = tr("{model}: {figures}", model=name, figures=chart.label) if name else chart.label
 
     if not n_earlier:
         ax.plot([0, 1], [0, 1], ":", color=FAINT, lw=1.2, label=chart.diagonal_label)
@@ -39,7 +47,6 @@ def draw_chart(chart: Chart, caption: str, ax: Any, name: str = "") -> Any:
     ax.set_title(caption, size="small", color=FAINT, loc="right", wrap=True)
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False, loc="lower right" if chart.intervals is None else "best", fontsize="small")
-    return ax
 
 
 def _set_scale(ax: Any, ticks: Array) -> None:
@@ -58,6 +65,7 @@ def draw_side_by_side(charts: Sequence[Chart], caption: str) -> Any:
     width, height = _CHART_SIZE
     figure = Figure((width * len(charts), height), layout="constrained")
     for chart, ax in zip(charts, figure.subplots(ncols=len(charts)), strict=True):
-        draw_chart(chart, caption, ax)
+        _draw_curve(chart, caption, ax)
         ax.set_title(chart.title, loc="left")
+    add_chinese_fonts(*figure.axes)
     return ax

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from glasstree.language import current_language, tr, tr_context, tr_plural
+from glasstree.language import current_language, join_sentences, tr, tr_context, tr_plural
 from glasstree.text import printable
 
 
@@ -23,6 +23,7 @@ def filled(package: str, template: str, **content: Any) -> str:
         trim_blocks=not is_html,
     )
     environment.filters |= {"printable": printable, "repr": repr}
-    environment.globals |= {"tr": tr, "tr_context": tr_context, "tr_plural": tr_plural, "language": current_language()}
+    environment.globals |= {"tr": tr, "tr_context": tr_context, "tr_plural": tr_plural}
+    environment.globals |= {"join_sentences": join_sentences, "language": current_language()}
     text = environment.get_template(template).render(content)
     return text if is_html else f"{text}\n"

@@ -10,8 +10,10 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Column, Kind
 from glasstree.data.values import decode_value
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.render.picture.drawing import text_style
 from glasstree.render.picture.shapes import BLUE, CLASS_COLOURS, FAINT, ORANGE, OTHER_CLASSES, tint
+from glasstree.render.picture.text_fitting import text_width
 from glasstree.text import printable
 from glasstree.traverse.routing import predict_decisions
 from glasstree.tree.layout import LINEAR, THRESHOLD
@@ -22,6 +24,8 @@ _MAX_CELL_EDGES = 1000  # along one column, which is finer than a screen shows
 _MARGIN_SHARE = 0.04  # of a column's range, which is added at each end
 _MAX_CATEGORY_TICKS = 30
 _N_DATE_TICKS = 4
+_SLANT = 45  # in degrees, of tick labels that would overlap
+_POINTS_PER_INCH = 72
 _CLASS_MARKERS = "osD^vP<>"
 
 
@@ -77,7 +81,7 @@ class PredictionPlot(ABC):
         for axis, position, edges in zip((ax.xaxis, ax.yaxis), self._positions, self._cell_edges, strict=False):
             _label_axis(axis, columns[position], edges)
         if len(columns) > len(self._positions):
-            ax.set_title("Other columns are held at typical values", size="small", color=FAINT, loc="right")
+            ax.set_title(tr("Other columns are held at typical values"), size="small", color=FAINT, loc="right")
 
 
 class ClassificationPlot(PredictionPlot):
@@ -137,7 +141,7 @@ def _cell_edges(model: Model, position: int, values: Array) -> Array:
         return np.arange(len(column.levels) + 1) - 0.5
     known_values = values[np.isfinite(values)]
     if not len(known_values):
-        raise InputError(f"The column {column.name!r} has no values to plot. Choose another.")
+        raise InputError(tr("The column {name!r} has no values to plot. Choose another.", name=column.name))
     margin = (_MARGIN_SHARE * np.ptp(known_values)) or 0.5
     low = known_values.min() - margin
     high = known_values.max() + margin
@@ -171,3 +175,14 @@ def _label_axis(axis: Any, column: Column, cell_edges: Array) -> None:
     ticks = np.unique(evenly_spaced.round())
     labels = [level_text(decode_value(column, tick)) for tick in ticks]
     axis.set_ticks(ticks, labels, **text_style())
+    if axis is axis.axes.xaxis:
+        _slant_crowded_labels(axis.axes)
+
+
+def _slant_crowded_labels(ax: Any) -> None:
+    labels = ax.get_xticklabels()
+    needed_width = sum(text_width(f" {label.get_text()} ", label.get_size()) for label in labels)
+    width_in_points = ax.get_window_extent().width / ax.figure.dpi * _POINTS_PER_INCH
+    if needed_width > width_in_points:
+        for label in labels:
+            label.set(rotation=_SLANT, ha="right", rotation_mode="anchor")

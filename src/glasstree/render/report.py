@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.errors import counted
 from glasstree.explain.clauses import TreeConditions
 from glasstree.explain.importances import importances
 from glasstree.explain.predictions import Predictions
+from glasstree.language import join_items, join_sentences, tr, tr_plural
 from glasstree.pruning.manual import subtrees_of
 from glasstree.render.conditions import conjunction_text
 from glasstree.render.document import Table, as_html
 from glasstree.render.ensembles import most_important
-from glasstree.render.figures import figure_text, percent_text
+from glasstree.render.figures import figure_text, join_figures, percent_text
 from glasstree.render.notes import fitting_notes
 from glasstree.render.pages import page
 from glasstree.render.picture import layout, scene
@@ -71,11 +71,11 @@ def report_html(model: Model, title: str, evidence: Evidence | None, warnings: S
     }
 
     predictions = None if evidence is None else evidence.predictions
-    targets = ", ".join(target.name for target in model.task.targets)
-    notes = [note.replace("\n", " ") for note in fitting_notes(model)]
+    targets = join_items(target.name for target in model.task.targets)
+    notes = [join_sentences(note.split("\n")) for note in fitting_notes(model)]
     return page(
         "report.html",
-        title=f"{title} tree for {targets}",
+        title=tr("{title} tree for {targets}", title=tr(title), targets=targets),
         evidence=evidence,
         types=types_line(model.schema),
         warnings=[*warnings, *notes],
@@ -108,12 +108,15 @@ def _node_records(
     for node, children in shown.items():
         candidates = candidate_tables.get(node)
         answer = Card() if node == 0 else cards.answer(node)
+        where = conjunction_text(clauses[node].values()) or tr("All rows")
+        summary = join_figures(cards.leaf_lines(node))
         record = {
             "children": list(children),
             "leafFrom": int(leaf_from[node]),
             "edge": round(layout.edge_width(tree, node), 1),
-            "where": conjunction_text(clauses[node].values()) or "All rows",
-            "summary": ", ".join(cards.leaf_lines(node)),
+            "where": where,
+            "summary": summary,
+            "label": tr("{conditions}: {figures}", conditions=where, figures=summary),
             "rivals": as_html([candidates]) if candidates is not None and candidates.rows else "",
             "answer": _card_record(answer),
             "leaf": _card_record(cards.leaf(node)),
@@ -152,24 +155,36 @@ def _slider(model: Model) -> _Slider:
     tree, links, path = subtrees_of(model)
     max_leaves = min(max(_MAX_SLIDER_LEAVES, model.tree.n_leaves), tree.n_leaves)
     steps = np.flatnonzero(path.n_leaves <= max_leaves)
-    stops = [{"text": _stop_text(path, step), "chosen": step == path.chosen} for step in steps.tolist()]
+    stops = [_stop_record(_stop_text(path, step), is_model=step == path.chosen) for step in steps.tolist()]
     leaf_from = links.first_cut(path.alpha[steps])
 
     if path.chosen is None:
         # The model is not one of the subtrees, so it gets a stop of its own before them.
-        stops.insert(0, {"text": counted(tree.n_leaves, "leaf", "leaves"), "chosen": True})
+        size = tr_plural("{n:,} leaf.", "{n:,} leaves.", tree.n_leaves)
+        stops.insert(0, _stop_record(size, is_model=True))
         return _Slider(tree, np.where(tree.is_leaf, 0, leaf_from + 1), stops)
     is_always_leaf = leaf_from == 0
     kept_nodes = still_reached(tree, is_always_leaf)
     return _Slider(cut_tree(tree, is_always_leaf), leaf_from[kept_nodes], stops)
 
 
+def _stop_record(text: str, *, is_model: bool) -> dict[str, Any]:
+    """What `report.js` knows of a stop: the slider's value for screen readers, and the description below the slider."""
+    remark = tr("This is the model.") if is_model else tr("The model is another tree on this path.")
+    return {"text": text, "description": join_sentences([text, remark]), "chosen": is_model}
+
+
 def _stop_text(path: Path, step: int) -> str:
-    leaves = counted(path.n_leaves[step], "leaf", "leaves")
     alpha = figure_text(path.alpha[step])
+    size = tr_plural("{n:,} leaf, α = {alpha}.", "{n:,} leaves, α = {alpha}.", path.n_leaves[step], alpha=alpha)
     training_cost = figure_text(path.train_cost[step])
     if np.isnan(path.cv_cost[step]):
-        return f"{leaves}, α = {alpha}. Training cost {training_cost}"
-    held_out_cost = figure_text(path.cv_cost[step])
-    error = figure_text(path.cv_se[step])
-    return f"{leaves}, α = {alpha}. Training cost {training_cost}, held-out cost {held_out_cost} ± {error}"
+        costs = tr("Training cost {training_cost}.", training_cost=training_cost)
+    else:
+        costs = tr(
+            "Training cost {training_cost}, held-out cost {held_out_cost} ± {standard_error}.",
+            training_cost=training_cost,
+            held_out_cost=figure_text(path.cv_cost[step]),
+            standard_error=figure_text(path.cv_se[step]),
+        )
+    return join_sentences([size, costs])

@@ -10,6 +10,7 @@ from glasstree.arrays import Array
 from glasstree.explain.clauses import TreeConditions
 from glasstree.explain.predictions import Predictions
 from glasstree.explain.rates import NodeRates, shown_rates
+from glasstree.language import tr
 from glasstree.render.conditions import conjunction_text
 from glasstree.render.document import Table, as_html
 from glasstree.render.event_charts import Chart, event_charts, tick_text
@@ -96,20 +97,26 @@ def _leaf_table(model: Model, rates: NodeRates) -> LeafTable:
     def percent(share: float) -> str:
         return _UNKNOWN if math.isnan(share) else wording.percent(share)
 
+    def interval(node: int) -> str:
+        if math.isnan(low[node]):
+            return _UNKNOWN
+        return tr("{low} to {high}", low=percent(low[node]), high=percent(high[node]))
+
+    observed_rates = [percent(rates.rate[node]) for node in nodes]
     columns = {
         "": [str(rates.segment_numbers[node] or "") for node in nodes],
-        "rule": [conjunction_text(clauses[node].values(), marks_missing) or "All rows" for node in nodes],
-        "rows": [count_text(rates.rows[node]) for node in nodes],
-        "events": [_UNKNOWN if math.isnan(rates.events[node]) else count_text(rates.events[node]) for node in nodes],
-        "rate": [percent(rates.rate[node]) for node in nodes],
-        "95% interval": [
-            _UNKNOWN if math.isnan(low[node]) else f"{percent(low[node])} to {percent(high[node])}" for node in nodes
+        tr("rule"): [conjunction_text(clauses[node].values(), marks_missing) or tr("All rows") for node in nodes],
+        tr("rows"): [count_text(rates.rows[node]) for node in nodes],
+        tr("events"): [
+            _UNKNOWN if math.isnan(rates.events[node]) else count_text(rates.events[node]) for node in nodes
         ],
-        "lift": [_UNKNOWN if math.isnan(rates.lift[node]) else lift_text(rates.lift[node]) for node in nodes],
+        tr("rate"): observed_rates,
+        tr("95% interval"): [interval(node) for node in nodes],
+        tr("lift"): [_UNKNOWN if math.isnan(rates.lift[node]) else lift_text(rates.lift[node]) for node in nodes],
     }
     probabilities = [percent(rates.probability[node]) for node in leaves]
-    if probabilities != columns["rate"][: len(leaves)]:
-        columns["predicted probability"] = [*probabilities, ""]
+    if probabilities != observed_rates[: len(leaves)]:
+        columns[tr("predicted probability")] = [*probabilities, ""]
 
     rows = [list(row) for row in zip(*columns.values(), strict=True)]
     table = Table(list(columns), rows, "><" + ">" * (len(columns) - 2), marked=[len(leaves)])

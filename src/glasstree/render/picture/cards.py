@@ -4,12 +4,13 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from glasstree.errors import counted
 from glasstree.explain.clauses import TreeConditions
 from glasstree.explain.rates import shown_rates
+from glasstree.language import join_items, tr, tr_context, tr_plural
 from glasstree.render.figures import percent_text, rows_text
 from glasstree.render.leaf_figures.rates import rate_figures
 from glasstree.render.leaves import leaf_figures
+from glasstree.render.picture.fonts import has_chinese
 from glasstree.render.picture.leaf_styles import BAR_HEIGHT, LeafStyle, leaf_style
 from glasstree.render.picture.rate_style import RateStyle
 from glasstree.render.picture.shapes import (
@@ -39,6 +40,7 @@ _FOOTNOTE_SIZE = 10
 
 # The widths at which text is broken.
 _TEXT_WIDTH = 124
+_CHINESE_DETAIL_WIDTH = 152  # Chinese spells out what English shortens, such as CI.
 _COLUMN_NAME_WIDTH = 144
 _NUMBER_WIDTH = 248  # It is wide enough that a threshold or a term of a sum stays whole.
 
@@ -88,16 +90,16 @@ class Cards:
     def leaf_lines(self, node: int, *, counts_leaves: bool = False) -> list[str]:
         lines = self._task_lines(node) if self._rates is None else self._rates.box_lines(node)
         if node in self._segment_numbers:
-            lines.append(f"segment {self._segment_numbers[node]:,}")
+            lines.append(tr("segment {number:,}", number=self._segment_numbers[node]))
         if counts_leaves:
-            lines.append(f"+ {counted(self._leaves_below[node], 'leaf', 'leaves')}")
+            lines.append(tr_plural("+ {n:,} leaf", "+ {n:,} leaves", self._leaves_below[node]))
         return lines
 
     def answer_text(self, node: int) -> str:
         """The answer that leads into a node, with words in place of the badge for missing values."""
-        answer = " ".join(self._answer_pieces(node))
-        if self._ways.into(node).is_fallback and answer != "missing":
-            return f"{answer} or missing"
+        answer = "".join(self._answer_pieces(node))
+        if _also_takes_missing(self._ways.into(node)):
+            return tr("{answer} or missing", answer=answer)
         return answer
 
     def _task_lines(self, node: int) -> list[str]:
@@ -108,27 +110,33 @@ class Cards:
 
     def _rows_text(self, node: int) -> str:
         rows = float(self._model.tree.nodes["rows"][node])
-        return rows_text(rows) if rows else "no rows"
+        return rows_text(rows) if rows else tr("no rows")
 
     def _answer_pieces(self, node: int) -> list[str]:
-        """The answer, in pieces between which a line may break."""
+        """The answer, in pieces between which a line may break. Each ends in the space that follows it, if any."""
         condition = self._ways.into(node)
+        if condition.relation is Relation.MISSING:
+            return [tr_context("label of a branch", "missing")]
+        if condition.relation is Relation.KNOWN:
+            return [tr_context("label of a branch", "known")]
         if condition.relation not in (Relation.IN, Relation.NOT_IN):
-            return [answer_pieces(condition)[0].removeprefix("is ")]
+            return answer_pieces(condition)
         if self._is_remainder(node, condition):
-            return ["any other"]
+            return [tr_context("label of a branch", "any other")]
 
         names = [level_text(category) for category in condition.levels] or [""]
         listed_names = names
         if len(names) > _MAX_LISTED_CATEGORIES:
             listed_names = names[: _MAX_LISTED_CATEGORIES - 1]
-        pieces = [f"{name}," for name in listed_names[:-1]]
+        separator = join_items(["", ""])
+        pieces = [name + separator for name in listed_names[:-1]]
         pieces.append(listed_names[-1])
         if condition.relation is Relation.NOT_IN:
-            pieces[0] = f"not {pieces[0]}"
+            pieces[0] = tr_context("label of a branch", "not {categories}", categories=pieces[0])
         n_unlisted = len(names) - len(listed_names)
         if n_unlisted:
-            pieces.append(f"and {n_unlisted:,} more")
+            pieces[-1] += " "
+            pieces.append(tr_context("end of a list of categories", "and {n_others:,} more", n_others=n_unlisted))
         return pieces
 
     def _is_remainder(self, node: int, condition: Condition) -> bool:
@@ -161,7 +169,8 @@ class Cards:
         card = Card(width=_MIN_LEAF_WIDTH, height=_PADDING - 1, tooltip=title)
         card.write(fitted_lines(title, _TITLE_SIZE, _TEXT_WIDTH, bold=True), _TITLE_SIZE, bold=True)
         for detail in details:
-            card.write(fitted_lines(detail, _DETAIL_SIZE, _TEXT_WIDTH, max_lines=2), _DETAIL_SIZE, FAINT)
+            width = _CHINESE_DETAIL_WIDTH if has_chinese(detail) else _TEXT_WIDTH
+            card.write(fitted_lines(detail, _DETAIL_SIZE, width, max_lines=2), _DETAIL_SIZE, FAINT)
 
         has_rows = bool(self._model.tree.nodes["weight"][node])
         if has_rows and style.has_bars:
@@ -183,16 +192,21 @@ class Cards:
         card.write(lines, _ANSWER_SIZE, bold=marked)
         share = float(model.tree.nodes["share"][node])
         if model.missing == "fractional" and condition.column.has_missing and share:
-            card.write([f"{percent_text(share)} of missing values"], _FOOTNOTE_SIZE, FAINT)
+            footnote = tr("{share} of missing values", share=percent_text(share))
+            card.write([footnote], _FOOTNOTE_SIZE, FAINT)
 
         # The background hides the edge that runs behind the text.
         card.width += 2 * _ANSWER_SIDE_PADDING
         card.height += 2
         card.shapes.insert(0, Box(-card.width / 2, 0, card.width, card.height, fill=PAPER, radius=3))
-        if condition.is_fallback and condition.relation is not Relation.MISSING:
+        if _also_takes_missing(condition):
             card.shapes += missing_value_badge(x=card.width / 2, y=(card.height - BADGE_SIZE) / 2)
             card.width += 2 * BADGE_SIZE  # on both sides, so that the text stays centred
         return card
+
+
+def _also_takes_missing(condition: Condition) -> bool:
+    return condition.is_fallback and condition.relation is not Relation.MISSING
 
 
 def _segment_numbers(fitted: Model, drawn: Tree) -> dict[int, int]:

@@ -5,27 +5,15 @@ from functools import cache
 from typing import Any
 
 from glasstree.errors import InputError, needs_extra
+from glasstree.language import tr
+from glasstree.render.picture.fonts import MATPLOTLIB_FONT, add_chinese_fonts
 from glasstree.render.picture.scene import Scene
 from glasstree.render.picture.shapes import Box, Edge, Label, PlacedCard
 
 DEFAULT_FIGURE_SIZE = (6.4, 4.2)  # in inches
 
-_MATPLOTLIB_FONT = "DejaVu Sans"  # It is always installed, but is wider than the cards allow for.
-_MATPLOTLIB_FONT_SCALE = 0.88
-_LATIN_FONTS = ("Helvetica", "Arial", "Liberation Sans", "Arimo", _MATPLOTLIB_FONT)
-_CHINESE_FONTS = (
-    "PingFang SC",
-    "Hiragino Sans GB",
-    "Microsoft YaHei",
-    "SimHei",
-    "Noto Sans CJK SC",
-    "Noto Sans CJK JP",
-    "Noto Sans SC",
-    "Source Han Sans SC",
-    "WenQuanYi Zen Hei",
-    "WenQuanYi Micro Hei",
-    "Arial Unicode MS",
-)
+_MATPLOTLIB_FONT_SCALE = 0.88  # That font is wider than the cards allow for.
+_LATIN_FONTS = ("Helvetica", "Arial", "Liberation Sans", "Arimo", MATPLOTLIB_FONT)
 _PIXELS_PER_INCH = 96
 _POINTS_PER_INCH = 72
 _MAX_PIXELS = 100_000_000
@@ -34,13 +22,13 @@ _WHOLE_FIGURE = (0, 0, 1, 1)  # left, bottom, width and height
 
 @cache
 def text_style() -> dict[str, Any]:
-    """The options for drawing users' text: installed fonts that cover Chinese too, and no reading of $ as maths."""
+    """The options for drawing users' text, in which $ does not start maths. Chinese also needs `add_chinese_fonts`."""
     with needs_extra("plot"):
         from matplotlib.font_manager import fontManager
 
     installed = {font.name for font in fontManager.ttflist}
     return {
-        "family": [name for name in _LATIN_FONTS + _CHINESE_FONTS if name in installed],
+        "family": [name for name in _LATIN_FONTS if name in installed],
         "parse_math": False,
         "usetex": False,
     }
@@ -74,12 +62,13 @@ def draw(scene: Scene, ax: Any = None) -> Any:
                 _draw_box(ax, shape, placed, points_per_pixel)
             else:
                 _draw_label(ax, shape, placed, points_per_pixel, style)
+    add_chinese_fonts(ax)
     return ax
 
 
 def scene_png(scene: Scene, scale: float) -> bytes:
     if scene.width * scene.height * scale**2 > _MAX_PIXELS:
-        raise InputError("The picture is too large for PNG. Fold it with max_depth, or use SVG.")
+        raise InputError(tr("The picture is too large for PNG. Fold it with max_depth, or use SVG."))
     with needs_extra("plot"):
         from matplotlib.figure import Figure
 
@@ -121,7 +110,7 @@ def _draw_box(ax: Any, box: Box, placed: PlacedCard, points_per_pixel: float) ->
 
 def _draw_label(ax: Any, label: Label, placed: PlacedCard, points_per_pixel: float, style: dict[str, Any]) -> None:
     size = label.size * points_per_pixel
-    if style["family"][0] == _MATPLOTLIB_FONT:
+    if style["family"][0] == MATPLOTLIB_FONT:
         size *= _MATPLOTLIB_FONT_SCALE
     ax.text(
         placed.x + label.x,

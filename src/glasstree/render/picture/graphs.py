@@ -4,13 +4,17 @@ import re
 from typing import NamedTuple
 
 from glasstree.errors import warn
+from glasstree.language import tr
 from glasstree.render.picture.cards import Cards
+from glasstree.render.picture.fonts import has_chinese
 from glasstree.render.picture.layout import edge_width
 from glasstree.render.picture.scene import shown_nodes
 from glasstree.render.picture.shapes import LINE, PANEL, tint
 from glasstree.tree.model import Model
 
 _LEAF_FILL_STRENGTH = 0.2
+# Graphviz does not find a Chinese font by itself on every system.
+_DOT_FONTS_FOR_CHINESE = '"Helvetica,PingFang SC,Microsoft YaHei,Noto Sans CJK SC"'
 _MAX_MERMAID_CHARACTERS = 50_000
 _MAX_MERMAID_EDGES = 500
 # Mermaid reads both HTML and Markdown in a label, so every character that might be either is written as its code.
@@ -35,13 +39,15 @@ class _GraphEdge(NamedTuple):
 
 def dot_text(model: Model, max_depth: int | str | None) -> str:
     nodes, edges, caption = _graph(model, max_depth)
+    texts = [*caption, *(line for node in nodes for line in node.lines), *(edge.answer for edge in edges)]
+    font = _DOT_FONTS_FOR_CHINESE if any(map(has_chinese, texts)) else "Helvetica"
     statements = [
         "graph [ordering=out]",
-        'node [shape=box, style="rounded,filled", fontname=Helvetica]',
-        f'edge [fontname=Helvetica, fontsize=12, arrowhead=none, color="{LINE}"]',
+        f'node [shape=box, style="rounded,filled", fontname={font}]',
+        f'edge [fontname={font}, fontsize=12, arrowhead=none, color="{LINE}"]',
     ]
     if caption:
-        statements.append(f"graph [label={_dot_label(['', *caption])}, fontname=Helvetica, fontsize=12]")
+        statements.append(f"graph [label={_dot_label(['', *caption])}, fontname={font}, fontsize=12]")
     for node in nodes:
         label = _dot_label(node.lines)
         statements.append(f'{node.id} [label={label}, fillcolor="{node.fill}", color="{node.outline}"]')
@@ -81,11 +87,16 @@ def _mermaid_label(lines: list[str]) -> str:
 def _check_mermaid_limits(text: str, n_edges: int) -> None:
     n_characters = len(text.encode("utf-16-le", "surrogatepass")) // 2  # as JavaScript counts them
     if n_characters > _MAX_MERMAID_CHARACTERS or n_edges > _MAX_MERMAID_EDGES:
-        warn(
-            f"This diagram has {n_characters:,} characters and {n_edges:,} edges, and by default Mermaid draws at most "
-            f"{_MAX_MERMAID_CHARACTERS:,} and {_MAX_MERMAID_EDGES}. Fold it with max_depth (--depth on the command "
-            "line), or raise Mermaid's maxTextSize and maxEdges."
+        message = tr(
+            "This diagram has {n_characters:,} characters and {n_edges:,} edges, and by default Mermaid draws at most "
+            "{max_characters:,} and {max_edges}. Fold it with max_depth (--depth on the command line), or raise "
+            "Mermaid's maxTextSize and maxEdges.",
+            n_characters=n_characters,
+            n_edges=n_edges,
+            max_characters=_MAX_MERMAID_CHARACTERS,
+            max_edges=_MAX_MERMAID_EDGES,
         )
+        warn(message)
 
 
 def _graph(model: Model, max_depth: int | str | None) -> tuple[list[_GraphNode], list[_GraphEdge], list[str]]:

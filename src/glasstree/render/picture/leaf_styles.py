@@ -5,6 +5,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from glasstree.language import tr, tr_context
 from glasstree.render.figures import number_text
 from glasstree.render.leaf_figures.regression import has_squared_loss
 from glasstree.render.leaves import leaf_figures
@@ -86,11 +87,11 @@ class ClassificationStyle(LeafStyle):
         for code, colour in self._colour_by_class.items():
             entries.append(LegendEntry(level_text(classes[code]), colour, max_width=MAX_NAME_WIDTH))
         if self._has_other_classes:
-            entries.append(LegendEntry("other classes", OTHER_CLASSES))
+            entries.append(LegendEntry(tr("other classes"), OTHER_CLASSES))
         if leaf_figures(model).shows_probabilities:
-            entries.append(LegendEntry("Bars show the predicted probability."))
+            entries.append(LegendEntry(tr("Bars show the predicted probability.")))
         elif model.is_weighted:
-            entries.append(LegendEntry("Bars show the weight."))
+            entries.append(LegendEntry(tr("Bars show the weight.")))
         return entries
 
 
@@ -157,15 +158,16 @@ class RegressionStyle(LeafStyle):
         span = self._scale_end - self._scale_start
         start = number_text(self._scale_start, span)
         end = number_text(self._scale_end, span)
-        return [LegendEntry(f"{self._bar_name()}, on a bar from {start} to {end}", BLUE)]
+        text = tr("{figure}, on a bar from {start} to {end}", figure=self._bar_name(), start=start, end=end)
+        return [LegendEntry(text, BLUE)]
 
     def _bar_name(self) -> str:
         model = self._model
         if not self._deviations.any():
-            return "value"
+            return tr_context("what a leaf predicts", "value")
         if model.constrained or model.history.teaching is not None:
-            return "prediction ± sd"
-        return "weighted mean ± sd" if model.is_weighted else "mean ± sd"
+            return tr("prediction ± sd")
+        return tr("weighted mean ± sd") if model.is_weighted else tr("mean ± sd")
 
 
 _STYLE_BY_TASK: dict[str, type[LeafStyle]] = {

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from glasstree.explain.shares import is_smoothed
+from glasstree.language import tr
 from glasstree.render.leaf_figures.rates import RateFigures
 from glasstree.render.picture.leaf_styles import BAR_HEIGHT, MAX_NOTE_WIDTH, LeafStyle, LegendEntry
 from glasstree.render.picture.shapes import INK, LINE, PAPER, VERMILION, Box, tint
@@ -46,23 +47,31 @@ class RateStyle(LeafStyle):
         return [scale, filled, tick] if filled.width else [scale, tick]
 
     def legend_entries(self) -> list[LegendEntry]:
-        scale = f"Colour and bars show the {self._figures.ranking_name}, from 0% to {self._scale_end_text()}."
-        entries = [LegendEntry(scale, VERMILION), LegendEntry("The tick marks all rows.")]
+        scale = tr(
+            "Colour and bars show the {figure}, from 0% to {end}.",
+            figure=self._figures.ranking_name,
+            end=self._scale_end_text(),
+        )
+        entries = [LegendEntry(scale, VERMILION), LegendEntry(tr("The tick marks all rows."))]
         return entries + [LegendEntry(note, max_width=MAX_NOTE_WIDTH) for note in self._notes()]
 
     def caption_lines(self) -> list[str]:
-        scale = f"Colour shows the {self._figures.ranking_name}, from 0% to {self._scale_end_text()}."
+        scale = tr(
+            "Colour shows the {figure}, from 0% to {end}.",
+            figure=self._figures.ranking_name,
+            end=self._scale_end_text(),
+        )
         return [scale, *self._notes()]
 
     def _scale_end_text(self) -> str:
         end = self._figures.wording.percent(self._scale_end)
-        return f"{end} or more" if self._is_exceeded else end
+        return tr("{percentage} or more", percentage=end) if self._is_exceeded else end
 
     def _notes(self) -> list[str]:
         figures = self._figures
         notes = [figures.event_note(), figures.decision_note(), figures.lift_note()]
         if not math.isnan(figures.of(0).low):
-            notes.append(f"CI is the 95% interval of the {figures.rate_name}.")
+            notes.append(tr("CI is the 95% interval of the {rate}.", rate=figures.rate_name))
         if is_smoothed(self._model):
-            notes.append("Each probability is smoothed toward its parent's.")
+            notes.append(tr("Each probability is smoothed toward its parent's."))
         return [note for note in notes if note is not None]

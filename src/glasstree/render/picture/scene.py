@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from glasstree.errors import InputError, counted
+from glasstree.errors import InputError
+from glasstree.language import tr, tr_plural
 from glasstree.render.picture.cards import Cards
 from glasstree.render.picture.layout import MARGIN, MIN_WIDTH, DrawnTree, Layout, downward_layout, sideways_layout
 from glasstree.render.picture.legend import legend_card
@@ -58,9 +59,11 @@ def shown_nodes(tree: Tree, max_depth: int | str | None, marked: Collection[int]
         shown[node] = tree.children(node) if is_open else range(0)
         queue += shown[node]
         if len(queue) > MAX_BOXES:
-            raise InputError(
-                f"The picture would have over {MAX_BOXES:,} boxes. Fold it with max_depth, or prune the tree."
+            message = tr(
+                "The picture would have over {n_boxes:,} boxes. Fold it with max_depth, or prune the tree.",
+                n_boxes=MAX_BOXES,
             )
+            raise InputError(message)
     return shown
 
 
@@ -73,12 +76,18 @@ def compose(model: Model, title: str, max_depth: int | str | None, marked: Colle
 
     legend = legend_card(model, cards.leaf_style, width=max(layout.width, MIN_WIDTH))
     legend_top = layout.bottom + _SPACE_ABOVE_LEGEND
+    description = tr_plural(
+        "A {title} decision tree with {n:,} leaf",
+        "A {title} decision tree with {n:,} leaves",
+        tree.n_leaves,
+        title=tr(title),
+    )
     return Scene(
         width=max(layout.width, legend.width) + 2 * MARGIN,
         height=legend_top + legend.height + MARGIN,
         edges=sorted(layout.edges, key=lambda edge: edge.colour == ACCENT),  # Highlighted edges are drawn on top.
         cards=[*layout.cards, PlacedCard(legend, MARGIN, legend_top, "legend")],
-        description=f"A {title} decision tree with {counted(tree.n_leaves, 'leaf', 'leaves')}",
+        description=description,
     )
 
 

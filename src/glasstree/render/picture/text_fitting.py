@@ -8,6 +8,8 @@ from functools import cache
 
 from rich.cells import cell_len
 
+from glasstree.render.picture.fonts import has_chinese
+
 # Widths are in ems, which are multiples of the font size.
 _SPECIAL_WIDTHS = {
     **dict.fromkeys("iljI.,:;'|!` ", 0.3),
@@ -15,6 +17,7 @@ _SPECIAL_WIDTHS = {
     **dict.fromkeys("mwMW@%…", 1.0),
 }
 _TERMINAL_CELL_WIDTH = 0.55
+_CHINESE_WIDTH = 1.0  # in every font
 _CAPITAL_WIDTH = 0.74
 _ASCII_WIDTH = 0.58
 _OTHER_WIDTH = 0.7
@@ -23,7 +26,9 @@ _BOLD_FACTOR = 1.08
 _BREAK_POINTS = re.compile(
     r"(?:(?<=[\s_/\u2e80-\U0010ffff])"  # after a space, an underscore, a slash or a Chinese character,
     r"|(?<=[^\W\d]-))"  # or after a hyphen that follows a letter, and so is no minus sign,
-    r"(?=[^\s,_])"  # but not before a space, a comma or an underscore
+    r"(?<![（【《「『])"  # but not after an opening bracket,
+    r"(?!(?<=\d )[\u4e00-\u9fff])"  # nor between a number and its Chinese measure word,
+    r"(?=[^\s,_，。、；：？！）】》」』])"  # nor before a space, a comma, an underscore or a closing mark
 )
 _MAX_CHARACTERS = 400  # No more can fit, so the rest need not be measured.
 _MAX_LINES = 4
@@ -39,7 +44,9 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 def _character_width(character: str) -> float:
     if character in _SPECIAL_WIDTHS:
         return _SPECIAL_WIDTHS[character]
-    n_cells = cell_len(character)  # 2 for a Chinese character, and 0 for a combining accent
+    if has_chinese(character):
+        return _CHINESE_WIDTH
+    n_cells = cell_len(character)  # 2 for an emoji, and 0 for a combining accent
     if n_cells != 1:
         return _TERMINAL_CELL_WIDTH * n_cells
     if character.isupper():
@@ -74,11 +81,11 @@ def fitted_line(text: str, size: float, width: float, *, bold: bool = False) -> 
 
 
 def fitted_list(items: list[str], size: float, width: float, *, bold: bool) -> list[str]:
-    """Break a list into lines, inside an item only if that is too long by itself."""
+    """Break a list into lines, inside an item only if that is too long by itself. Items end in their separators."""
     groups = items[:1]
     for item in items[1:]:
-        joined = f"{groups[-1]} {item}"
-        if text_width(joined, size, bold) <= width:
+        joined = groups[-1] + item
+        if text_width(joined.rstrip(), size, bold) <= width:
             groups[-1] = joined
         else:
             groups.append(item)

@@ -1,5 +1,6 @@
 "use strict";
-// The cards arrive already drawn. This script decides which of them show, and places them as the still picture does.
+// The cards arrive already drawn, and all words already translated.
+// This script decides which cards show, and places them as the still picture does.
 const byId = (id) => document.getElementById(id);
 const { nodes, stops, depth: initialDepth, spacing } = JSON.parse(byId("data").textContent);
 const tree = byId("tree");
@@ -146,8 +147,7 @@ function nodeSvg(id) {
 
 function describeStop() {
   const stop = stops[slider.value];
-  const remark = stop.chosen ? "This is the model." : "The model is another tree on this path.";
-  byId("stop").textContent = `${stop.text}. ${remark}`;
+  byId("stop").textContent = stop.description;
   slider.setAttribute("aria-valuetext", stop.text);
 }
 
@@ -164,7 +164,7 @@ function draw() {
   tree.setAttribute("viewBox", `0 0 ${width} ${height}`);
   tree.innerHTML = edges + cards;
   for (const id of shown) {
-    elementOf(id).setAttribute("aria-label", `${nodes[id].where}: ${nodes[id].summary}`);
+    elementOf(id).setAttribute("aria-label", nodes[id].label);
   }
   describeStop();
 
