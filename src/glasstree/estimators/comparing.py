@@ -1,5 +1,6 @@
 """`compare`, which cross-validates the learners that suit a table on the same folds, and recommends one."""
 
+import re
 import shlex
 import warnings
 from collections.abc import Sequence
@@ -34,6 +35,7 @@ from glasstree.render.comparison import (
     learner_title,
 )
 from glasstree.render.document import Block, as_html, as_text
+from glasstree.render.notebook import preformatted_html
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,7 +53,8 @@ class Comparison:
         A row for each `learner`, with its `score`, the `standard_error` of that, `r2` for a numeric target, `n_leaves`,
         `size` and `seconds`. The size counts the leaves, and each term of a linear test after its first. `seconds` is
         the time of one fit by itself, including the work that it shared with other learners. There is also `auc`
-        wherever an `Estimate` has it, and with an event `ks` and `brier`.
+        wherever an `Estimate` has it, and with an event `ks` and `brier`. The learners' names are English in every
+        language, here and in `recommended`.
     measure : {"accuracy", "auc", "cost", "rmse"}
         What the scores measure. With an event it is the AUC.
     recommended : str
@@ -106,11 +109,16 @@ class Comparison:
         return axes
 
     def __repr__(self) -> str:
-        on_one_line = " ".join(repr(self.estimator).split())
-        return self._text(f"glasstree.{on_one_line}")
+        return self._text(self._code())
 
     def _repr_html_(self) -> str:
-        return as_html([*self._blocks(), repr(self.estimator)])
+        blocks = [block for block in self._blocks() if block]  # HTML needs no blank lines
+        return as_html(blocks) + preformatted_html(self._code())
+
+    def _code(self) -> str:
+        """The Python that makes the recommended estimator."""
+        on_one_line = re.sub(r"\n *", " ", repr(self.estimator))
+        return f"glasstree.{on_one_line}"
 
     def _text(self, how_to_fit: str) -> str:
         return f"{as_text(self._blocks())}\n\n  {how_to_fit}"

@@ -15,6 +15,7 @@ from glasstree.estimators.rehearsal import compile_if_long
 from glasstree.estimators.training import PreparedFit
 from glasstree.explain.predictions import Predictions, model_predictions, predict_with_event, scored_event
 from glasstree.language import tr, tr_noop
+from glasstree.render.document import as_html
 from glasstree.render.summary import confusion_matrix, method_text, recalls_sentence, scores_text
 from glasstree.tree.layout import LINEAR
 from glasstree.tree.model import Model
@@ -44,6 +45,8 @@ _TOO_FEW_TIMES = tr_noop(
 @dataclass(frozen=True, repr=False)
 class Estimate(Score):
     """The score to expect on unseen rows, which an estimator's `estimate` returns. It prints as a sentence.
+
+    The sentence is in the language that was set when the estimate was made.
 
     Attributes
     ----------
@@ -96,6 +99,11 @@ class Estimate(Score):
 
     def __repr__(self) -> str:
         return self._text
+
+    def _repr_html_(self) -> str:
+        paragraphs = as_html(self._text.split("\n"))
+        # Without these classes, a notebook would typeset a label such as "$10 to $50" as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}</div>'
 
 
 @dataclass(frozen=True)

@@ -56,6 +56,8 @@ class SegmentsMixin(TreeEstimator):
             `weight`, `effective_rows` and the unweighted `row_rate` are added. Amounts have `mean`, `mean_low` and
             `mean_high` in place of events and rates, or else `median` or `prediction` if that is all the model holds.
 
+            Only the words of `rule` follow the language that is set.
+
             `X` adds `new_rows`, `new_share` and `psi`, whose sum is the population stability index. `y` adds
             `new_events` and `new_rate`, or `new_mean`, and `moved`, which marks a change beyond chance. A figure that
             is undefined, such as the rate of a segment without rows, is NaN.

@@ -10,6 +10,7 @@ from glasstree.language import join_items, join_sentences, tr, tr_context, tr_no
 from glasstree.render.document import Block, Table
 from glasstree.render.figures import count_text, number_text
 from glasstree.render.picture.drawing import new_axes
+from glasstree.render.picture.fonts import add_chinese_fonts
 from glasstree.render.picture.shapes import BLUE, FAINT, ORANGE
 from glasstree.render.summary import VALIDATIONS, score_text
 
@@ -161,6 +162,7 @@ def draw_comparison(table: pd.DataFrame, measure: str, recommended: str, ax: Any
     ax.tick_params(axis="x", which="minor", labelbottom=False)
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small", markerscale=0.6)
+    add_chinese_fonts(ax)
     return ax
 
 

@@ -11,7 +11,7 @@ from glasstree.explain.segments.monitoring import ColumnCheck, Monitoring
 from glasstree.explain.segments.samples import SEGMENTS, TOTAL, Measure, Outcomes
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.language import tr, tr_context, tr_noop, tr_plural
-from glasstree.render.figures import count_text
+from glasstree.render.figures import count_text, training_rows_text
 from glasstree.render.segments.fields import event_of, shows_predictions
 from glasstree.render.segments.rules import missing_values_note
 from glasstree.render.segments.styles import percentage_style, value_style_of
@@ -24,7 +24,6 @@ _HOLDS_ROWS_OUT = ("pre", "reduced_error")
 
 def title_line(segmentation: Segmentation, title: str) -> str:
     """`title` is the estimator's, in English."""
-    n_rows = segmentation.training.rows[TOTAL]
     if segmentation.rates is None:
         message = tr_noop("{title}, {segments} by the predicted {target}, highest first, on {rows}.")
     else:
@@ -35,7 +34,7 @@ def title_line(segmentation: Segmentation, title: str) -> str:
         segments=tr_plural("{n:,} segment", "{n:,} segments", len(segmentation.leaves)),
         target=segmentation.model.task.targets[0].name,
         event=level_text(event_of(segmentation)),
-        rows=tr_plural("{count} training row", "{count} training rows", n_rows, count=count_text(n_rows)),
+        rows=training_rows_text(segmentation.training.rows[TOTAL]),
     )
 
 
