@@ -57,7 +57,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
     held_out_rows = builtin.rows_to_hold_out(data, learner)
     if learner.validation_rows is not None:
         if learner.validation is not None:
-            raise InputError("--validation and --validation-rows both give held-out rows. Leave one of them out.")
+            raise InputError(tr("--validation and --validation-rows both give held-out rows. Leave one of them out."))
         held_out_rows = parse_validation_rows(learner.validation_rows, n_rows=len(opened_table.raw.places))
     is_users_choice = learner.validation_rows is not None
 
@@ -103,7 +103,10 @@ def with_file_details(prepared: PreparedFit, rows: inputs.TrainingRows, problem:
 
 def require_single_tree(prepared: PreparedFit, purpose: str) -> None:
     if not prepared.trainer.makes_one_tree:
-        raise InputError(f"{purpose} is for a single tree, and not for a forest, boosting or rules. Fit one tree.")
+        message = tr(
+            "{purpose} is for a single tree, and not for a forest, boosting or rules. Fit one tree.", purpose=purpose
+        )
+        raise InputError(message)
 
 
 def _prepare_rows(
@@ -145,13 +148,14 @@ def _check_held_out_rows(is_held_out: Array, roles: Roles) -> None:
     n_rows = len(is_held_out)
     groups = encode_groups(roles.groups, n_rows, kept=None)
     if groups is not None and np.isin(groups[is_held_out], groups[~is_held_out]).any():
-        raise InputError("--validation-rows holds out only part of a group. Name whole groups, or leave out --group.")
+        message = tr("--validation-rows holds out only part of a group. Name whole groups, or leave out --group.")
+        raise InputError(message)
     times = encode_times(roles.time_order, n_rows, kept=None)
     if times is None or not is_held_out.any():
         return
     first_held_out_time = times[is_held_out].min()
     if (times[~is_held_out] >= first_held_out_time).any():
-        raise InputError("--validation-rows must be later than all other rows, or else leave out --time-order.")
+        raise InputError(tr("--validation-rows must be later than all other rows, or else leave out --time-order."))
 
 
 def _read_validation_file(
@@ -171,7 +175,7 @@ def _warn_if_not_held_out(prepared: PreparedFit, path: Path) -> None:
     training_hashes = _row_hashes(prepared.dataset)
     are_all_in_training = _row_hashes(prepared.validation).isin(training_hashes).all()
     if are_all_in_training and training_hashes.nunique() > _MIN_SHARE_DISTINCT * len(training_hashes):
-        warn(f"Every row of {path} is also a training row, so it is not held out. See --validation-rows.")
+        warn(tr("Every row of {path} is also a training row, so it is not held out. See --validation-rows.", path=path))
 
 
 def _row_hashes(dataset: Dataset) -> "pd.Series[int]":
@@ -191,7 +195,10 @@ def open_model(path: Path, tree: int | None) -> TreeEstimator:
     if isinstance(estimator, BaseEnsemble):
         members = list(estimator.estimators_)
     if tree > len(members):
-        raise InputError(f"--tree must be at most {len(members):,}, the number of trees in {path}.")
+        message = tr(
+            "--tree must be at most {n_trees:,}, the number of trees in {path}.", n_trees=len(members), path=path
+        )
+        raise InputError(message)
     return members[tree - 1]
 
 
@@ -260,10 +267,13 @@ def _apply_settings(estimator: TreeEstimator, settings: list[str]) -> None:
     for name in sorted(parameters, key=lambda name: "__" in name):
         known_names = _parameter_names(estimator)
         if name not in known_names:
-            raise InputError(
-                f"--set: there is no parameter {name!r} here.{near_match(name, known_names)} "
-                f"There are {listed(known_names, most=_MAX_PARAMETERS_LISTED)}."
+            message = tr(
+                "--set: there is no parameter {name!r} here.{suggestion} There are {names}.",
+                name=name,
+                suggestion=near_match(name, known_names),
+                names=listed(known_names, most=_MAX_PARAMETERS_LISTED),
             )
+            raise InputError(message)
         estimator.set_params(**{name: parameters[name]})
 
 

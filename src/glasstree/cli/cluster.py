@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager
 
 from glasstree.cli.console import note
 from glasstree.cli.options import Cluster
-from glasstree.errors import InputError, counted, needs_extra
+from glasstree.errors import InputError, needs_extra
+from glasstree.language import join_sentences, tr, tr_plural
 
 _LOOPBACK = "127.0.0.1"  # a local cluster must not be reachable from other machines
 _CONNECT_TIMEOUT = 10  # seconds
@@ -32,22 +33,26 @@ def running(cluster: Cluster) -> Iterator[None]:
             try:
                 client = stack.enter_context(Client(cluster.scheduler, timeout=_CONNECT_TIMEOUT))
             except (OSError, ValueError) as error:
-                raise InputError(
-                    f"No Dask scheduler answers at {cluster.scheduler} ({error}). Give its address, such as "
-                    "tcp://10.0.0.1:8786, or use --dask for this machine."
-                ) from error
+                message = tr(
+                    "No Dask scheduler answers at {address} ({error}). Give its address, such as "
+                    "tcp://10.0.0.1:8786, or use --dask for this machine.",
+                    address=cluster.scheduler,
+                    error=error,
+                )
+                raise InputError(message) from error
         _note_workers(len(client.nthreads()))
         try:
             yield
         except KilledWorker as error:
-            raise InputError(
+            message = tr(
                 "Dask's workers died again and again on the same task, most likely for lack of memory. Give them "
                 "more, or write the table in smaller files or row groups."
-            ) from error
+            )
+            raise InputError(message) from error
 
 
 def _note_workers(n_workers: int) -> None:
-    message = f"Dask: {counted(n_workers, 'worker')}."
+    message = tr_plural("Dask: {n:,} worker.", "Dask: {n:,} workers.", n_workers)
     if n_workers == 0:
-        message += " Waiting for one to join."
+        message = join_sentences([message, tr("Waiting for one to join.")])
     note(message)

@@ -5,24 +5,27 @@ from pathlib import Path
 from typing import Annotated
 
 from glasstree.cli.console import print_json
+from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import AsJson, Data, Learner, MaxLeaves, Problem, Reading, option
+from glasstree.language import tr_noop
 
 
+@command_help(
+    tr_noop("Cross-validate several kinds of tree, and recommend one."),
+    tr_noop("Every kind that suits the table is scored on the same folds. With --event, they are ranked by AUC."),
+    example="glasstree compare penguins.csv --target species",
+)
 def compare(
     *,
     data: Data,
     problem: Problem,
     max_leaves: MaxLeaves = None,
-    plot: Annotated[Path | None, option("FILE", "Also plot score against size, in a .png or .svg file.")] = None,
+    plot: Annotated[
+        Path | None, option("FILE", tr_noop("Also plot score against size, in a .png or .svg file."))
+    ] = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
-    """Cross-validate several kinds of tree, and recommend one.
-
-    Every kind that suits the table is scored on the same folds. With --event, they are ranked by AUC.
-
-    Example: glasstree compare penguins.csv --target species
-    """
     from glasstree.cli import building, builtin, inputs, pictures, reports
     from glasstree.estimators.comparing import compare_like
 

@@ -16,6 +16,7 @@ from glasstree import progress
 from glasstree.cli.outputs import is_gzipped
 from glasstree.errors import InputError
 from glasstree.files import naming_errors, write_bytes
+from glasstree.language import tr
 from glasstree.text import printable
 
 _SECONDS_BETWEEN_LINES = 5.0  # for progress reports in a log, where a new line cannot replace the last
@@ -30,7 +31,7 @@ def checked_stdout() -> Iterator[None]:
     Python's own stream drops the rest of a partial write if PYTHONUNBUFFERED is set, and otherwise fails only at exit.
     """
     if sys.stdout is None:
-        raise InputError("Standard output is closed. To discard it, send it to the null device.")
+        raise InputError(tr("Standard output is closed. To discard it, send it to the null device."))
     sys.stdout.flush()
     raw_stream = getattr(sys.stdout.buffer, "raw", sys.stdout.buffer)
     buffered = io.BufferedWriter(_RawStdout(raw_stream))
@@ -47,7 +48,7 @@ class _RawStdout(io.RawIOBase):
 
     def write(self, content: Any) -> Any:
         _end_progress()
-        with naming_errors("Standard output"):
+        with naming_errors(tr("Standard output")):
             return self._stream.write(content)
 
     def writable(self) -> bool:
@@ -75,10 +76,10 @@ def write_result(content: str | bytes, output: Path | None) -> None:
         text = content.rstrip("\n") + "\n"
         content = text.encode(errors="backslashreplace")
     elif output is None and sys.stdout.isatty():
-        raise InputError("This is not text, so it would garble the screen. Name a file with -o.")
+        raise InputError(tr("This is not text, so it would garble the screen. Name a file with -o."))
     write_output(content, output)
     if output is not None:
-        note(f"Wrote {output}")
+        note(tr("Wrote {path}", path=output))
 
 
 def write_output(content: bytes, output: Path | None) -> None:
@@ -154,8 +155,8 @@ class _CompileNotice(logging.Handler):
     """Prints the notice about compiling at once, on a line that stays."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.getMessage() == progress.COMPILING:
-            note(f"{progress.COMPILING} …")
+        if getattr(record, "activity", None) == progress.COMPILING:
+            note(f"{tr(progress.COMPILING)} …")
 
 
 def _print_status(status: progress.Status) -> None:

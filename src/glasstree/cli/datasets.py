@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from glasstree.cli.console import note, write_result
+from glasstree.cli.help_pages import command_help
 from glasstree.cli.outputs import choose_format
 from glasstree.errors import InputError
 from glasstree.file_types import CSV, PARQUET, TSV, XLSX
@@ -14,6 +15,11 @@ from glasstree.language import tr, tr_context, tr_noop
 _FORMATS = (CSV, TSV, XLSX, PARQUET)
 
 
+@command_help(
+    tr_noop("List the tables that come with glasstree, or print one."),
+    tr_noop("Every command takes the name of one in place of a file, and then needs no --target."),
+    example="glasstree datasets watermelon-2.0 -o watermelon.csv",
+)
 def datasets(
     *,
     name: Annotated[
@@ -32,12 +38,6 @@ def datasets(
         ),
     ] = None,
 ) -> None:
-    """List the tables that come with glasstree, or print one.
-
-    Every command takes the name of one in place of a file, and then needs no --target.
-
-    Example: glasstree datasets watermelon-2.0 -o watermelon.csv
-    """
     if name is not None:
         _write_table(name, output)
     elif output is not None:

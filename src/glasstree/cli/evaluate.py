@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from glasstree import progress
 from glasstree.cli.console import note, print_json, showing_progress, warning
+from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import AsJson, Count, Data, ModelPath, Reading, Weight, option
-from glasstree.errors import InputError, counted
-from glasstree.language import tr
+from glasstree.errors import InputError
+from glasstree.language import tr, tr_context, tr_noop, tr_plural
 
 if TYPE_CHECKING:
     from glasstree.arrays import Array
@@ -16,25 +17,26 @@ if TYPE_CHECKING:
     from glasstree.data.schema import Target
 
 
+@command_help(
+    tr_noop("Score a saved model on a table that has the true values."),
+    example="glasstree evaluate model.json test.csv",
+)
 def evaluate(
     *,
     model: ModelPath,
     data: Data,
     target: Annotated[
-        str | None, option("COLUMN", "The column with the true values, if its name is not the same as in training.")
+        str | None,
+        option("COLUMN", tr_noop("The column with the true values, if its name is not the same as in training.")),
     ] = None,
     weight: Weight = None,
     count: Count = None,
     plot: Annotated[
-        Path | None, option("FILE", "Also plot the ROC, gains and calibration curves, in a .png or .svg file.")
+        Path | None, option("FILE", tr_noop("Also plot the ROC, gains and calibration curves, in a .png or .svg file."))
     ] = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
-    """Score a saved model on a table that has the true values.
-
-    Example: glasstree evaluate model.json test.csv
-    """
     from glasstree.cli import builtin, evaluation_rows, inputs, pictures
     from glasstree.estimators.loading import load
     from glasstree.explain.predictions import model_predictions
@@ -49,9 +51,8 @@ def evaluate(
     fitted_model = estimator._fitted_model
     task = fitted_model.task
     if len(task.targets) > 1:
-        raise InputError(
-            "evaluate scores a single target, and this model has several. Use predict, or score in Python."
-        )
+        message = tr("evaluate scores a single target, and this model has several. Use predict, or score in Python.")
+        raise InputError(message)
     opened_table = inputs.open_file(data, reading, fitted_model.schema.conventions)
     rows = evaluation_rows.read_evaluation_rows(opened_table, fitted_model, target, weight, count)
     held_out_rows = builtin.validation_rows(data)
@@ -60,16 +61,16 @@ def evaluate(
         note(tr("{name}: Only the validation set is scored, which is rows {numbers}.", name=data, numbers=numbers))
         rows = rows.only(held_out_rows)
     evaluation_rows.note_missing_roles(fitted_model.weighting, weight, count)
-    with progress.step("Predicting"):
+    with progress.step(tr_noop("Predicting")):
         predictions = model_predictions(fitted_model, estimator._encode(rows.X), rows.actual, rows.weights, rows.counts)
 
     n_rows = int(rows.counts.sum())
-    by_weight = ", by weight" if weight else ""
-    rows_text = f"{counted(n_rows, 'row')}{by_weight}"
+    is_weighted = bool(weight)
+    rows_text = _rows_text(n_rows, is_weighted)
     evaluation = _Evaluation(
         fields={"rows": n_rows, **asdict(predictions.score(task))},
         lines=[scores_text(task, predictions, rows_text, ranking_first=task.event is not None)],
-        by_weight=by_weight,
+        is_weighted=is_weighted,
     )
     if task.name in _DETAILS_BY_TASK:
         add_details = _DETAILS_BY_TASK[task.name]
@@ -83,9 +84,23 @@ def evaluate(
     else:
         print("\n".join(evaluation.lines), flush=True)
     if plot is not None:
-        with showing_progress(), progress.step("Plotting"):
-            axes = draw_side_by_side(event_charts(task, predictions), f"On {rows_text}")
+        with showing_progress(), progress.step(tr_noop("Plotting")):
+            axes = draw_side_by_side(event_charts(task, predictions), _plot_title(n_rows, is_weighted))
             pictures.write_plot(axes, plot)
+
+
+def _rows_text(n_rows: int, is_weighted: bool) -> str:
+    if is_weighted:
+        return tr_plural("{n:,} row, by weight", "{n:,} rows, by weight", n_rows)
+    if n_rows == 1:  # The plural message "{n:,} rows" is for the rows of a file, which Chinese calls by another word.
+        return tr_context("rows that are scored", "1 row")
+    return tr_context("rows that are scored", "{n_rows:,} rows", n_rows=n_rows)
+
+
+def _plot_title(n_rows: int, is_weighted: bool) -> str:
+    if is_weighted:
+        return tr_plural("On {n:,} row, by weight", "On {n:,} rows, by weight", n_rows)
+    return tr_plural("On {n:,} row", "On {n:,} rows", n_rows)
 
 
 @dataclass
@@ -94,7 +109,7 @@ class _Evaluation:
 
     fields: dict[str, Any]  # for --json
     lines: list[str]
-    by_weight: str  # the words that mark a score as weighted, or nothing
+    is_weighted: bool
 
 
 def _add_confusion_matrix(
@@ -106,13 +121,21 @@ def _add_confusion_matrix(
     has_unknown_class = rows.actual[:, 0] == UNKNOWN_CLASS
     n_unknown = int(rows.counts[has_unknown_class].sum())
     if n_unknown:
-        warning(f"{counted(n_unknown, 'row')} of a class not met in training counted as wrong")
+        message = tr_plural(
+            "{n:,} row of a class not met in training counted as wrong",
+            "{n:,} rows of a class not met in training counted as wrong",
+            n_unknown,
+        )
+        warning(message)
 
     confusion = summary.confusion_matrix(target, rows.actual, decisions, rows.weights)
     accuracy = confusion.trace() / rows.weights.sum()
     evaluation.fields |= {"accuracy": accuracy, "classes": target.classes, "confusion": confusion.tolist()}
     if evaluation.fields["measure"] != "accuracy":  # with costs, the main score is the mean cost
-        evaluation.lines.append(f"Accuracy{evaluation.by_weight}: {accuracy:.1%}")
+        if evaluation.is_weighted:
+            evaluation.lines.append(tr("Accuracy, by weight: {accuracy:.1%}", accuracy=accuracy))
+        else:
+            evaluation.lines.append(tr("Accuracy: {accuracy:.1%}", accuracy=accuracy))
     table = summary.confusion_table(target, confusion)
     evaluation.lines += ["", document.as_text([table])]
 

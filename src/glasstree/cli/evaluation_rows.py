@@ -13,6 +13,7 @@ from glasstree.data.roles import encode_counts
 from glasstree.data.targets import target_columns
 from glasstree.data.weights import sample_weights
 from glasstree.errors import InputError
+from glasstree.language import tr, tr_context
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.labelled import read_labelled_table
 from glasstree.tree.model import Model
@@ -47,7 +48,7 @@ def read_evaluation_rows(
     counts = np.ones(n_rows) if rows.counts is None else np.asarray(encode_counts(rows.counts, n_rows))
     weights = sample_weights(rows.weights, n_rows) * counts
     if not weights.any():
-        raise InputError("Every row has a count or a weight of 0. At least one needs both above 0.")
+        raise InputError(tr("Every row has a count or a weight of 0. At least one needs both above 0."))
     actual = model.task.encode(target_columns(rows.y, n_rows))
     has_cases = counts > 0
     return EvaluationRows(rows.X[has_cases], actual[has_cases], weights[has_cases], counts[has_cases])
@@ -55,9 +56,18 @@ def read_evaluation_rows(
 
 def note_missing_roles(weighting: Weighting, weight: str | None, count: str | None) -> None:
     """Tell the user if the model was fitted with weights or counts that this score does not use."""
+    placeholder = tr_context("placeholder", "COLUMN")
     if weight is None and (weighting.by_row or weighting.weight_column):
-        column = shlex.quote(weighting.weight_column or "COLUMN")
-        note(f"The model was fitted with row weights, but this score is unweighted. To weigh it, add --weight {column}")
+        column = shlex.quote(weighting.weight_column) if weighting.weight_column else placeholder
+        message = tr(
+            "The model was fitted with row weights, but this score is unweighted. To weigh it, add --weight {column}",
+            column=column,
+        )
+        note(message)
     if count is None and weighting.count_column is not None:
-        column = shlex.quote(weighting.count_column or "COLUMN")
-        note(f"The model was fitted with counts, but each row counts once here. To use counts, add --count {column}")
+        column = shlex.quote(weighting.count_column) if weighting.count_column else placeholder
+        message = tr(
+            "The model was fitted with counts, but each row counts once here. To use counts, add --count {column}",
+            column=column,
+        )
+        note(message)

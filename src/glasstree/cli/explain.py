@@ -4,30 +4,32 @@ from typing import Annotated
 
 from glasstree import progress
 from glasstree.cli.console import print_json
+from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import AsJson, Data, ModelPath, Reading, option
+from glasstree.language import tr, tr_noop
 
 # The attributes of `Reason` that the JSON holds.
 _REASON_KEYS = ("prediction", "probabilities", "conditions", "notes", "leaves", "rules", "contributions")
 
 
+@command_help(
+    tr_noop("Say why a row gets its prediction."),
+    example="glasstree explain model.json penguins.csv --row 3",
+)
 def explain(
     *,
     model: ModelPath,
     data: Data,
-    row: Annotated[list[int], option("N", "The row of DATA to explain, counting from 1. Repeatable.")],
+    row: Annotated[list[int], option("N", tr_noop("The row of DATA to explain, counting from 1. Repeatable."))],
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
-    """Say why a row gets its prediction.
-
-    Example: glasstree explain model.json penguins.csv --row 3
-    """
     from glasstree.cli import inputs
     from glasstree.estimators.loading import load
 
     estimator = load(model)
     X, places = inputs.read_rows(data, reading, estimator._fitted_model.schema, row)
-    with progress.step("Explaining"):
+    with progress.step(tr_noop("Explaining")):
         reasons = estimator.explain(X)
     if as_json:
         records = []
@@ -38,5 +40,6 @@ def explain(
     else:
         paragraphs = []
         for row_number, place_in_file, reason in zip(row, places, reasons, strict=True):
-            paragraphs.append(f"Row {row_number} ({place_in_file}): {reason}")
+            paragraph = tr("Row {number} ({place}): {reason}", number=row_number, place=place_in_file, reason=reason)
+            paragraphs.append(paragraph)
         print("\n\n".join(paragraphs))

@@ -9,9 +9,11 @@ import typer
 from glasstree import progress
 from glasstree.cli import outputs
 from glasstree.cli.console import note, write_result
+from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import ModelPath, Output, Reading, TreeNumber, option
-from glasstree.errors import InputError, counted
+from glasstree.errors import InputError
 from glasstree.export.exporters import EXPORTERS
+from glasstree.language import join_items, tr, tr_noop, tr_plural
 
 if TYPE_CHECKING:
     from glasstree.estimators.fitted import TreeEstimator
@@ -25,69 +27,79 @@ else:
     Form = StrEnum("Form", [*EXPORTERS, _CURVE])
 
 _PARAMETER_BY_FLAG = {"depth": "max_depth", "column": "columns"}  # where the two names differ
-_DIALECT_HELP = (
+_DIALECT_HELP = tr_noop(
     "The SQL dialect: sqlite (the default), duckdb, postgres, mysql, sqlserver, bigquery, snowflake or spark."
 )
-_EXPRESSION_HELP = (
+_EXPRESSION_HELP = tr_noop(
     "In SQL, write one expression and not a whole query: the prediction, or with --proba one probability, or with "
     "--leaf the leaf."
 )
-_EVENT_HELP = (
+_EVENT_HELP = tr_noop(
     "With --expression --proba, the class whose probability is given. By default it is the model's event, or else the "
     "second of two classes."
 )
 
 
+@command_help(
+    tr_noop("Write a saved model as code, a picture, rules or a web page."),
+    tr_noop("The code can be SQL, Python or ONNX. With --to curve, it plots the pruning curve."),
+    example="glasstree export model.json --dialect postgres -o model.sql",
+)
 def export(
     *,
     model: ModelPath,
     to: Annotated[
         Form | None,
-        typer.Option(case_sensitive=False, help="The form to write. By default it follows the suffix of the -o file."),
+        typer.Option(
+            case_sensitive=False, help=tr_noop("The form to write. By default it follows the suffix of the -o file.")
+        ),
     ] = None,
     output: Output = None,
     check: Annotated[
         Path | None,
         option(
             "DATA",
-            "Run the SQL (in SQLite), Python or ONNX on this table, and write it only if it agrees with the model.",
+            tr_noop(
+                "Run the SQL (in SQLite), Python or ONNX on this table, and write it only if it agrees with the model."
+            ),
         ),
     ] = None,
-    table: Annotated[str | None, option("NAME", "In SQL, the table to read from. The default is data.")] = None,
+    table: Annotated[
+        str | None, option("NAME", tr_noop("In SQL, the table to read from. The default is data."))
+    ] = None,
     dialect: Annotated[str | None, option("NAME", _DIALECT_HELP)] = None,
     column: Annotated[
-        list[str] | None, option("OLD=NEW", "In SQL, read the model's column OLD from the column NEW. Repeatable.")
+        list[str] | None,
+        option("OLD=NEW", tr_noop("In SQL, read the model's column OLD from the column NEW. Repeatable.")),
     ] = None,
-    uppercase: Annotated[bool, typer.Option("--uppercase", help="In SQL, write names in capitals.")] = False,
-    proba: Annotated[bool, typer.Option("--proba", help="In SQL, add the probability of each class.")] = False,
-    leaf: Annotated[bool, typer.Option("--leaf", help="In SQL, add the id of each row's leaf.")] = False,
+    uppercase: Annotated[bool, typer.Option("--uppercase", help=tr_noop("In SQL, write names in capitals."))] = False,
+    proba: Annotated[bool, typer.Option("--proba", help=tr_noop("In SQL, add the probability of each class."))] = False,
+    leaf: Annotated[bool, typer.Option("--leaf", help=tr_noop("In SQL, add the id of each row's leaf."))] = False,
     expression: Annotated[bool, typer.Option("--expression", help=_EXPRESSION_HELP)] = False,
     event: Annotated[str | None, option("CLASS", _EVENT_HELP)] = None,
     depth: Annotated[
         int | None,
-        option("N", "In a picture, show the tree down to this depth. The default depth suits a slide.", min=0),
+        option("N", tr_noop("In a picture, show the tree down to this depth. The default depth suits a slide."), min=0),
     ] = None,
     direction: Annotated[
-        str | None, option("down|right", "In a picture, the direction that the tree grows in.")
+        str | None, option("down|right", tr_noop("In a picture, the direction that the tree grows in."))
     ] = None,
-    highlight: Annotated[Path | None, option("DATA", "In a picture, mark the path of one row of this table.")] = None,
-    row: Annotated[int | None, option("N", "The row to highlight, counting from 1. The default is the first.")] = None,
+    highlight: Annotated[
+        Path | None, option("DATA", tr_noop("In a picture, mark the path of one row of this table."))
+    ] = None,
+    row: Annotated[
+        int | None, option("N", tr_noop("The row to highlight, counting from 1. The default is the first."))
+    ] = None,
     tree: TreeNumber = None,
     reading: Reading,
 ) -> None:
-    """Write a saved model as code, a picture, rules or a web page.
-
-    The code can be SQL, Python or ONNX. With --to curve, it plots the pruning curve.
-
-    Example: glasstree export model.json --dialect postgres -o model.sql
-    """
     from glasstree.cli import inputs, pictures
     from glasstree.cli.building import open_model
 
     inputs.check_output(output, model, highlight, check)
     form = to or _form_named_by(output)
     if form == _CURVE:
-        pictures.check_picture("For a curve, -o", output or Path("standard output"), is_plot=True)
+        pictures.check_picture(tr("For a curve, -o"), output or Path(tr("standard output")), is_plot=True)
     else:
         outputs.check_format("-o", output, EXPORTERS[form].file_type)
     flags = _given_flags(
@@ -106,7 +118,7 @@ def export(
     )
     _check_flags_suit_form(flags, form)
     if row is not None and highlight is None:
-        raise InputError("--row goes with --highlight DATA. Add that, or leave it out.")
+        raise InputError(tr("--row goes with --highlight DATA. Add that, or leave it out."))
 
     estimator = open_model(model, tree)
     _check_model_has_form(estimator, form)
@@ -119,7 +131,7 @@ def export(
 
     options = _export_options(estimator, flags, row, reading)
     if check is None:
-        with progress.step("Exporting"):
+        with progress.step(tr_noop("Exporting")):
             content = estimator.export(form, **options)
     else:
         content = _export_and_check(estimator, form, options, check, reading)
@@ -134,7 +146,7 @@ def _form_named_by(output: Path | None) -> str:
     for exporter in EXPORTERS.values():
         if outputs.named_format(output, [exporter.file_type]):
             return exporter.name
-    raise InputError(f"Say what to write, with --to {'|'.join(Form)}.")
+    raise InputError(tr("Say what to write, with --to {forms}.", forms="|".join(Form)))
 
 
 def _given_flags(**flags: Any) -> dict[str, Any]:
@@ -145,13 +157,15 @@ def _check_flags_suit_form(flags: dict[str, Any], form: str) -> None:
     for flag in flags:
         forms_with_flag = [exporter.name for exporter in EXPORTERS.values() if flag in exporter.flags]
         if form not in forms_with_flag:
-            raise InputError(f"--{flag} is for --to {', '.join(forms_with_flag)}. Leave it out.")
+            message = tr("--{flag} is for --to {forms}. Leave it out.", flag=flag, forms=join_items(forms_with_flag))
+            raise InputError(message)
 
 
 def _check_model_has_form(estimator: "TreeEstimator", form: str) -> None:
     has_form = hasattr(estimator, "prune") if form == _CURVE else estimator._can_export(form)
     if not has_form:
-        raise InputError(f"--to {form} is for a single tree, and this is a forest. Choose one with --tree N.")
+        message = tr("--to {form} is for a single tree, and this is a forest. Choose one with --tree N.", form=form)
+        raise InputError(message)
 
 
 def _export_options(
@@ -180,7 +194,7 @@ def _note_default_class(estimator: "TreeEstimator") -> None:
 
     task = estimator._fitted_model.task
     label = task.targets[0].classes[probability_class(task, event=None)]
-    note(f"The expression gives the probability of {label!r}. For another class, add --event CLASS.")
+    note(tr("The expression gives the probability of {label!r}. For another class, add --event CLASS.", label=label))
 
 
 def _export_and_check(
@@ -196,15 +210,21 @@ def _export_and_check(
 
     def name_row(row: int) -> str:
         place_in_file = opened_table.raw.source.place(opened_table.raw.places[row])
-        return f"Row {row + 1} ({place_in_file})"
+        return tr("Row {number} ({place})", number=row + 1, place=place_in_file)
 
-    progress.report("Exporting")
+    progress.report(tr_noop("Exporting"))
     try:
         content = estimator.export(form, check=X, **options)
     except ExportMismatchError as error:
         for line in error.lines(name_row):
             note(line)
-        note("Nothing was written.")
+        note(tr("Nothing was written."))
         raise typer.Exit(1) from None
-    note(f"Checked in {ENGINES[form]}: none of {counted(len(X), 'row')} differs from predict.")
+    message = tr_plural(
+        "Checked in {engine}: none of {n:,} row differs from predict.",
+        "Checked in {engine}: none of {n:,} rows differs from predict.",
+        len(X),
+        engine=ENGINES[form],
+    )
+    note(message)
     return content

@@ -9,19 +9,28 @@ import typer
 from glasstree import progress
 from glasstree.cli.cluster import running
 from glasstree.cli.console import note, print_json, write_result
+from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import AsJson, Cluster, Data, Learner, Picture, Problem, Reading, option
 from glasstree.cli.outputs import check_format, choose_format
 from glasstree.errors import InputError, collecting_warnings
 from glasstree.file_types import COMPACT_MODEL, HTML, MODEL
+from glasstree.language import tr, tr_noop
 
 if TYPE_CHECKING:
     from glasstree.cli.building import Setup
 
 _SCREEN_LINES = 42
 _SHARE_OF_FIT_BESIDE_ESTIMATE = 0.2  # of their time; five folds take about as long as four fits
-_MAX_CELLS_FOR_ESTIMATE = 250_000  # up to so many rows × columns, an estimate takes only seconds
+_MAX_CELLS_FOR_ESTIMATE = 250_000  # up to so many rows × columns, an estimate takes only seconds; see its help
 
 
+@command_help(
+    tr_noop("Grow, prune and print a tree, with an estimate of its score."),
+    tr_noop(
+        "If the default pruning leaves a single leaf for two classes, it fits again with the rarer class as the event."
+    ),
+    example="glasstree fit penguins.csv --target species -o model.json",
+)
 def fit(
     *,
     data: Data,
@@ -30,8 +39,10 @@ def fit(
     estimate: Annotated[
         bool | None,
         typer.Option(
-            help="Whether to estimate the score on unseen rows by cross-validation. By default this is done for "
-            f"tables of up to {_MAX_CELLS_FOR_ESTIMATE:,} cells.",
+            help=tr_noop(
+                "Whether to estimate the score on unseen rows by cross-validation. By default this is done "
+                "for tables of up to 250,000 cells."
+            ),
             show_default=False,
         ),
     ] = None,
@@ -41,32 +52,28 @@ def fit(
             "--output",
             "-o",
             metavar="MODEL",
-            help="Save the model in this file: as JSON, or compactly if the name ends in .glasstree.",
+            help=tr_noop("Save the model in this file: as JSON, or compactly if the name ends in .glasstree."),
         ),
     ] = None,
-    report: Annotated[Path | None, option("FILE.html", "Also write a report on the tree, as a web page.")] = None,
+    report: Annotated[
+        Path | None, option("FILE.html", tr_noop("Also write a report on the tree, as a web page."))
+    ] = None,
     picture: Picture = None,
     as_json: AsJson = False,
     cluster: Cluster,
     reading: Reading,
 ) -> None:
-    """Grow, prune and print a tree, with an estimate of its score.
-
-    If the default pruning leaves a single leaf for two classes, it fits again with the rarer class as the event.
-
-    Example: glasstree fit penguins.csv --target species -o model.json
-    """
     from glasstree.cli import building, builtin, pictures, refitting, reports
     from glasstree.estimators.scoring import cross_validate
 
     _check_outputs([data, learner.validation], output, report, picture)
     on_dask = cluster.is_requested
     if on_dask and estimate:
-        raise InputError("--estimate cannot run on Dask. Keep a file aside, and score it with glasstree evaluate.")
+        raise InputError(tr("--estimate cannot run on Dask. Keep a file aside, and score it with glasstree evaluate."))
     if on_dask:  # before the cluster starts, which takes seconds
         builtin.check_not_on_dask(data)
         problem = builtin.complete_problem(data, problem)
-    table_name = "standard input" if str(data) == "-" else data.absolute().name
+    table_name = tr("standard input") if str(data) == "-" else data.absolute().name
 
     cluster_context = running(cluster) if on_dask else nullcontext()
     with cluster_context:
@@ -91,14 +98,14 @@ def fit(
             estimator = setup.estimator
             prepared = setup.prepared
             if output is not None:
-                with progress.step("Saving the model", share=0.0):
+                with progress.step(tr_noop("Saving the model"), share=0.0):
                     estimator.save(output)
             with progress.step(share=1 - _SHARE_OF_FIT_BESIDE_ESTIMATE):
                 cross_validation = cross_validate(prepared) if should_estimate else None
         page = ""
         if report is not None:
             training_in_memory = None if on_dask else prepared
-            with progress.step("Making the report"):
+            with progress.step(tr_noop("Making the report")):
                 page = estimator._report(training_in_memory, cross_validation, table_name, warnings)
 
     if as_json:
@@ -109,9 +116,9 @@ def fit(
         if cross_validation is not None:
             print(f"\n{cross_validation.text}", flush=True)
         elif estimate is None and not should_estimate and not on_dask:
-            note("The table is large, so its score on unseen rows was not estimated. Add --estimate for that.")
+            note(tr("The table is large, so its score on unseen rows was not estimated. Add --estimate for that."))
     if output is not None:
-        note(f"Saved {output}")
+        note(tr("Saved {path}", path=output))
     if report is not None:
         write_result(page, report)
     if picture is not None:

@@ -13,11 +13,12 @@ from glasstree.data.schema import Column, Conventions
 from glasstree.distributed.parts import Parts, Reader, first_warnings, give_warnings, holding_back_warnings
 from glasstree.distributed.tasks import combine_all, delayed_call
 from glasstree.distributed.training import check_estimator, prepare_dask_training, survey_table
-from glasstree.errors import InputError, counted, warn
+from glasstree.errors import InputError, warn
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.training import PreparedFit
 from glasstree.file_types import CSV, PARQUET, Format
 from glasstree.files import new_folder
+from glasstree.language import tr, tr_noop, tr_plural
 from glasstree.render.summary import types_line
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.decoding import is_standard_input
@@ -90,27 +91,30 @@ def score(
         for number, piece in enumerate(pieces):
             path = folder / f"part-{number:0{n_digits}}{suffix}"
             tasks.append(delayed_call(partial(predict_piece, piece, path), name="score"))
-        n_rows, warnings = combine_all(tasks, _combine_outcomes, "Predicting")
+        n_rows, warnings = combine_all(tasks, _combine_outcomes, tr_noop("Predicting"))
     give_warnings(warnings)
-    note(f"Wrote {counted(n_rows, 'row')} to {output}")
+    note(tr_plural("Wrote {n:,} row to {path}", "Wrote {n:,} rows to {path}", n_rows, path=output))
 
 
 def _check_fit_options(problem: Problem, learner: Learner) -> None:
     if learner.validation_rows is not None:
-        raise InputError("--validation-rows cannot be used with Dask. Put those rows in a file, for --validation.")
+        raise InputError(tr("--validation-rows cannot be used with Dask. Put those rows in a file, for --validation."))
     columns_by_flag = {"--group": problem.group, "--time-order": problem.time_order, "--count": problem.count}
     for flag, column in columns_by_flag.items():
         if column is not None:
-            raise InputError(
-                f"{flag} needs the rows in one place, so it cannot run on Dask. Hold rows out yourself, in a file for "
-                "--validation, and give counts as --weight."
+            message = tr(
+                "{flag} needs the rows in one place, so it cannot run on Dask. Hold rows out yourself, in a file for "
+                "--validation, and give counts as --weight.",
+                flag=flag,
             )
+            raise InputError(message)
 
 
 def _check_can_be_divided(data: Path, reading: Reading) -> None:
-    if reading.merge_spellings or is_standard_input(data):
-        cause = "--merge-spellings" if reading.merge_spellings else "Standard input"
-        raise InputError(f"{cause} needs the whole table in one place, so it cannot be used with Dask.")
+    if reading.merge_spellings:
+        raise InputError(tr("--merge-spellings needs the whole table in one place, so it cannot be used with Dask."))
+    if is_standard_input(data):
+        raise InputError(tr("Standard input needs the whole table in one place, so it cannot be used with Dask."))
 
 
 def _read_first_piece(
@@ -127,14 +131,15 @@ def _read_first_piece(
         for text in warnings:  # Each now starts with the name of the piece.
             warn(text)
         return rows, PieceLoader.from_first_piece(piece, table, rows)
-    raise InputError(f"{data} has no rows. It needs a header row and data rows.")
+    raise InputError(tr("{file} has no rows. It needs a header row and data rows.", file=data))
 
 
 def _choose_output_format(requested: Format | None, pieces: list[Piece], output: Path) -> Format:
     """By default, Parquet gives Parquet and anything else gives CSV."""
     input_is_parquet = all(piece.is_parquet for piece in pieces)
     if requested == PARQUET and not input_is_parquet:
-        raise InputError("Pieces of text could get different types in Parquet. Leave .parquet off the folder's name.")
+        message = tr("Pieces of text could get different types in Parquet. Leave .parquet off the folder's name.")
+        raise InputError(message)
     if requested is not None:
         return requested
     return PARQUET if input_is_parquet and not is_gzipped(output) else CSV
@@ -161,7 +166,7 @@ def _predict_piece(
         except InputError as error:
             if piece.name in str(error):
                 raise
-            raise InputError(f"In {piece}: {error}") from None
+            raise InputError(tr("In {piece}: {error}", piece=piece, error=error)) from None
         predictions = scored.predictions(estimator, rows.X, extras)
         scored.write(rows.output_columns, predictions, path, form, guard)
     return raw.n_rows, warnings

@@ -14,6 +14,7 @@ from glasstree.cli.parsing import parse_order
 from glasstree.data.schema import Conventions, Schema, Target
 from glasstree.errors import InputError
 from glasstree.file_types import Format
+from glasstree.language import join_sentences, tr, tr_context, tr_noop
 from glasstree.tables import matching
 from glasstree.tables.cells import Cells
 from glasstree.tables.column_roles import ColumnRoles
@@ -31,10 +32,11 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
     if output is None:
         return
     if output.is_dir() or not output.absolute().parent.is_dir():
-        raise InputError(f"{output} cannot be written: -o needs the name of a file in a folder that exists.")
+        message = tr("{path} cannot be written: -o needs the name of a file in a folder that exists.", path=output)
+        raise InputError(message)
     for path in inputs:
         if path is not None and any(_are_same_file(output, file) for file in files_read_with(path)):
-            raise InputError(f"{output} is also an input, and would be lost. Give -o another name.")
+            raise InputError(tr("{path} is also an input, and would be lost. Give -o another name.", path=output))
 
 
 def options_of(reading: Reading) -> Options:
@@ -56,14 +58,16 @@ def open_file(path: Path, reading: Reading, learned: Conventions | None = None) 
     """`learned` gives the conventions of the training file, if this is a later one."""
     options = options_of(reading)
     entry = builtin.dataset_named(path)
-    with progress.step("Reading the table"):
+    with progress.step(tr_noop("Reading the table")):
         raw = open_table(path, options) if entry is None else builtin.open_dataset(entry, str(path), options)
         return OpenedTable(raw, options, learned or Conventions())
 
 
 def print_notes(table: OpenedTable, notes: tuple[str, ...]) -> None:
+    """Each of the notes is a sentence without its full stop."""
     if notes:
-        note(f"{table.raw.source.name}: {'. '.join(notes)}.")
+        sentences = [tr_context("ending a sentence", "{sentence}.", sentence=text) for text in notes]
+        note(tr("{file}: {message}", file=table.raw.source.name, message=join_sentences(sentences)))
 
 
 def read_training(table: OpenedTable, problem: Problem, needs_classes: bool) -> TrainingRows:
@@ -107,7 +111,10 @@ def read_rows(path: Path, reading: Reading, schema: Schema, numbers: list[int]) 
     table = open_file(path, reading, schema.conventions)
     raw = table.raw
     if not all(1 <= number <= raw.n_rows for number in numbers):
-        raise InputError(f"--row must be from 1 to {raw.n_rows:,}, the number of rows in {raw.source.name}.")
+        message = tr(
+            "--row must be from 1 to {n_rows:,}, the number of rows in {file}.", n_rows=raw.n_rows, file=raw.source.name
+        )
+        raise InputError(message)
     rows = [number - 1 for number in numbers]
     X = read_features(table, schema).iloc[rows]
     places = [raw.place_of_row(row) for row in rows]

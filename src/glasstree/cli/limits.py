@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from glasstree.cli.console import warning
 from glasstree.cli.options import option
 from glasstree.errors import InputError
+from glasstree.language import tr, tr_noop
 
 if TYPE_CHECKING:
     from glasstree.explain.segments.monitoring import Monitoring
@@ -25,10 +26,12 @@ class Limits:
     """When to exit with status 1."""
 
     max_psi: Annotated[
-        float | None, option("X", "Exit with status 1 if a table's population stability index is above this.", min=0)
+        float | None,
+        option("X", tr_noop("Exit with status 1 if a table's population stability index is above this."), min=0),
     ] = None
     min_auc: Annotated[
-        float | None, option("X", "Exit with status 1 if a table with outcomes has an AUC below this.", min=0, max=1)
+        float | None,
+        option("X", tr_noop("Exit with status 1 if a table with outcomes has an AUC below this."), min=0, max=1),
     ] = None
 
     @property
@@ -38,21 +41,28 @@ class Limits:
     def check_usable(self, n_segments: int, has_auc: bool) -> None:
         for flag, limit in self.by_flag.items():
             if limit is not None and not math.isfinite(limit):
-                raise InputError(f"{flag} must be a finite number, not {limit}.")
+                raise InputError(tr("{flag} must be a finite number, not {limit}.", flag=flag, limit=limit))
         if self.max_psi is not None and n_segments == 1:
-            raise InputError(
+            message = tr(
                 "--max-psi cannot be checked, since a tree of one leaf has a PSI of 0 on any rows. Fit a "
                 "larger tree, such as with --event."
             )
+            raise InputError(message)
         if self.min_auc is not None and not has_auc:
-            raise InputError("--min-auc cannot be checked, since a model of amounts has no AUC. Leave it out.")
+            raise InputError(tr("--min-auc cannot be checked, since a model of amounts has no AUC. Leave it out."))
 
     def judge(self, files: list["Monitoring"]) -> Verdict:
         verdict = Verdict()
         for file in files:
             if self.max_psi is not None and file.psi > self.max_psi:
                 psi = _unlike(file.psi, self.max_psi)
-                verdict.failures.append(f"{file.name} fails: its PSI of {psi} is above --max-psi {self.max_psi}.")
+                failure = tr(
+                    "{file} fails: its PSI of {psi} is above --max-psi {limit}.",
+                    file=file.name,
+                    psi=psi,
+                    limit=self.max_psi,
+                )
+                verdict.failures.append(failure)
         if self.min_auc is not None:
             _judge_auc(files, self.min_auc, verdict)
         return verdict
@@ -61,22 +71,28 @@ class Limits:
 def _judge_auc(files: list["Monitoring"], min_auc: float, verdict: Verdict) -> None:
     """The latest file often has no outcomes yet, so such a file is passed over if another has some."""
     if all(file.outcomes is None for file in files):
-        verdict.obstacles.append(
+        obstacle = tr(
             "--min-auc cannot be checked, since no table has outcomes. Name their column with --target, or leave "
             "--min-auc out."
         )
+        verdict.obstacles.append(obstacle)
         return
     for file in files:
         if file.outcomes is None:
-            warning(f"--min-auc was not checked on {file.name}, which has no outcomes.")
+            warning(tr("--min-auc was not checked on {file}, which has no outcomes.", file=file.name))
         elif file.auc is None:
-            verdict.obstacles.append(
-                f"--min-auc cannot be checked on {file.name}, since AUC needs rows both with and without the event. "
-                "Check its outcomes, or leave it out."
+            obstacle = tr(
+                "--min-auc cannot be checked on {file}, since AUC needs rows both with and without the event. "
+                "Check its outcomes, or leave it out.",
+                file=file.name,
             )
+            verdict.obstacles.append(obstacle)
         elif file.auc < min_auc:
             auc = _unlike(file.auc, min_auc)
-            verdict.failures.append(f"{file.name} fails: its AUC of {auc} is below --min-auc {min_auc}.")
+            failure = tr(
+                "{file} fails: its AUC of {auc} is below --min-auc {limit}.", file=file.name, auc=auc, limit=min_auc
+            )
+            verdict.failures.append(failure)
 
 
 def _unlike(figure: float, limit: float) -> str:

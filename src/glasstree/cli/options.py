@@ -11,10 +11,14 @@ from typing import Annotated, Any
 import typer
 
 from glasstree.errors import InputError
+from glasstree.language import tr, tr_noop
 
 
 def option(metavar: str, help: str, **settings: Any) -> Any:
-    """An option that is named after its parameter, and whose help explains any default in words."""
+    """An option that is named after its parameter, and whose help explains any default in words.
+
+    Mark `help` with `tr_noop`. It is translated when it is shown, so it can have no fields.
+    """
     return typer.Option(metavar=metavar, help=help, show_default=False, **settings)
 
 
@@ -22,55 +26,69 @@ Data = Annotated[
     Path,
     typer.Argument(
         metavar="DATA",
-        help="A table: CSV or other delimited text, xlsx, xls, ods, Parquet, ARFF or C4.5's .names. "
-        "Give - to read standard input, or a name that glasstree datasets lists.",
+        help=tr_noop(
+            "A table: CSV or other delimited text, xlsx, xls, ods, Parquet, ARFF or C4.5's .names. "
+            "Give - to read standard input, or a name that glasstree datasets lists."
+        ),
         show_default=False,
     ),
 ]
 ModelPath = Annotated[
-    Path, typer.Argument(metavar="MODEL", help="A model file, as saved by glasstree fit -o.", show_default=False)
+    Path,
+    typer.Argument(metavar="MODEL", help=tr_noop("A model file, as saved by glasstree fit -o."), show_default=False),
 ]
-AsJson = Annotated[bool, typer.Option("--json", help="Write the result as JSON, for other programs to read.")]
+AsJson = Annotated[bool, typer.Option("--json", help=tr_noop("Write the result as JSON, for other programs to read."))]
 Output = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write to this file instead of the screen.")
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help=tr_noop("Write to this file instead of the screen.")),
 ]
-Picture = Annotated[Path | None, option("FILE", "Also draw the tree, in a .png or .svg file.")]
+Picture = Annotated[Path | None, option("FILE", tr_noop("Also draw the tree, in a .png or .svg file."))]
 TreeNumber = Annotated[
     int | None,
-    typer.Option("--tree", metavar="N", min=1, help="Use only tree N of a forest or boosted model, counting from 1."),
+    typer.Option(
+        "--tree", metavar="N", min=1, help=tr_noop("Use only tree N of a forest or boosted model, counting from 1.")
+    ),
 ]
-Weight = Annotated[str | None, option("COLUMN", "The column that holds the weight of each row.")]
-Count = Annotated[str | None, option("COLUMN", "The column that says how many identical cases each row stands for.")]
-MaxLeaves = Annotated[int | None, option("N", "Allow at most this many leaves.", min=1)]
+Weight = Annotated[str | None, option("COLUMN", tr_noop("The column that holds the weight of each row."))]
+Count = Annotated[
+    str | None, option("COLUMN", tr_noop("The column that says how many identical cases each row stands for."))
+]
+MaxLeaves = Annotated[int | None, option("N", tr_noop("Allow at most this many leaves."), min=1)]
 
 
 @dataclass(frozen=True)
 class Reading:
     """How to read a file, where that cannot be told from the file itself."""
 
-    sheet: Annotated[str | None, option("NAME", "The sheet of a workbook, by name or by number, counting from 1.")] = (
-        None
-    )
+    sheet: Annotated[
+        str | None, option("NAME", tr_noop("The sheet of a workbook, by name or by number, counting from 1."))
+    ] = None
     encoding: Annotated[
-        str | None, option("NAME", "The encoding of a text file that is not UTF-8, such as cp1252 or gbk.")
+        str | None, option("NAME", tr_noop("The encoding of a text file that is not UTF-8, such as cp1252 or gbk."))
     ] = None
     separator: Annotated[
-        str | None, option("MARK", "What separates the cells: one character, or the word tab or space.")
+        str | None, option("MARK", tr_noop("What separates the cells: one character, or the word tab or space."))
     ] = None
     header: Annotated[
         bool | None,
-        option("", "Whether the table has a row of column names. Without one, they are column1, column2, …"),
+        option("", tr_noop("Whether the table has a row of column names. Without one, they are column1, column2, …")),
     ] = None
     na: Annotated[
         list[str] | None,
-        option("WORD", "A word that marks a missing value. It replaces the usual ones, such as ? and NA. Repeatable."),
+        option(
+            "WORD",
+            tr_noop("A word that marks a missing value. It replaces the usual ones, such as ? and NA. Repeatable."),
+        ),
     ] = None
-    decimal: Annotated[str | None, option(".|,", "The decimal mark in numbers.")] = None
+    decimal: Annotated[str | None, option(".|,", tr_noop("The decimal mark in numbers."))] = None
     date_order: Annotated[
-        str | None, option("dmy|mdy", "Whether a date such as 01/02/2024 has the day or the month first.")
+        str | None, option("dmy|mdy", tr_noop("Whether a date such as 01/02/2024 has the day or the month first."))
     ] = None
     merge_spellings: Annotated[
-        bool, typer.Option("--merge-spellings", help="Merge categories that differ only by case or stray punctuation.")
+        bool,
+        typer.Option(
+            "--merge-spellings", help=tr_noop("Merge categories that differ only by case or stray punctuation.")
+        ),
     ] = False
 
 
@@ -103,41 +121,55 @@ class Problem:
     """What is to be predicted, and from what."""
 
     target: Annotated[
-        str | None, option("COLUMN", "The column to predict. It is required for a file, but a dataset has its own.")
+        str | None,
+        option("COLUMN", tr_noop("The column to predict. It is required for a file, but a dataset has its own.")),
     ] = None
-    ignore: Annotated[list[str] | None, option("COLUMN", "Leave this column out. Repeatable.")] = None
+    ignore: Annotated[list[str] | None, option("COLUMN", tr_noop("Leave this column out. Repeatable."))] = None
     categorical: Annotated[
-        list[str] | None, option("COLUMN", "Treat this column's values as categories, even numbers. Repeatable.")
+        list[str] | None,
+        option("COLUMN", tr_noop("Treat this column's values as categories, even numbers. Repeatable.")),
     ] = None
     ordered: Annotated[
         list[str] | None,
         option(
             "COLUMN=a,b,c",
-            "Give this column's categories an order, so that it is split by threshold. Put a category that has a "
-            "comma in double quotes. Repeatable.",
+            tr_noop(
+                "Give this column's categories an order, so that it is split by threshold. Put a category that has a "
+                "comma in double quotes. Repeatable."
+            ),
         ),
     ] = None
     task: Annotated[
         TaskName | None,
-        typer.Option(help="Whether to predict a class or a number. By default, a numeric target means regression."),
+        typer.Option(
+            help=tr_noop("Whether to predict a class or a number. By default, a numeric target means regression.")
+        ),
     ] = None
     event: Annotated[
         str | None,
-        option("CLASS", "The class whose chance is wanted, such as bad. The tree then ranks the rows by that chance."),
+        option(
+            "CLASS",
+            tr_noop("The class whose chance is wanted, such as bad. The tree then ranks the rows by that chance."),
+        ),
     ] = None
     weight: Weight = None
     count: Count = None
     group: Annotated[
         str | None,
-        option("COLUMN", "The column that groups the rows, such as by patient. Only whole groups are held out."),
+        option(
+            "COLUMN", tr_noop("The column that groups the rows, such as by patient. Only whole groups are held out.")
+        ),
     ] = None
     time_order: Annotated[
         str | None,
-        option("COLUMN", "The column that orders the rows in time. Trees are then tested only on later rows."),
+        option("COLUMN", tr_noop("The column that orders the rows in time. Trees are then tested only on later rows.")),
     ] = None
     cost: Annotated[
         list[str] | None,
-        option("ACTUAL:PREDICTED=5", "The cost of mistaking one class for another. Other mistakes cost 1. Repeatable."),
+        option(
+            "ACTUAL:PREDICTED=5",
+            tr_noop("The cost of mistaking one class for another. Other mistakes cost 1. Repeatable."),
+        ),
     ] = None
 
     @property
@@ -148,12 +180,12 @@ class Problem:
 
 # The table of pruning methods cannot be read here, since importing it loads Numba and scikit-learn and would make
 # --help slow. So the help gives examples, and the error for an unknown name lists every method.
-_PRUNING_HELP = (
+_PRUNING_HELP = tr_noop(
     "How to prune: auto (the default) for the algorithm's own method, none, or the name of a method. The classic ones "
     "are cost_complexity, error_based, pessimistic, reduced_error, entropy_loss and pre."
 )
-_ALGORITHM_HELP = "The kind of model to fit. The default is cart, or with --textbook, id3 for classes."
-_TEXTBOOK_HELP = (
+_ALGORITHM_HELP = tr_noop("The kind of model to fit. The default is cart, or with --textbook, id3 for classes.")
+_TEXTBOOK_HELP = tr_noop(
     "Follow Zhou Zhihua's Machine Learning or Li Hang's Statistical Learning Methods: the book's variant of id3, c45 "
     "or cart, its ties and its notation, and no pruning unless --pruning asks for it."
 )
@@ -167,18 +199,24 @@ class Learner:
     textbook: Annotated[Book | None, typer.Option(case_sensitive=False, help=_TEXTBOOK_HELP)] = None
     pruning: Annotated[str | None, option("NAME", _PRUNING_HELP)] = None  # as auto, but the user did not choose it
     max_leaves: MaxLeaves = None
-    max_depth: Annotated[int | None, option("N", "Allow at most this many tests on the way to a leaf.", min=0)] = None
-    validation: Annotated[Path | None, option("FILE", "A table to use as the validation set for pruning.")] = None
+    max_depth: Annotated[
+        int | None, option("N", tr_noop("Allow at most this many tests on the way to a leaf."), min=0)
+    ] = None
+    validation: Annotated[Path | None, option("FILE", tr_noop("A table to use as the validation set for pruning."))] = (
+        None
+    )
     validation_rows: Annotated[
-        str | None, option("4,5,8-12", "Hold out these rows of DATA as the validation set, counting from 1.")
+        str | None, option("4,5,8-12", tr_noop("Hold out these rows of DATA as the validation set, counting from 1."))
     ] = None
     settings: Annotated[
         list[str] | None,
         typer.Option(
             "--set",
             metavar="PARAMETER=VALUE",
-            help="Set any parameter of the Python estimator, such as criterion=entropy, min_samples_leaf=5 or "
-            "pruning__standard_errors=1. Repeatable.",
+            help=tr_noop(
+                "Set any parameter of the Python estimator, such as criterion=entropy, min_samples_leaf=5 or "
+                "pruning__standard_errors=1. Repeatable."
+            ),
         ),
     ] = None
 
@@ -190,11 +228,12 @@ class Cluster:
     dask: Annotated[
         bool,
         typer.Option(
-            "--dask", help="Start a Dask cluster on this machine, for a very large file or a folder of files."
+            "--dask", help=tr_noop("Start a Dask cluster on this machine, for a very large file or a folder of files.")
         ),
     ] = False
     scheduler: Annotated[
-        str | None, option("ADDRESS", "Like --dask, but use the running cluster whose scheduler has this address.")
+        str | None,
+        option("ADDRESS", tr_noop("Like --dask, but use the running cluster whose scheduler has this address.")),
     ] = None
 
     @property
@@ -208,4 +247,4 @@ def check_not_with_json(as_json: bool, value_by_flag: dict[str, object]) -> None
         return
     for flag, value in value_by_flag.items():
         if value is not None and value is not False:
-            raise InputError(f"{flag} does not go with --json. Leave one of them out.")
+            raise InputError(tr("{flag} does not go with --json. Leave one of them out.", flag=flag))

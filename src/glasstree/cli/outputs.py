@@ -8,6 +8,7 @@ from pathlib import Path
 
 from glasstree.errors import InputError
 from glasstree.file_types import Format
+from glasstree.language import join_items, tr
 
 # Any other suffix, such as .out, .model or .v2, promises no format.
 _SUFFIXES_OF_FORMATS = {
@@ -52,7 +53,13 @@ def choose_format(flag: str, path: Path | None, formats: Sequence[Format], *, ne
             raise _wrong_suffix(flag, path, formats)
         chosen = default
     if path is not None and is_gzipped(path) and not chosen.can_be_gzipped:
-        raise InputError(f"{flag} writes {chosen.name} here, which is not gzipped. Leave .gz off {path}.")
+        message = tr(
+            "{flag} writes {format} here, which is not gzipped. Leave .gz off {path}.",
+            flag=flag,
+            format=tr(chosen.name),
+            path=path,
+        )
+        raise InputError(message)
     return chosen
 
 
@@ -62,13 +69,18 @@ def check_format(flag: str, path: Path | None, file_format: Format) -> None:
 
 
 def _wrong_suffix(flag: str, path: Path | None, formats: Sequence[Format]) -> InputError:
-    names = [candidate.name for candidate in formats]
+    names = [tr(candidate.name) for candidate in formats]
     suffixes = [candidate.suffixes[0] for candidate in formats]
     if len(formats) == 1:
         suffixes += formats[0].also_fits
-    return InputError(
-        f"{flag} writes {_join_with_or(names)} here, so its name must end in {_join_with_or(suffixes)}, unlike {path}."
+    message = tr(
+        "{flag} writes {formats} here, so its name must end in {suffixes}, unlike {path}.",
+        flag=flag,
+        formats=_join_with_or(names),
+        suffixes=_join_with_or(suffixes),
+        path=path,
     )
+    return InputError(message)
 
 
 def _suffix(path: Path | None) -> str:
@@ -81,4 +93,4 @@ def _suffix(path: Path | None) -> str:
 
 def _join_with_or(words: Sequence[str]) -> str:
     *others, last = words
-    return f"{', '.join(others)} or {last}" if others else last
+    return tr("{others} or {last}", others=join_items(others), last=last) if others else last

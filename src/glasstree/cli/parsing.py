@@ -7,6 +7,7 @@ from typing import Any
 
 from glasstree.data.schema import Level
 from glasstree.errors import InputError, listed
+from glasstree.language import tr
 
 _ROW_SEPARATOR = re.compile(r"[,，\s]+")  # the second is the comma of Chinese keyboards
 _ROW_RANGE = re.compile(r"(?P<first>\d{1,10})(?:-(?P<last>\d{1,10}))?")
@@ -17,7 +18,11 @@ _CONSTANTS = {"true": True, "false": False, "none": None, "null": None}
 
 def parse_validation_rows(text: str, n_rows: int) -> list[int]:
     """Parse --validation-rows into row numbers that count from 0: "1,4-6" gives [0, 3, 4, 5]."""
-    advice = f"--validation-rows must be rows from 1 to {n_rows:,}, such as 4,5,8-12, and not {text!r}."
+    advice = tr(
+        "--validation-rows must be rows from 1 to {n_rows:,}, such as 4,5,8-12, and not {text!r}.",
+        n_rows=n_rows,
+        text=text,
+    )
     rows: set[int] = set()
     for part in _ROW_SEPARATOR.split(text.strip()):
         match = _ROW_RANGE.fullmatch(part)
@@ -29,7 +34,7 @@ def parse_validation_rows(text: str, n_rows: int) -> list[int]:
             raise InputError(advice)
         rows.update(range(first - 1, last))
     if len(rows) == n_rows:
-        raise InputError("--validation-rows holds out every row. Leave some to grow the tree.")
+        raise InputError(tr("--validation-rows holds out every row. Leave some to grow the tree."))
     return sorted(rows)
 
 
@@ -37,8 +42,10 @@ def parse_cost(text: str, class_by_name: dict[str, Level]) -> tuple[tuple[Level,
     """Parse --cost: "sick:well=5" gives (("sick", "well"), 5.0)."""
     pair_text, _, cost_text = text.rpartition("=")
     pairs = _class_pairs(pair_text, class_by_name)
-    advice = (
-        f"--cost {text!r} must be ACTUAL:PREDICTED=NUMBER, with two of the classes {listed(sorted(class_by_name))}."
+    advice = tr(
+        "--cost {text!r} must be ACTUAL:PREDICTED=NUMBER, with two of the classes {classes}.",
+        text=text,
+        classes=listed(sorted(class_by_name)),
     )
     if len(pairs) != 1:
         raise InputError(advice)
@@ -62,7 +69,7 @@ def _class_pairs(text: str, class_by_name: dict[str, Level]) -> list[tuple[Level
 def parse_setting(text: str) -> tuple[str, Any]:
     """Parse --set: "pruning.standard-errors=1" gives ("pruning__standard_errors", 1)."""
     if "=" not in text:
-        raise InputError(f"--set {text!r} must be PARAMETER=VALUE, such as min_samples_leaf=5.")
+        raise InputError(tr("--set {text!r} must be PARAMETER=VALUE, such as min_samples_leaf=5.", text=text))
     name, _, value = text.partition("=")
     parameter = name.strip().replace(".", "__").replace("-", "_")
     return parameter, _parse_value(value.strip())
@@ -83,7 +90,9 @@ def parse_order(text: str, is_column: Callable[[str], object]) -> tuple[str, tup
 
     A name may itself contain "=", so the column is the longest start of the text that names one.
     """
-    advice = f"--ordered {text!r} must be a column and at least two categories, as in size=small,medium,large."
+    advice = tr(
+        "--ordered {text!r} must be a column and at least two categories, as in size=small,medium,large.", text=text
+    )
     equals_signs = [sign.start() for sign in re.finditer("=", text)]
     if not equals_signs:
         raise InputError(advice)
@@ -92,9 +101,11 @@ def parse_order(text: str, is_column: Callable[[str], object]) -> tuple[str, tup
     if len(categories) < 2:
         raise InputError(advice)
     if "" in categories:
-        raise InputError(
-            f"--ordered {text!r} has an empty category. Remove the spare comma: a missing value needs no place."
+        message = tr(
+            "--ordered {text!r} has an empty category. Remove the spare comma: a missing value needs no place.",
+            text=text,
         )
+        raise InputError(message)
     return text[:end_of_name], categories
 
 
@@ -111,7 +122,7 @@ def _parse_categories(text: str) -> tuple[str, ...]:
 def parse_renaming(text: str, column_names: list[str]) -> tuple[str, str]:
     """Parse --column OLD=NEW. A name may itself contain "=", so OLD is the longest column name that fits."""
     if "=" not in text:
-        raise InputError(f"--column {text!r} must be OLD=NEW.")
+        raise InputError(tr("--column {text!r} must be OLD=NEW.", text=text))
     matching_names = [name for name in column_names if text.startswith(f"{name}=")]
     before_first_equals, _, _ = text.partition("=")
     old_name = max(matching_names, key=len, default=before_first_equals)

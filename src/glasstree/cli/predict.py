@@ -7,15 +7,21 @@ import typer
 
 from glasstree.cli.cluster import running
 from glasstree.cli.console import note
+from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import AsJson, Cluster, Data, ModelPath, Reading, check_not_with_json
 from glasstree.cli.outputs import choose_format, named_format
-from glasstree.errors import InputError, counted
+from glasstree.errors import InputError
 from glasstree.file_types import CSV, JSON, PARQUET, TSV, XLSX, Format
+from glasstree.language import tr, tr_noop, tr_plural
 
 _FILE_FORMATS = (CSV, TSV, XLSX, PARQUET, JSON)
 _FOLDER_FORMATS = (CSV, TSV, PARQUET)
 
 
+@command_help(
+    tr_noop("Copy a table, and add a column with each row's prediction."),
+    example="glasstree predict model.json new.csv -o predicted.csv",
+)
 def predict(
     *,
     model: ModelPath,
@@ -26,22 +32,21 @@ def predict(
             "--output",
             "-o",
             metavar="FILE",
-            help="Write to this .csv, .tsv, .xlsx, .parquet or .json file. With Dask, name a new folder.",
+            help=tr_noop("Write to this .csv, .tsv, .xlsx, .parquet or .json file. With Dask, name a new folder."),
         ),
     ] = None,
-    proba: Annotated[bool, typer.Option("--proba", help="Also add the probability of each class.")] = False,
-    leaf: Annotated[bool, typer.Option("--leaf", help="Also add the id of each row's leaf.")] = False,
+    proba: Annotated[bool, typer.Option("--proba", help=tr_noop("Also add the probability of each class."))] = False,
+    leaf: Annotated[bool, typer.Option("--leaf", help=tr_noop("Also add the id of each row's leaf."))] = False,
     guard: Annotated[
-        bool, typer.Option(help="In CSV, put an apostrophe before any text that a spreadsheet would run as a formula.")
+        bool,
+        typer.Option(
+            help=tr_noop("In CSV, put an apostrophe before any text that a spreadsheet would run as a formula.")
+        ),
     ] = True,
     as_json: AsJson = False,
     cluster: Cluster,
     reading: Reading,
 ) -> None:
-    """Copy a table, and add a column with each row's prediction.
-
-    Example: glasstree predict model.json new.csv -o predicted.csv
-    """
     from glasstree.cli import builtin, inputs, scored
     from glasstree.estimators.loading import load
 
@@ -67,13 +72,13 @@ def predict(
     added_columns = scored.predictions(estimator, X, extras)
     scored.write(input_columns, added_columns, output, file_format, guard)
     if output is not None:
-        note(f"Wrote {counted(len(X), 'row')} to {output}")
+        note(tr_plural("Wrote {n:,} row to {path}", "Wrote {n:,} rows to {path}", len(X), path=output))
 
 
 def _checked_folder(output: Path | None, as_json: bool) -> Path:
     if output is None or output.exists() or not output.absolute().parent.is_dir() or as_json:
-        raise InputError("With Dask the result is a folder of files. Give -o the name of a new one, and no --json.")
-    choose_format("With Dask, -o", output, _FOLDER_FORMATS)  # refuses a name that promises another format
+        raise InputError(tr("With Dask the result is a folder of files. Give -o the name of a new one, and no --json."))
+    choose_format(tr("With Dask, -o"), output, _FOLDER_FORMATS)  # refuses a name that promises another format
     return output
 
 

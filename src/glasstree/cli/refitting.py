@@ -11,6 +11,7 @@ from glasstree.cli.parsing import parse_setting
 from glasstree.data.schema import Level
 from glasstree.errors import InputError, collecting_warnings, warn
 from glasstree.estimators.single_leaf import event_flag, suggested_event, warn_of_single_leaf
+from glasstree.language import join_sentences, tr
 
 
 def fit_or_rank(setup: Setup, learner: Learner, messages: list[str]) -> Setup:
@@ -52,20 +53,27 @@ def _ranking_if_it_splits(first: Setup, event: Level, messages: list[str]) -> Se
             prepared = first.prepare_for(estimator)
             estimator._fit(prepared)
     except InputError as error:
-        tell(f"Pruning left a single leaf, and the tree could not be fitted again with {flag}. {error}")
+        failure = tr("Pruning left a single leaf, and the tree could not be fitted again with {flag}.", flag=flag)
+        tell(join_sentences([failure, str(error)]))
         return first
 
     if all(tree.n_leaves == 1 for tree in estimator._fitted_model.trees):
-        tell(
-            f"Pruning left a single leaf. Fitting again with {flag}, to rank the rows by the chance of {event!r}, "
-            "found no split that holds up either, so the single leaf is kept."
+        outcome = tr(
+            "Pruning left a single leaf. Fitting again with {flag}, to rank the rows by the chance of {event!r}, "
+            "found no split that holds up either, so the single leaf is kept.",
+            flag=flag,
+            event=event,
         )
+        tell(outcome)
         return first
 
-    tell(
-        f"Pruning by error left a single leaf, so the tree was fitted again to rank the rows by the chance of "
-        f"{event!r}. To get this tree directly, add {flag}. To keep the single leaf, add --pruning auto."
+    outcome = tr(
+        "Pruning by error left a single leaf, so the tree was fitted again to rank the rows by the chance of "
+        "{event!r}. To get this tree directly, add {flag}. To keep the single leaf, add --pruning auto.",
+        event=event,
+        flag=flag,
     )
+    tell(outcome)
     for message in warnings:
         if message not in messages:
             warn(message)

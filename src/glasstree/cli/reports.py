@@ -11,6 +11,7 @@ from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.scoring import CrossValidation
 from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import PreparedFit
+from glasstree.language import join_sentences, tr
 from glasstree.tree.view import Node
 
 if TYPE_CHECKING:
@@ -38,15 +39,14 @@ _NODE_KEYS = (
 
 def screen_text(estimator: TreeEstimator, max_lines: int, is_saved: bool) -> str:
     """As much of the model as fits in `max_lines`, with advice on how to see the rest."""
-    advice = "use glasstree show" if is_saved else "save the model with -o and use glasstree show"
     if estimator._fitted_model.task.event is not None:
         max_lines += _MORE_LINES_WITH_EVENT
     if estimator._fitted_model.is_single_tree:
-        return _folded_tree(estimator, max_lines, advice)
-    return _first_rules(estimator, max_lines, advice)
+        return _folded_tree(estimator, max_lines, is_saved)
+    return _first_rules(estimator, max_lines, is_saved)
 
 
-def _folded_tree(estimator: TreeEstimator, max_lines: int, advice: str) -> str:
+def _folded_tree(estimator: TreeEstimator, max_lines: int, is_saved: bool) -> str:
     """The tree, folded at the greatest depth that fits."""
     # Nodes are in order of depth and each takes a line, so no greater depth than this can fit.
     depths = estimator._fitted_model.tree.depths
@@ -57,17 +57,26 @@ def _folded_tree(estimator: TreeEstimator, max_lines: int, advice: str) -> str:
         text = estimator.to_text(max_depth=depth)
     if depth == depths[-1]:
         return text
-    return f"{text}\nThe tree is folded at depth {depth}. To see it whole, {advice}."
+    folding = tr("The tree is folded at depth {depth}.", depth=depth)
+    if is_saved:
+        advice = tr("To see it whole, use glasstree show.")
+    else:
+        advice = tr("To see it whole, save the model with -o and use glasstree show.")
+    return f"{text}\n{join_sentences([folding, advice])}"
 
 
-def _first_rules(estimator: TreeEstimator, max_lines: int, advice: str) -> str:
+def _first_rules(estimator: TreeEstimator, max_lines: int, is_saved: bool) -> str:
     """As many whole rules as fit. The summary of a forest or of boosting is short, and is left as it is."""
     text = estimator.to_text()
     if text.count("\n") <= max_lines:
         return text
     first_lines = "\n".join(text.splitlines()[:max_lines])
     whole_rules, _, _ = first_lines.rpartition("\n\n")
-    return f"{whole_rules}\n\nTo see all the rules, {advice}."
+    if is_saved:
+        advice = tr("To see all the rules, use glasstree show.")
+    else:
+        advice = tr("To see all the rules, save the model with -o and use glasstree show.")
+    return f"{whole_rules}\n\n{advice}"
 
 
 def training_json(

@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from glasstree import progress
 from glasstree.cli.console import json_bytes, write_output
-from glasstree.errors import InputError, collecting_warnings, counted, warn
+from glasstree.errors import InputError, collecting_warnings, warn
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.file_types import JSON, PARQUET, TSV, XLSX, Format
+from glasstree.language import tr, tr_noop, tr_plural
 from glasstree.tables.cells import Cells, texts
 from glasstree.tables.writing import delimited, write_parquet, write_workbook
 from glasstree.traverse.routing import main_leaves, visits
@@ -28,12 +29,12 @@ class Extras:
 
     def check(self, model: Model) -> None:
         if self.proba and not model.task.has_probabilities:
-            raise InputError("--proba is for classification, and this is a regression tree. Leave it out.")
+            raise InputError(tr("--proba is for classification, and this is a regression tree. Leave it out."))
         if self.leaf and not model.is_single_tree:
-            raise InputError("--leaf is for a single tree, and not for a forest, boosting or rules. Leave it out.")
+            raise InputError(tr("--leaf is for a single tree, and not for a forest, boosting or rules. Leave it out."))
 
 
-@progress.step("Predicting")
+@progress.step(tr_noop("Predicting"))
 def predictions(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> dict[str, Cells]:
     """The columns to add, by name: "prediction", and with `proba` one such as "probability_yes" for each class.
 
@@ -85,7 +86,7 @@ def _leaf_columns(estimator: TreeEstimator, X: pd.DataFrame) -> dict[str, Cells]
     return columns
 
 
-@progress.step("Writing the table")
+@progress.step(tr_noop("Writing the table"))
 def write(
     input_columns: dict[str, Cells], added: dict[str, Cells], output: Path | None, form: Format, guard: bool
 ) -> None:
@@ -104,7 +105,12 @@ def write(
         separator = "\t" if form == TSV else ","
         content, n_guarded = delimited(columns, separator, guard)
         if n_guarded:
-            warn(f"Put ' before {counted(n_guarded, 'cell')} that a spreadsheet would run. See --no-guard.")
+            message = tr_plural(
+                "Put ' before {n:,} cell that a spreadsheet would run. See --no-guard.",
+                "Put ' before {n:,} cells that a spreadsheet would run. See --no-guard.",
+                n_guarded,
+            )
+            warn(message)
         write_output(content, output)
 
 
@@ -124,5 +130,5 @@ def _unused_name(name: str, columns: dict[str, Cells]) -> str:
     while f"{name}_{number}" in columns:
         number += 1
     new_name = f"{name}_{number}"
-    warn(f"The table already has a column {name}, so the new one is {new_name}")
+    warn(tr("The table already has a column {name}, so the new one is {new_name}", name=name, new_name=new_name))
     return new_name

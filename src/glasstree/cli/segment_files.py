@@ -17,6 +17,7 @@ from glasstree.estimators.segments import SegmentsMixin, segmentation_of
 from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.file_types import JSON, TEXT, TSV, XLSX, Format
+from glasstree.language import tr
 from glasstree.render.segments.fields import files_frame, segments_json
 from glasstree.render.segments.text import findings_text, segments_text
 from glasstree.render.segments.workbook import Setting, segment_sheets
@@ -62,7 +63,8 @@ def monitor_file(
     except InputError as error:
         if name in str(error):
             raise
-        raise InputError(f"{name}: {error}") from error  # There may be several files.
+        message = tr("{file}: {message}", file=name, message=error)  # There may be several files.
+        raise InputError(message) from error
 
 
 def write(
@@ -85,7 +87,7 @@ def write(
         assert output is not None
         all_settings = [*settings, *_estimator_settings(estimator)]
         write_sheets(segment_sheets(segmentation, files, estimator._title, all_settings, problems), output)
-        note(f"Wrote {output}")
+        note(tr("Wrote {path}", path=output))
     else:
         frame = files_frame(segmentation, files)
         columns = {name: pa.array(frame[name].tolist(), from_pandas=True) for name in frame.columns}
@@ -97,12 +99,12 @@ def write(
 
 def _estimator_settings(estimator: TreeEstimator) -> list[Setting]:
     """Those that fitted the model, and the version that wrote the workbook."""
-    settings: list[Setting] = [("Estimator", type(estimator).__name__)]
+    settings: list[Setting] = [(tr("Estimator"), type(estimator).__name__)]
     parameters = {name: str(value) for name, value in estimator._fit_parameters.items() if value is not None}
     if estimator._as_fitted()._uses_least_segment:
-        parameters["min_samples_leaf"] = "1, which with an event means a limit that suits the table's size"
+        parameters["min_samples_leaf"] = tr("1, which with an event means a limit that suits the table's size")
     settings += parameters.items()
     weighting = estimator._fitted_model.weighting
-    columns = {"Training weights": weighting.weight_column, "Training counts": weighting.count_column}
+    columns = {tr("Training weights"): weighting.weight_column, tr("Training counts"): weighting.count_column}
     settings += [(role, name) for role, name in columns.items() if name]
     return [*settings, ("glasstree", glasstree.__version__)]

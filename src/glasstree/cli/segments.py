@@ -7,15 +7,21 @@ from typing import Annotated
 import typer
 
 from glasstree.cli.console import note
+from glasstree.cli.help_pages import command_help
 from glasstree.cli.limits import Limits
 from glasstree.cli.options import AsJson, Count, ModelPath, Reading, TreeNumber, Weight, check_not_with_json, option
 from glasstree.cli.outputs import choose_format, named_format
 from glasstree.errors import InputError
 from glasstree.file_types import CSV, JSON, TEXT, TSV, XLSX, Format
+from glasstree.language import join_sentences, tr, tr_noop
 
 _FORMATS = (TEXT, XLSX, CSV, TSV, JSON)
 
 
+@command_help(
+    tr_noop("List a tree's leaves as ranked segments, and check new rows against them."),
+    example="glasstree segments model.json later.csv -o segments.xlsx",
+)
 def segments(
     *,
     model: ModelPath,
@@ -23,19 +29,23 @@ def segments(
         list[Path] | None,
         typer.Argument(
             metavar="DATA",
-            help="Tables of new rows, with or without outcomes, to set beside the training figures.",
+            help=tr_noop("Tables of new rows, with or without outcomes, to set beside the training figures."),
             show_default=False,
         ),
     ] = None,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write to this .xlsx, .csv, .tsv, .json or .txt file."),
+        typer.Option(
+            "--output", "-o", metavar="FILE", help=tr_noop("Write to this .xlsx, .csv, .tsv, .json or .txt file.")
+        ),
     ] = None,
     event: Annotated[
-        str | None, option("CLASS", "The class to rank by. By default it is the model's event, or the rarer of two.")
+        str | None,
+        option("CLASS", tr_noop("The class to rank by. By default it is the model's event, or the rarer of two.")),
     ] = None,
     target: Annotated[
-        str | None, option("COLUMN", "The column with the outcomes, if its name is not the same as in training.")
+        str | None,
+        option("COLUMN", tr_noop("The column with the outcomes, if its name is not the same as in training.")),
     ] = None,
     weight: Weight = None,
     count: Count = None,
@@ -44,10 +54,6 @@ def segments(
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
-    """List a tree's leaves as ranked segments, and check new rows against them.
-
-    Example: glasstree segments model.json later.csv -o segments.xlsx
-    """
     from glasstree.cli import evaluation_rows, inputs, segment_files
     from glasstree.cli.building import open_model
 
@@ -66,14 +72,14 @@ def segments(
     if files and tree is None:  # One tree of several has the weights of its bootstrap sample or of boosting.
         evaluation_rows.note_missing_roles(segmentation.model.weighting, weight, count)
     verdict = limits.judge(files)
-    settings = [("Model file", str(model)), ("--tree", tree), *options.items()]
+    settings = [(tr("Model file"), str(model)), ("--tree", tree), *options.items()]
     given_settings = [(name, value) for name, value in settings if value is not None]
     segment_files.write(estimator, segmentation, files, verdict, given_settings, output, file_format)
 
     for failure in verdict.failures:
         note(failure)
     if verdict.obstacles:
-        raise InputError(" ".join(verdict.obstacles))
+        raise InputError(join_sentences(verdict.obstacles))
     if verdict.failures:
         raise typer.Exit(1)
 
@@ -81,7 +87,7 @@ def segments(
 def _check_has_data(paths: list[Path], value_by_flag: Mapping[str, object]) -> None:
     for flag, value in value_by_flag.items():
         if value is not None and not paths:
-            raise InputError(f"{flag} is for new rows. Name at least one table after the model.")
+            raise InputError(tr("{flag} is for new rows. Name at least one table after the model.", flag=flag))
 
 
 def _file_format(output: Path | None, as_json: bool) -> Format:

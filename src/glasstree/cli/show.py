@@ -6,23 +6,26 @@ import typer
 
 from glasstree import progress
 from glasstree.cli.console import print_json
+from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import AsJson, ModelPath, TreeNumber, check_not_with_json, option
+from glasstree.language import tr_noop
 
 
+@command_help(
+    tr_noop("Print a saved tree or rule set, or a summary of several trees."),
+    example="glasstree show model.json --depth 3",
+)
 def show(
     model: ModelPath,
-    depth: Annotated[int | None, option("N", "Show the tree only down to this depth.", min=0)] = None,
+    depth: Annotated[int | None, option("N", tr_noop("Show the tree only down to this depth."), min=0)] = None,
     surrogates: Annotated[
-        bool, typer.Option("--surrogates", help="Show the surrogate tests, which route rows with a missing value.")
+        bool,
+        typer.Option("--surrogates", help=tr_noop("Show the surrogate tests, which route rows with a missing value.")),
     ] = False,
-    ids: Annotated[bool, typer.Option("--ids", help="Show each node's id.")] = False,
+    ids: Annotated[bool, typer.Option("--ids", help=tr_noop("Show each node's id."))] = False,
     tree: TreeNumber = None,
     as_json: AsJson = False,
 ) -> None:
-    """Print a saved tree or rule set, or a summary of several trees.
-
-    Example: glasstree show model.json --depth 3
-    """
     from glasstree.cli.building import open_model
     from glasstree.cli.reports import model_json
 
@@ -31,6 +34,6 @@ def show(
     if as_json:
         print_json(model_json(estimator))
         return
-    with progress.step("Writing out the model"):
+    with progress.step(tr_noop("Writing out the model")):
         text = estimator.to_text(max_depth=depth, surrogates=surrogates, ids=ids)
     print(text)
