@@ -100,5 +100,5 @@ class RawTable:
             quotations.append(tr("{cell!r} ({place})", cell=cell[:QUOTED_LENGTH], place=self.place_of_row(row)))
         shown = join_items(quotations)
         if len(rows) > most:
-            return tr("{values} and {n_others:,} more", values=shown, n_others=len(rows) - most)
+            return tr_context("cells", "{values} and {n_others:,} more", values=shown, n_others=len(rows) - most)
         return shown

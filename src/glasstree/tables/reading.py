@@ -137,7 +137,7 @@ def read_table(
         )
         warn(message, DataWarning)
     for note in raw.notes + typing_notes:
-        progress.report(f"{raw.source.name}: {note}")
+        progress.report(tr("{file}: {note}", file=raw.source.name, note=note))
     return frame
 
 
