@@ -35,9 +35,7 @@ def count_text(count: float) -> str:
     return f"{count:.2g}"
 
 
-def rows_text(count: float, noun: str = "row") -> str:
-    if noun == "training row":
-        return training_rows_text(count)
+def rows_text(count: float) -> str:
     return tr_plural("{count} row", "{count} rows", count, count=count_text(count))
 
 

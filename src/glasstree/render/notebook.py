@@ -7,8 +7,9 @@ from typing import Any
 
 from rich.cells import cell_len
 
+_FONTS = "monospace,'PingFang SC','Microsoft YaHei','Noto Sans CJK SC'"
 # A long line scrolls, since wrapping it would break up a table.
-_BLOCK_STYLE = "white-space:pre;overflow-x:auto;font-family:monospace;line-height:1.3"
+_BLOCK_STYLE = f"white-space:pre;overflow-x:auto;font-family:{_FONTS};font-size:13px;line-height:1.3"
 # Marks, arrows, mathematical signs, lines and bars, which a browser may take from a font of another width.
 _SYMBOL = re.compile(r"[\u2010-\u2bff]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
