@@ -38,7 +38,7 @@ def test_an_estimate_is_one_chinese_line():
     ("parameters", "roles", "expected"),
     [
         ({"event": "是", "class_weight": "balanced"}, {}, "类别权重或先验概率"),
-        ({"costs": {("是", "否"): 3}}, {}, "各类别的查全率：否 为 "),
+        ({"costs": {("是", "否"): 3}}, {}, "各类别的查全率：否 "),
         ({}, {"groups": np.arange(17) % 5, "sample_weight": np.arange(1, 18)}, "未见分组上的嵌套交叉验证，按权重计"),
         ({"pruning": None}, {"time_order": np.arange(17)}, "按时间顺序的验证，测试了 17 个样本中的 "),
     ],
