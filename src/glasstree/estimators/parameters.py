@@ -90,7 +90,7 @@ class SharedParameters(BaseEstimator, ABC):
     def _pruning_method_after(self, params: dict[str, Any]) -> Pruning | None:
         """The method once these parameters are set. What its name means depends on others, such as `textbook`."""
         changed = copy.copy(self)
-        vars(changed).update(params)
+        changed.__dict__.update(params)
         return changed._pruning_method(changed.pruning)
 
     def __sklearn_tags__(self) -> Any:
