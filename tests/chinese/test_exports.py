@@ -121,7 +121,7 @@ def test_a_failed_check_is_in_chinese(stump, monkeypatch):
         stump.to_python(check=pd.DataFrame({"密度": [0.1, 0.9]}))
     assert str(caught.value).splitlines() == [
         "位置 0：导出的模型给出 是，而 predict 给出 否",
-        "已在 Python 中检验：2 行中有 1 行不一致。",
+        "已在 Python 中核对：2 个样本中有 1 个不一致。",
     ]
 
 

@@ -13,7 +13,7 @@ def test_the_status_is_in_chinese(chinese):
         progress.report("Running the export", 0.01)
         seconds[0] = 5.0
         progress.report("Running the export", 0.2)
-        assert status.text() == "正在检验导出结果：20%，还需约 20 秒"
+        assert status.text() == "正在核对导出结果：20%，还需约 20 秒"
 
 
 def test_a_record_keeps_its_activity_for_listeners_to_compare(chinese, caplog):
@@ -33,4 +33,4 @@ def test_a_notice_may_hold_the_users_braces(chinese, caplog):
 def test_the_bar_is_in_chinese(chinese, capsys):
     with progress.bar(), progress.step("Checking the export"):
         pass
-    assert "正在检验导出结果" in capsys.readouterr().err
+    assert "正在核对导出结果" in capsys.readouterr().err

@@ -19,14 +19,17 @@ from glasstree.export.parameters import encode_parameters
 from glasstree.export.python import python_text
 from glasstree.export.saving import save_model
 from glasstree.export.sql import SQLOptions, sql_text
-from glasstree.language import ENGLISH, tr, using_language
+from glasstree.language import tr
 
 if TYPE_CHECKING:
     import onnx
 
 
 class ExportMixin(FitMixin):
-    """An export gives the answer of `predict` on every row, or else it is refused."""
+    """An export gives the answer of `predict` on every row, or else it is refused.
+
+    Exported code is the same in every language, so the writers are given the title untranslated.
+    """
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file, which `glasstree.load` opens.
@@ -178,7 +181,7 @@ class ExportMixin(FitMixin):
         >>> module["predict"]({"age": 35})
         'yes'
         """
-        source = python_text(self._fitted_model, self._exported_title())
+        source = python_text(self._fitted_model, self._title)
         self._check_export("python", source, check)
         return source
 
@@ -208,7 +211,7 @@ class ExportMixin(FitMixin):
         """
         from glasstree.export.onnx_graph import onnx_model
 
-        graph = onnx_model(self._fitted_model, self._exported_title())
+        graph = onnx_model(self._fitted_model, self._title)
         self._check_export("onnx", graph, check)
         return graph
 
@@ -242,12 +245,7 @@ class ExportMixin(FitMixin):
             method = getattr(self, f"to_{name}")
             return method(**options)
         write = resolve_name(writer_name)
-        return write(self._fitted_model, self._exported_title(), **options)
-
-    def _exported_title(self) -> str:
-        """Exported code is the same in every language."""
-        with using_language(ENGLISH):
-            return self._title
+        return write(self._fitted_model, self._title, **options)
 
     def _can_export(self, name: str) -> bool:
         return EXPORTERS[name].writer is not None or hasattr(self, f"to_{name}")

@@ -43,7 +43,7 @@ class ModelReader:
         try:
             parameters = decode_parameters(document.estimator.parameters)
         except (TypeError, ValueError, KeyError, RecursionError) as error:
-            raise DamageError(tr("its parameters cannot be read ({cause})", cause=error)) from error
+            raise DamageError(tr("its parameters cannot be read ({error})", error=error)) from error
         self.estimator = file.Estimator(document.estimator.name, parameters)
         self._weighting = document.weighting
 
