@@ -21,7 +21,9 @@ _EXAMPLE_PREFIX = "Example: "
 _INDENT = "  "
 _GAP = "  "
 _MAX_TERM_WIDTH = 30  # the explanation of a longer term starts on the next line
-_NOTES = re.compile(r"  \[(?P<notes>[^\[\]]*)\]$")  # as Typer appends them to a help text: "  [default: 3; x>=1]"
+_MAX_TERM_SHARE = 0.4  # of a narrow terminal
+# Typer appends notes to a help text, as in "  [default: 3; x>=1]". Some versions put a backslash first.
+_NOTES = re.compile(r"  \\?\[(?P<notes>[^\[\]]*)\]$")
 
 
 def command_help(*paragraphs: str, example: str) -> Callable[[Command], Command]:
@@ -122,7 +124,7 @@ def _translate_note(note: str) -> str:
 
 
 def _row_lines(rows: list[_Row], width: int) -> list[str]:
-    term_width = min(max(cell_len(term) for term, _ in rows), _MAX_TERM_WIDTH)
+    term_width = min(max(cell_len(term) for term, _ in rows), _MAX_TERM_WIDTH, int(width * _MAX_TERM_SHARE))
     margin = _INDENT + " " * term_width + _GAP
     lines = []
     for term, explanation in rows:
