@@ -23,6 +23,7 @@ COMPACT_MODEL = Format(tr_noop("a compact model file"), (".glasstree",), can_be_
 TEXT = Format(tr_noop("text"), (".txt",), also_fits=(".md", ".markdown"))
 MARKDOWN = Format("Markdown", (".md", ".markdown"), also_fits=(".txt",))
 HTML = Format("HTML", (".html", ".htm"))
+LATEX = Format("LaTeX", (".tex",), also_fits=(".txt",))
 SVG = Format("SVG", (".svg",), also_fits=(".xml",))
 PNG = Format("PNG", (".png",))
 SQL = Format("SQL", (".sql",), also_fits=(".txt",))

@@ -127,7 +127,7 @@ def load(name: str, *, return_X_y: bool = False) -> "ExampleTable | tuple[pd.Dat
     entry = find_entry(name)
     switch("return_X_y", return_X_y)
     frame = pd.read_csv(io.StringIO(entry.to_text()))
-    frame.index = pd.RangeIndex(1, len(frame) + 1)
+    frame.index = pd.RangeIndex(1, len(frame) + 1, name="row")
     features = [column for column in frame.columns if column not in (entry.target, entry.row_number_column)]
     is_held_out = frame.index.isin(entry.validation_rows)
     X = frame.loc[~is_held_out, features]

@@ -1,6 +1,6 @@
 """The methods that show how a tree was grown: the splits that each node compared, and what pruning decided."""
 
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -8,15 +8,26 @@ from sklearn.base import clone
 
 from glasstree import progress
 from glasstree.arrays import Array
-from glasstree.checks import optional_whole_number
+from glasstree.checks import optional_whole_number, switch
 from glasstree.data.dataset import Subset
 from glasstree.data.roles import Roles
 from glasstree.errors import InputError
 from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import PreparedFit
-from glasstree.explain.candidates import NodeCandidates, candidates_frame, node_candidates
+from glasstree.explain.candidates import FIGURES_ONLY, Detail, NodeCandidates, candidates_frame, node_candidates
+from glasstree.explain.validation_rows import ValidationRows, validation_rows
+from glasstree.language import tr, tr_noop
+from glasstree.render.arithmetic.pruning import PruningInputs
 from glasstree.render.steps import Steps
 from glasstree.tree.tree import Tree
+from glasstree.validation.held_out import held_out_losses
+
+
+class RowNumbers(NamedTuple):
+    """The numbers by which the user knows the rows of each table, or None if they count from 1."""
+
+    training: Array | None = None
+    validation: Array | None = None
 
 
 class WorkingMixin(SingleTree):
@@ -70,7 +81,7 @@ class WorkingMixin(SingleTree):
         self._check_grown_on_real_rows()
         prepared = self._prepare_again(X, y, sample_weight, Roles(counts=counts))
         nodes = np.array([self._checked_node_id(node)])
-        (work,) = self._work_out(self._tree_model.tree, prepared, nodes, every_split)
+        (work,) = self._work_out(self._tree_model.tree, prepared, nodes, Detail(every_split))
         splits = work.all_splits if every_split else work.best_splits
         return candidates_frame(splits, prepared.params)
 
@@ -87,12 +98,15 @@ class WorkingMixin(SingleTree):
         groups: Any = None,
         time_order: Any = None,
         counts: Any = None,
+        arithmetic: bool = False,
     ) -> Steps:
         """Show the whole working of the fit, as a textbook would: each node's candidate splits, and then the pruning.
 
         The nodes are numbered as in the tree that was grown, before pruning. A loaded model no longer has that tree,
         so it is fitted again, and needs any `X_val`, `y_val`, `groups` and `time_order` that `fit` had. A distilled
         tree is refused, since the real rows did not choose its splits.
+
+        The rows are numbered from 1, unless they are a pandas table whose index has a name and holds whole numbers.
 
         Parameters
         ----------
@@ -104,12 +118,16 @@ class WorkingMixin(SingleTree):
             The greatest depth of the nodes that are worked out. None takes them all.
         groups, time_order, counts
             The same that `fit` was given.
+        arithmetic : bool, default=False
+            Whether to derive each figure as the textbooks do: each branch's rows, the formula with the numbers put in,
+            and the result. The symbols are those of the estimator's `textbook`, or else Zhou's. It needs a single
+            target. With `X_val` and `y_val`, it also lists the validation rows that each pruning decision gets wrong.
 
         Returns
         -------
         Steps
-            It prints as text, and has `to_text`, `to_markdown` and `to_html`. Its data are `candidates` for all nodes,
-            `stops` for why each leaf is one, and `pruning` for each decision of the pruning, in order.
+            It prints as text, and has `to_text`, `to_markdown`, `to_html` and `to_latex`. Its data are `candidates` for
+            all nodes, `stops` for why each leaf is one, and `pruning` for each decision of the pruning, in order.
 
         Examples
         --------
@@ -128,7 +146,11 @@ class WorkingMixin(SingleTree):
             estimator = self._fitted_again(X, y, sample_weight, X_val, y_val, roles)
         prepared = estimator._prepare_again(X, y, sample_weight, roles)
         max_depth = optional_whole_number("max_depth", max_depth, 0)
-        return estimator._steps(prepared, every_split, max_depth, original=model.tree)
+        detail = Detail(every_split, switch("arithmetic", arithmetic))
+        if arithmetic and estimator._tree_model.history.pruning.held_weight:
+            prepared = estimator._with_validation(prepared, X_val, y_val)
+        numbers = RowNumbers(_named_index(X), _named_index(X_val))
+        return estimator._steps(prepared, detail, max_depth, numbers, original=model.tree)
 
     def _fitted_again(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, roles: Roles) -> Self:
         """A copy that has the tree as it was grown. Unless this tree was cut by hand, the fit must give it again."""
@@ -136,35 +158,72 @@ class WorkingMixin(SingleTree):
         prepared = refitted._prepare(X, y, sample_weight, X_val, y_val, roles=roles)
         refitted._fit(prepared)
         if not self._is_cut_by_hand and _tests_of(refitted._tree_model.tree) != _tests_of(self._tree_model.tree):
-            raise InputError("steps needs the rows and weights that the tree was grown on, and these give another.")
+            message = tr("steps needs the rows and weights that the tree was grown on, and these give another.")
+            raise InputError(message)
         return refitted
 
     def _steps(
-        self, prepared: PreparedFit, every_split: bool, max_depth: int | None, original: Tree | None = None
+        self,
+        prepared: PreparedFit,
+        detail: Detail,
+        max_depth: int | None,
+        numbers: RowNumbers,
+        original: Tree | None = None,
     ) -> Steps:
         """If this estimator was fitted again, `original` is the user's tree, whose total weight it must have too."""
         self._check_grown_on_real_rows()
         model = self._tree_model
         grown = model.history.pruning.grown or model.tree
         original = original or grown
+        if detail.arithmetic and len(model.task.targets) > 1:
+            raise InputError(tr("The arithmetic is written out for a single target. Fit one tree for each."))
 
         dataset = prepared.dataset
         growing_cases = dataset.cases_in(self._growing_subset(prepared))
         growing_weight = float(dataset.case_weights @ growing_cases)
         if not np.allclose([growing_weight, grown.total_weight], original.total_weight):
-            raise InputError("steps needs the rows and weights that the model was fitted with, and these are others.")
+            message = tr("steps needs the rows and weights that the model was fitted with, and these are others.")
+            raise InputError(message)
 
         nodes = np.arange(len(grown)) if max_depth is None else np.flatnonzero(grown.depths <= max_depth)
-        work_by_node = self._work_out(grown, prepared, nodes, every_split)
-        return Steps(self._title, model, prepared.growth_params, work_by_node, _row_numbers(prepared))
+        work_by_node = self._work_out(grown, prepared, nodes, detail)
+        row_numbers = _row_numbers(prepared, numbers.training)
+        validation = self._validation_rows(prepared, row_numbers, numbers.validation) if detail.arithmetic else None
+        inputs = PruningInputs(prepared.trainer.pruning, validation)
+        return Steps(self._title, model, prepared.growth_params, work_by_node, row_numbers, inputs, detail.arithmetic)
 
-    @progress.step("Examining the splits")
+    def _validation_rows(
+        self, prepared: PreparedFit, training_numbers: Array, given_numbers: Array | None
+    ) -> ValidationRows | None:
+        """The rows that judged the nodes one by one, if the pruning method did that and they are at hand."""
+        model = self._tree_model
+        history = model.history.pruning
+        if not history.held_weight or history.grown is None:
+            return None
+        if history.growing_cases is not None and len(history.growing_cases) == len(prepared.dataset):
+            held_rows = np.flatnonzero(history.growing_cases < prepared.dataset.cases)
+            return validation_rows(history.grown, model.task, prepared.dataset, held_rows, training_numbers)
+
+        dataset = prepared.validation
+        if dataset is None:
+            return None
+        losses, _ = held_out_losses(history.grown, model.task, dataset)
+        if not np.allclose(losses, history.verdicts["as_leaf"]):
+            raise InputError(
+                tr("steps needs the validation rows that the model was fitted with, and these are others.")
+            )
+        rows = np.arange(len(dataset))
+        if given_numbers is None or len(given_numbers) != len(rows):
+            given_numbers = rows + 1
+        return validation_rows(history.grown, model.task, dataset, rows, given_numbers)
+
+    @progress.step(tr_noop("Examining the splits"))
     def _work_out(
-        self, tree: Tree, prepared: PreparedFit, nodes: Array, every_split: bool = False
+        self, tree: Tree, prepared: PreparedFit, nodes: Array, detail: Detail = FIGURES_ONLY
     ) -> list[NodeCandidates]:
         growing = self._growing_subset(prepared)
         dataset = prepared.dataset.recounted(growing)
-        return list(node_candidates(tree, dataset, growing.rows, prepared.growth_params, nodes, every_split))
+        return list(node_candidates(tree, dataset, growing.rows, prepared.growth_params, nodes, detail))
 
     def _growing_subset(self, prepared: PreparedFit) -> Subset:
         """The rows that grew the tree, which are all of them unless the pruning held some out."""
@@ -176,10 +235,11 @@ class WorkingMixin(SingleTree):
 
     def _check_grown_on_real_rows(self) -> None:
         if self._tree_model.history.teaching is not None:
-            raise InputError(
+            message = tr(
                 "A distilled tree's splits were chosen on synthetic samples, so the real rows do not show its working. "
                 "Use CART to see gains."
             )
+            raise InputError(message)
 
 
 def _tests_of(tree: Tree) -> list[tuple[int, float]]:
@@ -187,8 +247,14 @@ def _tests_of(tree: Tree) -> list[tuple[int, float]]:
     return list(tree.nodes[["column", "threshold"]].tolist())
 
 
-def _row_numbers(prepared: PreparedFit) -> Array:
-    """For each row of the dataset, its number in the user's table, counting from 1."""
-    if prepared.places is None:
-        return 1 + np.arange(len(prepared.dataset))
-    return 1 + np.flatnonzero(prepared.places >= 0)
+def _named_index(X: Any) -> Array | None:
+    """An index without a name may be left over from shuffling or filtering, and counts from 0."""
+    if isinstance(X, pd.DataFrame) and X.index.name is not None and X.index.dtype.kind in "iu":
+        return X.index.to_numpy()
+    return None
+
+
+def _row_numbers(prepared: PreparedFit, in_table: Array | None) -> Array:
+    """For each row of the dataset, its number in the user's table. Unless `in_table` has them, they count from 1."""
+    positions = np.arange(len(prepared.dataset)) if prepared.places is None else np.flatnonzero(prepared.places >= 0)
+    return positions + 1 if in_table is None else in_table[positions]

@@ -1,5 +1,6 @@
 """The candidate splits of a tree's nodes, with their figures. They are found by searching each node again."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,20 +12,37 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.sparse import as_dense
+from glasstree.explain.branches import Partitioner, RowSet
 from glasstree.explain.split_figures import split_figures
-from glasstree.explain.split_text import split_text, threshold_text
+from glasstree.explain.split_tests import SplitTest, split_test, threshold_test
 from glasstree.explain.two_way_splits import TwoWaySplits, two_way_split
 from glasstree.grow.examining import ColumnSplit, ExaminedNode, Examiner
 from glasstree.grow.high_cardinality.orderings import category_table, find_orderings, with_orderings
 from glasstree.grow.linear.space import linear_sums
 from glasstree.grow.params import GrowthParams, Ordering
+from glasstree.language import tr, tr_noop
 from glasstree.tree.conditions import tested_column
 from glasstree.tree.layout import LEVELS, LINEAR, NO_ANSWER, THRESHOLD
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
 # One row of the table that `candidates_frame` makes, by column name. A column that cannot be split has no figures.
+# For the arithmetic, a record also has its "partition". That of a column's best split has the "listed" records of all
+# the column's splits too, if they are few, and "is_best" marks the one among those that it stands for.
 CandidateRecord = dict[str, Any]
+
+_MAX_LISTED_CUTS = 40  # in the arithmetic, unless every split is asked for
+
+
+@dataclass(frozen=True)
+class Detail:
+    """What is wanted of a node, besides the figures of each column's best split."""
+
+    every_split: bool = False
+    arithmetic: bool = False
+
+
+FIGURES_ONLY = Detail()
 
 
 @dataclass(frozen=True)
@@ -36,25 +54,27 @@ class NodeCandidates:
     best_splits: list[CandidateRecord]  # the best split of each column, and then the node's linear test if it has one
     all_splits: list[CandidateRecord]  # every split of each column, if that was asked for
     shared: dict[int, float]  # by row of the dataset, the fraction in this node of each row that is not here whole
+    n_cases: float
+    held: RowSet | None  # the node's rows, for the arithmetic, if it has any
 
 
 def node_candidates(
-    tree: Tree, dataset: Dataset, rows: Array, params: GrowthParams, nodes: Array, every_split: bool = False
+    tree: Tree, dataset: Dataset, rows: Array, params: GrowthParams, nodes: Array, detail: Detail = FIGURES_ONLY
 ) -> Iterator[NodeCandidates]:
     """The candidates of these `nodes`, in a tree that was grown on these `rows` of the dataset."""
-    X = as_dense(dataset.X, "candidates and steps")
+    X = as_dense(dataset.X, tr("candidates and steps"))
     dataset = replace(dataset, X=X, y=params.task.targets_for_growing(dataset.y))
     params = params.for_growing()
     if params.bins is not None:
         dataset = params.bins.rounded(dataset)
-    describer = _Describer(tree, dataset, rows, params)
+    describer = _Describer(tree, dataset, rows, params, detail)
     rows_by_node = tree.nodes["rows"]
     all_rows = float(rows_by_node[nodes].sum()) or 1.0
     rows_done = 0.0
     for examined in _examine(tree, dataset, rows, params, nodes):
-        yield describer.describe(examined, every_split)
+        yield describer.describe(examined)
         rows_done += rows_by_node[examined.node]
-        progress.report("Examining the splits", rows_done / all_rows)
+        progress.report(tr_noop("Examining the splits"), rows_done / all_rows)
 
 
 def candidates_frame(records: list[CandidateRecord], params: GrowthParams) -> pd.DataFrame:
@@ -98,19 +118,26 @@ def _as_category_split(split: ColumnSplit, ordering: Ordering) -> ColumnSplit:
 class _Describer:
     """Turns what the search found in a node into records."""
 
-    def __init__(self, tree: Tree, dataset: Dataset, rows: Array, params: GrowthParams) -> None:
+    def __init__(self, tree: Tree, dataset: Dataset, rows: Array, params: GrowthParams, detail: Detail) -> None:
+        self._detail = detail
         self._tree = tree
         self._dataset = dataset
         self._params = params
         self._figures = split_figures(params)
         self._two_way_splits = TwoWaySplits(dataset, rows, params)
 
-    def describe(self, examined: ExaminedNode, every_split: bool) -> NodeCandidates:
+    def describe(self, examined: ExaminedNode) -> NodeCandidates:
+        every_split = self._detail.every_split
         best_records = self._best_of_each_column(examined)
         all_records = []
-        if every_split:
-            for position in sorted(examined.splits):
-                all_records += self._all_of_column(examined, position, best_records[position])
+        for position in sorted(examined.splits):
+            best = best_records[position]
+            if every_split:
+                listed = self._all_of_column(examined, position, best, most=math.inf)
+                all_records += listed or [best]
+                best["listed"] = listed
+            elif self._detail.arithmetic:
+                best["listed"] = self._all_of_column(examined, position, best, most=_MAX_LISTED_CUTS)
 
         if self._tree.nodes["kind"][examined.node] == LINEAR:
             # The linear test won, so a tie among the single columns decided nothing.
@@ -122,7 +149,19 @@ class _Describer:
         is_shared = examined.fractions < 1
         shared_rows = examined.rows[is_shared].tolist()
         fraction_by_row = dict(zip(shared_rows, examined.fractions[is_shared].tolist(), strict=True))
-        return NodeCandidates(examined.node, examined.status, best_records, all_records, fraction_by_row)
+        held = self._partitioner(examined).whole() if self._detail.arithmetic and len(examined.rows) else None
+        return NodeCandidates(
+            examined.node, examined.status, best_records, all_records, fraction_by_row, examined.n_cases, held
+        )
+
+    def _partitioner(self, examined: ExaminedNode) -> Partitioner:
+        return Partitioner(self._params.task, examined.rows, self._dataset.y[examined.rows], examined.weights)
+
+    def _of_test(self, examined: ExaminedNode, test: SplitTest, branches: Array, fall: float) -> CandidateRecord:
+        """The part of a record that says how the split divides the rows."""
+        if not self._detail.arithmetic:
+            return {"split": test.text}
+        return {"split": test.text, "partition": self._partitioner(examined).partition(test, branches, fall)}
 
     def _best_of_each_column(self, examined: ExaminedNode) -> list[CandidateRecord]:
         test = self._tree.nodes[examined.node]
@@ -141,24 +180,27 @@ class _Describer:
             }
             split = examined.splits.get(position)
             if split is not None:
-                record["split"] = split_text(split, column, values)
+                record |= self._of_test(examined, split_test(split, column, values), split.branches, split.gain)
                 record["tied"] = split.is_best and has_tie
                 record |= self._figures.of(split, y, examined.weights)
             records.append(record)
         return records
 
-    def _all_of_column(self, examined: ExaminedNode, position: int, best: CandidateRecord) -> list[CandidateRecord]:
-        """`best` is the record of the column's best split. It stands alone if the others cannot be listed."""
-        listed = self._two_way_splits.list_all(examined, position)
-        if listed is None:
-            return [best]
+    def _all_of_column(
+        self, examined: ExaminedNode, position: int, best: CandidateRecord, most: float
+    ) -> list[CandidateRecord]:
+        """`best` is the record of the column's best split. The result is empty if the splits cannot be listed."""
+        listed = self._two_way_splits.list_all(examined, position, most)
+        if not listed:
+            return []
         best_branches = examined.splits[position].branches
         scored, y = self._two_way_splits.score(listed, examined)
         records = []
         for number, split in scored.splits.items():
             is_best = _is_same_partition(split.branches, best_branches)
             record = best | self._figures.of(split, y, scored.weights)
-            record["split"] = listed[number].text
+            record |= self._of_test(examined, listed[number].test, listed[number].branches, split.gain)
+            record["is_best"] = is_best
             record["chosen"] = best["chosen"] and is_best
             record["tied"] = best["tied"] and is_best
             records.append(record)
@@ -175,18 +217,21 @@ class _Describer:
         missing_branch = NO_ANSWER
         if self._params.missing == "learned" and is_missing.any():
             missing_branch = int(test["fallback"])
-        text = threshold_text(combination, float(test["threshold"]), missing_branch)
-        linear_split = two_way_split(text, sums > test["threshold"], is_missing, missing_branch)
+        linear_test = threshold_test(combination, float(test["threshold"]), missing_branch)
+        linear_split = two_way_split(linear_test, sums > test["threshold"], is_missing)
 
         scored, y = self._two_way_splits.score([linear_split], examined)
+        if not scored.splits:
+            return []
+        split = scored.splits[0]
         record: CandidateRecord = {
             "column": combination.name,
-            "split": text,
             "known": _known_share(sums, examined.weights),
             "chosen": True,
             "tied": False,
         }
-        return [record | self._figures.of(split, y, scored.weights) for split in scored.splits.values()]
+        record |= self._of_test(examined, linear_test, linear_split.branches, split.gain)
+        return [record | self._figures.of(split, y, scored.weights)]
 
 
 def _known_share(values: Array, weights: Array) -> float:

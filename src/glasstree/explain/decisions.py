@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from glasstree.arrays import Array
+from glasstree.explain.weakest_links import link_strengths
 from glasstree.pruning.names import METHODS
 from glasstree.pruning.path import node_costs
-from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.history import PruningHistory
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tree import Tree
@@ -38,17 +38,9 @@ def pruning_decisions(pruned: PruningHistory, task: Task) -> pd.DataFrame:
 
 
 def _with_cost_complexity(table: pd.DataFrame, grown: Tree, costs_as_leaf: Array) -> pd.DataFrame:
-    """Add Breiman's g, which is what cutting a node costs for each leaf that it saves, and the figures behind it.
-
-    A node that costs 10 as a leaf, and 4 as a subtree of 3 leaves, has g = (10 − 4) / (3 − 1) = 3.
-    """
-    costs_as_subtree = sum_leaves(grown, costs_as_leaf)
-    n_leaves = sum_leaves(grown, np.ones(len(grown)))
-    added_costs = np.maximum(costs_as_leaf - costs_as_subtree, 0.0)
-    saved_leaves = np.maximum(n_leaves - 1, 1)
-    return table.assign(
-        as_leaf=costs_as_leaf, as_subtree=costs_as_subtree, n_leaves=n_leaves.astype(int), g=added_costs / saved_leaves
-    )
+    """Add Breiman's g in the full tree, and the figures behind it."""
+    costs_as_subtree, n_leaves, g = link_strengths(grown, costs_as_leaf)
+    return table.assign(as_leaf=costs_as_leaf, as_subtree=costs_as_subtree, n_leaves=n_leaves, g=g)
 
 
 def _with_validation_loss(table: pd.DataFrame, grown: Tree, losses_as_leaf: Array, is_top_down: bool) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Listing every two-way split of a column in a node, and scoring any such split as the grower would."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import combinations
@@ -11,25 +12,24 @@ from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset, take_if_given
 from glasstree.data.schema import Column, Kind, Schema
 from glasstree.errors import InputError
-from glasstree.explain.split_text import KNOWN_OR_MISSING, categories_text, threshold_text
+from glasstree.explain.split_tests import SplitTest, category_test, missingness_test, threshold_test
 from glasstree.grow.examining import ExaminedNode, Examiner
 from glasstree.grow.params import GrowthParams
 from glasstree.grow.thresholds import Thresholds
 from glasstree.kernels.subsets import MAX_EXHAUSTIVE
+from glasstree.language import tr
 from glasstree.tree.layout import NO_ANSWER, NODE, THRESHOLD
 
 _MAX_CELLS = 20_000_000  # distinct values × rows, of one column in one node
 
 
 class TwoWaySplit(NamedTuple):
-    text: str
-    sides: Array  # for each of the node's rows, its branch: 0, 1, or NaN if it has none
+    test: SplitTest
+    branches: Array  # for each of the node's rows: 0, 1, or NO_ANSWER if the split leaves it out
 
 
-def two_way_split(text: str, goes_right: Array, is_missing: Array, missing_branch: int) -> TwoWaySplit:
-    """`missing_branch` is NO_ANSWER if the split leaves out the rows with a missing value."""
-    side_of_missing = np.nan if missing_branch == NO_ANSWER else missing_branch
-    return TwoWaySplit(text, np.where(is_missing, side_of_missing, goes_right))
+def two_way_split(test: SplitTest, goes_right: Array, is_missing: Array) -> TwoWaySplit:
+    return TwoWaySplit(test, np.where(is_missing, test.missing_branch, goes_right))
 
 
 class TwoWaySplits:
@@ -40,33 +40,42 @@ class TwoWaySplits:
         self._rows = rows
         self._params = params
 
-    def list_all(self, examined: ExaminedNode, position: int) -> list[TwoWaySplit] | None:
-        """Every split of the column at this position, or None if the grower does not try them one by one."""
+    def list_all(self, examined: ExaminedNode, position: int, most: float = math.inf) -> list[TwoWaySplit] | None:
+        """Every split of the column at this position.
+
+        It is None if the grower does not try them one by one, or if there are more than `most` ways to cut the values.
+        """
         column = self._params.schema.columns[position]
         values = self._dataset.X[examined.rows, position]
         is_missing = np.isnan(values)
         distinct = np.unique(values[~is_missing])
-        if not self._can_list(position, len(distinct)):
+        n_cuts = self._count_cuts(position, distinct)
+        if n_cuts is None or n_cuts > most:
             return None
         if len(distinct) * len(values) > _MAX_CELLS:
-            raise InputError(
-                f"{column.name!r} has too many splits to list in node {examined.node}. Leave out every_split."
+            if math.isfinite(most):
+                return None
+            message = tr(
+                "{column!r} has too many splits to list in node {node}. Leave out every_split.",
+                column=column.name,
+                node=examined.node,
             )
+            raise InputError(message)
 
         splits = []
         missing_branches = [NO_ANSWER]
         if self._params.missing == "learned" and is_missing.any():
-            splits.append(TwoWaySplit(KNOWN_OR_MISSING, is_missing.astype(float)))
+            splits.append(TwoWaySplit(missingness_test(column), is_missing.astype(int)))
             missing_branches = [1, 0]
         for missing_branch in missing_branches:
             if column.kind is Kind.CATEGORY:
                 for left, right in self._category_subsets(distinct):
-                    text = categories_text(column, {0: left, 1: right}, missing_branch)
-                    splits.append(two_way_split(text, ~np.isin(values, left), is_missing, missing_branch))
+                    test = category_test(column, {0: left, 1: right}, missing_branch)
+                    splits.append(two_way_split(test, ~np.isin(values, left), is_missing))
             else:
                 for threshold in self._thresholds(position, distinct):
-                    text = threshold_text(column, threshold, missing_branch)
-                    splits.append(two_way_split(text, values > threshold, is_missing, missing_branch))
+                    test = threshold_test(column, threshold, missing_branch)
+                    splits.append(two_way_split(test, values > threshold, is_missing))
         return splits
 
     def score(self, splits: list[TwoWaySplit], examined: ExaminedNode) -> tuple[ExaminedNode, Array]:
@@ -94,8 +103,9 @@ class TwoWaySplits:
             high_cardinality=(),
             charge_choice=False,
         )
+        branches = np.column_stack([split.branches for split in splits])
         node_dataset = Dataset(
-            X=np.column_stack([split.sides for split in splits]),
+            X=np.where(branches == NO_ANSWER, np.nan, branches),
             y=dataset.y[examined.rows],
             weights=examined.weights / examined.fractions,
             counts=take_if_given(dataset.counts, examined.rows),
@@ -104,15 +114,16 @@ class TwoWaySplits:
         scored = examiner.examine_rows(examined.fractions)
         return scored, node_dataset.y[scored.rows]
 
-    def _can_list(self, position: int, n_distinct: int) -> bool:
+    def _count_cuts(self, position: int, distinct: Array) -> int | None:
+        """The ways to divide these values in two, or None if the grower does not try them one by one."""
         params = self._params
         if position in params.high_cardinality:
-            return False
+            return None
         if params.schema.columns[position].kind is not Kind.CATEGORY:
-            return True
-        if params.level_split == "subsets":
-            return n_distinct <= MAX_EXHAUSTIVE
-        return params.level_split == "one_vs_rest"
+            return len(distinct) - 1
+        if params.level_split == "subsets" and len(distinct) <= MAX_EXHAUSTIVE:
+            return int(2 ** (len(distinct) - 1)) - 1
+        return len(distinct) if params.level_split == "one_vs_rest" else None
 
     def _thresholds(self, position: int, distinct: Array) -> list[float]:
         """One between each value and the next, placed where the grower would place it."""

@@ -44,6 +44,7 @@ class ExaminedNode:
     rows: Array
     fractions: Array  # of each row, the part that reaches the node
     weights: Array  # as in growing, but on the user's scale
+    n_cases: float  # the sum of the weights on the grower's scale, which C4.5 reads as cases
     status: int  # SPLIT, or the reason why the node stays a leaf
     splits: dict[int, ColumnSplit]  # by column
 
@@ -126,6 +127,7 @@ class Examiner(RowSplitter):
                 rows=rows,
                 fractions=slots.fraction[node_slots] / self._cases[rows],
                 weights=slots.weight[node_slots] * self._weights.scale,
+                n_cases=float(slots.weight[node_slots].sum()),
                 status=outcomes[node],
                 splits=splits,
             )

@@ -11,6 +11,7 @@ from glasstree.arrays import Array
 from glasstree.checks import amount, whole_number
 from glasstree.errors import InputError
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr, tr_noop
 from glasstree.pruning.method import Pruning
 from glasstree.pruning.path import Links, check_cost, place_on_path
 from glasstree.tree.history import Path, Pruned
@@ -71,16 +72,16 @@ class CostComplexity(Pruning):
     standard_errors: float = 0.0
     cost: str = "error"
     _name = "cost_complexity"
-    _title = "Cost-complexity pruning"
-    _summary = (
+    _title = tr_noop("Cost-complexity pruning")
+    _summary = tr_noop(
         "g(t) = (R(t) − R(Tt)) ÷ (leaves − 1) in the full tree. The weakest link goes first, changing g above it."
     )
     _headings: ClassVar[dict[str, str]] = {
-        "as_leaf": "R(t)",
-        "as_subtree": "R(Tt)",
-        "n_leaves": "leaves",
-        "g": "g(t)",
-        "alpha": "gone at α",
+        "as_leaf": tr_noop("R(t)"),
+        "as_subtree": tr_noop("R(Tt)"),
+        "n_leaves": tr_noop("leaves"),
+        "g": tr_noop("g(t)"),
+        "alpha": tr_noop("gone at α"),
     }
 
     def _check(self, task: Task) -> None:
@@ -97,7 +98,8 @@ class CostComplexity(Pruning):
 
     def _held_share(self) -> float:
         if not isinstance(self.cv, Integral):
-            raise InputError("cv must be a number here: only one of that many folds is used. Or pass validation rows.")
+            message = tr("cv must be a number here: only one of that many folds is used. Or pass validation rows.")
+            raise InputError(message)
         return 1 / whole_number("cv", self.cv, 2)
 
     def _growth_params(self, params: GrowthParams) -> GrowthParams:
@@ -133,7 +135,7 @@ class CostComplexity(Pruning):
             if trials is None:
                 assert context.validation is not None
                 trials = [Trial(lambda: grown, context.validation)]
-            with progress.step("Cross-validating the pruning", share=1 - share_of_tree):
+            with progress.step(tr_noop("Cross-validating the pruning"), share=1 - share_of_tree):
                 path = self._with_held_out_costs(context, trials, grown, links, path)
             chosen = self._choose(path, max_leaves)
             if context.task.event is not None and max_leaves is None:

@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import ClassVar
 
 from glasstree.checks import amount, switch
+from glasstree.language import tr_noop
 from glasstree.pruning.method import Pruning
 from glasstree.traverse.reshaping import cheapest_cut
 from glasstree.tree.history import Pruned
@@ -41,12 +42,12 @@ class EntropyLoss(Pruning):
     _: KW_ONLY
     greedy: bool = True
     _name = "entropy_loss"
-    _title = "Entropy-loss pruning"
-    _summary = (
+    _title = tr_noop("Entropy-loss pruning")
+    _summary = tr_noop(
         "From the deepest, a subtree is cut if Σ rows × entropy + α × leaves does not rise. The greedy rule also needs "
         "all its children to be leaves."
     )
-    _headings: ClassVar[dict[str, str]] = {"as_leaf": "as a leaf", "as_subtree": "as a subtree"}
+    _headings: ClassVar[dict[str, str]] = {"as_leaf": tr_noop("as a leaf"), "as_subtree": tr_noop("as a subtree")}
     _task_type = Classification
     _needs_one_target = True
 

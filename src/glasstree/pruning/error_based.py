@@ -14,6 +14,7 @@ from glasstree.kernels.error_based import DONE, ENTER, LOG_FULL, NEEDS_SPACE, ST
 from glasstree.kernels.error_bounds import ErrorBound
 from glasstree.kernels.layout import as_matrix
 from glasstree.kernels.raising import PIECE, PLACE, PruningState
+from glasstree.language import tr_noop
 from glasstree.pruning.global_pruning import weakest_links
 from glasstree.pruning.joining import join_alike_groups
 from glasstree.pruning.method import Pruning
@@ -63,15 +64,15 @@ class ErrorBased(Pruning):
     subtree_raising: bool = True
     global_pruning: bool = False
     _name = "error_based"
-    _title = "Error-based pruning"
-    _summary = (
+    _title = tr_noop("Error-based pruning")
+    _summary = tr_noop(
         "From the bottom, upper confidence bounds on the errors are compared, and the simpler tree wins if it is "
         "within 0.1. A branch that is raised takes all its parent's rows, and is judged again."
     )
     _headings: ClassVar[dict[str, str]] = {
-        "as_leaf": "as a leaf",
-        "as_subtree": "as a subtree",
-        "as_branch": "as its largest branch",
+        "as_leaf": tr_noop("as a leaf"),
+        "as_subtree": tr_noop("as a subtree"),
+        "as_branch": tr_noop("as its largest branch"),
     }
     _task_type = Classification
     _needs_one_target = True
@@ -82,7 +83,7 @@ class ErrorBased(Pruning):
         globally = switch("global_pruning", self.global_pruning)
         with progress.step(share=_SHARE_OF_GROWING):
             grown = context.grow()
-        with progress.step("Pruning", share=1 - _SHARE_OF_GROWING):
+        with progress.step(tr_noop("Pruning"), share=1 - _SHARE_OF_GROWING):
             tree, sources, verdicts = _prune_locally(grown, context, confidence, raising)
         task = as_classification(context.task)
         if globally:

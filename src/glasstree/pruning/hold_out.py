@@ -4,6 +4,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 from glasstree.arrays import Array
 from glasstree.checks import fraction, switch
+from glasstree.language import tr, tr_noop
 from glasstree.pruning.method import Pruning
 from glasstree.traverse.reshaping import cheapest_cut
 from glasstree.tree.history import Pruned
@@ -75,8 +76,8 @@ class PrePruning(_HoldOut):
     """
 
     _name = "pre"
-    _title = "Pre-pruning"
-    _summary = "From the top, a split is kept only if it does strictly better on the validation rows."
+    _title = tr_noop("Pre-pruning")
+    _summary = tr_noop("From the top, a split is kept only if it does strictly better on the validation rows.")
     _top_down = True
 
     def _judge(self, grown: Tree, as_leaf: Array) -> Pruned:
@@ -114,10 +115,13 @@ class ReducedError(_HoldOut):
     _: KW_ONLY
     prune_ties: bool = True
     _name = "reduced_error"
-    _title = "Reduced-error pruning"
-    _summary = (
-        "From the deepest, a subtree is cut if a leaf does better on the validation rows, or with prune_ties as well."
-    )
+    _title = tr_noop("Reduced-error pruning")
+    _summary = tr_noop("From the deepest, a subtree is cut if a leaf does at least as well on the validation rows.")
+
+    def _rule(self) -> str:
+        if self.prune_ties:
+            return super()._rule()
+        return tr("From the deepest, a subtree is cut only if a leaf does strictly better on the validation rows.")
 
     def _judge(self, grown: Tree, as_leaf: Array) -> Pruned:
         cut, as_subtree = cheapest_cut(grown, as_leaf, switch("prune_ties", self.prune_ties))

@@ -6,6 +6,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.pruning.knapsack import cheapest_of_size
 from glasstree.pruning.path import Links, node_costs, place_on_path
 from glasstree.traverse.reshaping import cut_tree
@@ -57,18 +58,25 @@ def cut_at_alpha(model: Model, alpha: float) -> Model:
         return _with_subtree(model, tree, chosen)
     n_leaves = int(path.n_leaves[chosen])
     if n_leaves > model.tree.n_leaves:
-        raise InputError(
-            f"alpha={alpha:g} asks for {n_leaves:,} leaves, but a model file holds only the tree that "
-            f"runs, with {model.tree.n_leaves:,}. Prune before saving, or fit again with that alpha."
+        message = tr(
+            "alpha={alpha:g} asks for {n_leaves:,} leaves, but a model file holds only the tree that runs, with "
+            "{n_held:,}. Prune before saving, or fit again with that alpha.",
+            alpha=alpha,
+            n_leaves=n_leaves,
+            n_held=model.tree.n_leaves,
         )
+        raise InputError(message)
     # The links of a tree with merged leaves are not those of the grown tree, so the row is sought by its size.
     tree = cut_to_size(model, n_leaves).tree
     if chosen in _rows_of(path, tree, model.task):
         return _with_subtree(model, tree, chosen)
-    raise InputError(
-        f"The subtree for alpha={alpha:g} can only be found in the tree as it was grown, which this model no longer "
-        f"holds. Use prune(n_leaves={n_leaves}), or fit again with that alpha."
+    message = tr(
+        "The subtree for alpha={alpha:g} can only be found in the tree as it was grown, which this model no longer "
+        "holds. Use prune(n_leaves={n_leaves}), or fit again with that alpha.",
+        alpha=alpha,
+        n_leaves=n_leaves,
     )
+    raise InputError(message)
 
 
 def cut_to_size(model: Model, n_leaves: int) -> Model:

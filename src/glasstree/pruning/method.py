@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from glasstree.arrays import Array
 from glasstree.errors import InputError
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr
 from glasstree.traverse.reshaping import cut_tree, still_reached
 from glasstree.tree.history import Pruned, PruningHistory
 from glasstree.tree.tasks.base import Task
@@ -19,6 +20,7 @@ class Pruning(BaseEstimator):
     """A pruning method. Its options are reached as `pruning__name` in a grid search.
 
     A new one is a dataclass of its options, with `_name`, `_title`, `_summary` and a `_fit` that ends in `_record`.
+    The title, the summary and the headings are marked with `tr_noop`.
     """
 
     _name: ClassVar[str]  # as the `pruning` parameter and the model file spell it
@@ -33,10 +35,16 @@ class Pruning(BaseEstimator):
         """Raise InputError if the method or its options do not suit the task."""
         has_too_many_targets = self._needs_one_target and len(task.targets) > 1
         if has_too_many_targets or not isinstance(task, self._task_type):
-            raise InputError(
-                f'"{self._name}" pruning is defined only for classifying a single target. '
-                'Use "cost_complexity", "reduced_error" or "pre".'
+            message = tr(
+                '"{method}" pruning is defined only for classifying a single target. '
+                'Use "cost_complexity", "reduced_error" or "pre".',
+                method=self._name,
             )
+            raise InputError(message)
+
+    def _rule(self) -> str:
+        """Its rule with these options, in the user's language."""
+        return tr(self._summary)
 
     def _uses_validation(self) -> bool:
         """Whether it chooses by held-out rows."""

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 import numpy as np
 
+from glasstree.language import tr_noop
 from glasstree.pruning.method import Pruning
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.history import Pruned
@@ -33,15 +34,15 @@ class Pessimistic(Pruning):
     """
 
     _name = "pessimistic"
-    _title = "Pessimistic pruning"
-    _summary = (
+    _title = tr_noop("Pessimistic pruning")
+    _summary = tr_noop(
         "From the top, a subtree is kept only if it beats a leaf by more than a standard error. Each leaf is charged "
         "half an error more than it makes."
     )
     _headings: ClassVar[dict[str, str]] = {
-        "as_leaf": "as a leaf",
-        "as_subtree": "as a subtree",
-        "standard_error": "standard error",
+        "as_leaf": tr_noop("as a leaf"),
+        "as_subtree": tr_noop("as a subtree"),
+        "standard_error": tr_noop("standard error"),
     }
     _top_down = True
     _task_type = Classification

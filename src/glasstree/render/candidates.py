@@ -4,17 +4,20 @@ from typing import Any
 
 import numpy as np
 
+from glasstree.criteria.entropy import Entropy
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr, tr_context
+from glasstree.render.arithmetic.notation import notation_of
 from glasstree.render.document import Table
-from glasstree.render.figures import figure_text, without_long_end
-
-_HEADINGS = {"gain": "gain", "split_info": "split info", "gain_ratio": "gain ratio", "known": "known"}
+from glasstree.render.figures import figure_text, join_figures, without_long_end
 
 
-def candidates_table(rivals: list[dict[str, Any]], params: GrowthParams) -> Table:
-    """It has only the figures that matter to the criterion. A column that cannot split the node is left out."""
+def candidates_table(
+    rivals: list[dict[str, Any]], params: GrowthParams, figure_names: list[str] | None = None
+) -> Table:
+    """By default it has the figures that matter to the criterion. A column that cannot split the node is left out."""
     candidates = [candidate for candidate in rivals if candidate["split"] is not None]
-    figure_names = _figure_names(candidates, params)
+    figure_names = _with_further_figures(figure_names or list(params.task.criterion.figures), candidates, params)
     rows = []
     for candidate in candidates:
         split = without_long_end(candidate["split"])
@@ -23,15 +26,15 @@ def candidates_table(rivals: list[dict[str, Any]], params: GrowthParams) -> Tabl
 
     figure_headings = [_heading(name, params) for name in figure_names]
     return Table(
-        headings=["column", "split", *figure_headings, ""],
+        headings=[tr_context("of a table of splits", "column"), tr("split"), *figure_headings, ""],
         rows=rows,
         alignments="<<" + ">" * len(figure_names) + "<",
         marked=[position for position, candidate in enumerate(candidates) if candidate["chosen"]],
     )
 
 
-def _figure_names(candidates: list[dict[str, Any]], params: GrowthParams) -> list[str]:
-    names = list(params.task.criterion.figures)
+def _with_further_figures(names: list[str], candidates: list[dict[str, Any]], params: GrowthParams) -> list[str]:
+    names = names.copy()
     if params.discounts_gains and "score" not in names:
         names.append("score")
     # Unless missing values have a learned direction, a gain is multiplied by the share of the rows that are known.
@@ -43,16 +46,22 @@ def _figure_names(candidates: list[dict[str, Any]], params: GrowthParams) -> lis
 def _heading(figure_name: str, params: GrowthParams) -> str:
     criterion = params.task.criterion
     if figure_name == "score":
-        return "score" if params.discounts_gains else criterion.score_heading
-    return _HEADINGS.get(figure_name, criterion.heading)
+        return tr_context("of a split", "score") if params.discounts_gains else tr(criterion.score_heading)
+    if figure_name in ("split_info", "gain_ratio"):
+        return notation_of(params.textbook).terms()[figure_name]
+    if figure_name == "gain" and isinstance(criterion, Entropy):
+        return tr_context("information gain", "gain")
+    if figure_name == "gain":
+        return tr_context("any decrease in impurity", "gain")
+    return tr("known") if figure_name == "known" else tr(criterion.heading)
 
 
 def _remarks(candidate: dict[str, Any], params: GrowthParams) -> str:
     remarks = []
     if candidate["chosen"]:
-        remarks.append("chosen")
+        remarks.append(tr("chosen"))
     if candidate["tied"]:
-        remarks.append("tied")
+        remarks.append(tr("tied"))
     if np.isnan(candidate["score"]):  # It was not allowed to compete.
-        remarks.append("within chance" if params.discounts_gains else "below average")
-    return ", ".join(remarks)
+        remarks.append(tr("within chance") if params.discounts_gains else tr("below average"))
+    return join_figures(remarks)

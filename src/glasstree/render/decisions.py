@@ -1,43 +1,54 @@
 """The second part of the working: the decisions of a pruning method, as tables."""
 
-from collections.abc import Collection
-
 import pandas as pd
 
-from glasstree.errors import counted
+from glasstree.language import join_sentences, tr, tr_context, tr_noop, tr_plural
 from glasstree.pruning.method import Pruning
-from glasstree.pruning.names import METHODS
 from glasstree.render.document import SUBSECTION, Block, Heading, Table
 from glasstree.render.figures import count_text, figure_text, without_long_start
 from glasstree.render.task_summaries import task_summaries
 from glasstree.tree.history import Path
 from glasstree.tree.model import Model
 
+_OUTCOMES = {
+    "kept": tr_noop("kept"),
+    "cut": tr_noop("cut"),
+    "raised": tr_noop("raised"),
+    "cut globally": tr_noop("cut globally"),
+}
+
 
 def pruning_blocks(
-    model: Model, decisions: pd.DataFrame, node_paths: list[str], shown_nodes: Collection[int]
+    model: Model, method: Pruning | None, decisions: pd.DataFrame, node_paths: dict[int, str], arithmetic: list[Block]
 ) -> list[Block]:
-    """`node_paths` has the conditions that lead to each of the `shown_nodes` of the grown tree."""
+    """`node_paths` has the conditions that lead to each node of the grown tree that is shown."""
     pruning = model.history.pruning
-    if pruning.method not in METHODS:
+    if method is None or pruning.method != method._name:
         return []
-    method = METHODS[pruning.method]
-    sentences = [method._summary]
+    sentences = [method._rule()]
     if (decisions["outcome"] == "cut globally").any():
-        sentences.append("Last, the weakest links are cut while the training errors stay within one standard error.")
+        sentences.append(
+            tr("Last, the weakest links are cut while the training errors stay within one standard error.")
+        )
     if model.task.event is not None:
         sentences += _event_sentences(pruning.path)
-    blocks: list[Block] = [Heading(method._title), " ".join(sentences)]
+    blocks: list[Block] = [Heading(tr(method._title)), join_sentences(sentences)]
+    if arithmetic:
+        blocks += [*arithmetic, Heading(tr("All the decisions"), SUBSECTION)]
 
-    shown_decisions = decisions[decisions["node"].isin(list(shown_nodes))]
+    shown_decisions = decisions[decisions["node"].isin(list(node_paths))]
     if len(shown_decisions):
         blocks.append(_decisions_table(model, method, shown_decisions, node_paths))
     if pruning.path is not None:
-        blocks.append(Heading("The sequence of subtrees", SUBSECTION))
+        blocks.append(Heading(tr("The sequence of subtrees"), SUBSECTION))
         blocks.append(_path_table(pruning.path))
-    grown_leaves = counted(pruning.grown_leaves, "leaf", "leaves")
-    blocks.append(f"Of {grown_leaves}, the tree keeps {model.tree.n_leaves:,}.")
-    return blocks
+    outcome = tr_plural(
+        "Of {n:,} leaf, the tree keeps {n_kept:,}.",
+        "Of {n:,} leaves, the tree keeps {n_kept:,}.",
+        pruning.grown_leaves,
+        n_kept=model.tree.n_leaves,
+    )
+    return [*blocks, outcome]
 
 
 def _event_sentences(path: Path | None) -> list[str]:
@@ -46,20 +57,20 @@ def _event_sentences(path: Path | None) -> list[str]:
         return []
     sentences = []
     if path.cost == "error":
-        sentences.append("With an event, a cost is the log loss of its smoothed probability.")
+        sentences.append(tr("With an event, a cost is the log loss of its smoothed probability."))
     if path.chosen is not None and path.cv_cost[path.chosen] > path.cv_cost.min():
-        sentences.append("A smaller subtree than the best on held-out rows was chosen, since it is nearly as good.")
+        sentences.append(tr("A smaller subtree than the best on held-out rows was chosen, since it is nearly as good."))
     return sentences
 
 
-def _decisions_table(model: Model, method: type[Pruning], decisions: pd.DataFrame, node_paths: list[str]) -> Table:
+def _decisions_table(model: Model, method: Pruning, decisions: pd.DataFrame, node_paths: dict[int, str]) -> Table:
     """A method that uses a validation set shows the whole tree's score on it, before and after each change."""
     validation_weight = model.history.pruning.held_weight
     as_accuracy = task_summaries(model.task).loss_is_error_rate
     if validation_weight:
         headings = _validation_headings(method, as_accuracy=as_accuracy, is_weighted=model.is_weighted)
     else:
-        headings = list(method._headings.values())
+        headings = [tr(heading) for heading in method._headings.values()]
 
     rows = []
     for decision in decisions.to_dict("records"):
@@ -68,19 +79,23 @@ def _decisions_table(model: Model, method: type[Pruning], decisions: pd.DataFram
         if validation_weight:
             cells.append(_validation_cell(decision["loss_before"], validation_weight, as_accuracy))
             cells.append(_validation_cell(decision["loss_after"], validation_weight, as_accuracy))
-        rows.append([str(node), without_long_start(node_paths[node]), *cells, decision["outcome"]])
+        rows.append([str(node), without_long_start(node_paths[node]), *cells, tr(_OUTCOMES[decision["outcome"]])])
     alignments = "><" + ">" * len(headings) + "<"
-    return Table(["node", "where", *headings, ""], rows, alignments)
+    return Table(
+        [tr("node"), tr_context("the conditions that lead to a node", "where"), *headings, ""], rows, alignments
+    )
 
 
 def _cell(figure_name: str, figure: float) -> str:
     return count_text(figure) if figure_name == "n_leaves" else figure_text(figure)
 
 
-def _validation_headings(method: type[Pruning], *, as_accuracy: bool, is_weighted: bool) -> list[str]:
-    measure = "accuracy" if as_accuracy else "mean loss"
-    before = f"weighted {measure} before" if is_weighted else f"{measure} before"
-    after = "if split" if method._top_down else "if cut"
+def _validation_headings(method: Pruning, *, as_accuracy: bool, is_weighted: bool) -> list[str]:
+    if as_accuracy:
+        before = tr("weighted accuracy before") if is_weighted else tr("accuracy before")
+    else:
+        before = tr("weighted mean loss before") if is_weighted else tr("mean loss before")
+    after = tr("if split") if method._top_down else tr("if cut")
     return [before, after]
 
 
@@ -93,16 +108,16 @@ def _validation_cell(loss: float, total_weight: float, as_accuracy: bool) -> str
 
 def _path_table(path: Path) -> Table:
     has_held_out_costs = not pd.isna(path.cv_cost[0])
-    headings = ["α", "leaves", "training cost"]
+    headings = ["α", tr("leaves"), tr("training cost")]
     if has_held_out_costs:
-        headings += ["held-out cost", "standard error"]
+        headings += [tr("held-out cost"), tr("standard error")]
 
     rows = []
     for step, alpha in enumerate(path.alpha):
         row = [figure_text(alpha), count_text(path.n_leaves[step]), figure_text(path.train_cost[step])]
         if has_held_out_costs:
             row += [figure_text(path.cv_cost[step]), figure_text(path.cv_se[step])]
-        row.append("chosen" if step == path.chosen else "")
+        row.append(tr("chosen") if step == path.chosen else "")
         rows.append(row)
     return Table(
         headings=[*headings, ""],

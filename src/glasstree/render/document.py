@@ -1,4 +1,4 @@
-"""Headings, paragraphs and tables, which can be written as terminal text, Markdown or HTML."""
+"""Headings, paragraphs, tables and formulas, which can be written as terminal text, Markdown or HTML."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -7,13 +7,18 @@ from html import escape
 
 from rich.cells import cell_len
 
-from glasstree.render.columns import align, wrap
+from glasstree.render.columns import align, wrap_text
+from glasstree.render.formulas import Formula
 from glasstree.text import printable
 
 SECTION = 2  # the levels of headings, as in HTML
 SUBSECTION = 3
+PARAGRAPH_TITLE = 4
 
 _TEXT_WIDTH = 110
+_TYPESET_WIDTH = 96  # of a formula's line, measured in its plain text
+_FORMULA_STYLE = 'style="margin:0.2em 0;padding-left:3em;text-indent:-2em;text-align:left;overflow-x:auto"'
+_PIECE_STYLE = 'style="margin:0.15em 0"'
 _MARKDOWN_SYNTAX = re.compile(
     r"[\\`*\[\]<>|&$~#]"
     r"|(?<![^\W_])_|_(?![^\W_])"  # an underscore at either end of a word; one inside a word is harmless
@@ -35,7 +40,38 @@ class Table:
     marked: Collection[int] = ()  # the rows that are bold in HTML
 
 
-Block = Heading | Table | str  # A string is a paragraph.
+@dataclass(frozen=True)
+class Outline:
+    """A tree as indented lines. HTML shows its picture instead, if it has one."""
+
+    lines: list[tuple[int, str]]  # the depth and the text of each
+    svg: str | None = None
+
+
+Block = Heading | Table | Formula | Outline | str  # A string is a paragraph.
+
+
+def with_formulas_grouped(blocks: Iterable[Block]) -> list[Heading | Table | list[Formula] | Outline | str]:
+    """Formulas that follow one another are typeset together."""
+    grouped: list[Heading | Table | list[Formula] | Outline | str] = []
+    for block in blocks:
+        if not isinstance(block, Formula):
+            grouped.append(block)
+        elif grouped and isinstance(grouped[-1], list):
+            grouped[-1].append(block)
+        else:
+            grouped.append([block])
+    return grouped
+
+
+def latex_lines(formulas: list[Formula]) -> str:
+    """The inside of an alignment, with each formula at the left and its further lines indented."""
+    lines = []
+    for formula in formulas:
+        for position, pieces in enumerate(formula.lines(_TYPESET_WIDTH)):
+            start = r"& \qquad {} " if position else "& "
+            lines.append(start + " ".join(piece.latex for piece in pieces))
+    return " \\\\\n".join(lines)
 
 
 def as_text(blocks: Iterable[Block]) -> str:
@@ -45,14 +81,19 @@ def as_text(blocks: Iterable[Block]) -> str:
             parts.append(_text_heading(block))
         elif isinstance(block, Table):
             parts.append(_text_table(block))
+        elif isinstance(block, Formula):
+            parts.append(_text_formula(block))
+        elif isinstance(block, Outline):
+            parts += ["  " + "│  " * depth + printable(text) for depth, text in block.lines]
         else:
-            words = printable(block).split(" ")
-            parts.append("\n".join(wrap(words, _TEXT_WIDTH)))
+            parts += wrap_text(printable(block), _TEXT_WIDTH)
     return "\n".join(parts).lstrip("\n")
 
 
 def _text_heading(heading: Heading) -> str:
     text = printable(heading.text)
+    if heading.level == PARAGRAPH_TITLE:
+        return f"\n{text}"
     stroke = "─" if heading.level > SECTION else "═"
     underline = stroke * min(cell_len(text), _TEXT_WIDTH)
     return f"\n{text}\n{underline}"
@@ -65,13 +106,25 @@ def _text_table(table: Table) -> str:
     return "\n".join(f"  {line}" for line in align(rows, table.alignments))
 
 
+def _text_formula(formula: Formula) -> str:
+    hanging_indent = " " * 6
+    lines = []
+    for pieces in formula.lines(_TEXT_WIDTH - len(hanging_indent)):
+        lines.append("".join(piece.text for piece in pieces).removeprefix(" ").rstrip(" "))
+    return "  " + f"\n{hanging_indent}".join(lines)
+
+
 def as_markdown(blocks: Iterable[Block]) -> str:
     parts = []
-    for block in blocks:
+    for block in with_formulas_grouped(blocks):
         if isinstance(block, Heading):
             parts.append(f"{'#' * block.level} {_escape_markdown(block.text)}")
         elif isinstance(block, Table):
             parts.append(_markdown_table(block))
+        elif isinstance(block, list):
+            parts.append("\n".join(["$$", r"\begin{aligned}", latex_lines(block), r"\end{aligned}", "$$"]))
+        elif isinstance(block, Outline):
+            parts.append("\n".join(f"{'  ' * depth}- {_escape_markdown(text)}" for depth, text in block.lines))
         else:
             parts.append(_escape_markdown(block))
     return "\n\n".join(parts)
@@ -97,9 +150,26 @@ def as_html(blocks: Iterable[Block]) -> str:
             parts.append(f"<h{block.level}>{_escape_html(block.text)}</h{block.level}>")
         elif isinstance(block, Table):
             parts.append(_html_table(block))
+        elif isinstance(block, Formula):
+            parts.append(_html_formula(block))
+        elif isinstance(block, Outline):
+            parts.append(_html_outline(block))
         else:
             parts.append(f"<p>{_escape_html(block)}</p>")
     return "\n".join(parts)
+
+
+def _html_formula(formula: Formula) -> str:
+    """Browsers do not break a line within a math element, so each piece is one. Notebooks have no style sheet."""
+    pieces = [f'<math displaystyle="true" {_PIECE_STYLE}>{piece.mathml}</math>' for piece in formula.pieces()]
+    return f'<p class="formula" {_FORMULA_STYLE}>{"".join(pieces)}</p>'
+
+
+def _html_outline(outline: Outline) -> str:
+    if outline.svg is not None:
+        return f'<div class="still">{outline.svg}</div>'
+    lines = [f'<p style="margin:0 0 0 {2 * depth}em">{_escape_html(text)}</p>' for depth, text in outline.lines]
+    return "\n".join(lines)
 
 
 def _html_table(table: Table) -> str:

@@ -6,7 +6,8 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.errors import listed
-from glasstree.render.figures import count_text, figure_text, is_whole
+from glasstree.language import join_sentences, tr, tr_context, tr_plural
+from glasstree.render.figures import count_text, figure_text, is_whole, join_figures
 from glasstree.render.leaf_figures.classification import ClassificationFigures
 from glasstree.render.leaf_figures.regression import RegressionFigures, has_squared_loss
 from glasstree.tree.model import Model
@@ -18,6 +19,14 @@ from glasstree.tree.wording import level_text
 def weight_text(weight: float) -> str:
     """A fraction keeps four decimals, so that the reader can repeat the arithmetic."""
     return count_text(weight) if is_whole(weight) else figure_text(weight)
+
+
+def named_figure(name: str, figure: str) -> str:
+    return tr_context("a figure with its name", "{name} {figure}", name=name, figure=figure)
+
+
+def _sentence(figures: list[str]) -> str:
+    return tr_context("a sentence of figures", "{figures}.", figures=join_figures(figures))
 
 
 class NodeSummaries(ABC):
@@ -36,7 +45,7 @@ class NodeSummaries(ABC):
 
     def _rows_text(self, node: int) -> str:
         rows = self._model.tree.nodes["rows"][node]
-        return "1 row" if rows == 1 else f"{weight_text(rows)} rows"
+        return tr_plural("{count} row", "{count} rows", rows, count=weight_text(rows))
 
     def _weight_text(self, node: int) -> str:
         return weight_text(self._model.tree.nodes["weight"][node])
@@ -44,7 +53,7 @@ class NodeSummaries(ABC):
     def _impurity_text(self, node: int) -> str:
         task = self._model.task
         impurity = task.impurity(self._model.tree, node)
-        return f"{task.criterion.label} {figure_text(impurity)}"
+        return named_figure(tr(task.criterion.label), figure_text(impurity))
 
 
 class ClassificationNodeSummaries(NodeSummaries):
@@ -57,19 +66,20 @@ class ClassificationNodeSummaries(NodeSummaries):
     def summary(self, node: int) -> str:
         model = self._model
         task = as_classification(model.task)
-        size = self._size_text(node)
-        impurity = self._impurity_text(node)
-        if task.for_growing().costs is None:
-            summary = f"{size}, {impurity}."
-        else:
+        figures = [self._size_text(node), self._impurity_text(node)]
+        if task.for_growing().costs is not None:
             impurity_with_costs = figure_text(task.impurity_in_growing(model.tree, node))
-            summary = f"{size}, {impurity}, or {impurity_with_costs} with the costs."
+            figures.append(tr("or {impurity} with the costs", impurity=impurity_with_costs))
+        summary = _sentence(figures)
 
         moved = self._figures.moved_probability(node) if model.constrained else None
         if moved is None:
             return summary
         name, probability = moved
-        return f"{summary} The monotonic constraints give {name} a probability of {probability}."
+        constraint = tr(
+            "The monotonic constraints give {name} a probability of {probability}.", name=name, probability=probability
+        )
+        return join_sentences([summary, constraint])
 
     def _size_text(self, node: int) -> str:
         model = self._model
@@ -77,7 +87,7 @@ class ClassificationNodeSummaries(NodeSummaries):
         if not self._shows_weight:
             return rows
         weight = self._with_classes(self._weight_text(node), model.tree.counts[node])
-        return f"{rows} of weight {weight}"
+        return tr("{rows} of weight {weight}", rows=rows, weight=weight)
 
     def _with_classes(self, total: str, by_class: Array) -> str:
         """A total, and each class's part of it if there is a single target and the parts are known."""
@@ -87,8 +97,8 @@ class ClassificationNodeSummaries(NodeSummaries):
         parts = []
         for label, amount in zip(targets[0].classes, by_class.tolist(), strict=True):
             if amount:
-                parts.append(f"{level_text(label)} {weight_text(amount)}")
-        return f"{total} ({listed(parts, show=str)})"
+                parts.append(named_figure(level_text(label), weight_text(amount)))
+        return tr_context("a total and its classes", "{total} ({parts})", total=total, parts=listed(parts, show=str))
 
 
 class RegressionNodeSummaries(NodeSummaries):
@@ -102,21 +112,19 @@ class RegressionNodeSummaries(NodeSummaries):
         model = self._model
         size = self._rows_text(node)
         if self._shows_weight:
-            size = f"{size} of weight {self._weight_text(node)}"
-        prediction = f"{self._prediction_name} {self._figures.decision(node)}"
-        impurity = self._impurity_text(node)
+            size = tr("{rows} of weight {weight}", rows=size, weight=self._weight_text(node))
+        figures = [size, named_figure(self._prediction_name, self._figures.decision(node)), self._impurity_text(node)]
         if has_squared_loss(model.task):
-            squared_error = figure_text(model.tree.nodes["loss"][node])
-            return f"{size}, {prediction}, {impurity}, squared error {squared_error}."
-        return f"{size}, {prediction}, {impurity}."
+            figures.append(named_figure(tr("squared error"), figure_text(model.tree.nodes["loss"][node])))
+        return _sentence(figures)
 
     @property
     def _prediction_name(self) -> str:
         model = self._model
         if model.constrained:
-            return "constrained prediction"
-        centre = as_regression(model.task).criterion.centre
-        return f"weighted {centre}" if model.is_weighted else centre
+            return tr("constrained prediction")
+        centre = tr(as_regression(model.task).criterion.centre)
+        return tr("weighted {centre}", centre=centre) if model.is_weighted else centre
 
 
 _SUMMARIES_BY_TASK: dict[str, type[NodeSummaries]] = {

@@ -9,22 +9,28 @@ from glasstree.explain.candidates import NodeCandidates, candidates_frame
 from glasstree.explain.clauses import TreeConditions
 from glasstree.explain.decisions import pruning_decisions
 from glasstree.grow.params import GrowthParams
+from glasstree.language import tr
 from glasstree.render import document
+from glasstree.render.arithmetic.final_tree import final_tree_blocks
+from glasstree.render.arithmetic.methods import PRUNING_ARITHMETIC, SPLIT_ARITHMETIC
+from glasstree.render.arithmetic.pruning import PruningInputs
 from glasstree.render.conditions import clause_text
 from glasstree.render.decisions import pruning_blocks
 from glasstree.render.document import Block, Heading
 from glasstree.render.figures import without_long_end
 from glasstree.render.growing import NodeSections, method_paragraph, stopping_reason
+from glasstree.render.latex import as_latex
 from glasstree.render.pages import page
 from glasstree.tree.model import Model
+from glasstree.tree.wording import conjunction_separator
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Steps:
     """The working of a tree: how each node was split or why it was not, and how the tree was then pruned.
 
-    An estimator's `steps` returns it. Print it to read it, or use `to_markdown` or `to_html`. Nodes are numbered as in
-    the tree before pruning, so their numbers can differ from those in the fitted model.
+    An estimator's `steps` returns it. Print it to read it, or use `to_markdown`, `to_html` or `to_latex`. Nodes are
+    numbered as in the tree before pruning, so their numbers can differ from those in the fitted model.
 
     Attributes
     ----------
@@ -64,6 +70,8 @@ class Steps:
     _params: GrowthParams
     _works: list[NodeCandidates]  # for the nodes that are shown, which are the first ones of the grown tree
     _row_numbers: Array  # by row of the dataset, its number in the user's table, from 1
+    _pruning_inputs: PruningInputs
+    _has_arithmetic: bool
 
     @property
     def candidates(self) -> pd.DataFrame:
@@ -158,7 +166,8 @@ class Steps:
         Returns
         -------
         str
-            The text, with its tables in GitHub's style.
+            The text, with its tables in GitHub's style. Formulas are LaTeX between `$$` lines, which GitHub, Jupyter
+            and most editors display.
 
         Examples
         --------
@@ -177,7 +186,7 @@ class Steps:
         Returns
         -------
         str
-            A whole page, which needs no other file and no network.
+            A whole page, which needs no other file and no network. Formulas are in MathML.
 
         Examples
         --------
@@ -188,13 +197,37 @@ class Steps:
         >>> "<h1>CART, step by step</h1>" in html
         True
         """
-        return page("steps.html", title=f"{self._title}, step by step", body=self._repr_html_())
+        return page("steps.html", title=self._page_title, body=document.as_html(self._blocks()))
+
+    def to_latex(self) -> str:
+        r"""Write the working as a LaTeX document.
+
+        Returns
+        -------
+        str
+            A whole file, to be compiled with `xelatex`. If it holds Chinese, it uses the class `ctexart`.
+
+        Examples
+        --------
+        >>> from glasstree import ID3Classifier
+        >>> X = [[0], [1]]
+        >>> y = ["no", "yes"]
+        >>> latex = ID3Classifier().fit(X, y).steps(X, y, arithmetic=True).to_latex()
+        >>> print(latex.splitlines()[1])
+        \documentclass[a4paper,fleqn]{article}
+        """
+        return as_latex(self._page_title, self._blocks())
 
     def __repr__(self) -> str:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        return document.as_html(self._blocks())
+        # Without these classes, a notebook would take the text between two dollar signs for a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{document.as_html(self._blocks())}</div>'
+
+    @property
+    def _page_title(self) -> str:
+        return tr("{algorithm}, step by step", algorithm=tr(self._title))
 
     @property
     def _grown_model(self) -> Model:
@@ -204,22 +237,35 @@ class Steps:
         return replace(model, trees=(grown,))
 
     def _blocks(self) -> list[Block]:
-        grown_model = self._grown_model
-        node_paths = _node_paths(grown_model, n_nodes=len(self._works))
-        sections = NodeSections(grown_model, self._params, self._row_numbers)
-        shown_nodes = [work.node for work in self._works]
+        grown = self._grown_model
+        paths = _node_paths(grown, n_nodes=len(self._works))
+        headings = {node: tr("Node {node}: {path}", node=node, path=path) for node, path in paths.items()}
+        decisions = self.pruning
+        split_arithmetic = None
+        pruning_arithmetic = []
+        ending = []
+        if self._has_arithmetic:
+            split_arithmetic = SPLIT_ARITHMETIC[grown.task.name](grown, self._params, self._row_numbers)
+            writer_class = PRUNING_ARITHMETIC.get(grown.history.pruning.method)
+            if writer_class is not None and len(decisions):
+                writer = writer_class(grown, self._pruning_inputs, split_arithmetic.notation)
+                pruning_arithmetic = writer.blocks(decisions.to_dict("records"), headings)
+            ending = final_tree_blocks(self._model, self._title, max_depth=int(grown.tree.depths[len(paths) - 1]))
+
+        sections = NodeSections(grown, self._params, self._row_numbers, split_arithmetic)
         return [
-            Heading(f"Growing {self._title}"),
+            Heading(tr("Growing {algorithm}", algorithm=tr(self._title))),
             method_paragraph(self._model, self._params),
-            *sections.blocks(self._works, node_paths),
-            *pruning_blocks(self._model, self.pruning, node_paths, shown_nodes),
+            *sections.blocks(self._works, headings),
+            *pruning_blocks(self._model, self._pruning_inputs.method, decisions, paths, pruning_arithmetic),
+            *ending,
         ]
 
 
-def _node_paths(model: Model, n_nodes: int) -> list[str]:
+def _node_paths(model: Model, n_nodes: int) -> dict[int, str]:
     """For each of the first nodes, the conditions that lead to it."""
-    paths = []
-    for clauses in TreeConditions(model).clauses(n_nodes):
+    paths = {}
+    for node, clauses in enumerate(TreeConditions(model).clauses(n_nodes)):
         conditions = [without_long_end(clause_text(clause)) for clause in clauses.values()]
-        paths.append(" and ".join(conditions) or "the root")
+        paths[node] = conjunction_separator().join(conditions) or tr("the root")
     return paths

@@ -1,0 +1,298 @@
+"""The arithmetic of splits for classes: entropy, gain, gain ratio, the Gini index and their kin."""
+
+from collections.abc import Callable
+
+from glasstree.arrays import Array
+from glasstree.criteria.entropy import Entropy
+from glasstree.criteria.twoing import Twoing
+from glasstree.explain.branches import Partition, RowSet
+from glasstree.explain.candidates import CandidateRecord, NodeCandidates
+from glasstree.grow.params import GrowthParams
+from glasstree.language import tr, tr_context
+from glasstree.render.arithmetic.numerals import amount, figure, short_sum
+from glasstree.render.arithmetic.splits import (
+    KNOWN_ROWS,
+    KNOWN_SHARE,
+    NODE_ROWS,
+    SplitArithmetic,
+    any_left_out,
+    best_rows,
+    has_threshold,
+    known_share,
+    scored_rows,
+)
+from glasstree.render.document import Table
+from glasstree.render.figures import join_figures, without_long_end
+from glasstree.render.formulas import (
+    Formula,
+    equation,
+    log2,
+    magnitude,
+    script,
+    sum_over,
+    symbol,
+    total,
+    whole,
+    words,
+)
+from glasstree.render.node_summaries import named_figure
+from glasstree.tree.model import Model
+from glasstree.tree.tasks.classification import as_classification
+from glasstree.tree.wording import level_text
+
+_ONE = whole(1)
+_TWO = whole(2)
+_FALL = symbol("Δ")
+_CLASS_SHARE = script(symbol("p"), below=symbol("k"))
+_MAX_CLASSES_NAMED = 12
+
+
+def _entropy(shares: list[Formula]) -> Formula:
+    return -total([share * log2(share) for share in shares])
+
+
+def _gini(shares: list[Formula]) -> Formula:
+    return _ONE - total([share**_TWO for share in shares])
+
+
+def _error_rate(shares: list[Formula]) -> Formula:
+    return _ONE - max(shares, key=lambda share: share.value)
+
+
+# By a criterion's `impurity_name`: its general formula, and the one with the classes' shares put in.
+_IMPURITIES: dict[str, tuple[Formula, Callable[[list[Formula]], Formula]]] = {
+    "entropy": (-sum_over("k", _CLASS_SHARE * log2(_CLASS_SHARE)), _entropy),
+    "gini": (_ONE - sum_over("k", _CLASS_SHARE**_TWO), _gini),
+    "error": (_ONE - symbol("max")(_CLASS_SHARE), _error_rate),
+}
+
+
+class ClassArithmetic(SplitArithmetic):
+    def __init__(self, grown: Model, params: GrowthParams, row_numbers: Array) -> None:
+        super().__init__(grown, params, row_numbers)
+        task = as_classification(params.task.for_growing())
+        self._criterion = task.criterion
+        self._class_order = task.priorities[0]
+        self._class_names = [level_text(label) for label in task.targets[0].classes]
+        event = params.task.event
+        if event is not None and params.task.n_labels > 2:
+            self._class_names = [tr("other classes"), level_text(params.task.targets[0].classes[event])]
+
+    def derived_figures(self, work: NodeCandidates) -> list[str]:
+        if self._criterion.by_ratio:
+            return ["gain", "split_info", "gain_ratio"]
+        if isinstance(self._criterion, Entropy):
+            return ["gain"]
+        if isinstance(self._criterion, Twoing):
+            return ["score"]
+        index = self._criterion.impurity_name
+        return [index, "score"] if self._needs_fall(work) else [index]
+
+    # The symbols.
+
+    def _impurity(self, rows: Formula) -> Formula:
+        if isinstance(self._criterion, Entropy):
+            return self.notation.entropy(rows)
+        return symbol(self._criterion.impurity_name.capitalize())(rows)
+
+    def _mean_impurity(self, rows: Formula, split: Formula) -> Formula:
+        if self._criterion.impurity_name == "gini":
+            return self.notation.gini_index(rows, split)
+        return symbol(self._criterion.impurity_name.capitalize())(rows, split)
+
+    # The general formulas.
+
+    def _definitions(self, subset: Formula) -> list[Formula]:
+        criterion = self._criterion
+        notation = self.notation
+        formulas = [equation(_CLASS_SHARE, note=tr("the share of class k among the rows"))]
+        formulas.append(equation(subset, note=tr("the rows of one branch")))
+        if criterion.impurity_name in _IMPURITIES:
+            general, _ = _IMPURITIES[criterion.impurity_name]
+            term = notation.terms().get(criterion.impurity_name) or tr(criterion.label)
+            formulas.append(equation(self._impurity(NODE_ROWS), general, note=term))
+
+        share = magnitude(subset) / magnitude(NODE_ROWS)
+        mean = sum_over(notation.branch_index, share * self._impurity(subset))
+        if isinstance(criterion, Entropy):
+            return formulas + self._definitions_of_gain(share, mean)
+        if isinstance(criterion, Twoing):
+            return [*formulas, self._definition_of_twoing()]
+        index = self._mean_impurity(NODE_ROWS, notation.column)
+        formulas.append(equation(index, mean, note=tr(criterion.heading)))
+        if self._leaves_rows_out:
+            fall = self._impurity(KNOWN_ROWS) - self._mean_impurity(KNOWN_ROWS, notation.column)
+            formulas.append(equation(_FALL(NODE_ROWS, notation.column), KNOWN_SHARE * fall, note=tr("fall")))
+        return formulas
+
+    def _definitions_of_gain(self, share: Formula, mean: Formula) -> list[Formula]:
+        notation = self.notation
+        gain = notation.gain(NODE_ROWS, notation.column)
+        formulas = [equation(gain, self._impurity(NODE_ROWS) - mean, note=tr_context("information gain", "gain"))]
+        if self._criterion.by_ratio:
+            split_info = notation.split_info(NODE_ROWS, notation.column)
+            ratio = notation.gain_ratio(NODE_ROWS, notation.column)
+            sizes = -sum_over(notation.branch_index, share * log2(share))
+            formulas.append(equation(split_info, sizes, note=notation.terms()["split_info"]))
+            formulas.append(equation(ratio, gain / split_info, note=notation.terms()["gain_ratio"]))
+        if self._leaves_rows_out:
+            on_known_rows = KNOWN_SHARE * notation.gain(KNOWN_ROWS, notation.column)
+            formulas.append(equation(gain, on_known_rows, note=tr("with missing values")))
+        return formulas
+
+    def _definition_of_twoing(self) -> Formula:
+        left, right = (self.notation.subset(NODE_ROWS, whole(index)) for index in (1, 2))
+        distance = sum_over("k", magnitude(_CLASS_SHARE(left) - _CLASS_SHARE(right)))
+        twoing = _twoing(magnitude(left), magnitude(right), magnitude(NODE_ROWS), distance)
+        return equation(_FALL(NODE_ROWS, self.notation.column), twoing, note=tr(self._criterion.score_heading))
+
+    # One split.
+
+    def _contents_text(self, held: RowSet) -> str:
+        parts = []
+        for code in self._classes_in(held):
+            weight = amount(held.class_weights[code]).text
+            parts.append(named_figure(self._class_names[code], weight))
+        if len(parts) > _MAX_CLASSES_NAMED:
+            parts[_MAX_CLASSES_NAMED:] = ["…"]
+        return join_figures(parts)
+
+    def _classes_in(self, held: RowSet) -> list[int]:
+        return [code for code in self._class_order if held.class_weights[code]]
+
+    def _impurity_lines(self, name: Formula, held: RowSet, node: RowSet) -> list[Formula]:
+        sides = []
+        if self._criterion.impurity_name in _IMPURITIES:  # a criterion that was added later may have no formula yet
+            _, with_shares = _IMPURITIES[self._criterion.impurity_name]
+            shares = [amount(held.class_weights[code]) / amount(held.weight) for code in self._classes_in(held)]
+            sides.append(with_shares(shares))
+        return [equation(self._impurity(name), *sides, figure(held.impurity))]
+
+    def _score_lines(self, work: NodeCandidates, record: CandidateRecord, split: Formula) -> list[Formula]:
+        assert work.held is not None
+        partition: Partition = record["partition"]
+        known = partition.known
+        terms = [
+            amount(part.held.weight) / amount(known.weight) * figure(part.held.impurity) for part in partition.branches
+        ]
+        if isinstance(self._criterion, Entropy):
+            return self._gain_lines(work, record, split, total(terms))
+        if isinstance(self._criterion, Twoing):
+            twoing = _on_all_rows(self._twoing_of(partition), work.held, partition)
+            return [equation(_FALL(NODE_ROWS, split), twoing, figure(partition.fall))]
+
+        index = figure(record[self._criterion.impurity_name])
+        lines = [equation(self._mean_impurity(scored_rows(partition), split), total(terms), index)]
+        if self._needs_fall(work):
+            fall = _on_all_rows(figure(known.impurity) - index, work.held, partition)
+            lines.append(equation(_FALL(NODE_ROWS, split), fall, figure(partition.fall)))
+        return lines
+
+    def _needs_fall(self, work: NodeCandidates) -> bool:
+        """The smallest index wins only if all columns are scored on the same rows, and none is charged."""
+        return any_left_out(work) or self._params.discounts_gains
+
+    def _twoing_of(self, partition: Partition) -> Formula:
+        left, right = (branch.held for branch in partition.branches)
+        distances = []
+        for code in self._classes_in(partition.known):
+            left_share = amount(left.class_weights[code]) / amount(left.weight)
+            right_share = amount(right.class_weights[code]) / amount(right.weight)
+            distances.append(magnitude(left_share - right_share))
+        return _twoing(amount(left.weight), amount(right.weight), amount(partition.known.weight), total(distances))
+
+    def _gain_lines(
+        self, work: NodeCandidates, record: CandidateRecord, split: Formula, mean: Formula
+    ) -> list[Formula]:
+        assert work.held is not None
+        partition: Partition = record["partition"]
+        known = partition.known
+        is_best_of_column = "is_best" not in record
+        gain = figure(known.impurity) - mean
+        mean_entropy = sum(branch.held.weight * branch.held.impurity for branch in partition.branches) / known.weight
+        known_gain = known.impurity - mean_entropy
+        lines = []
+        if partition.left_out is not None:
+            lines.append(equation(self.notation.gain(KNOWN_ROWS, split), gain, figure(known_gain)))
+            gain = _on_all_rows(figure(known_gain), work.held, partition)
+        if is_best_of_column:
+            bits = (known_gain * known.weight / work.held.weight - partition.fall) * work.n_cases
+            gain = self._less_charge(gain, record, bits, work.n_cases)
+        lines.append(equation(self.notation.gain(NODE_ROWS, split), gain, figure(record["gain"])))
+        if is_best_of_column and self._criterion.by_ratio:
+            lines += self._ratio_lines(work.held, record, split)
+        return lines
+
+    def _less_charge(self, gain: Formula, record: CandidateRecord, bits: float, n_cases: float) -> Formula:
+        """The grower keeps only the gain that is left after a charge, so the `bits` come from the difference."""
+        if self._params.release8 and has_threshold(record):
+            return gain - log2(amount(2**bits)) / amount(n_cases)
+        if self._params.level_split == "grouped" and not has_threshold(record):
+            return gain - figure(bits) / amount(n_cases)
+        return gain
+
+    def _ratio_lines(self, node: RowSet, record: CandidateRecord, split: Formula) -> list[Formula]:
+        partition: Partition = record["partition"]
+        weights = [branch.held.weight for branch in partition.branches]
+        if self._params.release8 and partition.left_out is not None:  # it counts those rows as one more branch
+            weights.append(partition.left_out.weight)
+        sizes = _entropy([amount(weight) / amount(sum(weights)) for weight in weights])
+        split_info = figure(record["split_info"])
+        ratio = figure(record["gain"]) / split_info
+        return [
+            equation(self.notation.split_info(NODE_ROWS, split), sizes, split_info),
+            equation(self.notation.gain_ratio(NODE_ROWS, split), ratio, figure(record["gain_ratio"])),
+        ]
+
+    # Several splits.
+
+    def _derives_each(self, listed: list[CandidateRecord]) -> bool:
+        return not any(has_threshold(record) for record in listed)
+
+    def _cuts_table(self, node: RowSet, listed: list[CandidateRecord]) -> Table:
+        criterion = self._criterion
+        names = self._branch_names(listed[0]["partition"])
+        if isinstance(criterion, Entropy):
+            figure_name, heading = "gain", tr_context("information gain", "gain")
+        elif isinstance(criterion, Twoing):
+            figure_name, heading = "score", tr(criterion.score_heading)
+        else:
+            figure_name, heading = criterion.impurity_name, tr(criterion.heading)
+
+        rows = []
+        for record in listed:
+            sides = [branch.held for branch in record["partition"].branches]
+            contents = [self._contents_text(held) for held in sides]
+            impurities = [figure(held.impurity).text for held in sides]
+            rows.append([without_long_end(record["split"]), *contents, *impurities, figure(record[figure_name]).text])
+        headings = [
+            tr("split"),
+            *(name.text for name in names),
+            *(self._impurity(name).text for name in names),
+            heading,
+        ]
+        return Table(headings, rows, "<<<>>>", marked=best_rows(listed))
+
+    def _comparison_lines(self, work: NodeCandidates) -> list[Formula]:
+        """C4.5 lets only the columns of at least average gain compete."""
+        params = self._params
+        if not params.above_average or params.c50 or params.discounts_gains:
+            return []
+        is_averaged = params.columns(round(self._grown.tree.nodes["rows"][0]))["averaged"]
+        pairs = zip(work.best_splits, is_averaged, strict=False)
+        gains = [figure(record["gain"]) for record, counts in pairs if counts and record["split"] is not None]
+        if len(gains) < 2:
+            return []
+        average = total(gains) / whole(len(gains))
+        sides = [average] if short_sum(gains) else []
+        return [equation(words(tr("average gain")), *sides, figure(average.value))]
+
+
+def _twoing(left: Formula, right: Formula, both: Formula, distance: Formula) -> Formula:
+    return _ONE / _TWO * (left / both) * (right / both) * distance**_TWO
+
+
+def _on_all_rows(on_known_rows: Formula, node: RowSet, partition: Partition) -> Formula:
+    if partition.left_out is None:
+        return on_known_rows
+    return known_share(node, partition) * on_known_rows

@@ -1,0 +1,100 @@
+"""The blocks of a document as a whole LaTeX file."""
+
+import re
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+
+from glasstree.render.document import (
+    PARAGRAPH_TITLE,
+    SECTION,
+    SUBSECTION,
+    Block,
+    Heading,
+    Outline,
+    Table,
+    latex_lines,
+    with_formulas_grouped,
+)
+from glasstree.render.tex_escapes import paragraph_text
+from glasstree.text import printable
+
+_HEADING_COMMANDS = {SECTION: "section", SUBSECTION: "subsection", PARAGRAPH_TITLE: "subsubsection"}
+_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
+_LINE_WIDTH = 104  # about how many characters of a table fit on a line
+_COLUMN_SPACING = 3  # in characters
+_MIN_WRAPPED_WIDTH = 12
+_MAX_INDENTS = 15  # deeper lines of an outline would leave the page
+
+_PREAMBLE = r"""\usepackage[margin=2cm]{geometry}
+\usepackage{amsmath,array,booktabs,longtable}
+\providecommand{\lt}{<}
+\providecommand{\gt}{>}
+\allowdisplaybreaks
+\raggedright
+\setlength{\parskip}{0.4em}
+\setlength{\LTleft}{1em}
+\tracinglostchars=2"""
+
+
+def as_latex(title: str, blocks: Iterable[Block]) -> str:
+    """With Chinese it uses the class ctexart, which finds the fonts."""
+    parts = [rf"\begin{{center}}\LARGE {_escape(title)}\end{{center}}"]
+    for block in with_formulas_grouped(blocks):
+        if isinstance(block, Heading):
+            parts.append(rf"\{_HEADING_COMMANDS[block.level]}*{{{_escape(block.text)}}}")
+        elif isinstance(block, Table):
+            parts.append(_table(block))
+        elif isinstance(block, list):
+            # An empty line before the formulas would add an empty paragraph.
+            parts[-1] += "\n".join(["", r"\begin{align*}", latex_lines(block), r"\end{align*}"])
+        elif isinstance(block, Outline):
+            parts += [_outline_line(depth, text) for depth, text in block.lines]
+        else:
+            parts.append(_escape(block))
+    body = "\n\n".join(parts)
+    document_class = "ctexart" if _CHINESE.search(body) else "article"
+    lines = [
+        "% !TeX program = xelatex",
+        rf"\documentclass[a4paper,fleqn]{{{document_class}}}",
+        _PREAMBLE,
+        r"\begin{document}",
+        body,
+        r"\end{document}",
+    ]
+    return "\n".join(lines)
+
+
+def _outline_line(depth: int, text: str) -> str:
+    return rf"\hspace*{{{2 * min(depth, _MAX_INDENTS)}em}}{_escape(text)}"
+
+
+def _table(table: Table) -> str:
+    lines = [rf"{{\small\begin{{longtable}}{{{_column_types(table)}}}", r"\toprule"]
+    lines += [_row(table.headings), r"\midrule\endhead"]
+    lines += [_row(row, is_bold=position in table.marked) for position, row in enumerate(table.rows)]
+    lines += [r"\bottomrule", r"\end{longtable}}"]
+    return "\n".join(lines)
+
+
+def _row(cells: list[str], is_bold: bool = False) -> str:
+    texts = [_escape(cell) for cell in cells]
+    if is_bold:
+        texts = [rf"\textbf{{{text}}}" for text in texts]
+    return " & ".join(texts) + r" \tabularnewline"
+
+
+def _column_types(table: Table) -> str:
+    """If the table is too wide for the page, its widest column of text wraps."""
+    widths = [max(map(cell_len, cells)) for cells in zip(table.headings, *table.rows, strict=True)]
+    types = ["l" if alignment == "<" else "r" for alignment in table.alignments]
+    excess = sum(widths) + _COLUMN_SPACING * len(widths) - _LINE_WIDTH
+    if excess > 0 and "l" in types:
+        widest = max(range(len(types)), key=lambda position: (types[position] == "l", widths[position]))
+        share = max(widths[widest] - excess, _MIN_WRAPPED_WIDTH) / _LINE_WIDTH
+        types[widest] = rf">{{\raggedright}}p{{{share:.2f}\linewidth}}"
+    return "".join(types)
+
+
+def _escape(text: str) -> str:
+    return paragraph_text(printable(text))
