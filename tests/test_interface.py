@@ -77,8 +77,10 @@ def parameters(line):
 
 def still_holds(pinned, current):
     """Whether every call of the pinned form means the same in the current one."""
-    if pinned.startswith("glasstree ") or "(" not in pinned or pinned.partition("(")[0] != current.partition("(")[0]:
-        return current in (pinned, pinned.removesuffix(" (required)"))
+    if pinned.startswith("glasstree "):  # a flag may become optional, or gain choices at the end
+        return current in (pinned, pinned.removesuffix(" (required)")) or current.startswith(f"{pinned}|")
+    if "(" not in pinned or pinned.partition("(")[0] != current.partition("(")[0]:
+        return pinned == current
     (old_ordered, old_named), (ordered, named) = parameters(pinned), parameters(current)
     added = [*ordered[len(old_ordered) :], *(named - old_named)]
     return ordered[: len(old_ordered)] == old_ordered and old_named <= named and all("=" in own for own in added)

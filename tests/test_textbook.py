@@ -1,6 +1,7 @@
 """The worked examples of Li's Statistical Learning Methods, Zhou's Machine Learning, and Quinlan (1986)."""
 
 import json
+import re
 from functools import partial
 from itertools import pairwise, permutations, product
 
@@ -126,15 +127,9 @@ C45_TREES = {
 }
 
 
-# Li's trees lack these empty branches. The others stand beside a subtree.
-EMPTY_BESIDE_LEAVES = ["小雨: 否*", "平坦: 是*", "平坦: 否*", "蜷缩: 是*"]
-
-
 def as_in(book, notation):
-    if book == "li":
-        for branch in EMPTY_BESIDE_LEAVES:
-            notation = notation.replace(branch, "")
-    return notation
+    """Li's trees lack the empty branches."""
+    return re.sub(r"\w+: \w\*", "", notation) if book == "li" else notation
 
 
 @each_book
@@ -501,22 +496,32 @@ def every_combination(X):
 
 
 @pytest.mark.parametrize(
-    "options", [{}, {"class_weight": {0: 3}}, {"costs": {(0, 1): 4}}, {"event": 1}, {"missing": "learned"}], ids=repr
+    "options",
+    [{}, {"costs": {(0, 1): 4}}, {"event": 1}, {"missing": "learned"}, {"missing": "surrogate"}],
+    ids=repr,
 )
-def test_a_value_without_a_branch_predicts_as_the_empty_branch(options):
+def test_without_empty_branches_the_training_rows_go_the_same_way(options):
     random = np.random.default_rng(0)
     for _ in range(10):
         X = pd.DataFrame(random.choice([*"abcd", None], (30, 3)))
         y = random.integers(3, size=30)
         zhou, li = (gt.ID3Classifier(textbook=book, **options).fit(X, y) for book in ("zhou", "li"))
-        rows = every_combination(X)
-        assert li.predict_proba(rows) == pytest.approx(zhou.predict_proba(rows))
-        assert li.predict(rows).tolist() == zhou.predict(rows).tolist()
+        assert all(node.weight for node in nodes(li))
+        assert [leaf.weight for leaf in leaves(li)] == [leaf.weight for leaf in leaves(zhou) if leaf.weight]
+        assert li.predict_proba(X) == pytest.approx(zhou.predict_proba(X))
+
+
+def test_a_value_without_a_branch_goes_as_a_missing_one():
+    X, y = textbook("watermelon-2.0")
+    model = gt.ID3Classifier(textbook="li").fit(X, y)
+    row = X[14:15]  # it reaches the test on 色泽, where no training row is 浅白
+    assert model.predict_proba(row.assign(色泽="浅白")) == near(np.array([[2 / 3, 1 / 3]]))
+    assert model.predict_proba(row.assign(色泽=None)) == near(np.array([[2 / 3, 1 / 3]]))
 
 
 @pytest.mark.parametrize("engine", [engines.SQLite, engines.DuckDB, engines.Python, engines.ONNX])
 def test_exports_agree_where_a_value_has_no_branch(engine):
-    X, y = textbook("basketball-missing")
+    X, y = textbook("watermelon-2.0-missing")
     for kind in (gt.ID3Classifier, gt.C45Classifier, gt.CARTClassifier):
         engine().check(kind(textbook="li").fit(X, y), every_combination(X))
 

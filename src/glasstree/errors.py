@@ -159,14 +159,6 @@ def needs_extra(extra: str) -> Iterator[None]:
         raise MissingExtraError(message) from error
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """A count with its noun, such as "1 row" or "1,200 rows"."""
-    if count == 1:
-        return f"{count:,} {noun}"
-    plural = plural or f"{noun}s"
-    return f"{count:,} {plural}"
-
-
 def listed(values: Iterable[object], most: int = 12, show: Callable[[object], str] = repr) -> str:
     """The first `most` values and a count of the others, such as "'a', 'b' and 3 more"."""
     words = [show(value) for value in values]

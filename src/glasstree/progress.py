@@ -32,7 +32,6 @@ Item = TypeVar("Item")
 
 logger = logging.getLogger("glasstree")
 COMPILING = tr_noop("Compiling for this machine, once for each kind of work")
-COMPILING_KERNELS = tr_noop("Compiling")
 
 _UNNAMED = tr_noop("Working")
 _MOST_BEFORE_THE_END = 0.999  # shares are estimates, so only the end of a job makes it complete

@@ -98,6 +98,7 @@ X, y = table.iloc[:, 1:-1], table.iloc[:, -1]
         "gt.ID3Classifier().fit(X.iloc[:, :6], y)": ("<svg", rows),
         "gt.C50Classifier(rules=True).fit(X, y)": ("<pre", rule),
         "gt.C50Classifier(trials=3).fit(X, y)": ("<pre", "█"),
+        "gt.ForestClassifier(n_estimators=5).fit(X, y)": ("<pre", "█"),
         "gt.C50Classifier(rules=True)": ("sk-", "C50Classifier"),
     }
     _, *cells = run_cells(setup, *models)

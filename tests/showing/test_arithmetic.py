@@ -161,8 +161,8 @@ MODELS = [
     gt.CARTClassifier(criterion="gain_ratio", pruning=ReducedError(), class_weight="balanced"),
     gt.CARTClassifier(missing="fractional", pruning="reduced_error", **COSTS),
     gt.CARTClassifier(event=1),
-    gt.CARTClassifier(event=1, pruning="pre", criterion="entropy"),
-    gt.CARTClassifier(max_bins=4, high_cardinality=2),
+    gt.CARTClassifier(event=1, pruning="pre", criterion="entropy", min_samples_leaf=2),
+    gt.CARTClassifier(max_bins=4, high_cardinality=3),
     gt.ObliqueClassifier(),
     gt.CARTRegressor(),
     gt.CARTRegressor(monotonic_cst={"fine": 1}, pruning="pre"),
@@ -177,7 +177,7 @@ MODELS = [
 @pytest.mark.mostly_slow
 def test_every_expression_gives_its_result(model, roles):
     is_regressor = "Regressor" in type(model).__name__
-    X, y, weights = random_table(len(roles), 0 if is_regressor else 3, n_rows=45)
+    X, y, weights = random_table(len(roles), 0 if is_regressor else 3, n_rows=60)
     if model.criterion == "poisson":
         y = np.round(np.abs(y))
     given = {"plain": {}, "weights": {"sample_weight": weights * 0.01}, "counts": {"counts": np.ceil(weights)}}[roles]

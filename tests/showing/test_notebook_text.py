@@ -9,7 +9,6 @@ from rich.cells import cell_len
 from support.notebooks import run_cells
 
 import glasstree as gt
-from glasstree.render.reasons import ReasonList
 
 X = pd.DataFrame({"色泽": ["青绿", "<b>乌黑</b>", "a very pale 白色", "🌳"] * 6})
 y = ["是", "否", "是", "不一定"] * 6
@@ -51,11 +50,10 @@ def test_the_text_is_still_a_plain_string(model, method):
 def test_a_kernel_displays_what_print_would():
     setup = f"""
 import glasstree as gt, pandas as pd
-from glasstree.render.reasons import ReasonList
 gt.set_language("zh")
 X, y = pd.DataFrame({X.to_dict("list")}), {y}
 model = gt.ID3Classifier(pruning=None).fit(X, y)
-reasons = ReasonList(model.explain(X))
+reasons = model.explain(X)
 """
     expressions = [
         "model.to_text()",
@@ -73,7 +71,7 @@ reasons = ReasonList(model.explain(X))
 
 
 def test_a_long_list_of_reasons_is_cut_short_only_in_its_display(model):
-    reasons = ReasonList(model.explain(X))
+    reasons = model.explain(X)
     assert len(reasons) == 24
     assert repr(reasons) == repr(list(reasons))
     assert "and 4 more reasons." in reasons._repr_html_()

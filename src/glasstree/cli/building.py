@@ -51,8 +51,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
     problem, learner = with_event_from_settings(problem, learner)
     problem = builtin.complete_problem(data, problem)
     opened_table = inputs.open_file(data, reading)
-    with builtin.without_doubts(data, problem):
-        rows = training_rows(opened_table, problem, learner)
+    rows = training_rows(opened_table, problem, learner)
     estimator = build_estimator(learner, rows, problem)
     held_out_rows = builtin.rows_to_hold_out(data, learner)
     if learner.validation_rows is not None:

@@ -1,13 +1,12 @@
 """Datasets in place of files. The name of one stands for its table wherever no file has that name."""
 
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
 from glasstree.cli.console import note
 from glasstree.cli.options import Learner, Problem
 from glasstree.datasets.catalogue import ENTRIES, Entry
-from glasstree.errors import InputError, collecting_warnings, near_match
+from glasstree.errors import InputError, near_match
 from glasstree.language import join_items, tr
 from glasstree.tables.decoding import is_standard_input
 from glasstree.tables.opening import read_delimited
@@ -60,14 +59,6 @@ def _has_use(column: str, problem: Problem) -> bool:
     names += problem.categorical or []
     names += [order.partition("=")[0] for order in problem.ordered or []]
     return any(name is not None and name.strip().casefold() == column.casefold() for name in names)
-
-
-def without_doubts(data: Path, problem: Problem) -> AbstractContextManager[object]:
-    """A block in which a dataset is read without warnings. The x of Li's ten points only looks like a row number."""
-    entry = dataset_named(data)
-    if entry is None or problem.target != entry.target:
-        return nullcontext()
-    return collecting_warnings(quietly=True)
 
 
 def validation_rows(data: Path) -> list[int]:

@@ -35,8 +35,7 @@ def compare(
     arguments = [str(data), *_as_arguments(problem), *_as_arguments(reading)]
     problem = builtin.complete_problem(data, problem)
     opened_table = inputs.open_file(data, reading)
-    with builtin.without_doubts(data, problem):
-        rows = inputs.read_training(opened_table, problem, problem.needs_classes)
+    rows = inputs.read_training(opened_table, problem, problem.needs_classes)
     learner = Learner(max_leaves=max_leaves)
     template = building.build_estimator(learner, rows, problem)
     held_out_rows = builtin.rows_to_hold_out(data, learner)

@@ -34,7 +34,7 @@ _KIND_OF_OBJECTS = {
     "timedelta": Kind.DURATION,
     "timedelta64": Kind.DURATION,
 }
-_CONTENTS_BY_KIND = {
+CONTENTS_BY_KIND = {
     Kind.NUMBER: tr_noop("number values"),
     Kind.CATEGORY: tr_noop("category values"),
     Kind.ORDERED: tr_noop("ordered values"),
@@ -183,7 +183,7 @@ def _encode_with_missing(values: Values, name: str, kind: Kind) -> Array:
         message = tr(
             "The column {name!r} must hold {contents} ({cause}). Correct those cells, or leave them empty.",
             name=name,
-            contents=tr(_CONTENTS_BY_KIND[kind]),
+            contents=tr(CONTENTS_BY_KIND[kind]),
             cause=cause,
         )
         raise InputError(message) from error
@@ -195,7 +195,7 @@ def _encode_known(values: Values, kind: Kind, actual_kind: Kind) -> Array:
     are_both_dates = {actual_kind, kind} == {Kind.DATE, Kind.DATETIME}
     can_convert = actual_kind is kind or actual_kind.has_levels or are_both_dates
     if not can_convert:
-        raise TypeError(tr("it holds {contents}", contents=tr(_CONTENTS_BY_KIND[actual_kind])))
+        raise TypeError(tr("it holds {contents}", contents=tr(CONTENTS_BY_KIND[actual_kind])))
     if actual_kind.has_levels or kind in (Kind.NUMBER, Kind.TIME):
         values = np.asarray(values, dtype=object)
 

@@ -9,7 +9,7 @@ import numpy as np
 from glasstree.data.features import learn_column
 from glasstree.data.frames import Frame
 from glasstree.data.schema import Column, Kind, Level, sorted_levels
-from glasstree.data.values import MICROSECONDS_A_DAY
+from glasstree.data.values import CONTENTS_BY_KIND, MICROSECONDS_A_DAY
 from glasstree.distributed.parts import Reader, first_warnings
 from glasstree.distributed.target_summaries import SUMMARY_BY_TASK, TargetSummary
 from glasstree.errors import InputError
@@ -18,16 +18,6 @@ from glasstree.language import tr, tr_noop
 from glasstree.tree.tasks.base import Task
 
 MAX_LEVELS = 65_535  # so that the code of a category, or of a missing value, takes two bytes
-
-_CONTENTS_BY_KIND = {
-    Kind.NUMBER: tr_noop("number values"),
-    Kind.CATEGORY: tr_noop("category values"),
-    Kind.ORDERED: tr_noop("ordered values"),
-    Kind.DATE: tr_noop("date values"),
-    Kind.DATETIME: tr_noop("datetime values"),
-    Kind.TIME: tr_noop("time values"),
-    Kind.DURATION: tr_noop("duration values"),
-}
 
 
 @dataclass(frozen=True)
@@ -148,7 +138,7 @@ def _check_same_kind(parts: Sequence[ColumnSummary]) -> None:
 def _contents(column: Column) -> str:
     if column.utc:
         return tr_noop("datetime (UTC) values")
-    return _CONTENTS_BY_KIND[column.kind]
+    return CONTENTS_BY_KIND[column.kind]
 
 
 def _with_all_categories(column: Column, parts: Sequence[ColumnSummary]) -> Column:

@@ -19,8 +19,9 @@ from glasstree.errors import InputError
 from glasstree.grow.linear.ridge import ridge_coefficients
 from glasstree.grow.linear.space import possible_terms, term_values
 from glasstree.grow.params import GrowthParams
-from glasstree.language import tr, tr_noop
+from glasstree.language import tr
 from glasstree.traverse.streaming import streamed_values
+from glasstree.tree.history import EVENT_TEACHER, FOREST_TEACHER
 from glasstree.tree.layout import BY_VALUE
 from glasstree.tree.tasks.base import Task
 from glasstree.validation.context import FitContext
@@ -51,7 +52,7 @@ def default_values(context: FitContext, X: Array) -> Array:
 
 def default_name(task: Task) -> str:
     """It stays English, since a model file holds it. It is translated where it is shown."""
-    return tr_noop("a forest") if task.event is None else tr_noop("boosting and logistic regression")
+    return FOREST_TEACHER if task.event is None else EVENT_TEACHER
 
 
 def _forest_values(context: FitContext, X: Array) -> Array:

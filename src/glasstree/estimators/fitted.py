@@ -22,7 +22,7 @@ from glasstree.language import tr
 from glasstree.render.ensembles import ensemble_text, event_wording
 from glasstree.render.leaf_figures.rates import rate_figures
 from glasstree.render.leaves import LeafColumns
-from glasstree.render.reasons import JointReason, RateReason, Reason, TreeReason
+from glasstree.render.reasons import JointReason, RateReason, Reason, ReasonList, TreeReason
 from glasstree.render.text import tree_text
 from glasstree.traverse.history import without_history
 from glasstree.tree.history import MANUAL
@@ -227,13 +227,14 @@ class TreeEstimator(ExportMixin):
         original_value = original_values(as_frame(X), model.schema, encoded)
         if not model.is_single_tree:
             wording = event_wording(model)
-            return [JointReason(model, joint, wording) for joint in explain_ensemble(model, encoded, original_value)]
+            joint_explanations = explain_ensemble(model, encoded, original_value)
+            return ReasonList(JointReason(model, joint, wording) for joint in joint_explanations)
         columns = LeafColumns(model)
         rates = rate_figures(model)
         explanations = explain_tree(model, encoded, original_value)
         if rates is None:
-            return [TreeReason(model, columns, explanation) for explanation in explanations]
-        return [RateReason(model, columns, explanation, rates) for explanation in explanations]
+            return ReasonList(TreeReason(model, columns, explanation) for explanation in explanations)
+        return ReasonList(RateReason(model, columns, explanation, rates) for explanation in explanations)
 
     def without_history(self) -> Self:
         """Make a copy that holds only what it needs to predict and to be shown, so that its pickle and file are small.

@@ -105,7 +105,8 @@ class FitMixin(PlanningMixin):
             roles = Roles(groups, time_order, counts)
             frame = as_frame(X)
             prepared = self._prepare(frame, y, sample_weight, X_val, y_val, roles=roles)
-            if prepared.params.textbook is None:  # the books try such a column on purpose
+            # The books try the row numbers as categories on purpose.
+            if prepared.params.textbook is None or isinstance(self.categorical_features, str):
                 warn_of_row_numbers(frame, roles)
             prepared.warn_of_duplicates(estimating=False)
             self._fit(prepared)

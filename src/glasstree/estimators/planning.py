@@ -75,8 +75,7 @@ class PlanningMixin(SharedParameters):
             preset["threshold"] = threshold
         if book is not None:
             preset["textbook"] = book.name
-            # An event smooths the leaves and costs shift their shares, so no blend of them predicts as an empty branch.
-            preset["empty_branches"] = book.empty_branches or task.event is not None or task.costs is not None
+            preset["empty_branches"] = book.empty_branches
         return GrowthParams(
             schema=schema,
             task=task,

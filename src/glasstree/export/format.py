@@ -40,7 +40,7 @@ _CRITERIA_OF_FORMAT_1 = (
     "poisson",
 )
 # The estimators' parameters that format 1 lacks, with their defaults. A file has one only if it is not the default.
-PARAMETERS_OF_FORMAT_2 = {"high_cardinality": "auto", "event": None}
+PARAMETERS_OF_FORMAT_2 = {"high_cardinality": "auto", "event": None, "textbook": None}
 
 
 class DamageError(Exception):

@@ -42,9 +42,7 @@ def encode_parameter(value: Any) -> Any:
 
 
 def encode_parameters(parameters: Mapping[str, Any]) -> dict[str, Any]:
-    # Earlier releases refuse a parameter that they do not know, so this one is written only if it is used.
-    written = {name: value for name, value in parameters.items() if name != "textbook" or value is not None}
-    return {name: encode_parameter(value) for name, value in written.items()}
+    return {name: encode_parameter(value) for name, value in parameters.items()}
 
 
 def decode_parameter(value: Any) -> Any:

@@ -16,6 +16,7 @@ from numba.extending import register_jitable
 from glasstree import progress
 from glasstree.kernels.cache import KernelCache
 from glasstree.kernels.switch import FixedKernel, Kernel, PredictionKernel
+from glasstree.language import tr
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -114,7 +115,7 @@ class _CompileReporter(event.Listener):
         progress.report(progress.COMPILING)
         is_interactive = hasattr(sys, "ps1")  # IPython and Jupyter set this too
         if is_interactive and not progress.logger.isEnabledFor(logging.INFO):
-            print(f"glasstree: {progress.COMPILING} …", file=sys.stderr, flush=True)
+            print(f"glasstree: {tr(progress.COMPILING)} …", file=sys.stderr, flush=True)
 
     def on_end(self, compiling: Any) -> None:
         pass

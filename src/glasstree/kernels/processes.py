@@ -17,6 +17,7 @@ from importlib import import_module
 from typing import Any, NamedTuple
 
 from glasstree import progress
+from glasstree.language import tr_noop
 
 _MIN_VARIANTS_TO_SHARE = 4  # the second process takes as long to start as a kernel takes to compile
 
@@ -43,7 +44,7 @@ def compile_variants(variants: Sequence[Variant]) -> None:
 def _compile(variants: Sequence[Variant]) -> None:
     with _second_process(variants[::-1]) as n_processes, _without_collecting():
         for position, variant in enumerate(variants):
-            progress.report("Compiling", position * n_processes / len(variants))
+            progress.report(tr_noop("Compiling"), position * n_processes / len(variants))
             variant.kernel.compile(variant.types)
 
 

@@ -21,7 +21,7 @@ from glasstree.text import printable
 
 _HEADING_COMMANDS = {SECTION: "section", SUBSECTION: "subsection", PARAGRAPH_TITLE: "subsubsection"}
 _CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
-_LINE_WIDTH = 104  # about how many characters of a table fit on a line
+_LINE_WIDTH = 100  # about how many characters of a table fit on a line
 _COLUMN_SPACING = 3  # in characters
 _MIN_WRAPPED_WIDTH = 12
 _MAX_INDENTS = 15  # deeper lines of an outline would leave the page
@@ -85,14 +85,22 @@ def _row(cells: list[str], is_bold: bool = False) -> str:
 
 
 def _column_types(table: Table) -> str:
-    """If the table is too wide for the page, its widest column of text wraps."""
+    """If the table is too wide for the page, its widest columns of text wrap."""
     widths = [max(map(cell_len, cells)) for cells in zip(table.headings, *table.rows, strict=True)]
-    types = ["l" if alignment == "<" else "r" for alignment in table.alignments]
-    excess = sum(widths) + _COLUMN_SPACING * len(widths) - _LINE_WIDTH
-    if excess > 0 and "l" in types:
-        widest = max(range(len(types)), key=lambda position: (types[position] == "l", widths[position]))
-        share = max(widths[widest] - excess, _MIN_WRAPPED_WIDTH) / _LINE_WIDTH
-        types[widest] = rf">{{\raggedright}}p{{{share:.2f}\linewidth}}"
+    text_widths = [width for width, alignment in zip(widths, table.alignments, strict=True) if alignment == "<"]
+    room = _LINE_WIDTH - _COLUMN_SPACING * len(widths) - (sum(widths) - sum(text_widths))
+    limit = _LINE_WIDTH
+    while limit > _MIN_WRAPPED_WIDTH and sum(min(width, limit) for width in text_widths) > room:
+        limit -= 1
+
+    types = []
+    for width, alignment in zip(widths, table.alignments, strict=True):
+        if alignment == ">":
+            types.append("r")
+        elif width <= limit:
+            types.append("l")
+        else:
+            types.append(rf">{{\raggedright}}p{{{limit / _LINE_WIDTH:.2f}\linewidth}}")
     return "".join(types)
 
 

@@ -19,6 +19,7 @@ _MARGIN = 3
 _MAX_HEADING_WIDTH = 14
 _MAX_TEXT_WIDTH = 44  # in a sheet of many columns
 _PAGE_WIDTH = 150  # A sheet of few columns gives what is left of this to its text.
+_CHINESE_EXCESS = 1 / 7  # A Chinese character is 15 pixels wide, and two digits are 14.
 _LINE_HEIGHT = 15
 _MAX_ROW_HEIGHT = 409  # Excel's limit
 _A4 = 9
@@ -83,13 +84,18 @@ def _widths(columns: list[SheetColumn]) -> list[int]:
     wanted = []
     for column in columns:
         lines = [line for text in column.texts() for line in text.split("\n")]
-        wanted.append(max(map(cell_len, [*lines, *wrap(column.heading.split(), _MAX_HEADING_WIDTH)])) + _MARGIN)
+        wanted.append(max(map(_text_width, [*lines, *wrap(column.heading.split(), _MAX_HEADING_WIDTH)])) + _MARGIN)
     is_wrapped = [
         column.style is None and width > _MAX_TEXT_WIDTH for column, width in zip(columns, wanted, strict=True)
     ]
     fixed_width = sum(width for width, wrapped in zip(wanted, is_wrapped, strict=True) if not wrapped)
     text_width = max((_PAGE_WIDTH - fixed_width) // max(sum(is_wrapped), 1), _MAX_TEXT_WIDTH)
     return [min(width, text_width) if wrapped else width for width, wrapped in zip(wanted, is_wrapped, strict=True)]
+
+
+def _text_width(text: str) -> int:
+    n_wide = sum(cell_len(character) == 2 for character in text)
+    return cell_len(text) + math.ceil(n_wide * _CHINESE_EXCESS)
 
 
 def _write_row(worksheet: Any, row: int, values: Sequence[Any], formats: list[Any], widths: list[int]) -> None:
@@ -109,4 +115,4 @@ def _write_row(worksheet: Any, row: int, values: Sequence[Any], formats: list[An
 
 def _count_lines(text: str, width: int) -> int:
     """How many lines the text takes. A word that is wider than the column is broken."""
-    return sum(max(math.ceil(cell_len(line) / width), 1) for line in wrap(text.split(" "), width))
+    return sum(max(math.ceil(_text_width(line) / width), 1) for line in wrap(text.split(" "), width))

@@ -149,14 +149,15 @@ def _select_features(frame: pd.DataFrame, kinds: dict[str, Kind], roles: Roles, 
     # A table of counts may well have one row for each category, and then that column is no identifier.
     is_table_of_counts = roles.counts is not None and roles.counts.max() > 1
     if not is_table_of_counts:
-        identifiers = [name for name in frame.columns if name not in kinds and _check_if_identifier(frame[name], raw)]
+        undeclared = [name for name in frame.columns if name not in kinds]
+        identifiers = [name for name in undeclared if _check_if_identifier(frame[name], raw, frame.shape[1] == 1)]
         frame = frame.drop(columns=identifiers)
     # The dtype tells the estimator that these columns are meant as categories, whatever they look like.
     categorical = [name for name in kinds if name in frame and _holds_objects(frame[name])]
     return frame.astype(dict.fromkeys(categorical, "category"))
 
 
-def _check_if_identifier(column: "pd.Series[Any]", raw: RawTable) -> bool:
+def _check_if_identifier(column: "pd.Series[Any]", raw: RawTable, is_only_feature: bool) -> bool:
     """Whether a column surely identifies the rows. There is a warning if it does, or if it only seems to."""
     name = str(column.name)
     if _holds_objects(column):
@@ -170,7 +171,7 @@ def _check_if_identifier(column: "pd.Series[Any]", raw: RawTable) -> bool:
             warn(tr("The first column has no name and numbers the rows, so it was left out"))
             return True
         likeness = likeness_to_row_numbers(column.array, name)
-        if likeness:
+        if likeness and not is_only_feature:
             advice = tr("If it is one, leave it out with --ignore {name}", name=name)
             warn(join_sentences([likeness, advice]))
     return False

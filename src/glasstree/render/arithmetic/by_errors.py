@@ -46,7 +46,7 @@ class PessimisticArithmetic(_ByTrainingErrors):
 
     def _decision_blocks(self, decision: Decision) -> list[Block]:
         cases, errors = self._cases_and_errors
-        node = decision["node"]
+        node: int = decision["node"]
         leaves = [leaf for leaf in leaves_below(self._tree, node) if cases[leaf]]
         leaf_errors = short_sum([amount(errors[leaf]) for leaf in leaves]) or [amount(errors[leaves].sum())]
         as_leaf = given(decision["as_leaf"])
@@ -114,7 +114,7 @@ class ErrorBasedArithmetic(_ByTrainingErrors):
         as_subtree = figure(decision["as_subtree"])
         blocks: list[Block] = []
         own_bound = []
-        children_sum = []
+        children_sum: list[Formula] = []
         if decision["has_own_rows"]:
             own_bound = [self._bound(decision["node"])]
             child_lines, children_sum = self._children(decision["node"])
