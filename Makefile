@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-lowest lint benchmark reference
+.PHONY: demo test test-slow test-lowest lint benchmark reference messages
 
 demo: .venv/installed
 	$(BIN)/glasstree fit examples/penguins.csv --target species
@@ -34,6 +34,17 @@ benchmark: .venv/installed-peers
 reference: .venv/installed-dev
 	$(BIN)/python docs/make_reference.py
 	$(BIN)/python -m glasstree.export.format > docs/model-file.schema.json
+
+# Adds new messages to each catalogue, untranslated, and drops those that are gone.
+messages: .venv/installed
+	cd src/glasstree && ../../$(BIN)/pybabel --quiet extract --mapping ../../pyproject.toml --no-default-keywords \
+		--keywords 'tr tr_noop tr_plural:1,2 tr_context:1c,2' --add-location file --project glasstree \
+		--output ../../.venv/messages.pot .
+	for catalogue in src/glasstree/locales/*.po; do \
+		$(BIN)/pybabel --quiet update --input-file .venv/messages.pot --output-file $$catalogue \
+			--locale $$(basename $$catalogue .po) --width 120 --no-fuzzy-matching --ignore-obsolete \
+			--ignore-pot-creation-date --init-missing || exit; \
+	done
 
 .venv/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .

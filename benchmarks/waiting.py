@@ -69,8 +69,9 @@ def run(options):
         demo = ("fit", EXAMPLES / "penguins.csv", "--target", "species")
         large = ("fit", table, "--target", "y")
         for algorithm in ("id3", "c45", "cart"):
-            textbook = ("fit", EXAMPLES / "textbook" / "watermelon-3.0.csv", "--target", "好瓜", "--ignore", "编号")
-            show(f"First command: {algorithm} on the watermelons", *textbook, "--algorithm", algorithm)
+            show(f"First command: {algorithm} on the watermelons", "fit", "watermelon-3.0", "--algorithm", algorithm)
+        homework = ("steps", "watermelon-2.0", "--textbook", "zhou", "--arithmetic", "--language", "zh", "--to", "html")
+        show("First command: the watermelon homework, as a page in Chinese", *homework)
         show("First command: the demo, with its estimate", *demo)
         show("First command: CART on 5,000 × 20, with its estimate", *large)
         show("`glasstree warm-up`", "warm-up", rounds=1, cache=folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.examples import EXAMPLES, PENGUINS, penguins
+from support.examples import DATASET_FILES, PENGUINS, penguins
 
 import glasstree as gt
 
@@ -81,12 +81,12 @@ def test_weights_a_validation_file_and_options_of_the_pruning(cli):
 
 
 def test_identifiers_are_left_out_and_row_numbers_flagged(cli):
-    table = gt.read_table(EXAMPLES / "textbook" / "play-tennis.csv")
+    table = gt.read_table(DATASET_FILES / "play-tennis.csv")
     table.assign(Day=[f"D{day}" for day in table["Day"]]).to_csv("tennis.csv", index=False)
     tennis = cli("fit", "tennis.csv", "--target", "PlayTennis", "--algorithm", "id3")
     assert "Day is different in every row, so it was left out" in tennis.err
     assert "Outlook = Sunny" in tennis.out
-    assert "编号 counts up like a row number" in cli("fit", EXAMPLES / "textbook" / "loan.csv", "--target", "类别").err
+    assert "编号 counts up like a row number" in cli("fit", DATASET_FILES / "loan.csv", "--target", "类别").err
 
 
 @pytest.mark.parametrize(

@@ -5,20 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from support.examples import EXAMPLES
+from support.examples import DATASET_FILES, EXAMPLES
 
 import glasstree as gt
 
 HELD_OUT = [4, 5, 8, 9, 11, 12, 13]
 
 
-def example_file(name):
-    return EXAMPLES / "penguins.csv" if name == "penguins" else EXAMPLES / "textbook" / f"{name}.csv"
+def test_the_penguins_are_those_of_the_examples():
+    assert (DATASET_FILES / "penguins.csv").read_bytes() == (EXAMPLES / "penguins.csv").read_bytes()
 
 
-@pytest.mark.parametrize("name", [name for name in gt.datasets.names() if example_file(name).exists()])
-def test_a_dataset_is_the_table_in_the_examples(name):
-    expected = pd.read_csv(example_file(name))
+@pytest.mark.parametrize("name", sorted(path.stem for path in DATASET_FILES.glob("*.csv")))
+def test_a_dataset_is_the_table_in_its_file(name):
+    expected = pd.read_csv(DATASET_FILES / f"{name}.csv")
     table = gt.datasets.load(name)
     pd.testing.assert_frame_equal(table.frame.reset_index(drop=True), expected)
     assert table.y.name == expected.columns[-1]
@@ -86,9 +86,9 @@ def test_the_command_lists_prints_and_writes_them(cli):
     listing = cli("datasets").out
     assert all(name in listing for name in gt.datasets.names())
     printed = cli("datasets", "watermelon-3.0")
-    assert printed.out == example_file("watermelon-3.0").read_text("utf-8")
+    assert printed.out == (DATASET_FILES / "watermelon-3.0.csv").read_text("utf-8")
     assert "table 4.3" in printed.err
-    expected = gt.read_table(example_file("watermelon-2.0-missing"))
+    expected = gt.read_table(DATASET_FILES / "watermelon-2.0-missing.csv")
     for path in ("melons.csv", "melons.tsv", "melons.xlsx", "melons.parquet"):
         cli("datasets", "watermelon-2.0-missing", "-o", path)
         pd.testing.assert_frame_equal(gt.read_table(path), expected)

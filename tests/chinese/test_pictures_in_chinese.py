@@ -7,7 +7,7 @@ from itertools import pairwise
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from support.examples import EXAMPLES, textbook
+from support.examples import DATASET_FILES, textbook
 from support.notebooks import run_cells
 
 import glasstree as gt
@@ -91,7 +91,7 @@ def test_a_notebook_shows_a_fitted_model(language, rows, rule):
     setup = f"""
 import glasstree as gt
 gt.set_language({language!r})
-table = gt.read_table({str(EXAMPLES / "textbook" / "watermelon-3.0.csv")!r})
+table = gt.read_table({str(DATASET_FILES / "watermelon-3.0.csv")!r})
 X, y = table.iloc[:, 1:-1], table.iloc[:, -1]
 """
     models = {

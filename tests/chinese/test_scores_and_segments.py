@@ -2,12 +2,12 @@
 
 import json
 import re
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from rich.cells import cell_len
+from support.examples import DATASET_FILES
 from support.loans import FEATURES, SMALL_TREE, loans
 
 import glasstree as gt
@@ -16,7 +16,7 @@ from glasstree.render.comparison import learner_title
 
 pytestmark = pytest.mark.usefixtures("chinese")
 
-MELONS = pd.read_csv(Path(__file__).parents[2] / "examples/textbook/watermelon-2.0.csv").drop(columns="编号")
+MELONS = pd.read_csv(DATASET_FILES / "watermelon-2.0.csv").drop(columns="编号")
 X, Y = MELONS.drop(columns="好瓜"), MELONS["好瓜"]
 TRAIN = loans(0)
 LATER = loans(1)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support.examples import EXAMPLES, penguins, textbook
+from support.examples import DATASET_FILES, penguins, textbook
 from support.notation import nodes
 from support.random_tables import random_table
 from support.slow_trees import slow_tree
@@ -195,7 +195,7 @@ def test_a_loaded_model_has_the_same_steps(pruning, tmp_path):
 def test_the_command_writes_each_form(cli):
     command = (
         "steps",
-        EXAMPLES / "textbook" / "loan.csv",
+        DATASET_FILES / "loan.csv",
         "--target",
         "类别",
         "--ignore",

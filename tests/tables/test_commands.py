@@ -62,7 +62,7 @@ def test_standard_input_and_names_in_another_case(cli, monkeypatch):
 
 
 def test_stray_commas_move_the_root_until_they_are_merged(cli):
-    fit = ("fit", EXAMPLES / "textbook" / "watermelon-2.0-as-typed.tsv", "--target", "好瓜", "--ignore", "编号")
+    fit = ("fit", EXAMPLES / "watermelon-2.0-as-typed.tsv", "--target", "好瓜", "--ignore", "编号")
     as_typed = cli(*fit, "--algorithm", "id3", "--json")
     assert "'模糊,' (line 12)" in as_typed.err
     assert json.loads(as_typed.out)["nodes"][0]["feature"] == "脐部"

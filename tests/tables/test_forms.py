@@ -230,7 +230,7 @@ def test_stray_words_among_numbers_are_named(read):
 
 
 def test_stray_commas_in_the_watermelon_table():
-    path = EXAMPLES / "textbook" / "watermelon-2.0-as-typed.tsv"
+    path = EXAMPLES / "watermelon-2.0-as-typed.tsv"
     with pytest.warns(gt.DataWarning) as caught:
         gt.read_table(path)
     said = " ".join(str(warning.message) for warning in caught)

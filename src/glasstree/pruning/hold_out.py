@@ -4,7 +4,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 
 from glasstree.arrays import Array
 from glasstree.checks import fraction, switch
-from glasstree.language import tr, tr_noop
+from glasstree.language import tr_noop
 from glasstree.pruning.method import Pruning
 from glasstree.traverse.reshaping import cheapest_cut
 from glasstree.tree.history import Pruned
@@ -120,8 +120,8 @@ class ReducedError(_HoldOut):
 
     def _rule(self) -> str:
         if self.prune_ties:
-            return super()._rule()
-        return tr("From the deepest, a subtree is cut only if a leaf does strictly better on the validation rows.")
+            return self._summary
+        return tr_noop("From the deepest, a subtree is cut only if a leaf does strictly better on the validation rows.")
 
     def _judge(self, grown: Tree, as_leaf: Array) -> Pruned:
         cut, as_subtree = cheapest_cut(grown, as_leaf, switch("prune_ties", self.prune_ties))

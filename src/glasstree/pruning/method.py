@@ -20,7 +20,8 @@ class Pruning(BaseEstimator):
     """A pruning method. Its options are reached as `pruning__name` in a grid search.
 
     A new one is a dataclass of its options, with `_name`, `_title`, `_summary` and a `_fit` that ends in `_record`.
-    The title, the summary and the headings are marked with `tr_noop`.
+    The title, the summary and the headings are marked with `tr_noop`. Their field {R} is the letter for a cost, which
+    differs among the textbooks.
     """
 
     _name: ClassVar[str]  # as the `pruning` parameter and the model file spell it
@@ -43,8 +44,8 @@ class Pruning(BaseEstimator):
             raise InputError(message)
 
     def _rule(self) -> str:
-        """Its rule with these options, in the user's language."""
-        return tr(self._summary)
+        """The summary that suits its options."""
+        return self._summary
 
     def _uses_validation(self) -> bool:
         """Whether it chooses by held-out rows."""

@@ -19,13 +19,18 @@ _OUTCOMES = {
 
 
 def pruning_blocks(
-    model: Model, method: Pruning | None, decisions: pd.DataFrame, node_paths: dict[int, str], arithmetic: list[Block]
+    model: Model,
+    method: Pruning | None,
+    decisions: pd.DataFrame,
+    node_paths: dict[int, str],
+    arithmetic: list[Block],
+    cost_letter: str,
 ) -> list[Block]:
     """`node_paths` has the conditions that lead to each node of the grown tree that is shown."""
     pruning = model.history.pruning
     if method is None or pruning.method != method._name:
         return []
-    sentences = [method._rule()]
+    sentences = [tr(method._rule(), R=cost_letter)]
     if (decisions["outcome"] == "cut globally").any():
         sentences.append(
             tr("Last, the weakest links are cut while the training errors stay within one standard error.")
@@ -38,7 +43,7 @@ def pruning_blocks(
 
     shown_decisions = decisions[decisions["node"].isin(list(node_paths))]
     if len(shown_decisions):
-        blocks.append(_decisions_table(model, method, shown_decisions, node_paths))
+        blocks.append(_decisions_table(model, method, shown_decisions, node_paths, cost_letter))
     if pruning.path is not None:
         blocks.append(Heading(tr("The sequence of subtrees"), SUBSECTION))
         blocks.append(_path_table(pruning.path))
@@ -63,14 +68,16 @@ def _event_sentences(path: Path | None) -> list[str]:
     return sentences
 
 
-def _decisions_table(model: Model, method: Pruning, decisions: pd.DataFrame, node_paths: dict[int, str]) -> Table:
+def _decisions_table(
+    model: Model, method: Pruning, decisions: pd.DataFrame, node_paths: dict[int, str], cost_letter: str
+) -> Table:
     """A method that uses a validation set shows the whole tree's score on it, before and after each change."""
     validation_weight = model.history.pruning.held_weight
     as_accuracy = task_summaries(model.task).loss_is_error_rate
     if validation_weight:
         headings = _validation_headings(method, as_accuracy=as_accuracy, is_weighted=model.is_weighted)
     else:
-        headings = [tr(heading) for heading in method._headings.values()]
+        headings = [tr(heading, R=cost_letter) for heading in method._headings.values()]
 
     rows = []
     for decision in decisions.to_dict("records"):

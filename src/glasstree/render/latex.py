@@ -16,12 +16,13 @@ from glasstree.render.document import (
     latex_lines,
     with_formulas_grouped,
 )
+from glasstree.render.formulas import Formula
 from glasstree.render.tex_escapes import paragraph_text
 from glasstree.text import printable
 
 _HEADING_COMMANDS = {SECTION: "section", SUBSECTION: "subsection", PARAGRAPH_TITLE: "subsubsection"}
 _CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
-_LINE_WIDTH = 100  # about how many characters of a table fit on a line
+_LINE_WIDTH = 96  # about how many characters of a table fit on a line
 _COLUMN_SPACING = 3  # in characters
 _MIN_WRAPPED_WIDTH = 12
 _MAX_INDENTS = 15  # deeper lines of an outline would leave the page
@@ -34,6 +35,7 @@ _PREAMBLE = r"""\usepackage[margin=2cm]{geometry}
 \raggedright
 \setlength{\parskip}{0.4em}
 \setlength{\LTleft}{1em}
+\setcounter{LTchunksize}{200} % so that one run lines up the columns
 \tracinglostchars=2"""
 
 
@@ -46,8 +48,7 @@ def as_latex(title: str, blocks: Iterable[Block]) -> str:
         elif isinstance(block, Table):
             parts.append(_table(block))
         elif isinstance(block, list):
-            # An empty line before the formulas would add an empty paragraph.
-            parts[-1] += "\n".join(["", r"\begin{align*}", latex_lines(block), r"\end{align*}"])
+            parts.append(_formulas(block))
         elif isinstance(block, Outline):
             parts += [_outline_line(depth, text) for depth, text in block.lines]
         else:
@@ -65,13 +66,18 @@ def as_latex(title: str, blocks: Iterable[Block]) -> str:
     return "\n".join(lines)
 
 
+def _formulas(formulas: list[Formula]) -> str:
+    empty_line_taken_back = r"\vspace{-\baselineskip}"  # TeX starts an empty paragraph before a display
+    return "\n".join([empty_line_taken_back, r"\begin{align*}", latex_lines(formulas), r"\end{align*}"])
+
+
 def _outline_line(depth: int, text: str) -> str:
     return rf"\hspace*{{{2 * min(depth, _MAX_INDENTS)}em}}{_escape(text)}"
 
 
 def _table(table: Table) -> str:
     lines = [rf"{{\small\begin{{longtable}}{{{_column_types(table)}}}", r"\toprule"]
-    lines += [_row(table.headings), r"\midrule\endhead"]
+    lines += [_row(table.headings), r"\midrule"]
     lines += [_row(row, is_bold=position in table.marked) for position, row in enumerate(table.rows)]
     lines += [r"\bottomrule", r"\end{longtable}}"]
     return "\n".join(lines)

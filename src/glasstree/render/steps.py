@@ -13,6 +13,7 @@ from glasstree.language import tr
 from glasstree.render import document
 from glasstree.render.arithmetic.final_tree import final_tree_blocks
 from glasstree.render.arithmetic.methods import PRUNING_ARITHMETIC, SPLIT_ARITHMETIC
+from glasstree.render.arithmetic.notation import notation_of
 from glasstree.render.arithmetic.pruning import PruningInputs
 from glasstree.render.conditions import clause_text
 from glasstree.render.decisions import pruning_blocks
@@ -241,6 +242,7 @@ class Steps:
         paths = _node_paths(grown, n_nodes=len(self._works))
         headings = {node: tr("Node {node}: {path}", node=node, path=path) for node, path in paths.items()}
         decisions = self.pruning
+        notation = notation_of(self._params.textbook)
         split_arithmetic = None
         pruning_arithmetic = []
         ending = []
@@ -248,7 +250,7 @@ class Steps:
             split_arithmetic = SPLIT_ARITHMETIC[grown.task.name](grown, self._params, self._row_numbers)
             writer_class = PRUNING_ARITHMETIC.get(grown.history.pruning.method)
             if writer_class is not None and len(decisions):
-                writer = writer_class(grown, self._pruning_inputs, split_arithmetic.notation)
+                writer = writer_class(grown, self._pruning_inputs, notation)
                 pruning_arithmetic = writer.blocks(decisions.to_dict("records"), headings)
             ending = final_tree_blocks(self._model, self._title, max_depth=int(grown.tree.depths[len(paths) - 1]))
 
@@ -257,7 +259,9 @@ class Steps:
             Heading(tr("Growing {algorithm}", algorithm=tr(self._title))),
             method_paragraph(self._model, self._params),
             *sections.blocks(self._works, headings),
-            *pruning_blocks(self._model, self._pruning_inputs.method, decisions, paths, pruning_arithmetic),
+            *pruning_blocks(
+                self._model, self._pruning_inputs.method, decisions, paths, pruning_arithmetic, notation.cost_letter
+            ),
             *ending,
         ]
 

@@ -34,13 +34,13 @@ MATH_SYMBOLS = {
     "∉": r"\notin",
     "→": r"\rightarrow",
     "…": r"\ldots",
-    "₂": "{}_{2}",
-    "²": "{}^{2}",
     "α": r"\alpha",
     "Δ": r"\Delta",
     "ρ": r"\rho",
     "χ": r"\chi",
     "Σ": r"\Sigma",
+    **{small: f"{{}}_{{{digit}}}" for digit, small in enumerate("₀₁₂₃₄₅₆₇₈₉")},
+    **{small: f"{{}}^{{{digit}}}" for digit, small in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
 }
 _SYMBOL = re.compile("([" + re.escape("".join(MATH_SYMBOLS)) + "])")
 _LIGATURE = re.compile(r"([-',])(?=\1)")  # TeX would set -- as a dash, and '' or ,, as a quotation mark
@@ -53,7 +53,9 @@ def math_text(text: str) -> str:
         if piece in MATH_SYMBOLS:
             parts.append(f"{{{MATH_SYMBOLS[piece]}}}")
         else:
-            parts.append(r"\text{" + _LIGATURE.sub(r"\1}\\text{", piece) + "}")
+            # ctex drops an ordinary space after a Chinese character.
+            words = [_LIGATURE.sub(r"\1}\\text{", word) for word in piece.split(" ")]
+            parts.append(r"\ ".join(rf"\text{{{word}}}" if word else "{}" for word in words))
     return "".join(parts)
 
 

@@ -79,7 +79,7 @@ class CostComplexityArithmetic(PruningArithmetic):
         rounds = last_rounds(self._tree, self._task, path, _MAX_NODES_IN_ROUND)
         if not rounds:
             return []
-        cost = self._notation.node_cost
+        cost = symbol(self._notation.cost_letter)
         blocks: list[Block] = [
             tr("Each round works out g for every inner node, and cuts where it is least. That least g is the next α."),
             equation(symbol("g")(NODE), (cost(NODE) - cost(SUBTREE)) / (magnitude(SUBTREE) - _ONE)),
@@ -115,7 +115,9 @@ class CostComplexityArithmetic(PruningArithmetic):
                 formula = amount(weights[node]) / all_weight * figure(risk / weights[node])
             else:
                 formula = amount(risk) / all_weight
-            lines.append(equation(self._notation.node_cost(node_name(node)), formula, figure(cost, self._scale)))
+            lines.append(
+                equation(symbol(self._notation.cost_letter)(node_name(node)), formula, figure(cost, self._scale))
+            )
         return lines
 
     def _round_blocks(self, current: Round) -> list[Block]:

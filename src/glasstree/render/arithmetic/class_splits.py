@@ -88,23 +88,27 @@ class ClassArithmetic(SplitArithmetic):
         index = self._criterion.impurity_name
         return [index, "score"] if self._needs_fall(work) else [index]
 
+    @property
+    def _compares_what_is_left(self) -> bool:
+        return not isinstance(self._criterion, Entropy | Twoing)
+
     # The symbols.
 
     def _impurity(self, rows: Formula) -> Formula:
         if isinstance(self._criterion, Entropy):
-            return self.notation.entropy(rows)
+            return self._notation.entropy(rows)
         return symbol(self._criterion.impurity_name.capitalize())(rows)
 
     def _mean_impurity(self, rows: Formula, split: Formula) -> Formula:
         if self._criterion.impurity_name == "gini":
-            return self.notation.gini_index(rows, split)
+            return self._notation.gini_index(rows, split)
         return symbol(self._criterion.impurity_name.capitalize())(rows, split)
 
     # The general formulas.
 
     def _definitions(self, subset: Formula) -> list[Formula]:
         criterion = self._criterion
-        notation = self.notation
+        notation = self._notation
         formulas = [equation(_CLASS_SHARE, note=tr("the share of class k among the rows"))]
         formulas.append(equation(subset, note=tr("the rows of one branch")))
         if criterion.impurity_name in _IMPURITIES:
@@ -126,7 +130,7 @@ class ClassArithmetic(SplitArithmetic):
         return formulas
 
     def _definitions_of_gain(self, share: Formula, mean: Formula) -> list[Formula]:
-        notation = self.notation
+        notation = self._notation
         gain = notation.gain(NODE_ROWS, notation.column)
         formulas = [equation(gain, self._impurity(NODE_ROWS) - mean, note=tr_context("information gain", "gain"))]
         if self._criterion.by_ratio:
@@ -141,10 +145,10 @@ class ClassArithmetic(SplitArithmetic):
         return formulas
 
     def _definition_of_twoing(self) -> Formula:
-        left, right = (self.notation.subset(NODE_ROWS, whole(index)) for index in (1, 2))
+        left, right = (self._notation.subset(NODE_ROWS, whole(index)) for index in (1, 2))
         distance = sum_over("k", magnitude(_CLASS_SHARE(left) - _CLASS_SHARE(right)))
         twoing = _twoing(magnitude(left), magnitude(right), magnitude(NODE_ROWS), distance)
-        return equation(_FALL(NODE_ROWS, self.notation.column), twoing, note=tr(self._criterion.score_heading))
+        return equation(_FALL(NODE_ROWS, self._notation.column), twoing, note=tr(self._criterion.score_heading))
 
     # One split.
 
@@ -213,12 +217,12 @@ class ClassArithmetic(SplitArithmetic):
         known_gain = known.impurity - mean_entropy
         lines = []
         if partition.left_out is not None:
-            lines.append(equation(self.notation.gain(KNOWN_ROWS, split), gain, figure(known_gain)))
+            lines.append(equation(self._notation.gain(KNOWN_ROWS, split), gain, figure(known_gain)))
             gain = _on_all_rows(figure(known_gain), work.held, partition)
         if is_best_of_column:
             bits = (known_gain * known.weight / work.held.weight - partition.fall) * work.n_cases
             gain = self._less_charge(gain, record, bits, work.n_cases)
-        lines.append(equation(self.notation.gain(NODE_ROWS, split), gain, figure(record["gain"])))
+        lines.append(equation(self._notation.gain(NODE_ROWS, split), gain, figure(record["gain"])))
         if is_best_of_column and self._criterion.by_ratio:
             lines += self._ratio_lines(work.held, record, split)
         return lines
@@ -240,8 +244,8 @@ class ClassArithmetic(SplitArithmetic):
         split_info = figure(record["split_info"])
         ratio = figure(record["gain"]) / split_info
         return [
-            equation(self.notation.split_info(NODE_ROWS, split), sizes, split_info),
-            equation(self.notation.gain_ratio(NODE_ROWS, split), ratio, figure(record["gain_ratio"])),
+            equation(self._notation.split_info(NODE_ROWS, split), sizes, split_info),
+            equation(self._notation.gain_ratio(NODE_ROWS, split), ratio, figure(record["gain_ratio"])),
         ]
 
     # Several splits.

@@ -9,6 +9,7 @@ class Notation:
 
     column = symbol("a")
     branch_index = "v"
+    cost_letter = "R"  # Zhou has no cost-complexity pruning, so this is Breiman's
 
     def subset(self, rows: Formula, index: Formula) -> Formula:
         return script(rows, above=index)
@@ -28,10 +29,6 @@ class Notation:
     def gini_index(self, rows: Formula, split: Formula) -> Formula:
         return symbol("Gini_index")(rows, split)
 
-    def node_cost(self, node_or_subtree: Formula) -> Formula:
-        """Zhou has no cost-complexity pruning, so this is Breiman's."""
-        return symbol("R")(node_or_subtree)
-
     def terms(self) -> dict[str, str]:
         """What the book calls each figure, by its column in `candidates`."""
         return {"entropy": tr("entropy"), "split_info": tr("split info"), "gain_ratio": tr("gain ratio")}
@@ -42,6 +39,7 @@ class _LiNotation(Notation):
 
     column = symbol("A")
     branch_index = "i"
+    cost_letter = "C"
 
     def subset(self, rows: Formula, index: Formula) -> Formula:
         return script(rows, below=index)
@@ -60,9 +58,6 @@ class _LiNotation(Notation):
 
     def gini_index(self, rows: Formula, split: Formula) -> Formula:
         return symbol("Gini")(rows, split)
-
-    def node_cost(self, node_or_subtree: Formula) -> Formula:
-        return symbol("C")(node_or_subtree)
 
     def terms(self) -> dict[str, str]:
         return {

@@ -7,11 +7,11 @@ from glasstree.arrays import Array
 from glasstree.explain.branches import Partition, RowSet
 from glasstree.explain.candidates import CandidateRecord, NodeCandidates
 from glasstree.grow.params import GrowthParams
-from glasstree.language import tr, tr_context, tr_plural
+from glasstree.language import tr, tr_context
 from glasstree.render.arithmetic.numerals import MAX_TERMS, amount, figure, given
 from glasstree.render.arithmetic.splits import KNOWN_ROWS, NODE_ROWS, SplitArithmetic, any_left_out, best_rows
 from glasstree.render.document import Table
-from glasstree.render.figures import join_figures, without_long_end
+from glasstree.render.figures import join_figures, rows_text, without_long_end
 from glasstree.render.formulas import Formula, equation, ln, magnitude, script, sum_over, symbol, total, whole
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.regression import as_regression
@@ -74,7 +74,7 @@ class NumberArithmetic(SplitArithmetic):
         return _SIDES
 
     def _contents_text(self, held: RowSet) -> str:
-        rows = tr_plural("{n:,} row", "{n:,} rows", held.n_rows)
+        rows = rows_text(held.n_rows)
         weight = amount(held.weight)
         if weight.value == held.n_rows:
             return rows

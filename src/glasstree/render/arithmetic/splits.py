@@ -33,16 +33,19 @@ class SplitArithmetic(ABC):
         self._grown = grown
         self._params = params
         self._row_numbers = row_numbers
-        self.notation = notation_of(params.textbook)
+        self._notation = notation_of(params.textbook)
 
     def introduction(self) -> list[Block]:
         """What the symbols mean, and the formulas."""
-        subset = self.notation.subset(NODE_ROWS, symbol(self.notation.branch_index))
+        subset = self._notation.subset(NODE_ROWS, symbol(self._notation.branch_index))
         sentences = [
             tr("In each node, D is the set of its rows, and |D| is their number or their weight."),
             tr("Nothing is rounded until it is printed, so a book that rounds each step can differ in the last digit."),
         ]
         formulas = self._definitions(subset)
+        criterion = self._params.task.criterion
+        if self._compares_what_is_left and not self._leaves_rows_out and not self._params.discounts_gains:
+            sentences.insert(0, tr("That is the split with the smallest {figure}.", figure=tr(criterion.heading)))
         if self._leaves_rows_out:
             known_share = magnitude(KNOWN_ROWS) / magnitude(NODE_ROWS)
             note = tr("the share of the rows that have a value in the column")
@@ -54,7 +57,8 @@ class SplitArithmetic(ABC):
         held = work.held
         assert held is not None
         members = self._members(NODE_ROWS, held)
-        if np.count_nonzero(held.class_weights) == 1:  # the books do not work out that a pure leaf has no impurity
+        is_plainly_pure = held.n_rows == 1 or np.count_nonzero(held.class_weights) == 1
+        if is_plainly_pure:
             return [members]
         return [members, *self._impurity_lines(NODE_ROWS, held, held)]
 
@@ -118,6 +122,11 @@ class SplitArithmetic(ABC):
         return []
 
     @property
+    def _compares_what_is_left(self) -> bool:
+        """Whether the books compare the impurity that splits leave, and not its fall."""
+        return True
+
+    @property
     def _leaves_rows_out(self) -> bool:
         """Whether a score can be worked out on only the rows that have a value."""
         return self._params.missing != "learned" and any(column.has_missing for column in self._params.schema.columns)
@@ -143,6 +152,7 @@ class SplitArithmetic(ABC):
         if not wants_every_split and not (len(listed) <= MAX_TERMS and self._derives_each(listed)):
             return [*blocks, self._cuts_table(work.held, listed), *self._split_lines(work, best)]
         for record in listed:
+            blocks.append(tr("Split by {condition}:", condition=_branch_text(record["partition"].branches[0])))
             # The column's own record also has the charge for choosing among its splits.
             blocks += self._split_lines(work, best if record["is_best"] else record)
         return [*blocks, self._cuts_table(work.held, listed)]
@@ -173,7 +183,7 @@ class SplitArithmetic(ABC):
 
     def _branch_names(self, partition: Partition) -> list[Formula]:
         rows = scored_rows(partition)
-        return [self.notation.subset(rows, whole(index + 1)) for index in range(len(partition.branches))]
+        return [self._notation.subset(rows, whole(index + 1)) for index in range(len(partition.branches))]
 
     def _members(self, name: Formula, held: RowSet, description: str = "") -> Formula:
         numbers = [whole(number) for number in self._row_numbers[held.rows].tolist()]
