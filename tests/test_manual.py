@@ -3,6 +3,8 @@
 A `console` block holds commands, each followed by its output. The output of a `python` block is the `text` block right
 under it, and without one it must print nothing. In any output, a line of … stands for any lines, and … within a line
 for any text. The examples of a page run in order, and share their files and variables.
+
+A page named `x.zh.md` is the Chinese translation of `x.md`, and is kept in step with it.
 """
 
 import re
@@ -16,7 +18,8 @@ from support.examples import EXAMPLES, PROJECT
 
 from glasstree.ensemble import distilling, teachers
 
-PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/**/*.md"))]
+PAGES = [PROJECT / "README.md", PROJECT / "README.zh.md", *sorted(PROJECT.glob("docs/**/*.md"))]
+CHINESE_PAGES = [page for page in PAGES if page.name.endswith(".zh.md")]
 
 EXAMPLE = re.compile(r"```(python|console)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)
 # A command, which goes on after a backslash, and then the lines up to the next command.
@@ -45,6 +48,21 @@ def anchors(page):
     """The anchors that GitHub gives to the headings of a page."""
     headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
     return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def heading_levels(page):
+    prose = EXAMPLE.sub("", page.read_text("utf-8"))
+    return re.findall(r"^(#+) ", prose, re.MULTILINE)
+
+
+def arguments_of(command):
+    return shlex.split(command.replace("\\\n", ""))
+
+
+def commands_of(page):
+    """The commands of a page, each on one line. A file that one writes may have a translated name, so that is cut."""
+    lines = [" ".join(arguments_of(command)) for command, _ in COMMAND.findall(page.read_text("utf-8"))]
+    return [re.sub(r"(-o|--picture) \S+\.", r"\1 *.", line) for line in lines]
 
 
 @pytest.fixture
@@ -86,7 +104,7 @@ def test_the_examples_print_what_is_shown(page, cli, capfd):
         commands = COMMAND.findall(source)
         assert commands, source
         for command, shown in commands:
-            printed = cli(*shlex.split(command.replace("\\\n", ""))).out
+            printed = cli(*arguments_of(command)).out
             assert is_shown(printed, shown), printed
 
 
@@ -97,6 +115,15 @@ def test_the_links_lead_somewhere(page):
         assert linked.exists(), target
         if anchor:
             assert anchor in anchors(linked), (target, anchor)
+
+
+@pytest.mark.parametrize("page", CHINESE_PAGES, ids=page_name)
+def test_a_chinese_page_is_in_step_with_the_english_one(page):
+    english = page.with_name(page.name.replace(".zh.md", ".md"))
+    assert heading_levels(page) == heading_levels(english)
+    commands = commands_of(page)
+    assert [command for command in commands if " --language zh" not in command] == []
+    assert [command.replace(" --language zh", "") for command in commands] == commands_of(english)
 
 
 def test_the_index_lists_every_page():
