@@ -82,6 +82,16 @@ def test_the_commands_for_a_model_take_a_name(cli):
     assert "Leave out --dask" in cli("fit", "penguins", "--dask", status=2).err
 
 
+@pytest.mark.parametrize(("pruning", "accuracy"), [("none", "42.9%"), ("pre", "71.4%")])
+def test_a_fit_is_scored_on_the_books_validation_rows(cli, pruning, accuracy):
+    printed = cli("fit", "watermelon-2.0-holdout", "--textbook", "zhou", "--pruning", pruning).out
+    assert f"Accuracy on the validation rows: {accuracy}" in printed
+
+
+def test_an_unknown_name_points_to_the_list(cli):
+    assert "run glasstree datasets" in cli("steps", "西瓜", status=2).err
+
+
 def test_the_command_lists_prints_and_writes_them(cli):
     listing = cli("datasets").out
     assert all(name in listing for name in gt.datasets.names())

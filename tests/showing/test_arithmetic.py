@@ -94,7 +94,7 @@ BOOK_EXAMPLES = {
     "Li's gain ratio": (
         gt.C45Classifier(**LI),
         "loan",
-        "g(D, 年龄) = 0.971 − (5/15 × 0.971 + 5/15 × 0.971 + 5/15 × 0.722) = 0.083",
+        "H(D | 年龄) = 5/15 × 0.971 + 5/15 × 0.971 + 5/15 × 0.722 = 0.888 g(D, 年龄) = 0.971 − 0.888 = 0.083",
         "g_R(D, 有工作) = 0.324/0.918 = 0.352",
     ),
     "Li's Gini": (
@@ -115,6 +115,7 @@ BOOK_EXAMPLES = {
         "regression-6",
         "c₁ = (4.5 + 4.75 + 4.91)/3 = 4.720",
         "m(x ≤ 5) = 1.058 + 0.000 = 1.058",
+        "Split on x ≤ 5.",
         "α₅ = min(0.550) = 0.550",
     ),
     "pessimistic": (
@@ -129,6 +130,8 @@ BOOK_EXAMPLES = {
         "= 0.029 Nodes",
         "α₃ = min(0.294) = 0.294",
     ),
+    # 17 distinct values have 16 cuts, of which 14 leave two rows on each side.
+    "charge": (gt.C45Classifier(), "watermelon-3.0", "(4/17 × 0.000 + 13/17 × 0.961) − log₂(14)/17 = 0.038"),
     "error-based": (gt.C45Classifier(), "play-tennis", "= 4 × (1 − 0.25^(1/4)) = 1.172"),
 }
 
@@ -227,6 +230,42 @@ def test_rows_are_numbered_by_a_named_index_only():
     assert "D = {40, 10, 30, 20}" in str(model.steps(X.rename_axis("id"), y, arithmetic=True))
 
 
+def test_pre_pruning_shows_no_node_below_a_refused_split():
+    text = worked(gt.ID3Classifier(pruning="pre", **ZHOU), "watermelon-2.0-holdout").to_text()
+    assert set(re.findall(r"^Node (\d+)", text, re.MULTILINE)) == {"0", "1", "2", "3"}
+    assert "Deeper nodes" not in text
+
+
+def test_rows_that_were_drawn_for_validation_are_named():
+    text = on_one_line(worked(gt.ID3Classifier(pruning="pre", **ZHOU), "watermelon-2.0"))
+    drawn = re.search(r"do not grow the tree: ([\d, ]+)", text)[1]
+    growing = re.search(r"D = {([\d, ]+)}", text)[1]
+    assert sorted(map(int, f"{drawn}, {growing}".split(", "))) == list(range(1, 18))
+    assert f"V = {{{drawn}}}" in text
+
+
+def test_a_pure_node_has_no_rounding_noise():
+    X = [[1], [2], [3], [4], [5], [6], [7]]
+    y = [0.1, 0.1, 0.1, 0.7, 0.7, 0.7, 0.7]
+    assert "e-" not in str(gt.CARTRegressor(pruning=None).fit(X, y).steps(X, y, arithmetic=True))
+
+
+def test_later_pruning_by_hand_is_mentioned():
+    table = datasets.load("watermelon-2.0")
+    model = gt.ID3Classifier(**ZHOU).fit(table.X, table.y)
+    assert "by hand" not in str(model.steps(table.X, table.y))
+    assert "pruned by hand afterwards" in str(model.prune(nodes=1).steps(table.X, table.y))
+
+
+def test_classes_that_are_numbers_stand_apart_from_their_counts():
+    X = [[1], [2], [3], [4]]
+    y = [0, 0, 1, 2]
+    text = on_one_line(gt.CARTClassifier(event=2, pruning=None, min_samples_leaf=1).fit(X, y).steps(X, y))
+    assert (
+        "(“0” 2, “1” 1), Gini 0.0000. It is a leaf, 0, because either all its rows have the event or none has." in text
+    )
+
+
 def test_what_is_refused(cli):
     X, y, _ = random_table(0)
     targets = np.column_stack([y, y])
@@ -253,6 +292,7 @@ HOSTILE = [
     "<script>alert(1)</script>",
     "[a](b) *c* `d`",
     "a--b",
+    "①Ⅱ",
 ]
 
 

@@ -94,6 +94,8 @@ LATEX_COMMANDS = {
     r"\ln": "LN **",
     r"\frac{": "frac(",
     r"\sqrt{": "sqrt(",
+    r"\Bigl": "",
+    r"\Bigr": "",
     r"\times": "*",
     r"\vert": "|",
     r"\le ": "≤ ",

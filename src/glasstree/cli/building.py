@@ -41,6 +41,7 @@ class Setup:
     prepared: PreparedFit
     # Prepares the same rows for an estimator with other parameters. Standard input could not be read a second time.
     prepare_for: Callable[[TreeEstimator], PreparedFit]
+    book_validation: tuple[pd.DataFrame, "pd.Series[Any]"] | None = None  # a dataset's own validation rows, if in use
 
 
 # The rows.
@@ -73,7 +74,10 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
         other_prepared = _prepare_rows(other, rows, held_out_rows, is_users_choice, problem)
         return other_prepared if validation is None else other._with_validation(other_prepared, *validation)
 
-    return Setup(estimator, prepared, prepare_for)
+    if held_out_rows is None or is_users_choice:
+        return Setup(estimator, prepared, prepare_for)
+    is_held_out = rows.X.index.isin(held_out_rows)
+    return Setup(estimator, prepared, prepare_for, (rows.X[is_held_out], rows.y[is_held_out]))
 
 
 def with_event_from_settings(problem: Problem, learner: Learner) -> tuple[Problem, Learner]:

@@ -14,14 +14,14 @@ from glasstree.tables.raw import Options, RawTable, Source
 
 
 def dataset_named(path: Path) -> Entry | None:
-    """The dataset that stands in for this path, or None for a file. A name that is nearly a dataset's is an error."""
+    """The dataset that stands in for this path, or None for a file. A name that may be a mistyped one is an error."""
     name = str(path)
     if name != path.name or path.exists():
         return None
     if name in ENTRIES:
         return ENTRIES[name]
     suggestion = near_match(name, list(ENTRIES))
-    if suggestion:
+    if suggestion or not (path.suffix or is_standard_input(path)):
         message = tr(
             "There is no file or dataset {name!r}.{suggestion} To list the datasets, run glasstree datasets.",
             name=name,

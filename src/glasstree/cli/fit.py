@@ -2,7 +2,7 @@
 
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -17,7 +17,10 @@ from glasstree.file_types import COMPACT_MODEL, HTML, MODEL
 from glasstree.language import tr, tr_noop
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from glasstree.cli.building import Setup
+    from glasstree.estimators.fitted import TreeEstimator
 
 _SCREEN_LINES = 42
 _SHARE_OF_FIT_BESIDE_ESTIMATE = 0.2  # of their time; five folds take about as long as four fits
@@ -84,7 +87,7 @@ def fit(
             else:
                 setup = building.prepare(data, problem, learner, reading)
                 is_small = setup.prepared.dataset.X.size <= _MAX_CELLS_FOR_ESTIMATE
-                should_estimate = is_small if estimate is None else estimate
+                should_estimate = (is_small and setup.book_validation is None) if estimate is None else estimate
                 setup.prepared.warn_of_duplicates(estimating=should_estimate)
         if report is not None:
             building.require_single_tree(setup.prepared, "--report")
@@ -115,6 +118,8 @@ def fit(
         print(reports.screen_text(estimator, _SCREEN_LINES, is_saved=output is not None), flush=True)
         if cross_validation is not None:
             print(f"\n{cross_validation.text}", flush=True)
+        elif estimate is None and setup.book_validation is not None:
+            print(f"\n{_validation_score_text(estimator, *setup.book_validation)}")
         elif estimate is None and not should_estimate and not on_dask:
             note(tr("The table is large, so its score on unseen rows was not estimated. Add --estimate for that."))
     if output is not None:
@@ -123,6 +128,20 @@ def fit(
         write_result(page, report)
     if picture is not None:
         pictures.write_tree(estimator, picture)
+
+
+def _validation_score_text(estimator: "TreeEstimator", X: "pd.DataFrame", y: "pd.Series[Any]") -> str:
+    """The book judges its tree on these rows. Cross-validating its few training rows would only confuse."""
+    import numpy as np
+
+    from glasstree.data.targets import target_columns
+    from glasstree.explain.predictions import model_predictions
+    from glasstree.render.summary import scores_text
+
+    model = estimator._fitted_model
+    actual = model.task.encode(target_columns(y, len(y)))
+    predictions = model_predictions(model, estimator._encode(X), actual, np.ones(len(y)), counts=None)
+    return scores_text(model.task, predictions, tr("the validation rows"), ranking_first=model.task.event is not None)
 
 
 def _check_outputs(sources: list[Path | None], output: Path | None, report: Path | None, picture: Path | None) -> None:

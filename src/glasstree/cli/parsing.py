@@ -58,7 +58,7 @@ def parse_cost(text: str, class_by_name: dict[str, Level]) -> tuple[tuple[Level,
 def _class_pairs(text: str, class_by_name: dict[str, Level]) -> list[tuple[Level, Level]]:
     """Every way to read the text as two classes with a colon between them. A class may itself contain a colon."""
     pairs = []
-    for colon in re.finditer(":", text):
+    for colon in re.finditer("[:：]", text):
         actual = text[: colon.start()].strip()
         predicted = text[colon.end() :].strip()
         if actual in class_by_name and predicted in class_by_name:

@@ -97,7 +97,8 @@ def steps(
     elif file_format == TEXT and arithmetic:  # it ends with the tree
         text = working.to_text()
     elif file_format == TEXT:
-        text = f"{working.to_text()}\n\n{estimator.to_text(max_depth=depth)}"
+        depth_of_children = None if depth is None else depth + 1
+        text = f"{working.to_text()}\n\n{estimator.to_text(max_depth=depth_of_children)}"
     elif file_format == MARKDOWN:
         text = working.to_markdown()
     elif file_format == LATEX:

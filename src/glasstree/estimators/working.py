@@ -1,5 +1,6 @@
 """The methods that show how a tree was grown: the splits that each node compared, and what pruning decided."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -150,7 +151,8 @@ class WorkingMixin(SingleTree):
         if arithmetic and estimator._tree_model.history.pruning.held_weight:
             prepared = estimator._with_validation(prepared, X_val, y_val)
         numbers = RowNumbers(_named_index(X), _named_index(X_val))
-        return estimator._steps(prepared, detail, max_depth, numbers, original=model.tree)
+        steps = estimator._steps(prepared, detail, max_depth, numbers, original=model.tree)
+        return replace(steps, _is_changed_later=self._is_cut_by_hand)
 
     def _fitted_again(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, roles: Roles) -> Self:
         """A copy that has the tree as it was grown. Unless this tree was cut by hand, the fit must give it again."""

@@ -93,6 +93,8 @@ def _summary_of_classes(task: Task, y: Array, weights: Array) -> tuple[float, Ar
 
 
 def _summary_of_numbers(task: Task, y: Array, weights: Array) -> tuple[float, Array, float]:
+    if y.min() == y.max():  # working it out would leave a loss of 1e-30
+        return 0.0, np.empty(0), float(y[0])
     criterion = as_regression(task).criterion
     weight = weights.sum()
     return criterion.total_loss(y[:, None], weights) / weight, np.empty(0), criterion.best_constant(y, weights / weight)

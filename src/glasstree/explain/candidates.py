@@ -28,7 +28,7 @@ from glasstree.workers import Workers
 
 # One row of the table that `candidates_frame` makes, by column name. A column that cannot be split has no figures.
 # For the arithmetic, a record also has its "partition". That of a column's best split has the "listed" records of all
-# the column's splits too, if they are few, and "is_best" marks the one among those that it stands for.
+# the column's splits too, if they are few. Those have "is_listed", and "is_best" marks the one that it stands for.
 CandidateRecord = dict[str, Any]
 
 _MAX_LISTED_CUTS = 40  # in the arithmetic, unless every split is asked for
@@ -200,7 +200,7 @@ class _Describer:
             is_best = _is_same_partition(split.branches, best_branches)
             record = best | self._figures.of(split, y, scored.weights)
             record |= self._of_test(examined, listed[number].test, listed[number].branches, split.gain)
-            record["is_best"] = is_best
+            record |= {"is_listed": True, "is_best": is_best}
             record["chosen"] = best["chosen"] and is_best
             record["tied"] = best["tied"] and is_best
             records.append(record)

@@ -74,11 +74,11 @@ class CostComplexity(Pruning):
     _name = "cost_complexity"
     _title = tr_noop("Cost-complexity pruning")
     _summary = tr_noop(
-        "g(t) = ({R}(t) − {R}(Tt)) ÷ (leaves − 1) in the full tree. The weakest link goes first, changing g above it."
+        "g(t) = ({R}(t) − {R}(T_t)) ÷ (leaves − 1) in the full tree. The weakest link goes first, changing g above it."
     )
     _headings: ClassVar[dict[str, str]] = {
         "as_leaf": tr_noop("{R}(t)"),
-        "as_subtree": tr_noop("{R}(Tt)"),
+        "as_subtree": tr_noop("{R}(T_t)"),
         "n_leaves": tr_noop("leaves"),
         "g": tr_noop("g(t)"),
         "alpha": tr_noop("gone at α"),

@@ -79,6 +79,7 @@ class PrePruning(_HoldOut):
     _title = tr_noop("Pre-pruning")
     _summary = tr_noop("From the top, a split is kept only if it does strictly better on the validation rows.")
     _top_down = True
+    _stops_growth = True
 
     def _judge(self, grown: Tree, as_leaf: Array) -> Pruned:
         as_split = grown.sum_children(as_leaf)

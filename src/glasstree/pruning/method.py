@@ -29,6 +29,7 @@ class Pruning(BaseEstimator):
     _summary: ClassVar[str]  # its rule, as the working states it
     _headings: ClassVar[dict[str, str]] = {}  # for those figures given to `_record` that the working shows
     _top_down: ClassVar[bool] = False  # whether it judges a node before its children
+    _stops_growth: ClassVar[bool] = False  # whether it stands for never growing the nodes below a cut
     _task_type: ClassVar[type] = Task  # the tasks that it is defined for
     _needs_one_target: ClassVar[bool] = False
 

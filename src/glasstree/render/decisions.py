@@ -16,6 +16,7 @@ _OUTCOMES = {
     "raised": tr_noop("raised"),
     "cut globally": tr_noop("cut globally"),
 }
+_OUTCOMES_OF_PRE_PRUNING = {"kept": tr_noop("split made"), "cut": tr_noop("not split")}
 
 
 def pruning_blocks(
@@ -46,7 +47,10 @@ def pruning_blocks(
         blocks.append(_decisions_table(model, method, shown_decisions, node_paths, cost_letter))
     if pruning.path is not None:
         blocks.append(Heading(tr("The sequence of subtrees"), SUBSECTION))
+        blocks.append(_choice_of_subtree(pruning.path))
         blocks.append(_path_table(pruning.path))
+    if method._stops_growth:
+        return [*blocks, tr_plural("The tree has {n:,} leaf.", "The tree has {n:,} leaves.", model.tree.n_leaves)]
     outcome = tr_plural(
         "Of {n:,} leaf, the tree keeps {n_kept:,}.",
         "Of {n:,} leaves, the tree keeps {n_kept:,}.",
@@ -54,6 +58,12 @@ def pruning_blocks(
         n_kept=model.tree.n_leaves,
     )
     return [*blocks, outcome]
+
+
+def _choice_of_subtree(path: Path) -> str:
+    if pd.isna(path.cv_cost[0]):
+        return tr("Each subtree is the best from its α up to the next, so α chooses one of them.")
+    return tr("One subtree is chosen by its cost on held-out rows, from the validation set or from cross-validation.")
 
 
 def _event_sentences(path: Path | None) -> list[str]:
@@ -79,6 +89,7 @@ def _decisions_table(
     else:
         headings = [tr(heading, R=cost_letter) for heading in method._headings.values()]
 
+    outcomes = _OUTCOMES_OF_PRE_PRUNING if method._stops_growth else _OUTCOMES
     rows = []
     for decision in decisions.to_dict("records"):
         node = decision["node"]
@@ -86,7 +97,7 @@ def _decisions_table(
         if validation_weight:
             cells.append(_validation_cell(decision["loss_before"], validation_weight, as_accuracy))
             cells.append(_validation_cell(decision["loss_after"], validation_weight, as_accuracy))
-        rows.append([str(node), without_long_start(node_paths[node]), *cells, tr(_OUTCOMES[decision["outcome"]])])
+        rows.append([str(node), without_long_start(node_paths[node]), *cells, tr(outcomes[decision["outcome"]])])
     alignments = "><" + ">" * len(headings) + "<"
     return Table(
         [tr("node"), tr_context("the conditions that lead to a node", "where"), *headings, ""], rows, alignments

@@ -16,7 +16,7 @@ SUBSECTION = 3
 PARAGRAPH_TITLE = 4
 
 _TEXT_WIDTH = 110
-_TYPESET_WIDTH = 96  # of a formula's line, measured in its plain text
+_TYPESET_WIDTH = 88  # of a formula's line, measured in its plain text
 _FORMULA_STYLE = 'style="margin:0.2em 0;padding-left:3em;text-indent:-2em;text-align:left;overflow-x:auto"'
 _PIECE_STYLE = 'style="margin:0.15em 0"'
 _MARKDOWN_SYNTAX = re.compile(

@@ -87,6 +87,10 @@ class Formula:
         """In brackets, if it would otherwise come apart beside an operator of this precedence."""
         if self.precedence >= precedence:
             return self
+        if any(token.latex.startswith(r"\frac") for token in self.tokens):
+            return Formula(
+                (_tall_bracket("(", r"\Bigl("), *self.tokens, _tall_bracket(")", r"\Bigr)")), value=self.value
+            )
         return Formula(enclosed("(", self, ")").tokens, value=self.value)
 
     def as_token(self) -> Token:
@@ -126,6 +130,11 @@ def _infix(sign: str) -> Token:
 
 def _bracket(sign: str) -> Token:
     return Token(sign, MATH_SYMBOLS.get(sign, sign), f'<mo stretchy="false" lspace="0" rspace="0">{sign}</mo>')
+
+
+def _tall_bracket(sign: str, latex: str) -> Token:
+    """One that stretched to fit would not let a line break inside it."""
+    return Token(sign, latex, f'<mo stretchy="true" minsize="1.8em" maxsize="1.8em" lspace="0" rspace="0">{sign}</mo>')
 
 
 def _joined(parts: Iterable[Formula], *separator: Token) -> tuple[Token, ...]:

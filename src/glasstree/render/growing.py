@@ -7,7 +7,9 @@ from glasstree.errors import listed
 from glasstree.explain.candidates import NodeCandidates
 from glasstree.grow.params import GrowthParams
 from glasstree.kernels import layout
-from glasstree.language import join_sentences, tr, tr_noop, tr_plural
+from glasstree.language import join_sentences, tr, tr_context, tr_noop, tr_plural
+from glasstree.pruning.method import Pruning
+from glasstree.render.arithmetic.notation import notation_of
 from glasstree.render.arithmetic.splits import SplitArithmetic
 from glasstree.render.candidates import candidates_table
 from glasstree.render.document import SUBSECTION, Block, Heading
@@ -23,18 +25,31 @@ _STOPPING_REASONS = {
     layout.NO_TEST: tr_noop("no column has a split that is allowed"),
     layout.LOW_GAIN: tr_noop("its best split is below min_gain or min_impurity_decrease"),
 }
-_MAX_LISTED_SHARED_ROWS = 12
+_MAX_LISTED_ROWS = 12
 
 
 def method_paragraph(model: Model, params: GrowthParams) -> str:
     """How splits were chosen, with all that a reader needs to repeat the arithmetic."""
-    aim = model.task.criterion.aim
+    aim = notation_of(params.textbook).aim(model.task.criterion)
     if params.above_average:
         sentences = [tr("Each node takes the split with the {aim}, among columns of at least average gain.", aim=aim)]
     else:
         sentences = [tr("Each node takes the split with the {aim}.", aim=aim)]
     sentences.append(tr("A tie goes to the first column."))
     return join_sentences([*sentences, *_sentences_on_charges(params), *_sentences_on_rows(model, params)])
+
+
+def sentences_on_holding_out(model: Model, method: Pruning | None, row_numbers: Array) -> Iterator[str]:
+    """Why the figures may not be those of the whole table, or the nodes those of the whole tree."""
+    growing_cases = model.history.pruning.growing_cases
+    if growing_cases is not None and len(growing_cases) == len(row_numbers) and not growing_cases.all():
+        yield tr(
+            "These rows were drawn as the validation set, and do not grow the tree: {numbers}. To choose the rows "
+            "yourself, use X_val or --validation-rows.",
+            numbers=listed(row_numbers[growing_cases == 0].tolist(), _MAX_LISTED_ROWS),
+        )
+    if method is not None and method._stops_growth:
+        yield tr("This part finds each node's best split. The next says whether pre-pruning lets that split be made.")
 
 
 def _sentences_on_charges(params: GrowthParams) -> Iterator[str]:
@@ -84,6 +99,8 @@ def stopping_reason(work: NodeCandidates, grown: Tree, params: GrowthParams) -> 
     """Why a node of the grown tree is a leaf, in words that can follow "because"."""
     if not grown.nodes["weight"][work.node]:
         return tr("it has no rows")
+    if work.status == layout.PURE and params.task.event is not None and params.task.n_labels > 2:
+        return tr("either all its rows have the event or none has")
     if work.status in _STOPPING_REASONS:
         return tr(_STOPPING_REASONS[work.status])
     if grown.depths[work.node] == params.max_depth:
@@ -111,11 +128,11 @@ class NodeSections:
         self._row_numbers = row_numbers
         self._arithmetic = arithmetic
         self._figures = leaf_figures(grown)
-        self._summaries = node_summaries(grown)
+        self._summaries = node_summaries(grown, notation_of(params.textbook).impurity_term(grown.task.criterion))
 
-    def blocks(self, works: list[NodeCandidates], headings: dict[int, str]) -> list[Block]:
-        """The nodes come depth first, as in textbooks."""
-        work_by_node = {work.node: work for work in works}
+    def blocks(self, works: list[NodeCandidates], headings: dict[int, str], nodes: set[int]) -> list[Block]:
+        """Sections for those of the `nodes` that are among the `works`. They come depth first, as in textbooks."""
+        work_by_node = {work.node: work for work in works if work.node in nodes}
         blocks = [] if self._arithmetic is None else self._arithmetic.introduction()
         stack = [0]
         while stack:
@@ -124,7 +141,7 @@ class NodeSections:
             blocks += self._node_blocks(work_by_node[node])
             stack += [child for child in reversed(self._tree.children(node)) if child in work_by_node]
 
-        n_hidden = len(self._tree) - len(work_by_node)
+        n_hidden = len(nodes) - len(work_by_node)
         if n_hidden:
             message = tr_plural(
                 "{n:,} node lies below the depth that is shown.",
@@ -177,15 +194,15 @@ class NodeSections:
             )
         if not parts:
             return ""
-        return tr("It has {parts_of_rows}.", parts_of_rows=listed(parts, _MAX_LISTED_SHARED_ROWS, show=str))
+        return tr("It has {parts_of_rows}.", parts_of_rows=listed(parts, _MAX_LISTED_ROWS, show=str))
 
     def _choice_sentence(self, work: NodeCandidates) -> str:
         winner = next(candidate for candidate in work.best_splits if candidate["chosen"])
-        column = winner["column"]
+        column = winner["column"] if self._arithmetic is None else self._arithmetic.split_name(winner)
         if work.node == 0 and self._params.root_column is not None:
             return tr("Split on {column}, as root_feature asks.", column=column)
         tied_columns = [other["column"] for other in work.best_splits if other["tied"] and not other["chosen"]]
         if tied_columns and winner["tied"]:
-            others = listed(tied_columns, show=str)
+            others = listed(tied_columns, show=lambda name: tr_context("a name in a sentence", "{name}", name=name))
             return tr("Split on {column}, which ties with {others} and comes first.", column=column, others=others)
         return tr("Split on {column}.", column=column)

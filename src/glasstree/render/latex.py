@@ -21,7 +21,7 @@ from glasstree.render.tex_escapes import paragraph_text
 from glasstree.text import printable
 
 _HEADING_COMMANDS = {SECTION: "section", SUBSECTION: "subsection", PARAGRAPH_TITLE: "subsubsection"}
-_CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
+_CHINESE = re.compile("[Ⅰ-ⅿ①-⓿\u3000-\u9fff\uff00-\uffef]")
 _LINE_WIDTH = 96  # about how many characters of a table fit on a line
 _COLUMN_SPACING = 3  # in characters
 _MIN_WRAPPED_WIDTH = 12
@@ -37,6 +37,7 @@ _PREAMBLE = r"""\usepackage[margin=2cm]{geometry}
 \setlength{\LTleft}{1em}
 \setcounter{LTchunksize}{200} % so that one run lines up the columns
 \tracinglostchars=2"""
+_NUMERALS_FROM_CHINESE_FONT = r'\xeCJKDeclareCharClass{CJK}{"2160 -> "217F, "2460 -> "24FF}'  # such as Ⅱ and ①
 
 
 def as_latex(title: str, blocks: Iterable[Block]) -> str:
@@ -54,11 +55,13 @@ def as_latex(title: str, blocks: Iterable[Block]) -> str:
         else:
             parts.append(_escape(block))
     body = "\n\n".join(parts)
-    document_class = "ctexart" if _CHINESE.search(body) else "article"
+    has_chinese = _CHINESE.search(body) is not None
+    document_class = "ctexart" if has_chinese else "article"
     lines = [
         "% !TeX program = xelatex",
         rf"\documentclass[a4paper,fleqn]{{{document_class}}}",
         _PREAMBLE,
+        *([_NUMERALS_FROM_CHINESE_FONT] if has_chinese else []),
         r"\begin{document}",
         body,
         r"\end{document}",

@@ -21,8 +21,15 @@ def weight_text(weight: float) -> str:
     return count_text(weight) if is_whole(weight) else figure_text(weight)
 
 
-def named_figure(name: str, figure: str) -> str:
+def _named_figure(name: str, figure: str) -> str:
     return tr_context("a figure with its name", "{name} {figure}", name=name, figure=figure)
+
+
+def class_count(name: str, count: str) -> str:
+    """A name that ends in a digit is quoted, or it would run into the count."""
+    if name[-1:].isdigit():
+        name = f"“{name}”"
+    return tr_context("a class and its rows", "{name} {count}", name=name, count=count)
 
 
 def _sentence(figures: list[str]) -> str:
@@ -32,8 +39,9 @@ def _sentence(figures: list[str]) -> str:
 class NodeSummaries(ABC):
     """The summaries of a grown tree's nodes."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, impurity_term: str) -> None:
         self._model = model
+        self._impurity_term = impurity_term
 
     @abstractmethod
     def summary(self, node: int) -> str:
@@ -53,14 +61,14 @@ class NodeSummaries(ABC):
     def _impurity_text(self, node: int) -> str:
         task = self._model.task
         impurity = task.impurity(self._model.tree, node)
-        return named_figure(tr(task.criterion.label), figure_text(impurity))
+        return _named_figure(self._impurity_term, figure_text(impurity))
 
 
 class ClassificationNodeSummaries(NodeSummaries):
     """Such as "14 rows (no 5, yes 9), entropy 0.9403."."""
 
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
+    def __init__(self, model: Model, impurity_term: str) -> None:
+        super().__init__(model, impurity_term)
         self._figures = ClassificationFigures(model)
 
     def summary(self, node: int) -> str:
@@ -95,17 +103,17 @@ class ClassificationNodeSummaries(NodeSummaries):
         if len(targets) > 1 or np.isnan(by_class).any():
             return total
         parts = []
-        for label, amount in zip(targets[0].classes, by_class.tolist(), strict=True):
-            if amount:
-                parts.append(named_figure(level_text(label), weight_text(amount)))
+        for code in self._model.task.priorities[0]:
+            if by_class[code]:
+                parts.append(class_count(level_text(targets[0].classes[code]), weight_text(by_class[code])))
         return tr_context("a total and its classes", "{total} ({parts})", total=total, parts=listed(parts, show=str))
 
 
 class RegressionNodeSummaries(NodeSummaries):
     """Such as "2 rows, mean 15.00, variance 25.0000, squared error 50.0000."."""
 
-    def __init__(self, model: Model) -> None:
-        super().__init__(model)
+    def __init__(self, model: Model, impurity_term: str) -> None:
+        super().__init__(model, impurity_term)
         self._figures = RegressionFigures(model)
 
     def summary(self, node: int) -> str:
@@ -113,9 +121,9 @@ class RegressionNodeSummaries(NodeSummaries):
         size = self._rows_text(node)
         if self._shows_weight:
             size = tr("{rows} of weight {weight}", rows=size, weight=self._weight_text(node))
-        figures = [size, named_figure(self._prediction_name, self._figures.decision(node)), self._impurity_text(node)]
+        figures = [size, _named_figure(self._prediction_name, self._figures.decision(node)), self._impurity_text(node)]
         if has_squared_loss(model.task):
-            figures.append(named_figure(tr("squared error"), figure_text(model.tree.nodes["loss"][node])))
+            figures.append(_named_figure(tr("squared error"), figure_text(model.tree.nodes["loss"][node])))
         return _sentence(figures)
 
     @property
@@ -133,5 +141,5 @@ _SUMMARIES_BY_TASK: dict[str, type[NodeSummaries]] = {
 }
 
 
-def node_summaries(model: Model) -> NodeSummaries:
-    return _SUMMARIES_BY_TASK[model.task.name](model)
+def node_summaries(model: Model, impurity_term: str) -> NodeSummaries:
+    return _SUMMARIES_BY_TASK[model.task.name](model, impurity_term)

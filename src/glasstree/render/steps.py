@@ -9,7 +9,7 @@ from glasstree.explain.candidates import NodeCandidates, candidates_frame
 from glasstree.explain.clauses import TreeConditions
 from glasstree.explain.decisions import pruning_decisions
 from glasstree.grow.params import GrowthParams
-from glasstree.language import tr
+from glasstree.language import join_sentences, tr
 from glasstree.render import document
 from glasstree.render.arithmetic.final_tree import final_tree_blocks
 from glasstree.render.arithmetic.methods import PRUNING_ARITHMETIC, SPLIT_ARITHMETIC
@@ -19,9 +19,10 @@ from glasstree.render.conditions import clause_text
 from glasstree.render.decisions import pruning_blocks
 from glasstree.render.document import Block, Heading
 from glasstree.render.figures import without_long_end
-from glasstree.render.growing import NodeSections, method_paragraph, stopping_reason
+from glasstree.render.growing import NodeSections, method_paragraph, sentences_on_holding_out, stopping_reason
 from glasstree.render.latex import as_latex
 from glasstree.render.pages import page
+from glasstree.traverse.reshaping import still_reached
 from glasstree.tree.model import Model
 from glasstree.tree.wording import conjunction_separator
 
@@ -73,6 +74,7 @@ class Steps:
     _row_numbers: Array  # by row of the dataset, its number in the user's table, from 1
     _pruning_inputs: PruningInputs
     _has_arithmetic: bool
+    _is_changed_later: bool = False  # whether the user's tree was pruned by hand after this fit
 
     @property
     def candidates(self) -> pd.DataFrame:
@@ -237,6 +239,15 @@ class Steps:
         grown = model.history.pruning.grown or model.tree
         return replace(model, trees=(grown,))
 
+    def _nodes_grown(self) -> set[int]:
+        """Pre-pruning is carried out on a whole tree, but the nodes below a refused split are no part of its story."""
+        grown = self._grown_model.tree
+        method = self._pruning_inputs.method
+        verdicts = self._model.history.pruning.verdicts
+        if method is None or not method._stops_growth or not verdicts:
+            return set(range(len(grown)))
+        return set(still_reached(grown, verdicts["cut"]).tolist())
+
     def _blocks(self) -> list[Block]:
         grown = self._grown_model
         paths = _node_paths(grown, n_nodes=len(self._works))
@@ -252,13 +263,17 @@ class Steps:
             if writer_class is not None and len(decisions):
                 writer = writer_class(grown, self._pruning_inputs, notation)
                 pruning_arithmetic = writer.blocks(decisions.to_dict("records"), headings)
-            ending = final_tree_blocks(self._model, self._title, max_depth=int(grown.tree.depths[len(paths) - 1]))
+            depth_shown = int(grown.tree.depths[len(paths) - 1])
+            ending = final_tree_blocks(self._model, self._title, max_depth=depth_shown + 1)
+        if self._is_changed_later:
+            ending.append(tr("This is the fit. The model was pruned by hand afterwards, so its tree is now smaller."))
 
         sections = NodeSections(grown, self._params, self._row_numbers, split_arithmetic)
+        on_holding_out = sentences_on_holding_out(self._model, self._pruning_inputs.method, self._row_numbers)
         return [
             Heading(tr("Growing {algorithm}", algorithm=tr(self._title))),
-            method_paragraph(self._model, self._params),
-            *sections.blocks(self._works, headings),
+            join_sentences([method_paragraph(self._model, self._params), *on_holding_out]),
+            *sections.blocks(self._works, headings, self._nodes_grown()),
             *pruning_blocks(
                 self._model, self._pruning_inputs.method, decisions, paths, pruning_arithmetic, notation.cost_letter
             ),

@@ -184,7 +184,7 @@ def _score_figures(found: Score) -> tuple[str, str, str]:
     error = score_text(found.standard_error, measure, spread)
     baseline = score_text(found.baseline, measure, spread)
     if measure in _MEASURES_OF_CLASSES:
-        constant = f'"{value_text(found.baseline_answer)}"'
+        constant = tr_context("a class in quotes", '"{name}"', name=value_text(found.baseline_answer))
     else:
         constant = number_text(float(found.baseline_answer), found.baseline)
     return f"{value} ± {error}", baseline, constant

@@ -81,7 +81,11 @@ class CostComplexityArithmetic(PruningArithmetic):
             return []
         cost = symbol(self._notation.cost_letter)
         blocks: list[Block] = [
-            tr("Each round works out g for every inner node, and cuts where it is least. That least g is the next α."),
+            tr(
+                "Each round works out g for every inner node, and cuts where it is least. That least g is the next α. "
+                "The rounds only make the subtrees from which one is then chosen."
+            ),
+            self._definition_of_cost(path.cost),
             equation(symbol("g")(NODE), (cost(NODE) - cost(SUBTREE)) / (magnitude(SUBTREE) - _ONE)),
             Heading(tr("What each node costs as a leaf"), SUBSECTION),
         ]
@@ -104,14 +108,24 @@ class CostComplexityArithmetic(PruningArithmetic):
         assert self._history.path is not None
         return float(self._history.path.train_cost[-1])
 
+    def _is_by_impurity(self, cost_name: str) -> bool:
+        return cost_name != "error" and self._task.has_probabilities and self._task.for_growing().costs is None
+
+    def _definition_of_cost(self, cost_name: str) -> Formula:
+        cost = symbol(self._notation.cost_letter)(NODE)
+        if self._is_by_impurity(cost_name):
+            note = tr("the node's share of the rows × its impurity")
+            return equation(cost, _NODE_SIZE / symbol("N") * symbol("i")(NODE), note=note)
+        note = tr("the node's errors or loss as a leaf ÷ all the rows")
+        return equation(cost, symbol("E")(NODE) / symbol("N"), note=note)
+
     def _cost_lines(self, first: Round, cost_name: str) -> list[Formula]:
         weights = self._tree.nodes["weight"]
         all_weight = amount(self._tree.total_weight)
-        is_impurity = cost_name != "error" and self._task.has_probabilities and self._task.for_growing().costs is None
         lines = []
         for node, cost in zip(first.nodes.tolist(), first.as_leaf.tolist(), strict=True):
             risk = cost * self._tree.total_weight
-            if is_impurity and weights[node]:
+            if self._is_by_impurity(cost_name) and weights[node]:
                 formula = amount(weights[node]) / all_weight * figure(risk / weights[node])
             else:
                 formula = amount(risk) / all_weight

@@ -1,7 +1,7 @@
 """The arithmetic of pre-pruning and reduced-error pruning, which compare scores on a validation set."""
 
 from glasstree.explain.branches import MAX_LISTED_ROWS
-from glasstree.language import tr
+from glasstree.language import tr, tr_context
 from glasstree.pruning.names import METHODS
 from glasstree.render.arithmetic.numerals import amount, figure, percentage, set_of
 from glasstree.render.arithmetic.pruning import NODE, SUBTREE, Decision, NodeByNode, conclusion, leaves_below
@@ -19,7 +19,7 @@ class ValidationArithmetic(NodeByNode):
     @property
     def _adds_splits(self) -> bool:
         """Pre-pruning starts from a leaf and tries a split. The other method starts from a subtree and tries a leaf."""
-        return METHODS[str(self._history.method)]._top_down
+        return METHODS[str(self._history.method)]._stops_growth
 
     @property
     def _by_accuracy(self) -> bool:
@@ -67,7 +67,7 @@ class ValidationArithmetic(NodeByNode):
             before, after = tr("before the cut"), tr("after the cut")
 
         if self._by_accuracy:
-            name = words(tr("accuracy"))
+            name = words(tr_context("on the validation set", "accuracy"))
             right = amount(_without_noise(weight - decision["loss_before"], weight))
             sides_before = [right / amount(weight), percentage(1 - decision["loss_before"] / weight)]
             sides_after = [(right + removed - added) / amount(weight), percentage(1 - decision["loss_after"] / weight)]

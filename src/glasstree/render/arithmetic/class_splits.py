@@ -18,7 +18,7 @@ from glasstree.render.arithmetic.splits import (
     any_left_out,
     best_rows,
     has_threshold,
-    known_share,
+    on_all_rows,
     scored_rows,
 )
 from glasstree.render.document import Table
@@ -35,7 +35,7 @@ from glasstree.render.formulas import (
     whole,
     words,
 )
-from glasstree.render.node_summaries import named_figure
+from glasstree.render.node_summaries import class_count
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification
 from glasstree.tree.wording import level_text
@@ -113,7 +113,7 @@ class ClassArithmetic(SplitArithmetic):
         formulas.append(equation(subset, note=tr("the rows of one branch")))
         if criterion.impurity_name in _IMPURITIES:
             general, _ = _IMPURITIES[criterion.impurity_name]
-            term = notation.terms().get(criterion.impurity_name) or tr(criterion.label)
+            term = notation.impurity_term(criterion)
             formulas.append(equation(self._impurity(NODE_ROWS), general, note=term))
 
         share = magnitude(subset) / magnitude(NODE_ROWS)
@@ -132,7 +132,12 @@ class ClassArithmetic(SplitArithmetic):
     def _definitions_of_gain(self, share: Formula, mean: Formula) -> list[Formula]:
         notation = self._notation
         gain = notation.gain(NODE_ROWS, notation.column)
-        formulas = [equation(gain, self._impurity(NODE_ROWS) - mean, note=tr_context("information gain", "gain"))]
+        formulas = []
+        conditional_entropy = notation.conditional_entropy(NODE_ROWS, notation.column)
+        if conditional_entropy is not None:
+            formulas.append(equation(conditional_entropy, mean, note=tr("conditional entropy")))
+            mean = conditional_entropy
+        formulas.append(equation(gain, self._impurity(NODE_ROWS) - mean, note=tr_context("information gain", "gain")))
         if self._criterion.by_ratio:
             split_info = notation.split_info(NODE_ROWS, notation.column)
             ratio = notation.gain_ratio(NODE_ROWS, notation.column)
@@ -156,7 +161,7 @@ class ClassArithmetic(SplitArithmetic):
         parts = []
         for code in self._classes_in(held):
             weight = amount(held.class_weights[code]).text
-            parts.append(named_figure(self._class_names[code], weight))
+            parts.append(class_count(self._class_names[code], weight))
         if len(parts) > _MAX_CLASSES_NAMED:
             parts[_MAX_CLASSES_NAMED:] = ["…"]
         return join_figures(parts)
@@ -182,13 +187,13 @@ class ClassArithmetic(SplitArithmetic):
         if isinstance(self._criterion, Entropy):
             return self._gain_lines(work, record, split, total(terms))
         if isinstance(self._criterion, Twoing):
-            twoing = _on_all_rows(self._twoing_of(partition), work.held, partition)
+            twoing = on_all_rows(self._twoing_of(partition), work.held, partition)
             return [equation(_FALL(NODE_ROWS, split), twoing, figure(partition.fall))]
 
         index = figure(record[self._criterion.impurity_name])
         lines = [equation(self._mean_impurity(scored_rows(partition), split), total(terms), index)]
         if self._needs_fall(work):
-            fall = _on_all_rows(figure(known.impurity) - index, work.held, partition)
+            fall = on_all_rows(figure(known.impurity) - index, work.held, partition)
             lines.append(equation(_FALL(NODE_ROWS, split), fall, figure(partition.fall)))
         return lines
 
@@ -211,14 +216,18 @@ class ClassArithmetic(SplitArithmetic):
         assert work.held is not None
         partition: Partition = record["partition"]
         known = partition.known
-        is_best_of_column = "is_best" not in record
-        gain = figure(known.impurity) - mean
+        is_best_of_column = not record.get("is_listed")
         mean_entropy = sum(branch.held.weight * branch.held.impurity for branch in partition.branches) / known.weight
         known_gain = known.impurity - mean_entropy
         lines = []
+        conditional_entropy = self._notation.conditional_entropy(scored_rows(partition), split)
+        if conditional_entropy is not None:
+            lines.append(equation(conditional_entropy, mean, figure(mean_entropy)))
+            mean = figure(mean_entropy)
+        gain = figure(known.impurity) - mean
         if partition.left_out is not None:
             lines.append(equation(self._notation.gain(KNOWN_ROWS, split), gain, figure(known_gain)))
-            gain = _on_all_rows(figure(known_gain), work.held, partition)
+            gain = on_all_rows(figure(known_gain), work.held, partition)
         if is_best_of_column:
             bits = (known_gain * known.weight / work.held.weight - partition.fall) * work.n_cases
             gain = self._less_charge(gain, record, bits, work.n_cases)
@@ -294,9 +303,3 @@ class ClassArithmetic(SplitArithmetic):
 
 def _twoing(left: Formula, right: Formula, both: Formula, distance: Formula) -> Formula:
     return _ONE / _TWO * (left / both) * (right / both) * distance**_TWO
-
-
-def _on_all_rows(on_known_rows: Formula, node: RowSet, partition: Partition) -> Formula:
-    if partition.left_out is None:
-        return on_known_rows
-    return known_share(node, partition) * on_known_rows

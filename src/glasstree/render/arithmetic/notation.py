@@ -1,7 +1,10 @@
 """The symbols and terms of each textbook."""
 
+from glasstree.criteria.base import Criterion
+from glasstree.criteria.entropy import Entropy
+from glasstree.criteria.gini import Gini
 from glasstree.language import tr, tr_context
-from glasstree.render.formulas import Formula, script, symbol
+from glasstree.render.formulas import Formula, related, script, symbol
 
 
 class Notation:
@@ -29,9 +32,19 @@ class Notation:
     def gini_index(self, rows: Formula, split: Formula) -> Formula:
         return symbol("Gini_index")(rows, split)
 
+    def conditional_entropy(self, rows: Formula, split: Formula) -> Formula | None:
+        """None if the book goes straight to the gain."""
+        return None
+
+    def impurity_term(self, criterion: Criterion) -> str:
+        return tr(criterion.label)
+
+    def aim(self, criterion: Criterion) -> str:
+        return criterion.aim
+
     def terms(self) -> dict[str, str]:
-        """What the book calls each figure, by its column in `candidates`."""
-        return {"entropy": tr("entropy"), "split_info": tr("split info"), "gain_ratio": tr("gain ratio")}
+        """What the book calls these columns of `candidates`."""
+        return {"split_info": tr("split info"), "gain_ratio": tr("gain ratio")}
 
 
 class _LiNotation(Notation):
@@ -59,9 +72,19 @@ class _LiNotation(Notation):
     def gini_index(self, rows: Formula, split: Formula) -> Formula:
         return symbol("Gini")(rows, split)
 
+    def conditional_entropy(self, rows: Formula, split: Formula) -> Formula:
+        return symbol("H")(related(rows, "|", split))
+
+    def impurity_term(self, criterion: Criterion) -> str:
+        if isinstance(criterion, Entropy):
+            return tr_context("Li Hang's term", "entropy")
+        return tr_context("Li Hang's term", "Gini") if isinstance(criterion, Gini) else tr(criterion.label)
+
+    def aim(self, criterion: Criterion) -> str:
+        return tr_context("Li Hang's term", "largest gain ratio") if criterion.by_ratio else criterion.aim
+
     def terms(self) -> dict[str, str]:
         return {
-            "entropy": tr_context("Li Hang's term", "entropy"),
             "split_info": tr_context("Li Hang's term", "split info"),
             "gain_ratio": tr_context("Li Hang's term", "gain ratio"),
         }

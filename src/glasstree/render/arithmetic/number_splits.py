@@ -9,7 +9,14 @@ from glasstree.explain.candidates import CandidateRecord, NodeCandidates
 from glasstree.grow.params import GrowthParams
 from glasstree.language import tr, tr_context
 from glasstree.render.arithmetic.numerals import MAX_TERMS, amount, figure, given
-from glasstree.render.arithmetic.splits import KNOWN_ROWS, NODE_ROWS, SplitArithmetic, any_left_out, best_rows
+from glasstree.render.arithmetic.splits import (
+    KNOWN_ROWS,
+    KNOWN_SHARE,
+    SplitArithmetic,
+    any_left_out,
+    best_rows,
+    on_all_rows,
+)
 from glasstree.render.document import Table
 from glasstree.render.figures import join_figures, rows_text, without_long_end
 from glasstree.render.formulas import Formula, equation, ln, magnitude, script, sum_over, symbol, total, whole
@@ -66,7 +73,7 @@ class NumberArithmetic(SplitArithmetic):
             equation(_SPLIT_LOSS(split), split_loss, note=tr("what the two sides of a split leave")),
         ]
         if self._leaves_rows_out:
-            fall = (self._loss(KNOWN_ROWS) - _SPLIT_LOSS(split)) / magnitude(NODE_ROWS)
+            fall = KNOWN_SHARE * ((self._loss(KNOWN_ROWS) - _SPLIT_LOSS(split)) / magnitude(KNOWN_ROWS))
             formulas.append(equation(_FALL(split), fall, note=tr_context("any decrease in impurity", "gain")))
         return formulas
 
@@ -104,7 +111,8 @@ class NumberArithmetic(SplitArithmetic):
         split_loss = figure(record[self._criterion.name], _scale_of_losses(node))
         lines = [equation(_SPLIT_LOSS(split), total(sides), split_loss)]
         if self._needs_fall(work):
-            fall = (_loss_of(partition.known, node) - split_loss) / amount(node.weight)
+            on_known_rows = (_loss_of(partition.known, node) - split_loss) / amount(partition.known.weight)
+            fall = on_all_rows(on_known_rows, node, partition)
             lines.append(equation(_FALL(split), fall, figure(partition.fall, node.impurity)))
         return lines
 

@@ -2,8 +2,6 @@
 
 from abc import ABC, abstractmethod
 
-import numpy as np
-
 from glasstree.arrays import Array
 from glasstree.explain.branches import Branch, Partition, RowSet
 from glasstree.explain.candidates import CandidateRecord, NodeCandidates
@@ -57,8 +55,7 @@ class SplitArithmetic(ABC):
         held = work.held
         assert held is not None
         members = self._members(NODE_ROWS, held)
-        is_plainly_pure = held.n_rows == 1 or np.count_nonzero(held.class_weights) == 1
-        if is_plainly_pure:
+        if not held.impurity:
             return [members]
         return [members, *self._impurity_lines(NODE_ROWS, held, held)]
 
@@ -89,6 +86,12 @@ class SplitArithmetic(ABC):
                 row_weight = script(symbol("w"), below=whole(number))
                 blocks.append(equation(row_weight, amount(weight) * fraction, amount(weight * share)))
         return blocks
+
+    def split_name(self, record: CandidateRecord) -> str:
+        """A split with a branch for each category is named by its column, and any other by its first branch."""
+        if self._params.level_split in ("multiway", "grouped") and not has_threshold(record):
+            return without_long_end(record["column"])
+        return _branch_text(record["partition"].branches[0])
 
     @abstractmethod
     def derived_figures(self, work: NodeCandidates) -> list[str]:
@@ -152,7 +155,7 @@ class SplitArithmetic(ABC):
         if not wants_every_split and not (len(listed) <= MAX_TERMS and self._derives_each(listed)):
             return [*blocks, self._cuts_table(work.held, listed), *self._split_lines(work, best)]
         for record in listed:
-            blocks.append(tr("Split by {condition}:", condition=_branch_text(record["partition"].branches[0])))
+            blocks.append(tr("Split by {condition}:", condition=self.split_name(record)))
             # The column's own record also has the charge for choosing among its splits.
             blocks += self._split_lines(work, best if record["is_best"] else record)
         return [*blocks, self._cuts_table(work.held, listed)]
@@ -163,7 +166,7 @@ class SplitArithmetic(ABC):
         known = partition.known
         return [
             self._members(KNOWN_ROWS, known, tr("the rows that have a value")),
-            equation(KNOWN_SHARE, known_share(node, partition), figure(known.weight / node.weight)),
+            equation(KNOWN_SHARE, _known_share(node, partition), figure(known.weight / node.weight)),
             *self._impurity_lines(KNOWN_ROWS, known, node),
         ]
 
@@ -175,11 +178,7 @@ class SplitArithmetic(ABC):
         for name, branch in zip(self._branch_names(partition), partition.branches, strict=True):
             members.append(self._members(name, branch.held, _branch_text(branch)))
             impurities += self._impurity_lines(name, branch.held, work.held)
-
-        # A split with a branch for each category is named by its column, and any other by its first branch.
-        is_named_by_column = self._params.level_split in ("multiway", "grouped") and not has_threshold(record)
-        split = without_long_end(record["column"]) if is_named_by_column else _branch_text(partition.branches[0])
-        return [*members, *impurities, *self._score_lines(work, record, words(split))]
+        return [*members, *impurities, *self._score_lines(work, record, words(self.split_name(record)))]
 
     def _branch_names(self, partition: Partition) -> list[Formula]:
         rows = scored_rows(partition)
@@ -197,8 +196,14 @@ def scored_rows(partition: Partition) -> Formula:
     return NODE_ROWS if partition.left_out is None else KNOWN_ROWS
 
 
-def known_share(node: RowSet, partition: Partition) -> Formula:
+def _known_share(node: RowSet, partition: Partition) -> Formula:
     return amount(partition.known.weight) / amount(node.weight)
+
+
+def on_all_rows(on_known_rows: Formula, node: RowSet, partition: Partition) -> Formula:
+    if partition.left_out is None:
+        return on_known_rows
+    return _known_share(node, partition) * on_known_rows
 
 
 def has_threshold(record: CandidateRecord) -> bool:
