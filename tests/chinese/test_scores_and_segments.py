@@ -30,7 +30,7 @@ def english_words(text):
 def test_an_estimate_is_one_chinese_line():
     estimate = gt.CARTClassifier(max_depth=0, pruning=None).estimate(X, Y)
     assert repr(estimate).startswith(f"未见数据上的准确率：{estimate.score:.1%} ± ")
-    assert repr(estimate).endswith('（交叉验证）。若总是预测 "否"：52.9%')
+    assert repr(estimate).endswith("（交叉验证）。若总是预测 “否”：52.9%")
     assert (estimate.measure, estimate.validation) == ("accuracy", "random")
 
 

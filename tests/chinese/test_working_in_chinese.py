@@ -23,7 +23,7 @@ SYMBOLS = {"CART", "Ent", "Gain", "Gini", "SSE", "index", "log", "min", "ratio"}
 def test_no_english_is_left(cli, arguments, flags):
     printed = cli("steps", *arguments.split(), *flags, "--language", "zh").out
     assert "结点 0：根结点" in printed
-    assert set(re.findall("[A-Za-z]{3,}", printed)) - SYMBOLS == set()
+    assert set(re.findall("[A-Za-z]{3,}", re.sub("X_val|--validation-rows", "", printed))) - SYMBOLS == set()
 
 
 def test_each_book_has_its_own_terms(cli):

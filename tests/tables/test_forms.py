@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
-from support.examples import EXAMPLES
+from support.examples import DATASET_FILES, EXAMPLES
 from support.saved_tables import CLEAN, HEADER, ROWS, as_csv, as_ods, as_text, as_xlsx
 
 import glasstree as gt
@@ -237,7 +237,7 @@ def test_stray_commas_in_the_watermelon_table():
     assert all(
         cell in said for cell in ("'模糊,' (line 12)", "',蜷缩' (line 13)", "',凹陷' (line 15)", "',稍蜷' (line 16)")
     )
-    assert_frame_equal(gt.read_table(path, merge_spellings=True), gt.read_table(path.with_name("watermelon-2.0.csv")))
+    assert_frame_equal(gt.read_table(path, merge_spellings=True), gt.read_table(DATASET_FILES / "watermelon-2.0.csv"))
 
 
 def test_merged_spellings_take_the_most_common(read):

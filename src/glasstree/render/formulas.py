@@ -72,7 +72,8 @@ class Formula:
         return Formula((fraction,), Precedence.PRODUCT, self.value / other.value)
 
     def __pow__(self, exponent: "Formula") -> "Formula":
-        power = script(self.at_least(Precedence.ATOM), above=exponent)
+        base = Formula((self.at_least(Precedence.ATOM).as_token(),))
+        power = script(base, above=exponent)
         return Formula(power.tokens, Precedence.PRODUCT, self.value**exponent.value)
 
     def __call__(self, *arguments: "Formula") -> "Formula":
@@ -87,7 +88,7 @@ class Formula:
         """In brackets, if it would otherwise come apart beside an operator of this precedence."""
         if self.precedence >= precedence:
             return self
-        if any(token.latex.startswith(r"\frac") for token in self.tokens):
+        if any(r"\frac" in token.latex for token in self.tokens):
             return Formula(
                 (_tall_bracket("(", r"\Bigl("), *self.tokens, _tall_bracket(")", r"\Bigr)")), value=self.value
             )

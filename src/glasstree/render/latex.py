@@ -22,7 +22,7 @@ from glasstree.text import printable
 
 _HEADING_COMMANDS = {SECTION: "section", SUBSECTION: "subsection", PARAGRAPH_TITLE: "subsubsection"}
 _CHINESE = re.compile("[Ⅰ-ⅿ①-⓿\u3000-\u9fff\uff00-\uffef]")
-_LINE_WIDTH = 96  # about how many characters of a table fit on a line
+_LINE_WIDTH = 90  # about how many characters of a table fit on a line
 _COLUMN_SPACING = 3  # in characters
 _MIN_WRAPPED_WIDTH = 12
 _MAX_INDENTS = 15  # deeper lines of an outline would leave the page

@@ -81,6 +81,8 @@ class _LiNotation(Notation):
         return tr_context("Li Hang's term", "Gini") if isinstance(criterion, Gini) else tr(criterion.label)
 
     def aim(self, criterion: Criterion) -> str:
+        if criterion.name == Gini.name:
+            return tr("largest fall in {impurity}", impurity=self.impurity_term(criterion))
         return tr_context("Li Hang's term", "largest gain ratio") if criterion.by_ratio else criterion.aim
 
     def terms(self) -> dict[str, str]:

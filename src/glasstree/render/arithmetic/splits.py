@@ -43,7 +43,13 @@ class SplitArithmetic(ABC):
         formulas = self._definitions(subset)
         criterion = self._params.task.criterion
         if self._compares_what_is_left and not self._leaves_rows_out and not self._params.discounts_gains:
-            sentences.insert(0, tr("That is the split with the smallest {figure}.", figure=tr(criterion.heading)))
+            sentences.insert(
+                0,
+                tr(
+                    "The split with the largest fall is the one with the smallest {figure}.",
+                    figure=tr(criterion.heading),
+                ),
+            )
         if self._leaves_rows_out:
             known_share = magnitude(KNOWN_ROWS) / magnitude(NODE_ROWS)
             note = tr("the share of the rows that have a value in the column")
