@@ -82,3 +82,13 @@ def test_a_column_of_the_wrong_kind_names_both_kinds():
     tree = gt.CARTClassifier(pruning=None).fit(pd.DataFrame({"密度": [0.5, 0.7]}), ["是", "否"])
     with pytest.raises(gt.InputError, match=r"^'密度' 列必须是数值（实际是时长）。"):
         tree.predict(pd.DataFrame({"密度": pd.to_timedelta(["1h"])}))
+
+
+def test_full_width_commas_between_the_columns_are_named(tmp_path):
+    path = tmp_path / "melons.csv"
+    path.write_text("色泽，好瓜\n青绿，是\n乌黑，否\n", encoding="utf-8")
+    with pytest.raises(gt.InputError, match="full-width commas"):
+        gt.read_table(path)
+    assert gt.read_table(path, separator="comma").shape == (2, 1)
+    path.write_text("评语，原文,好瓜\n甜，脆,是\n", encoding="utf-8")
+    assert gt.read_table(path).columns.tolist() == ["评语，原文", "好瓜"]

@@ -97,7 +97,21 @@ def _guess_separator(content: bytes, source: Source) -> str:
         if is_plausible and n_agreeing > best_n_agreeing:
             best_separator = separator
             best_n_agreeing = n_agreeing
+    if best_n_agreeing == 0:
+        _check_not_chinese_commas(content, source)
     return best_separator
+
+
+def _check_not_chinese_commas(content: bytes, source: Source) -> None:
+    """A Chinese keyboard types ， for a comma. It is common within text too, so it is never taken for a separator."""
+    first_line = content[:_START_BYTES].lstrip().partition(b"\n")[0]
+    if "，".encode() in first_line:
+        message = tr(
+            "{name} seems to have full-width commas (，) between its columns. Replace them with ordinary commas (,). "
+            "If it has only one column, add --separator comma.",
+            name=source.name,
+        )
+        raise InputError(message)
 
 
 def _first_widths(content: bytes, separator: str, source: Source) -> list[int]:
