@@ -87,7 +87,7 @@ def test_a_column_of_the_wrong_kind_names_both_kinds():
 def test_full_width_commas_between_the_columns_are_named(tmp_path):
     path = tmp_path / "melons.csv"
     path.write_text("色泽，好瓜\n青绿，是\n乌黑，否\n", encoding="utf-8")
-    with pytest.raises(gt.InputError, match="full-width commas"):
+    with pytest.raises(gt.InputError, match="全角逗号"):
         gt.read_table(path)
     assert gt.read_table(path, separator="comma").shape == (2, 1)
     path.write_text("评语，原文,好瓜\n甜，脆,是\n", encoding="utf-8")
