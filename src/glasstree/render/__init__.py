@@ -5,6 +5,7 @@ What differs by task is chosen from a dict by the task's name. A new task needs 
 - `leaves.py`, for the figures of a node;
 - `task_summaries.py`, for sentences about a whole table or model;
 - `node_summaries.py`, for a node in the working;
+- `arithmetic/methods.py`, for the derivation of its splits;
 - `report_errors.py`, for the report's view of the errors;
 - `picture/leaf_styles.py`, for the colours and bars of a picture;
 - `prediction_plots.py`, for plots of the predictions.
