@@ -187,6 +187,16 @@ def test_every_expression_gives_its_result(model, roles):
     check_every_expression(model.fit(X, y, **given).steps(X, y, arithmetic=True, **given), at_least=50)
 
 
+@pytest.mark.parametrize(
+    "model", [gt.CARTRegressor(pruning="pre"), gt.CARTClassifier(event=1, pruning="pre")], ids=repr
+)
+def test_pre_pruning_by_mean_loss(model):
+    X, y, weights = random_table(7, 0 if isinstance(model, gt.CARTRegressor) else 3, n_rows=60)
+    steps = model.fit(X, y, weights).steps(X, y, sample_weight=weights, arithmetic=True)
+    assert re.search(r"mean loss = \(\S+ − \S+ \+ \S+\)/\S+ = \S+ after the split", on_one_line(steps))
+    check_every_expression(steps, at_least=10)
+
+
 @pytest.mark.parametrize("scale", [1e-9, 1e-3, 1e6, 1e20])
 def test_targets_of_any_size_keep_their_digits(scale):
     table = datasets.load("regression-6")

@@ -106,7 +106,8 @@ class FitMixin(PlanningMixin):
             frame = as_frame(X)
             prepared = self._prepare(frame, y, sample_weight, X_val, y_val, roles=roles)
             # The books try the row numbers as categories on purpose.
-            if prepared.params.textbook is None or isinstance(self.categorical_features, str):
+            lists_categories = not isinstance(self.categorical_features, str)
+            if prepared.params.textbook is None or not lists_categories:
                 warn_of_row_numbers(frame, roles)
             prepared.warn_of_duplicates(estimating=False)
             self._fit(prepared)

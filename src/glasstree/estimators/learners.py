@@ -5,6 +5,7 @@ from typing import Any
 
 from glasstree.estimators.algorithms import ALGORITHMS
 from glasstree.estimators.fitted import TreeEstimator
+from glasstree.language import tr_noop
 from glasstree.render.comparison import CONSTANT_BASELINE, FOREST_BASELINE
 
 _FLAGS = {"pruning": "--pruning", "max_leaf_nodes": "--max-leaves"}  # other parameters are given with --set
@@ -51,20 +52,22 @@ def compared_learners(task_name: str, max_leaves: int | None, has_event: bool = 
     learners = {
         CONSTANT_BASELINE: Learner("cart", {"max_depth": 0}),
         "CART": Learner("cart", limit, effort=5),
-        "CART, 1-SE rule": Learner("cart", limit | {"pruning__standard_errors": 1}),
-        "CART, reduced-error pruning": Learner("cart", limit | {"pruning": "reduced_error"}),
-        "CART, pre-pruning": Learner("cart", limit | {"pruning": "pre"}),
+        tr_noop("CART, 1-SE rule"): Learner("cart", limit | {"pruning__standard_errors": 1}),
+        tr_noop("CART, reduced-error pruning"): Learner("cart", limit | {"pruning": "reduced_error"}),
+        tr_noop("CART, pre-pruning"): Learner("cart", limit | {"pruning": "pre"}),
         "ID3": Learner("id3", limit),
-        "ID3, entropy-loss pruning": Learner("id3", limit | {"pruning": "entropy_loss"}),
+        tr_noop("ID3, entropy-loss pruning"): Learner("id3", limit | {"pruning": "entropy_loss"}),
         "C4.5": Learner("c45", limit),
-        "C4.5, pessimistic pruning": Learner("c45", limit | {"pruning": "pessimistic"}),
+        tr_noop("C4.5, pessimistic pruning"): Learner("c45", limit | {"pruning": "pessimistic"}),
         "C5.0": Learner("c50", limit),
-        "Oblique": Learner("oblique", {"max_leaf_nodes": min(linear_leaves, _LEAVES_OF_LINEAR_TREES)}, effort=20),
+        tr_noop("Oblique"): Learner(
+            "oblique", {"max_leaf_nodes": min(linear_leaves, _LEAVES_OF_LINEAR_TREES)}, effort=20
+        ),
     }
     for n_leaves in distilled_sizes:
         effort = 35 if n_leaves == distilled_sizes[0] else 1  # the first fits the teacher of all
         learners[f"Distilled, up to {n_leaves}"] = Learner("distilled", {"max_leaf_nodes": n_leaves}, effort)
     linear_tests = {"max_leaf_nodes": linear_leaves, "max_terms": 8}
-    learners["Distilled, linear tests"] = Learner("distilled", linear_tests, effort=7)
+    learners[tr_noop("Distilled, linear tests")] = Learner("distilled", linear_tests, effort=7)
     learners[FOREST_BASELINE] = Learner("forest", {"oob_score": False}, effort=15)
     return {name: learner for name, learner in learners.items() if learner.suits(task_name, has_event)}

@@ -16,6 +16,7 @@ from glasstree.estimators.training import PreparedFit
 from glasstree.explain.predictions import Predictions, model_predictions, predict_with_event, scored_event
 from glasstree.language import tr, tr_noop
 from glasstree.render.document import as_html
+from glasstree.render.notebook import without_mathjax
 from glasstree.render.summary import confusion_matrix, method_text, recalls_sentence, scores_text
 from glasstree.tree.layout import LINEAR
 from glasstree.tree.model import Model
@@ -102,8 +103,7 @@ class Estimate(Score):
 
     def _repr_html_(self) -> str:
         paragraphs = as_html(self._text.split("\n"))
-        # Without these classes, a notebook would typeset a label such as "$10 to $50" as a formula.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{paragraphs}</div>'
+        return without_mathjax(paragraphs)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.explain.split_tests import SplitTest
+from glasstree.explain.candidate_tests import CandidateTest
 from glasstree.tree.conditions import Condition
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import as_classification
@@ -33,7 +33,7 @@ class RowSet:
 class Branch:
     condition: Condition
     takes_missing: bool  # whether the rows with a missing value are in it too
-    held: RowSet
+    row_set: RowSet
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Partition:
     branches: list[Branch]  # those that have rows
     known: RowSet  # the rows of all the branches
     left_out: RowSet | None  # those that the score leaves out, since their value is missing
-    fall: float  # the grower's decrease in impurity, per unit of the node's weight
+    impurity_decrease: float  # as the grower found it, per unit of the node's weight
 
 
 class Partitioner:
@@ -58,7 +58,7 @@ class Partitioner:
     def whole(self) -> RowSet:
         return self._row_set(np.arange(len(self._rows)))
 
-    def partition(self, test: SplitTest, branches: Array, fall: float) -> Partition:
+    def partition(self, test: CandidateTest, branches: Array, impurity_decrease: float) -> Partition:
         """`branches` has each row's branch of the test, or a negative number if the row is left out."""
         order = np.argsort(branches, kind="stable")
         keys, starts = np.unique(branches[order], return_index=True)
@@ -68,7 +68,7 @@ class Partitioner:
                 parts.append(Branch(test.conditions[key], key == test.missing_branch, self._row_set(members)))
         left_out = np.flatnonzero(branches < 0)
         known = self._row_set(np.flatnonzero(branches >= 0))
-        return Partition(parts, known, self._row_set(left_out) if len(left_out) else None, fall)
+        return Partition(parts, known, self._row_set(left_out) if len(left_out) else None, impurity_decrease)
 
     def _row_set(self, members: Array) -> RowSet:
         y = self._y[members]

@@ -13,8 +13,8 @@ from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.sparse import as_dense
 from glasstree.explain.branches import Partitioner, RowSet
+from glasstree.explain.candidate_tests import CandidateTest, candidate_test, threshold_candidate
 from glasstree.explain.split_figures import split_figures
-from glasstree.explain.split_tests import SplitTest, split_test, threshold_test
 from glasstree.explain.two_way_splits import TwoWaySplits, two_way_split
 from glasstree.grow.examining import ColumnSplit, ExaminedNode, Examiner
 from glasstree.grow.high_cardinality.orderings import category_table, find_orderings, with_orderings
@@ -55,7 +55,7 @@ class NodeCandidates:
     all_splits: list[CandidateRecord]  # every split of each column, if that was asked for
     shared: dict[int, float]  # by row of the dataset, the fraction in this node of each row that is not here whole
     n_cases: float
-    held: RowSet | None  # the node's rows, for the arithmetic, if it has any
+    row_set: RowSet | None  # the node's rows, for the arithmetic, if it has any
 
 
 def node_candidates(
@@ -149,19 +149,24 @@ class _Describer:
         is_shared = examined.fractions < 1
         shared_rows = examined.rows[is_shared].tolist()
         fraction_by_row = dict(zip(shared_rows, examined.fractions[is_shared].tolist(), strict=True))
-        held = self._partitioner(examined).whole() if self._detail.arithmetic and len(examined.rows) else None
+        row_set = self._partitioner(examined).whole() if self._detail.arithmetic and len(examined.rows) else None
         return NodeCandidates(
-            examined.node, examined.status, best_records, all_records, fraction_by_row, examined.n_cases, held
+            examined.node, examined.status, best_records, all_records, fraction_by_row, examined.n_cases, row_set
         )
 
     def _partitioner(self, examined: ExaminedNode) -> Partitioner:
         return Partitioner(self._params.task, examined.rows, self._dataset.y[examined.rows], examined.weights)
 
-    def _of_test(self, examined: ExaminedNode, test: SplitTest, branches: Array, fall: float) -> CandidateRecord:
+    def _of_test(
+        self, examined: ExaminedNode, test: CandidateTest, branches: Array, impurity_decrease: float
+    ) -> CandidateRecord:
         """The part of a record that says how the split divides the rows."""
         if not self._detail.arithmetic:
             return {"split": test.text}
-        return {"split": test.text, "partition": self._partitioner(examined).partition(test, branches, fall)}
+        return {
+            "split": test.text,
+            "partition": self._partitioner(examined).partition(test, branches, impurity_decrease),
+        }
 
     def _best_of_each_column(self, examined: ExaminedNode) -> list[CandidateRecord]:
         test = self._tree.nodes[examined.node]
@@ -180,7 +185,7 @@ class _Describer:
             }
             split = examined.splits.get(position)
             if split is not None:
-                record |= self._of_test(examined, split_test(split, column, values), split.branches, split.gain)
+                record |= self._of_test(examined, candidate_test(split, column, values), split.branches, split.gain)
                 record["tied"] = split.is_best and has_tie
                 record |= self._figures.of(split, y, examined.weights)
             records.append(record)
@@ -217,7 +222,7 @@ class _Describer:
         missing_branch = NO_ANSWER
         if self._params.missing == "learned" and is_missing.any():
             missing_branch = int(test["fallback"])
-        linear_test = threshold_test(combination, float(test["threshold"]), missing_branch)
+        linear_test = threshold_candidate(combination, float(test["threshold"]), missing_branch)
         linear_split = two_way_split(linear_test, sums > test["threshold"], is_missing)
 
         scored, y = self._two_way_splits.score([linear_split], examined)

@@ -12,7 +12,12 @@ from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset, take_if_given
 from glasstree.data.schema import Column, Kind, Schema
 from glasstree.errors import InputError
-from glasstree.explain.split_tests import SplitTest, category_test, missingness_test, threshold_test
+from glasstree.explain.candidate_tests import (
+    CandidateTest,
+    category_candidate,
+    missingness_candidate,
+    threshold_candidate,
+)
 from glasstree.grow.examining import ExaminedNode, Examiner
 from glasstree.grow.params import GrowthParams
 from glasstree.grow.thresholds import Thresholds
@@ -24,11 +29,11 @@ _MAX_CELLS = 20_000_000  # distinct values × rows, of one column in one node
 
 
 class TwoWaySplit(NamedTuple):
-    test: SplitTest
+    test: CandidateTest
     branches: Array  # for each of the node's rows: 0, 1, or NO_ANSWER if the split leaves it out
 
 
-def two_way_split(test: SplitTest, goes_right: Array, is_missing: Array) -> TwoWaySplit:
+def two_way_split(test: CandidateTest, goes_right: Array, is_missing: Array) -> TwoWaySplit:
     return TwoWaySplit(test, np.where(is_missing, test.missing_branch, goes_right))
 
 
@@ -65,16 +70,16 @@ class TwoWaySplits:
         splits = []
         missing_branches = [NO_ANSWER]
         if self._params.missing == "learned" and is_missing.any():
-            splits.append(TwoWaySplit(missingness_test(column), is_missing.astype(int)))
+            splits.append(TwoWaySplit(missingness_candidate(column), is_missing.astype(int)))
             missing_branches = [1, 0]
         for missing_branch in missing_branches:
             if column.kind is Kind.CATEGORY:
                 for left, right in self._category_subsets(distinct):
-                    test = category_test(column, {0: left, 1: right}, missing_branch)
+                    test = category_candidate(column, {0: left, 1: right}, missing_branch)
                     splits.append(two_way_split(test, ~np.isin(values, left), is_missing))
             else:
                 for threshold in self._thresholds(position, distinct):
-                    test = threshold_test(column, threshold, missing_branch)
+                    test = threshold_candidate(column, threshold, missing_branch)
                     splits.append(two_way_split(test, values > threshold, is_missing))
         return splits
 

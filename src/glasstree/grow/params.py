@@ -103,6 +103,11 @@ class GrowthParams:
         """Whether some columns compete on less than their gains."""
         return bool(self.high_cardinality) or self.charge_choice
 
+    @property
+    def scores_known_rows_only(self) -> bool:
+        """Whether some column is scored without its rows that have a missing value."""
+        return self.missing != "learned" and any(column.has_missing for column in self.schema.columns)
+
     def scoring(self, total_weight: float, every_column: bool = False) -> Scoring:
         """How kernels score a split. With `every_column`, they also finish the columns that cannot win."""
         task = self.task

@@ -18,18 +18,6 @@ from glasstree.render.summary import VALIDATIONS, score_text
 CONSTANT_BASELINE = tr_noop("One answer for all")
 FOREST_BASELINE = tr_noop("Random forest")
 
-# The names that have words in them. The others, such as C4.5, are the same in every language.
-_WORDED_NAMES = (
-    CONSTANT_BASELINE,
-    tr_noop("CART, 1-SE rule"),
-    tr_noop("CART, reduced-error pruning"),
-    tr_noop("CART, pre-pruning"),
-    tr_noop("ID3, entropy-loss pruning"),
-    tr_noop("C4.5, pessimistic pruning"),
-    tr_noop("Oblique"),
-    tr_noop("Distilled, linear tests"),
-    FOREST_BASELINE,
-)
 _NAME_WITH_LIMIT = re.compile(r"Distilled, up to (?P<n_leaves>\d+)")
 
 _MEASURE_HEADINGS = {
@@ -65,7 +53,7 @@ def learner_title(name: str) -> str:
     match = _NAME_WITH_LIMIT.fullmatch(name)
     if match:
         return tr("Distilled, up to {n_leaves}", n_leaves=match["n_leaves"])
-    return tr(name) if name in _WORDED_NAMES else name
+    return tr(name)  # A name without words, such as C4.5, is in no catalogue and stays as it is.
 
 
 def as_losses(scores: "pd.Series[float]", measure: str) -> "pd.Series[float]":

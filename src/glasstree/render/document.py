@@ -1,7 +1,7 @@
 """Headings, paragraphs, tables and formulas, which can be written as terminal text, Markdown or HTML."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from html import escape
 
@@ -42,10 +42,10 @@ class Table:
 
 @dataclass(frozen=True)
 class Outline:
-    """A tree as indented lines. HTML shows its picture instead, if it has one."""
+    """A tree as indented lines. HTML shows its picture instead, if it can be drawn."""
 
     lines: list[tuple[int, str]]  # the depth and the text of each
-    svg: str | None = None
+    draw_svg: Callable[[], str | None]
 
 
 Block = Heading | Table | Formula | Outline | str  # A string is a paragraph.
@@ -166,8 +166,9 @@ def _html_formula(formula: Formula) -> str:
 
 
 def _html_outline(outline: Outline) -> str:
-    if outline.svg is not None:
-        return f'<div class="still">{outline.svg}</div>'
+    svg = outline.draw_svg()
+    if svg is not None:
+        return f'<div class="still">{svg}</div>'
     lines = [f'<p style="margin:0 0 0 {2 * depth}em">{_escape_html(text)}</p>' for depth, text in outline.lines]
     return "\n".join(lines)
 

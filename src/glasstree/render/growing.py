@@ -85,7 +85,7 @@ def _sentences_on_charges(params: GrowthParams) -> Iterator[str]:
 
 
 def _sentences_on_rows(model: Model, params: GrowthParams) -> Iterator[str]:
-    if params.missing != "learned" and any(column.has_missing for column in params.schema.columns):
+    if params.scores_known_rows_only:
         yield tr("A gain is worked out on the known rows, and multiplied by their share.")
     if model.is_weighted:
         yield tr("Impurities and gains are by weight.")

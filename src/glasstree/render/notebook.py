@@ -31,6 +31,11 @@ class DisplayedText(str):
         return preformatted_html(self)
 
 
+def without_mathjax(html: str) -> str:
+    """A notebook would otherwise take the text between two dollar signs for a formula."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
 def preformatted_html(text: str) -> str:
     """Text whose columns line up in a browser as they do in a terminal.
 

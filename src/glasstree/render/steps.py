@@ -21,6 +21,7 @@ from glasstree.render.document import Block, Heading
 from glasstree.render.figures import without_long_end
 from glasstree.render.growing import NodeSections, method_paragraph, sentences_on_holding_out, stopping_reason
 from glasstree.render.latex import as_latex
+from glasstree.render.notebook import without_mathjax
 from glasstree.render.pages import page
 from glasstree.traverse.reshaping import still_reached
 from glasstree.tree.model import Model
@@ -225,8 +226,7 @@ class Steps:
         return self.to_text()
 
     def _repr_html_(self) -> str:
-        # Without these classes, a notebook would take the text between two dollar signs for a formula.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{document.as_html(self._blocks())}</div>'
+        return without_mathjax(document.as_html(self._blocks()))
 
     @property
     def _page_title(self) -> str:

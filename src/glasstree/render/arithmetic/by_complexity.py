@@ -7,7 +7,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.explain.weakest_links import Round, last_rounds
 from glasstree.language import join_items, join_sentences, tr, tr_plural
-from glasstree.render.arithmetic.numerals import amount, figure, given, short_sum
+from glasstree.render.arithmetic.numerals import ONE, amount, figure, given, short_sum
 from glasstree.render.arithmetic.pruning import (
     ALPHA,
     NODE,
@@ -24,7 +24,6 @@ from glasstree.render.document import SUBSECTION, Block, Heading
 from glasstree.render.formulas import Formula, equation, magnitude, script, sum_over, symbol, whole
 from glasstree.tree.layout import TIE
 
-_ONE = whole(1)
 _TREE = symbol("T")
 _NODE_SIZE = script(symbol("N"), below=NODE)
 _MAX_NODES_IN_ROUND = 50
@@ -86,7 +85,7 @@ class CostComplexityArithmetic(PruningArithmetic):
                 "The rounds only make the subtrees from which one is then chosen."
             ),
             self._definition_of_cost(path.cost),
-            equation(symbol("g")(NODE), (cost(NODE) - cost(SUBTREE)) / (magnitude(SUBTREE) - _ONE)),
+            equation(symbol("g")(NODE), (cost(NODE) - cost(SUBTREE)) / (magnitude(SUBTREE) - ONE)),
             Heading(tr("What each node costs as a leaf"), SUBSECTION),
         ]
         n_skipped = rounds[0].number - 1
@@ -144,7 +143,7 @@ class CostComplexityArithmetic(PruningArithmetic):
             as_subtree = short_sum(leaf_costs) or [figure(current.as_subtree[position], self._scale)]
             added_cost = figure(current.as_leaf[position], self._scale) - as_subtree[0]
             strengths.append(figure(current.g[position], self._scale))
-            saved_leaves = whole(int(current.n_leaves[position])) - _ONE
+            saved_leaves = whole(int(current.n_leaves[position])) - ONE
             blocks.append(equation(symbol("g")(node), added_cost / saved_leaves, strengths[-1]))
 
         alpha = script(ALPHA, below=whole(current.number))

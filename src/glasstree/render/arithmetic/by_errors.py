@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 from glasstree.arrays import Array
 from glasstree.language import tr
-from glasstree.render.arithmetic.numerals import MAX_TERMS, amount, figure, given, short_sum
+from glasstree.render.arithmetic.numerals import MAX_TERMS, ONE, TWO, amount, figure, given, short_sum
 from glasstree.render.arithmetic.pruning import (
     NODE,
     SUBTREE,
@@ -24,8 +24,6 @@ _ESTIMATE = symbol("e")
 _CASES = symbol("N")
 _ERRORS = symbol("E")
 _HALF = given(0.5)
-_ONE = whole(1)
-_TWO = whole(2)
 
 
 class _ByTrainingErrors(NodeByNode):
@@ -161,7 +159,7 @@ class ErrorBasedArithmetic(_ByTrainingErrors):
         without_errors = _bound_without_errors(cases, self._confidence)
         if not errors.value:
             return without_errors
-        return (_ONE - errors) * without_errors + errors * self._bound_with_errors(cases, _ONE)
+        return (ONE - errors) * without_errors + errors * self._bound_with_errors(cases, ONE)
 
     def _bound_with_errors(self, cases: Formula, errors: Formula) -> Formula:
         if errors.value + 0.5 >= cases.value:
@@ -170,9 +168,9 @@ class ErrorBasedArithmetic(_ByTrainingErrors):
 
 
 def _bound_without_errors(cases: Formula, confidence: Formula) -> Formula:
-    return cases * (_ONE - confidence ** (_ONE / cases))
+    return cases * (ONE - confidence ** (ONE / cases))
 
 
 def _wilson_bound(cases: Formula, rate: Formula, z: Formula) -> Formula:
-    spread = sqrt(rate * (_ONE - rate) / cases + z**_TWO / (whole(4) * cases**_TWO))
-    return cases * ((rate + z**_TWO / (_TWO * cases) + z * spread) / (_ONE + z**_TWO / cases))
+    spread = sqrt(rate * (ONE - rate) / cases + z**TWO / (whole(4) * cases**TWO))
+    return cases * ((rate + z**TWO / (TWO * cases) + z * spread) / (ONE + z**TWO / cases))

@@ -1,12 +1,14 @@
 """The arithmetic of pre-pruning and reduced-error pruning, which compare scores on a validation set."""
 
+from functools import cached_property
+
 from glasstree.explain.branches import MAX_LISTED_ROWS
 from glasstree.language import tr, tr_context
-from glasstree.pruning.names import METHODS
 from glasstree.render.arithmetic.numerals import amount, figure, percentage, set_of
 from glasstree.render.arithmetic.pruning import NODE, SUBTREE, Decision, NodeByNode, conclusion, leaves_below
 from glasstree.render.document import Block
 from glasstree.render.formulas import Formula, equation, symbol, whole, words
+from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.task_summaries import task_summaries
 
@@ -16,10 +18,14 @@ _WRONG_ROWS = symbol("W")
 
 
 class ValidationArithmetic(NodeByNode):
+    @cached_property
+    def _figures(self) -> LeafFigures:
+        return leaf_figures(self._grown)
+
     @property
     def _adds_splits(self) -> bool:
         """Pre-pruning starts from a leaf and tries a split. The other method starts from a subtree and tries a leaf."""
-        return METHODS[str(self._history.method)]._stops_growth
+        return self._method._stops_growth
 
     @property
     def _by_accuracy(self) -> bool:
@@ -40,7 +46,7 @@ class ValidationArithmetic(NodeByNode):
         else:
             leaves = leaves_below(self._tree, node, self._history.verdicts["cut"])
             subtree_note = tr("as a subtree")
-        leaf_note = tr("as a leaf that predicts {decision}", decision=leaf_figures(self._grown).decision(node))
+        leaf_note = tr("as a leaf that predicts {decision}", decision=self._figures.decision(node))
 
         blocks: list[Block] = []
         if self._validation is not None:

@@ -9,13 +9,13 @@ from glasstree.explain.branches import Partition, RowSet
 from glasstree.explain.candidates import CandidateRecord, NodeCandidates
 from glasstree.grow.params import GrowthParams
 from glasstree.language import tr, tr_context
-from glasstree.render.arithmetic.numerals import amount, figure, short_sum
+from glasstree.render.arithmetic.numerals import ONE, TWO, amount, figure, short_sum
 from glasstree.render.arithmetic.splits import (
+    DECREASE,
     KNOWN_ROWS,
     KNOWN_SHARE,
     NODE_ROWS,
     SplitArithmetic,
-    any_left_out,
     best_rows,
     has_threshold,
     on_all_rows,
@@ -40,9 +40,6 @@ from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification
 from glasstree.tree.wording import level_text
 
-_ONE = whole(1)
-_TWO = whole(2)
-_FALL = symbol("Δ")
 _CLASS_SHARE = script(symbol("p"), below=symbol("k"))
 _MAX_CLASSES_NAMED = 12
 
@@ -52,18 +49,18 @@ def _entropy(shares: list[Formula]) -> Formula:
 
 
 def _gini(shares: list[Formula]) -> Formula:
-    return _ONE - total([share**_TWO for share in shares])
+    return ONE - total([share**TWO for share in shares])
 
 
 def _error_rate(shares: list[Formula]) -> Formula:
-    return _ONE - max(shares, key=lambda share: share.value)
+    return ONE - max(shares, key=lambda share: share.value)
 
 
 # By a criterion's `impurity_name`: its general formula, and the one with the classes' shares put in.
 _IMPURITIES: dict[str, tuple[Formula, Callable[[list[Formula]], Formula]]] = {
     "entropy": (-sum_over("k", _CLASS_SHARE * log2(_CLASS_SHARE)), _entropy),
-    "gini": (_ONE - sum_over("k", _CLASS_SHARE**_TWO), _gini),
-    "error": (_ONE - symbol("max")(_CLASS_SHARE), _error_rate),
+    "gini": (ONE - sum_over("k", _CLASS_SHARE**TWO), _gini),
+    "error": (ONE - symbol("max")(_CLASS_SHARE), _error_rate),
 }
 
 
@@ -86,7 +83,7 @@ class ClassArithmetic(SplitArithmetic):
         if isinstance(self._criterion, Twoing):
             return ["score"]
         index = self._criterion.impurity_name
-        return [index, "score"] if self._needs_fall(work) else [index]
+        return [index, "score"] if self._needs_decrease(work) else [index]
 
     @property
     def _compares_what_is_left(self) -> bool:
@@ -124,9 +121,9 @@ class ClassArithmetic(SplitArithmetic):
             return [*formulas, self._definition_of_twoing()]
         index = self._mean_impurity(NODE_ROWS, notation.column)
         formulas.append(equation(index, mean, note=tr(criterion.heading)))
-        if self._leaves_rows_out:
+        if self._params.scores_known_rows_only:
             fall = self._impurity(KNOWN_ROWS) - self._mean_impurity(KNOWN_ROWS, notation.column)
-            formulas.append(equation(_FALL(NODE_ROWS, notation.column), KNOWN_SHARE * fall, note=tr("fall")))
+            formulas.append(equation(DECREASE(NODE_ROWS, notation.column), KNOWN_SHARE * fall, note=tr("fall")))
         return formulas
 
     def _definitions_of_gain(self, share: Formula, mean: Formula) -> list[Formula]:
@@ -144,7 +141,7 @@ class ClassArithmetic(SplitArithmetic):
             sizes = -sum_over(notation.branch_index, share * log2(share))
             formulas.append(equation(split_info, sizes, note=notation.terms()["split_info"]))
             formulas.append(equation(ratio, gain / split_info, note=notation.terms()["gain_ratio"]))
-        if self._leaves_rows_out:
+        if self._params.scores_known_rows_only:
             on_known_rows = KNOWN_SHARE * notation.gain(KNOWN_ROWS, notation.column)
             formulas.append(equation(gain, on_known_rows, note=tr("with missing values")))
         return formulas
@@ -153,56 +150,55 @@ class ClassArithmetic(SplitArithmetic):
         left, right = (self._notation.subset(NODE_ROWS, whole(index)) for index in (1, 2))
         distance = sum_over("k", magnitude(_CLASS_SHARE(left) - _CLASS_SHARE(right)))
         twoing = _twoing(magnitude(left), magnitude(right), magnitude(NODE_ROWS), distance)
-        return equation(_FALL(NODE_ROWS, self._notation.column), twoing, note=tr(self._criterion.score_heading))
+        return equation(DECREASE(NODE_ROWS, self._notation.column), twoing, note=tr(self._criterion.score_heading))
 
     # One split.
 
-    def _contents_text(self, held: RowSet) -> str:
+    def _contents_text(self, row_set: RowSet) -> str:
         parts = []
-        for code in self._classes_in(held):
-            weight = amount(held.class_weights[code]).text
+        for code in self._classes_in(row_set):
+            weight = amount(row_set.class_weights[code]).text
             parts.append(class_count(self._class_names[code], weight))
         if len(parts) > _MAX_CLASSES_NAMED:
             parts[_MAX_CLASSES_NAMED:] = ["…"]
         return join_figures(parts)
 
-    def _classes_in(self, held: RowSet) -> list[int]:
-        return [code for code in self._class_order if held.class_weights[code]]
+    def _classes_in(self, row_set: RowSet) -> list[int]:
+        return [code for code in self._class_order if row_set.class_weights[code]]
 
-    def _impurity_lines(self, name: Formula, held: RowSet, node: RowSet) -> list[Formula]:
+    def _impurity_lines(self, name: Formula, row_set: RowSet, node: RowSet) -> list[Formula]:
         sides = []
         if self._criterion.impurity_name in _IMPURITIES:  # a criterion that was added later may have no formula yet
             _, with_shares = _IMPURITIES[self._criterion.impurity_name]
-            shares = [amount(held.class_weights[code]) / amount(held.weight) for code in self._classes_in(held)]
+            shares = [
+                amount(row_set.class_weights[code]) / amount(row_set.weight) for code in self._classes_in(row_set)
+            ]
             sides.append(with_shares(shares))
-        return [equation(self._impurity(name), *sides, figure(held.impurity))]
+        return [equation(self._impurity(name), *sides, figure(row_set.impurity))]
 
     def _score_lines(self, work: NodeCandidates, record: CandidateRecord, split: Formula) -> list[Formula]:
-        assert work.held is not None
+        assert work.row_set is not None
         partition: Partition = record["partition"]
         known = partition.known
         terms = [
-            amount(part.held.weight) / amount(known.weight) * figure(part.held.impurity) for part in partition.branches
+            amount(part.row_set.weight) / amount(known.weight) * figure(part.row_set.impurity)
+            for part in partition.branches
         ]
         if isinstance(self._criterion, Entropy):
             return self._gain_lines(work, record, split, total(terms))
         if isinstance(self._criterion, Twoing):
-            twoing = on_all_rows(self._twoing_of(partition), work.held, partition)
-            return [equation(_FALL(NODE_ROWS, split), twoing, figure(partition.fall))]
+            twoing = on_all_rows(self._twoing_of(partition), work.row_set, partition)
+            return [equation(DECREASE(NODE_ROWS, split), twoing, figure(partition.impurity_decrease))]
 
         index = figure(record[self._criterion.impurity_name])
         lines = [equation(self._mean_impurity(scored_rows(partition), split), total(terms), index)]
-        if self._needs_fall(work):
-            fall = on_all_rows(figure(known.impurity) - index, work.held, partition)
-            lines.append(equation(_FALL(NODE_ROWS, split), fall, figure(partition.fall)))
+        if self._needs_decrease(work):
+            fall = on_all_rows(figure(known.impurity) - index, work.row_set, partition)
+            lines.append(equation(DECREASE(NODE_ROWS, split), fall, figure(partition.impurity_decrease)))
         return lines
 
-    def _needs_fall(self, work: NodeCandidates) -> bool:
-        """The smallest index wins only if all columns are scored on the same rows, and none is charged."""
-        return any_left_out(work) or self._params.discounts_gains
-
     def _twoing_of(self, partition: Partition) -> Formula:
-        left, right = (branch.held for branch in partition.branches)
+        left, right = (branch.row_set for branch in partition.branches)
         distances = []
         for code in self._classes_in(partition.known):
             left_share = amount(left.class_weights[code]) / amount(left.weight)
@@ -213,11 +209,13 @@ class ClassArithmetic(SplitArithmetic):
     def _gain_lines(
         self, work: NodeCandidates, record: CandidateRecord, split: Formula, mean: Formula
     ) -> list[Formula]:
-        assert work.held is not None
+        assert work.row_set is not None
         partition: Partition = record["partition"]
         known = partition.known
         is_best_of_column = not record.get("is_listed")
-        mean_entropy = sum(branch.held.weight * branch.held.impurity for branch in partition.branches) / known.weight
+        mean_entropy = (
+            sum(branch.row_set.weight * branch.row_set.impurity for branch in partition.branches) / known.weight
+        )
         known_gain = known.impurity - mean_entropy
         lines = []
         conditional_entropy = self._notation.conditional_entropy(scored_rows(partition), split)
@@ -227,13 +225,13 @@ class ClassArithmetic(SplitArithmetic):
         gain = figure(known.impurity) - mean
         if partition.left_out is not None:
             lines.append(equation(self._notation.gain(KNOWN_ROWS, split), gain, figure(known_gain)))
-            gain = on_all_rows(figure(known_gain), work.held, partition)
+            gain = on_all_rows(figure(known_gain), work.row_set, partition)
         if is_best_of_column:
-            bits = (known_gain * known.weight / work.held.weight - partition.fall) * work.n_cases
+            bits = (known_gain * known.weight / work.row_set.weight - partition.impurity_decrease) * work.n_cases
             gain = self._less_charge(gain, record, bits, work.n_cases)
         lines.append(equation(self._notation.gain(NODE_ROWS, split), gain, figure(record["gain"])))
         if is_best_of_column and self._criterion.by_ratio:
-            lines += self._ratio_lines(work.held, record, split)
+            lines += self._ratio_lines(work.row_set, record, split)
         return lines
 
     def _less_charge(self, gain: Formula, record: CandidateRecord, bits: float, n_cases: float) -> Formula:
@@ -246,7 +244,7 @@ class ClassArithmetic(SplitArithmetic):
 
     def _ratio_lines(self, node: RowSet, record: CandidateRecord, split: Formula) -> list[Formula]:
         partition: Partition = record["partition"]
-        weights = [branch.held.weight for branch in partition.branches]
+        weights = [branch.row_set.weight for branch in partition.branches]
         if self._params.release8 and partition.left_out is not None:  # it counts those rows as one more branch
             weights.append(partition.left_out.weight)
         sizes = _entropy([amount(weight) / amount(sum(weights)) for weight in weights])
@@ -274,9 +272,9 @@ class ClassArithmetic(SplitArithmetic):
 
         rows = []
         for record in listed:
-            sides = [branch.held for branch in record["partition"].branches]
-            contents = [self._contents_text(held) for held in sides]
-            impurities = [figure(held.impurity).text for held in sides]
+            sides = [branch.row_set for branch in record["partition"].branches]
+            contents = [self._contents_text(row_set) for row_set in sides]
+            impurities = [figure(row_set.impurity).text for row_set in sides]
             rows.append([without_long_end(record["split"]), *contents, *impurities, figure(record[figure_name]).text])
         headings = [
             tr("split"),
@@ -302,4 +300,4 @@ class ClassArithmetic(SplitArithmetic):
 
 
 def _twoing(left: Formula, right: Formula, both: Formula, distance: Formula) -> Formula:
-    return _ONE / _TWO * (left / both) * (right / both) * distance**_TWO
+    return ONE / TWO * (left / both) * (right / both) * distance**TWO

@@ -1,5 +1,7 @@
 """The tree that the arithmetic leads to, with which a piece of homework ends."""
 
+from functools import partial
+
 from glasstree.errors import InputError
 from glasstree.explain.clauses import TreeConditions
 from glasstree.language import tr
@@ -13,11 +15,15 @@ from glasstree.tree.wording import condition_text
 
 
 def final_tree_blocks(model: Model, title: str, max_depth: int) -> list[Block]:
+    draw_svg = partial(_svg, model, title, max_depth)
+    return [Heading(tr("The tree")), Outline(_outline(model, max_depth), draw_svg)]
+
+
+def _svg(model: Model, title: str, max_depth: int) -> str | None:
     try:
-        svg = scene_svg(compose(model, title, max_depth, marked=(), direction="auto"))
+        return scene_svg(compose(model, title, max_depth, marked=(), direction="auto"))
     except InputError:  # it has too many boxes to draw
-        svg = None
-    return [Heading(tr("The tree")), Outline(_outline(model, max_depth), svg)]
+        return None
 
 
 def _outline(model: Model, max_depth: int) -> list[tuple[int, str]]:

@@ -10,10 +10,10 @@ from glasstree.grow.params import GrowthParams
 from glasstree.language import tr, tr_context
 from glasstree.render.arithmetic.numerals import MAX_TERMS, amount, figure, given
 from glasstree.render.arithmetic.splits import (
+    DECREASE,
     KNOWN_ROWS,
     KNOWN_SHARE,
     SplitArithmetic,
-    any_left_out,
     best_rows,
     on_all_rows,
 )
@@ -25,7 +25,6 @@ from glasstree.tree.tasks.regression import as_regression
 
 _CONSTANT = symbol("c")
 _SPLIT_LOSS = symbol("m")
-_FALL = symbol("Δ")
 _TARGET = script(symbol("y"), below=symbol("i"))
 _SIDES = [script(symbol("R"), below=whole(index)) for index in (1, 2)]
 
@@ -58,7 +57,7 @@ class NumberArithmetic(SplitArithmetic):
 
     def derived_figures(self, work: NodeCandidates) -> list[str]:
         loss = self._criterion.name
-        return [loss, "gain"] if self._needs_fall(work) else [loss]
+        return [loss, "gain"] if self._needs_decrease(work) else [loss]
 
     def _definitions(self, subset: Formula) -> list[Formula]:
         criterion = self._criterion
@@ -72,53 +71,49 @@ class NumberArithmetic(SplitArithmetic):
             equation(self._loss(rows), *loss, note=tr(criterion.heading)),
             equation(_SPLIT_LOSS(split), split_loss, note=tr("what the two sides of a split leave")),
         ]
-        if self._leaves_rows_out:
+        if self._params.scores_known_rows_only:
             fall = KNOWN_SHARE * ((self._loss(KNOWN_ROWS) - _SPLIT_LOSS(split)) / magnitude(KNOWN_ROWS))
-            formulas.append(equation(_FALL(split), fall, note=tr_context("any decrease in impurity", "gain")))
+            formulas.append(equation(DECREASE(split), fall, note=tr_context("any decrease in impurity", "gain")))
         return formulas
 
     def _branch_names(self, partition: Partition) -> list[Formula]:
         return _SIDES
 
-    def _contents_text(self, held: RowSet) -> str:
-        rows = rows_text(held.n_rows)
-        weight = amount(held.weight)
-        if weight.value == held.n_rows:
+    def _contents_text(self, row_set: RowSet) -> str:
+        rows = rows_text(row_set.n_rows)
+        weight = amount(row_set.weight)
+        if weight.value == row_set.n_rows:
             return rows
         return join_figures([rows, tr("weight {weight}", weight=weight.text)])
 
-    def _impurity_lines(self, name: Formula, held: RowSet, node: RowSet) -> list[Formula]:
+    def _impurity_lines(self, name: Formula, row_set: RowSet, node: RowSet) -> list[Formula]:
         spread = self._spread(node)
-        constant = figure(held.prediction, spread)
-        targets = [given(y, spread) for y in held.y.tolist()]
+        constant = figure(row_set.prediction, spread)
+        targets = [given(y, spread) for y in row_set.y.tolist()]
         mean = []
         loss = []
-        if held.n_rows <= MAX_TERMS and self._criterion.centre == "mean":
-            mean.append(_weighted_sum(targets, held) / amount(held.weight))
-        if held.n_rows <= MAX_TERMS and self._formula is not None:
-            loss.append(_weighted_sum([self._formula.of_row(y, constant) for y in targets], held))
+        if row_set.n_rows <= MAX_TERMS and self._criterion.centre == "mean":
+            mean.append(_weighted_sum(targets, row_set) / amount(row_set.weight))
+        if row_set.n_rows <= MAX_TERMS and self._formula is not None:
+            loss.append(_weighted_sum([self._formula.of_row(y, constant) for y in targets], row_set))
 
         constant_name = _CONSTANT
         if name in _SIDES:
             constant_name = script(_CONSTANT, below=whole(_SIDES.index(name) + 1))
-        return [equation(constant_name, *mean, constant), equation(self._loss(name), *loss, _loss_of(held, node))]
+        return [equation(constant_name, *mean, constant), equation(self._loss(name), *loss, _loss_of(row_set, node))]
 
     def _score_lines(self, work: NodeCandidates, record: CandidateRecord, split: Formula) -> list[Formula]:
-        node = work.held
+        node = work.row_set
         assert node is not None
         partition: Partition = record["partition"]
-        sides = [_loss_of(branch.held, node) for branch in partition.branches]
+        sides = [_loss_of(branch.row_set, node) for branch in partition.branches]
         split_loss = figure(record[self._criterion.name], _scale_of_losses(node))
         lines = [equation(_SPLIT_LOSS(split), total(sides), split_loss)]
-        if self._needs_fall(work):
+        if self._needs_decrease(work):
             on_known_rows = (_loss_of(partition.known, node) - split_loss) / amount(partition.known.weight)
             fall = on_all_rows(on_known_rows, node, partition)
-            lines.append(equation(_FALL(split), fall, figure(partition.fall, node.impurity)))
+            lines.append(equation(DECREASE(split), fall, figure(partition.impurity_decrease, node.impurity)))
         return lines
-
-    def _needs_fall(self, work: NodeCandidates) -> bool:
-        """The smallest loss wins only if all columns are scored on the same rows, and none is charged."""
-        return any_left_out(work) or self._params.discounts_gains
 
     def _derives_each(self, listed: list[CandidateRecord]) -> bool:
         return True
@@ -126,9 +121,9 @@ class NumberArithmetic(SplitArithmetic):
     def _cuts_table(self, node: RowSet, listed: list[CandidateRecord]) -> Table:
         rows = []
         for record in listed:
-            sides = [branch.held for branch in record["partition"].branches]
-            constants = [figure(held.prediction, self._spread(node)).text for held in sides]
-            losses = [_loss_of(held, node).text for held in sides]
+            sides = [branch.row_set for branch in record["partition"].branches]
+            constants = [figure(row_set.prediction, self._spread(node)).text for row_set in sides]
+            losses = [_loss_of(row_set, node).text for row_set in sides]
             split_loss = figure(record[self._criterion.name], _scale_of_losses(node)).text
             rows.append([without_long_end(record["split"]), *constants, *losses, split_loss])
         headings = [tr("split"), "c₁", "c₂", *(self._loss(side).text for side in _SIDES), "m"]
@@ -139,13 +134,13 @@ class NumberArithmetic(SplitArithmetic):
         return self._criterion.as_measure(max(node.impurity, 0.0)) or abs(node.prediction)
 
 
-def _weighted_sum(terms: list[Formula], held: RowSet) -> Formula:
-    weights = [amount(weight) for weight in held.weights.tolist()]
+def _weighted_sum(terms: list[Formula], row_set: RowSet) -> Formula:
+    weights = [amount(weight) for weight in row_set.weights.tolist()]
     return total([term if weight.value == 1 else weight * term for weight, term in zip(weights, terms, strict=True)])
 
 
-def _loss_of(held: RowSet, node: RowSet) -> Formula:
-    return figure(held.impurity * held.weight, _scale_of_losses(node))
+def _loss_of(row_set: RowSet, node: RowSet) -> Formula:
+    return figure(row_set.impurity * row_set.weight, _scale_of_losses(node))
 
 
 def _scale_of_losses(node: RowSet) -> float:

@@ -8,6 +8,8 @@ from glasstree.render.formulas import Formula, enclosed, number, separated, symb
 from glasstree.tree.wording import value_text
 
 MAX_TERMS = 12  # a longer sum is given only by its result
+ONE = whole(1)
+TWO = whole(2)
 
 _DECIMALS = 3  # as in the textbooks
 _MAX_DECIMALS = 15

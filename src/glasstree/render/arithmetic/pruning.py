@@ -44,7 +44,9 @@ class PruningArithmetic(ABC):
         self._tree = grown.tree
         self._task = grown.task
         self._history = grown.history.pruning
-        self._options = {} if inputs.method is None else inputs.method.get_params()
+        assert inputs.method is not None
+        self._method = inputs.method
+        self._options = inputs.method.get_params()
         self._validation = inputs.validation
         self._notation = notation
 

@@ -20,6 +20,7 @@ from glasstree.tree.wording import answer_pieces, condition_text, or_missing
 NODE_ROWS = symbol("D")
 KNOWN_ROWS = symbol("D", tilde=True)
 KNOWN_SHARE = symbol("ρ")
+DECREASE = symbol("Δ")
 
 _MAX_BRANCHES = 40  # of a split that is derived
 
@@ -41,16 +42,12 @@ class SplitArithmetic(ABC):
             tr("Nothing is rounded until it is printed, so a book that rounds each step can differ in the last digit."),
         ]
         formulas = self._definitions(subset)
-        criterion = self._params.task.criterion
-        if self._compares_what_is_left and not self._leaves_rows_out and not self._params.discounts_gains:
-            sentences.insert(
-                0,
-                tr(
-                    "The split with the largest fall is the one with the smallest {figure}.",
-                    figure=tr(criterion.heading),
-                ),
-            )
-        if self._leaves_rows_out:
+        params = self._params
+        if self._compares_what_is_left and not params.scores_known_rows_only and not params.discounts_gains:
+            heading = tr(params.task.criterion.heading)
+            rule = tr("The split with the largest fall is the one with the smallest {figure}.", figure=heading)
+            sentences.insert(0, rule)
+        if params.scores_known_rows_only:
             known_share = magnitude(KNOWN_ROWS) / magnitude(NODE_ROWS)
             note = tr("the share of the rows that have a value in the column")
             formulas.append(equation(KNOWN_SHARE, known_share, note=note))
@@ -58,12 +55,12 @@ class SplitArithmetic(ABC):
 
     def node_blocks(self, work: NodeCandidates) -> list[Block]:
         """A node's rows and its impurity."""
-        held = work.held
-        assert held is not None
-        members = self._members(NODE_ROWS, held)
-        if not held.impurity:
+        row_set = work.row_set
+        assert row_set is not None
+        members = self._members(NODE_ROWS, row_set)
+        if not row_set.impurity:
             return [members]
-        return [members, *self._impurity_lines(NODE_ROWS, held, held)]
+        return [members, *self._impurity_lines(NODE_ROWS, row_set, row_set)]
 
     def candidate_blocks(self, work: NodeCandidates) -> list[Block]:
         blocks: list[Block] = []
@@ -85,7 +82,7 @@ class SplitArithmetic(ABC):
         numbers = self._row_numbers[left_out.rows[:MAX_TERMS]].tolist()
         for index, (branch, child) in enumerate(zip(partition.branches, children, strict=True), start=1):
             share = tree.nodes["share"][child]
-            fraction = amount(branch.held.weight) / amount(partition.known.weight)
+            fraction = amount(branch.row_set.weight) / amount(partition.known.weight)
             name = script(symbol("r", tilde=True), below=whole(index))
             blocks.append(equation(name, fraction, figure(share), note=_branch_text(branch)))
             for number, weight in zip(numbers, left_out.weights.tolist(), strict=False):
@@ -108,11 +105,11 @@ class SplitArithmetic(ABC):
         """The general formulas, in which `subset` is the rows of a branch."""
 
     @abstractmethod
-    def _contents_text(self, held: RowSet) -> str:
+    def _contents_text(self, row_set: RowSet) -> str:
         """What the rows hold, such as "yes 3, no 2"."""
 
     @abstractmethod
-    def _impurity_lines(self, name: Formula, held: RowSet, node: RowSet) -> list[Formula]:
+    def _impurity_lines(self, name: Formula, row_set: RowSet, node: RowSet) -> list[Formula]:
         """The impurity of some of the node's rows."""
 
     @abstractmethod
@@ -135,13 +132,13 @@ class SplitArithmetic(ABC):
         """Whether the books compare the impurity that splits leave, and not its fall."""
         return True
 
-    @property
-    def _leaves_rows_out(self) -> bool:
-        """Whether a score can be worked out on only the rows that have a value."""
-        return self._params.missing != "learned" and any(column.has_missing for column in self._params.schema.columns)
+    def _needs_decrease(self, work: NodeCandidates) -> bool:
+        """The smallest impurity left wins only if all columns are scored on the same rows, and none is charged."""
+        leaves_rows_out = any(record["split"] and record["partition"].left_out for record in work.best_splits)
+        return leaves_rows_out or self._params.discounts_gains
 
     def _column_blocks(self, work: NodeCandidates, best: CandidateRecord) -> list[Block]:
-        assert work.held is not None
+        assert work.row_set is not None
         partition = best["partition"]
         listed = best.get("listed", [])
         if len(partition.branches) > _MAX_BRANCHES:
@@ -150,7 +147,7 @@ class SplitArithmetic(ABC):
                 tr_plural("Its {n:,} branch is not written out.", "Its {n:,} branches are not written out.", n_branches)
             ]
 
-        blocks: list[Block] = [*self._known_lines(work.held, partition)]
+        blocks: list[Block] = [*self._known_lines(work.row_set, partition)]
         if len(listed) <= 1:
             if not listed and has_threshold(best):
                 blocks.append(tr("Only the best threshold is shown."))
@@ -159,12 +156,12 @@ class SplitArithmetic(ABC):
             blocks.append(_thresholds_line(listed, best["column"]))
         wants_every_split = bool(work.all_splits)
         if not wants_every_split and not (len(listed) <= MAX_TERMS and self._derives_each(listed)):
-            return [*blocks, self._cuts_table(work.held, listed), *self._split_lines(work, best)]
+            return [*blocks, self._cuts_table(work.row_set, listed), *self._split_lines(work, best)]
         for record in listed:
             blocks.append(tr("Split by {condition}:", condition=self.split_name(record)))
             # The column's own record also has the charge for choosing among its splits.
             blocks += self._split_lines(work, best if record["is_best"] else record)
-        return [*blocks, self._cuts_table(work.held, listed)]
+        return [*blocks, self._cuts_table(work.row_set, listed)]
 
     def _known_lines(self, node: RowSet, partition: Partition) -> list[Formula]:
         if partition.left_out is None:
@@ -177,25 +174,25 @@ class SplitArithmetic(ABC):
         ]
 
     def _split_lines(self, work: NodeCandidates, record: CandidateRecord) -> list[Block]:
-        assert work.held is not None
+        assert work.row_set is not None
         partition = record["partition"]
         members: list[Block] = []
         impurities: list[Block] = []
         for name, branch in zip(self._branch_names(partition), partition.branches, strict=True):
-            members.append(self._members(name, branch.held, _branch_text(branch)))
-            impurities += self._impurity_lines(name, branch.held, work.held)
+            members.append(self._members(name, branch.row_set, _branch_text(branch)))
+            impurities += self._impurity_lines(name, branch.row_set, work.row_set)
         return [*members, *impurities, *self._score_lines(work, record, words(self.split_name(record)))]
 
     def _branch_names(self, partition: Partition) -> list[Formula]:
         rows = scored_rows(partition)
         return [self._notation.subset(rows, whole(index + 1)) for index in range(len(partition.branches))]
 
-    def _members(self, name: Formula, held: RowSet, description: str = "") -> Formula:
-        numbers = [whole(number) for number in self._row_numbers[held.rows].tolist()]
-        note = self._contents_text(held)
+    def _members(self, name: Formula, row_set: RowSet, description: str = "") -> Formula:
+        numbers = [whole(number) for number in self._row_numbers[row_set.rows].tolist()]
+        note = self._contents_text(row_set)
         if description:
             note = tr_context("a branch", "{condition}: {contents}", condition=description, contents=note)
-        return equation(name, set_of(numbers, held.n_rows), note=note)
+        return equation(name, set_of(numbers, row_set.n_rows), note=note)
 
 
 def scored_rows(partition: Partition) -> Formula:
@@ -214,11 +211,6 @@ def on_all_rows(on_known_rows: Formula, node: RowSet, partition: Partition) -> F
 
 def has_threshold(record: CandidateRecord) -> bool:
     return record["partition"].branches[0].condition.relation is Relation.AT_MOST
-
-
-def any_left_out(work: NodeCandidates) -> bool:
-    """Whether some column of the node is scored on only a part of the rows."""
-    return any(record["split"] and record["partition"].left_out for record in work.best_splits)
 
 
 def best_rows(listed: list[CandidateRecord]) -> list[int]:

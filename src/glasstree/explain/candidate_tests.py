@@ -13,7 +13,7 @@ from glasstree.tree.layout import NO_ANSWER, THRESHOLD
 from glasstree.tree.wording import answer_pieces, level_text
 
 
-class SplitTest(NamedTuple):
+class CandidateTest(NamedTuple):
     conditions: dict[int, Condition]  # by branch, for those that have rows
     missing_branch: int = NO_ANSWER  # the branch that also takes the rows with a missing value
 
@@ -36,34 +36,34 @@ class SplitTest(NamedTuple):
         return " | ".join(branch_texts)
 
 
-def split_test(split: ColumnSplit, column: Column, values: Array) -> SplitTest:
+def candidate_test(split: ColumnSplit, column: Column, values: Array) -> CandidateTest:
     """`values` are those of the node's rows in the column. Only the categories among them are named."""
     if parts_known_from_missing(split.test):
-        return missingness_test(column)
+        return missingness_candidate(column)
     is_missing = np.isnan(values)
     missing_branch = int(split.branches[is_missing][0]) if is_missing.any() else NO_ANSWER
     if split.test["kind"] == THRESHOLD:
-        return threshold_test(column, float(split.test["threshold"]), missing_branch)
+        return threshold_candidate(column, float(split.test["threshold"]), missing_branch)
 
     codes, first_rows = np.unique(values[~is_missing], return_index=True)
     branches = split.branches[~is_missing][first_rows]
     codes_by_branch: dict[int, list[int]] = {}
     for code, branch in zip(codes, branches, strict=True):
         codes_by_branch.setdefault(int(branch), []).append(int(code))
-    return category_test(column, codes_by_branch, missing_branch)
+    return category_candidate(column, codes_by_branch, missing_branch)
 
 
-def missingness_test(column: Column) -> SplitTest:
-    return SplitTest({0: Condition(column, Relation.KNOWN), 1: Condition(column, Relation.MISSING)})
+def missingness_candidate(column: Column) -> CandidateTest:
+    return CandidateTest({0: Condition(column, Relation.KNOWN), 1: Condition(column, Relation.MISSING)})
 
 
-def threshold_test(column: Column, threshold: float, missing_branch: int) -> SplitTest:
+def threshold_candidate(column: Column, threshold: float, missing_branch: int) -> CandidateTest:
     conditions = {0: Condition(column, Relation.AT_MOST, threshold), 1: Condition(column, Relation.ABOVE, threshold)}
-    return SplitTest(conditions, missing_branch)
+    return CandidateTest(conditions, missing_branch)
 
 
-def category_test(column: Column, codes_by_branch: dict[int, list[int]], missing_branch: int) -> SplitTest:
+def category_candidate(column: Column, codes_by_branch: dict[int, list[int]], missing_branch: int) -> CandidateTest:
     conditions = {}
     for branch, codes in sorted(codes_by_branch.items()):
         conditions[branch] = Condition(column, Relation.IN, levels=tuple(column.levels[code] for code in codes))
-    return SplitTest(conditions, missing_branch)
+    return CandidateTest(conditions, missing_branch)
