@@ -7,10 +7,11 @@ import pandas as pd
 import pytest
 
 import glasstree as gt
+from glasstree.traverse.grafting import Replacement, graft
 from glasstree.traverse.recounting import recount
 from glasstree.traverse.reshaping import cut_tree
 from glasstree.traverse.routing import find_ends, predict_values
-from glasstree.tree.building import NodeRecord, Split, build_tree, graft, node_records, threshold_test
+from glasstree.tree.building import NodeRecord, Split, build_tree, node_records, threshold_test
 from glasstree.tree.layout import SHARED
 
 LEARNERS = {
@@ -66,7 +67,7 @@ def test_grafting_a_subtree_back_undoes_a_cut(fitted):
         subtree = build_tree([records[node]._replace(share=1.0), *records[1:]])
         cut = cut_tree(tree, np.arange(len(tree)) == node)
         assert cut.n_leaves == tree.n_leaves - subtree.n_leaves + 1
-        assert node_records(graft(cut, node, subtree)) == records
+        assert node_records(graft(cut, {node: Replacement(subtree)}).tree) == records
 
 
 def test_recounting_a_blank_tree_gives_what_the_grower_counted(fitted):

@@ -169,12 +169,13 @@ def _warn_if_precision_is_lost(values: Values, encoded: Array, name: str, kind: 
 
 
 def with_widths(schema: Schema, frame: Frame) -> Schema:
-    """The schema of a training table, with the width of each column of narrow floats recorded."""
-    if schema.all_numbers and frame.numbers is not None:
-        widths = frame.narrow_widths(range(len(schema.columns)))
+    """The schema, with the width of each of this table's columns of narrow floats recorded."""
+    positions = column_positions(frame, schema, owner="")
+    if schema.all_numbers and frame.shape[1] == len(positions) and frame.numbers is not None:
+        widths = frame.narrow_widths(positions)
     else:
-        numeric = [position for position, column in enumerate(schema.columns) if column.kind is Kind.NUMBER]
-        widths = {position: width_of(frame.column(position)) for position in numeric}
+        numeric = [index for index, column in enumerate(schema.columns) if column.kind is Kind.NUMBER]
+        widths = {index: width_of(frame.column(positions[index])) for index in numeric}
     columns = list(schema.columns)
     for position, width in widths.items():
         if width != FULL_WIDTH:

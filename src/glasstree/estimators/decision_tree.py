@@ -4,14 +4,14 @@ from typing import Literal, overload
 
 import pandas as pd
 
+from glasstree.estimators.editing import EditingMixin
 from glasstree.estimators.pictures import PicturesMixin
 from glasstree.estimators.report import ReportMixin
-from glasstree.estimators.segments import SegmentsMixin
 from glasstree.render.ensembles import rule_set_frame
 from glasstree.render.rules import rules_frame, rules_text
 
 
-class BaseDecisionTree(ReportMixin, PicturesMixin, SegmentsMixin):
+class BaseDecisionTree(ReportMixin, PicturesMixin, EditingMixin):
     """A single tree with everything that it can show: its working, its report, its pictures, rules and segments."""
 
     @overload

@@ -3,6 +3,8 @@
 from abc import abstractmethod
 from typing import Any, Generic, Self, TypeVar
 
+import numpy as np
+
 from glasstree.arrays import Array
 from glasstree.checks import optional_whole_number
 from glasstree.data.features import original_values
@@ -127,7 +129,8 @@ class TreeEstimator(ExportMixin):
 
         The estimator need not be fitted, and is not changed. There are 10 folds for fewer than 500 cases, and
         otherwise 5. If the pruning method has a splitter or a list of folds as its `cv`, those are the folds instead.
-        It needs a single target. A copy that was cut by `prune` is refused, since its cut cannot be repeated on folds.
+        It needs a single target. A tree that was edited, refreshed or cut by `prune` is refused, since that cannot be
+        repeated on folds.
 
         Parameters
         ----------
@@ -148,6 +151,7 @@ class TreeEstimator(ExportMixin):
         >>> estimate.score, estimate.validation
         (1.0, 'groups')
         """
+        self._check_not_edited()
         if self._is_cut_by_hand:
             message = tr("A cut by prune cannot be repeated on folds. Estimate with max_leaf_nodes or alpha set.")
             raise InputError(message)
@@ -193,7 +197,7 @@ class TreeEstimator(ExportMixin):
         model = self._fitted_model
         if model.is_single_tree:
             max_depth = optional_whole_number("max_depth", max_depth, 0)
-            return tree_text(model, self._title, max_depth, surrogates, ids)
+            return tree_text(model, self._title, max_depth, surrogates, np.arange(len(model.tree)) if ids else None)
         if max_depth is not None or surrogates or ids:
             raise InputError(tr("A depth, surrogates and ids are for a single tree. Use estimators_ or --tree N."))
         return ensemble_text(model, self._title)
@@ -260,6 +264,14 @@ class TreeEstimator(ExportMixin):
     @property
     def _is_cut_by_hand(self) -> bool:
         return self._has_model and self._model.history.pruning.method == MANUAL
+
+    def _check_not_edited(self) -> None:
+        if self._has_model and self._model.history.editing is not None:
+            message = tr(
+                "The tree was edited or refreshed, which a fit on folds cannot repeat, so it has no estimate for "
+                "unseen rows. Score it on rows that it has not seen."
+            )
+            raise InputError(message)
 
     def _cross_validate(self, prepared: PreparedFit) -> CrossValidation | None:
         if self._has_model and prepared.given_folds is None:

@@ -14,9 +14,9 @@ from glasstree.ensemble.trainer import Trainer
 from glasstree.errors import NotAvailableError
 from glasstree.estimators.classic import CARTClassifier, CARTRegressor, cart_preset
 from glasstree.estimators.docstrings import complete_docstring
+from glasstree.estimators.editing import EditingMixin
 from glasstree.estimators.fitted import BaseEnsemble, Member
 from glasstree.estimators.pictures import NotebookMixin
-from glasstree.estimators.segments import SegmentsMixin
 from glasstree.estimators.tasks import Classifier, Regressor
 from glasstree.language import tr, tr_noop
 from glasstree.tree.history import Bagging
@@ -24,7 +24,7 @@ from glasstree.workers import Workers
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Forest(BaseEnsemble[Member], SegmentsMixin, NotebookMixin):
+class _Forest(BaseEnsemble[Member], EditingMixin, NotebookMixin):
     """What the forest classifier and regressor share.
 
     Parameters

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -34,6 +34,10 @@ class PlanningMixin(SharedParameters):
     def _trainer(self, **trainer_fields: Any) -> Trainer:
         """What makes the model. It is given the fields that every `Trainer` has."""
         return Trainer(**trainer_fields)
+
+    def _for_editing(self) -> Self:
+        """The estimator whose rules a draft follows."""
+        return self
 
     def _plan(
         self,

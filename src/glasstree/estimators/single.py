@@ -1,6 +1,7 @@
 """The members of a single tree that are about its structure: its nodes, its leaves and cutting it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,11 +10,13 @@ from scipy import sparse
 
 from glasstree.arrays import Array
 from glasstree.checks import amount, whole_number
+from glasstree.editing.journal import with_checkpoint
 from glasstree.errors import InputError, NotAvailableError
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.language import tr
 from glasstree.pruning.manual import cut_at_alpha, cut_at_nodes, cut_to_size, path_of
 from glasstree.traverse.routing import main_leaves, visits
+from glasstree.tree.history import Editing
 from glasstree.tree.model import Model
 from glasstree.tree.view import Node
 
@@ -201,6 +204,10 @@ class SingleTree(TreeEstimator):
             given_nodes = nodes if isinstance(nodes, Iterable) else [nodes]
             node_ids = [self._checked_node_id(node) for node in given_nodes]
             pruned = cut_at_nodes(model, node_ids)
+        editing = model.history.editing
+        if editing is not None:  # its scores were those of the larger tree
+            editing = Editing(with_checkpoint(pruned, "cut", editing.edits))
+            pruned = replace(pruned, history=replace(pruned.history, editing=editing))
         return self._as_fitted()._set_model(pruned)
 
     @property

@@ -16,10 +16,10 @@ from glasstree.explain.branches import Partitioner, RowSet
 from glasstree.explain.candidate_tests import CandidateTest, candidate_test, threshold_candidate
 from glasstree.explain.split_figures import split_figures
 from glasstree.explain.two_way_splits import TwoWaySplits, two_way_split
-from glasstree.grow.examining import ColumnSplit, ExaminedNode, Examiner
-from glasstree.grow.high_cardinality.orderings import category_table, find_orderings, with_orderings
+from glasstree.grow.examining import ExaminedNode, Examiner
+from glasstree.grow.high_cardinality.orderings import find_orderings, with_orderings
 from glasstree.grow.linear.space import linear_sums
-from glasstree.grow.params import GrowthParams, Ordering
+from glasstree.grow.params import GrowthParams
 from glasstree.language import tr, tr_noop
 from glasstree.tree.conditions import tested_column
 from glasstree.tree.layout import LEVELS, LINEAR, NO_ANSWER, THRESHOLD
@@ -83,36 +83,11 @@ def candidates_frame(records: list[CandidateRecord], params: GrowthParams) -> pd
 
 
 def _examine(tree: Tree, dataset: Dataset, rows: Array, params: GrowthParams, nodes: Array) -> Iterator[ExaminedNode]:
-    """Search the nodes again.
-
-    The grower searches each ordering of a high-cardinality column as an extra column. Here the best of those splits
-    and the column's own becomes the column's candidate.
-    """
+    """Search the nodes again, with the orderings of any high-cardinality columns, as the grower did."""
     orderings = find_orderings(dataset, rows, params, Workers())
     if orderings:
         dataset, params = with_orderings(dataset, params, orderings)
-    for examined in Examiner(dataset, rows, params).examine(tree, nodes):
-        best_splits = examined.splits
-        for position, ordering in params.orderings.items():
-            of_ordering = best_splits.pop(position, None)
-            if of_ordering is None:
-                continue
-            best = best_splits.get(ordering.column)
-            if best is None or np.isnan(best.score) or of_ordering.score > best.score:
-                best_splits[ordering.column] = _as_category_split(of_ordering, ordering)
-        yield examined
-
-
-def _as_category_split(split: ColumnSplit, ordering: Ordering) -> ColumnSplit:
-    """A threshold on an ordering of categories, as the same split of the column that holds them."""
-    table, other = category_table(ordering, float(split.test["threshold"]))
-    test = split.test.copy()
-    test["kind"] = LEVELS
-    test["column"] = ordering.column
-    test["other"] = other
-    test["table_start"] = 0
-    test["table_stop"] = len(table)
-    return replace(split, test=test, table=table)
+    return Examiner(dataset, rows, params).examine(tree, nodes)
 
 
 class _Describer:

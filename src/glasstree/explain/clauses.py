@@ -6,9 +6,9 @@ The path `age > 20`, `city in {A, B}`, `age ≤ 40`, `city ≠ B` has the clause
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from glasstree.data.schema import Column, Level
+from glasstree.data.schema import Column, Level, Schema
 from glasstree.tree.conditions import Condition, Relation, branch_conditions
-from glasstree.tree.model import Model
+from glasstree.tree.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,9 @@ class Clause:
         threshold = condition.threshold
         if threshold is not None:
             if relation is Relation.ABOVE:
-                return replace(clause, above=threshold if self.above is None else max(threshold, self.above))
-            return replace(clause, at_most=threshold if self.at_most is None else min(threshold, self.at_most))
+                return clause._raised_to(threshold)
+            clause = replace(clause, at_most=threshold if self.at_most is None else min(threshold, self.at_most))
+            return clause if condition.lower is None else clause._raised_to(condition.lower)
         if relation is Relation.KNOWN:
             return clause
         if relation is Relation.MISSING:
@@ -41,6 +42,9 @@ class Clause:
             return replace(clause, levels=named if self.levels is None else self.levels & named)
         levels = frozenset(self.column.levels) if self.levels is None else self.levels
         return replace(clause, levels=levels - named)
+
+    def _raised_to(self, lower: float) -> "Clause":
+        return replace(self, above=lower if self.above is None else max(lower, self.above))
 
 
 def merge_conditions(conditions: Iterable[Condition], earlier: dict[str, Clause] | None = None) -> dict[str, Clause]:
@@ -54,11 +58,11 @@ def merge_conditions(conditions: Iterable[Condition], earlier: dict[str, Clause]
 
 
 class TreeConditions:
-    """The condition that leads into each node of a model's tree. Each is worked out when it is first needed."""
+    """The condition that leads into each node of a tree. Each is worked out when it is first needed."""
 
-    def __init__(self, model: Model) -> None:
-        self._tree = model.tree
-        self._schema = model.schema
+    def __init__(self, tree: Tree, schema: Schema) -> None:
+        self._tree = tree
+        self._schema = schema
         self._conditions_by_parent: dict[int, list[Condition]] = {}
 
     def into(self, node: int) -> Condition:

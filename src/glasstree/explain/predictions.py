@@ -9,7 +9,7 @@ from glasstree.arrays import Array
 from glasstree.explain.event_scores import EventScores
 from glasstree.explain.rates import rarer_class
 from glasstree.explain.scores import score_decisions
-from glasstree.traverse.routing import model_values, predict_decisions
+from glasstree.traverse.routing import decide_rows, model_values, predict_decisions
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.score import Score
@@ -72,7 +72,7 @@ def predict_with_event(model: Model, X: Array, event: int | None) -> tuple[Array
         return predict_decisions(model, X), None
     values = model_values(model, X)
     column = event if model.task.has_probabilities else 0
-    return model.task.decide(values), values[:, column].copy()  # a view would keep every class's column alive
+    return decide_rows(model, X, values), values[:, column].copy()  # a view would keep every class's column alive
 
 
 def scored_event(task: Task, actual: Array, counts: Array | None) -> int | None:

@@ -84,7 +84,7 @@ class _Tracer:
         self._schema = model.schema
         self._X = X
         self._given_value = given_value
-        self._conditions = TreeConditions(model)
+        self._conditions = TreeConditions(model.tree, model.schema)
         self._column_positions = {name: position for position, name in enumerate(model.schema.names)}
 
     def trace(self, row: int, row_visits: Array, row_deciders: Array) -> tuple[list[Route], dict[str, Any]]:

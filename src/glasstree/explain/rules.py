@@ -1,6 +1,5 @@
 """A tree as a list of leaf rules: the clauses that lead to each leaf, with its support, confidence and lift."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +8,6 @@ from glasstree.arrays import Array
 from glasstree.explain.clauses import Clause, TreeConditions
 from glasstree.explain.rates import NodeRates
 from glasstree.tree.model import Model
-from glasstree.tree.tree import Tree
 
 
 @dataclass(frozen=True)
@@ -57,12 +55,13 @@ class LeafRule:
 
 def leaf_rules(model: Model) -> list[LeafRule]:
     """One rule for each leaf, in the order of the printed tree."""
-    clauses_by_node = TreeConditions(model).clauses()
+    clauses_by_node = TreeConditions(model.tree, model.schema).clauses()
     has_one_target = len(model.task.targets) == 1
     coverage_class = _COVERAGE_BY_TASK[model.task.name] if has_one_target else _LeafCoverage
     coverage = coverage_class(model)
+    leaves = [node for node in model.tree.depth_first() if model.tree.is_leaf[node]]
     rules = []
-    for leaf in _leaves_depth_first(model.tree):
+    for leaf in leaves:
         clauses = list(clauses_by_node[leaf].values())
         rules.append(LeafRule(leaf, clauses, by_weight=coverage.by_weight(leaf), by_rows=coverage.by_rows(leaf)))
     return rules
@@ -81,16 +80,6 @@ def class_coverage(sizes: Array, counts: Array, node: int, label: int) -> Covera
     base_rate = float(counts[0, label] / sizes[0])
     lift = confidence / base_rate if base_rate > 0 else None
     return Coverage(support, confidence, lift)
-
-
-def _leaves_depth_first(tree: Tree) -> Iterator[int]:
-    stack = [0]
-    while stack:
-        node = stack.pop()
-        if tree.is_leaf[node]:
-            yield node
-        else:
-            stack += reversed(tree.children(node))
 
 
 class _LeafCoverage:

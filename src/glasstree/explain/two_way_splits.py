@@ -116,7 +116,7 @@ class TwoWaySplits:
             counts=take_if_given(dataset.counts, examined.rows),
         )
         examiner = Examiner(node_dataset, np.arange(len(node_dataset)), node_params)
-        scored = examiner.examine_rows(examined.fractions)
+        scored = examiner.examine_rows(np.arange(len(node_dataset)), examined.fractions)
         return scored, node_dataset.y[scored.rows]
 
     def _count_cuts(self, position: int, distinct: Array) -> int | None:

@@ -58,7 +58,7 @@ def voting_rules(model: Model) -> list[VotingRule]:
 
 def _voting_rule(member: Model, leaf: int, label: int, number: int) -> VotingRule:
     tree = member.tree
-    clauses = merge_conditions(TreeConditions(member).path_to(leaf))
+    clauses = merge_conditions(TreeConditions(member.tree, member.schema).path_to(leaf))
     confidence = float(tree.values[leaf, label])
     base_rate = float(tree.counts[0, label]) / tree.total_weight
     weight = float(tree.nodes["weight"][leaf])

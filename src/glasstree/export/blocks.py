@@ -18,7 +18,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.tree.layout import LEVEL, LEVELS, LINEAR, NO_ANSWER, NODE, SURROGATE, TERM
+from glasstree.tree.layout import INTERVALS, LEVEL, LEVELS, LINEAR, NO_ANSWER, NODE, SURROGATE, TERM
 from glasstree.tree.tree import Tree
 
 MAX_ROUNDED_SHARE = 1 + 1e-9  # rounding can take a share a little above 1
@@ -68,6 +68,9 @@ class Block:
     term_importance: Array
     term_column: Array
     term_level: Array
+    # By test of intervals, and then by cut.
+    n_cuts: Array
+    cut: Array
 
     @cached_property
     def node_bounds(self) -> Array:
@@ -101,6 +104,10 @@ class Block:
     @cached_property
     def linear_tests(self) -> Array:
         return np.flatnonzero(self.kind == LINEAR)
+
+    @cached_property
+    def interval_tests(self) -> Array:
+        return np.flatnonzero(self.kind == INTERVALS)
 
     @cached_property
     def is_own_test(self) -> Array:
@@ -182,6 +189,7 @@ def _block_of(trees: Sequence[Tree]) -> Block:
 
     level_tests, n_levels, levels = tables_of(LEVELS, [tree.levels for tree in trees])
     _, n_terms, terms = tables_of(LINEAR, [tree.terms for tree in trees])
+    _, n_cuts, cuts = tables_of(INTERVALS, [tree.cuts for tree in trees])
     return Block(
         n_nodes=n_nodes,
         **by_node,
@@ -207,6 +215,8 @@ def _block_of(trees: Sequence[Tree]) -> Block:
         term_importance=np.minimum(terms["importance"], MAX_ROUNDED_SHARE),
         term_column=terms["column"],
         term_level=terms["level"],
+        n_cuts=n_cuts,
+        cut=cuts,
     )
 
 
@@ -273,7 +283,8 @@ def trees_of(block: Block) -> list[Tree]:
     test_bounds = split_bounds + surrogate_offsets.bounds
     level_offsets = _offsets(block.n_levels, block.level_tests.searchsorted(test_bounds))
     term_offsets = _offsets(block.n_terms, block.linear_tests.searchsorted(test_bounds))
-    split_fields = _test_fields(block, level_offsets.starts, term_offsets.starts)
+    cut_offsets = _offsets(block.n_cuts, block.interval_tests.searchsorted(test_bounds))
+    split_fields = _test_fields(block, level_offsets.starts, term_offsets.starts, cut_offsets.starts)
 
     surrogates = _records(
         SURROGATE, below=block.below, above=block.above, agreement=block.agreement, adjusted=block.adjusted
@@ -312,6 +323,7 @@ def trees_of(block: Block) -> list[Tree]:
         "levels": _parts(levels, level_offsets.bounds),
         "surrogates": _parts(surrogates, surrogate_offsets.bounds),
         "terms": _parts(terms, term_offsets.bounds),
+        "cuts": _parts(block.cut, cut_offsets.bounds),
     }
     if block.row_counts is not None:
         parts["row_counts"] = by_tree(block.row_counts.reshape(len(nodes), -1))
@@ -320,12 +332,12 @@ def trees_of(block: Block) -> list[Tree]:
     return [Tree(**dict(zip(parts, arrays, strict=True))) for arrays in zip(*parts.values(), strict=True)]
 
 
-def _test_fields(block: Block, level_starts: Array, term_starts: Array) -> dict[str, Array]:
+def _test_fields(block: Block, level_starts: Array, term_starts: Array, cut_starts: Array) -> dict[str, Array]:
     """By test, the fields that nodes and surrogates have in common."""
     n_tests = len(block.kind)
     fields = {name: getattr(block, name) for name in _TEST_FIELDS}
     fields["other"] = np.full(n_tests, NO_ANSWER, np.int32)
-    if not len(level_starts) and not len(term_starts):
+    if not len(level_starts) and not len(term_starts) and not len(cut_starts):
         return fields
     fields["other"][block.level_tests] = block.other
     starts = fields["table_start"] = np.zeros(n_tests, np.int32)
@@ -334,6 +346,8 @@ def _test_fields(block: Block, level_starts: Array, term_starts: Array) -> dict[
     stops[block.level_tests] = level_starts + block.n_levels
     starts[block.linear_tests] = term_starts
     stops[block.linear_tests] = term_starts + block.n_terms
+    starts[block.interval_tests] = cut_starts
+    stops[block.interval_tests] = cut_starts + block.n_cuts
     return fields
 
 

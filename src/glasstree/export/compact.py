@@ -30,7 +30,17 @@ _FLOAT = np.dtype("<f8")
 
 # These fields are stored as they are.
 _PLAIN_FIELDS = dict.fromkeys(
-    ("share", "values", "effective_rows", "threshold", "agreement", "adjusted", "term_coefficient", "term_importance"),
+    (
+        "share",
+        "values",
+        "effective_rows",
+        "threshold",
+        "agreement",
+        "adjusted",
+        "term_coefficient",
+        "term_importance",
+        "cut",
+    ),
     _FLOAT,
 )
 # These are mostly small whole numbers. Each entry is a byte, and _ESCAPE stands for the next entry of a second array.
@@ -54,6 +64,7 @@ _PACKED_FIELDS: dict[str, np.dtype[Any]] = {
     "n_terms": _INTEGER,
     "term_column": _INTEGER,
     "term_level": _INTEGER,
+    "n_cuts": _INTEGER,
 }
 _ESCAPE = 255
 _REST = "_rest"

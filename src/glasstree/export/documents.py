@@ -7,6 +7,7 @@ from typing import Any, assert_never
 
 from glasstree.data.schema import Column
 from glasstree.export import format as file
+from glasstree.export.edits import annotations_to_file, editing_to_file
 from glasstree.export.parameters import decode_parameter
 from glasstree.export.weighting import CLASS_WEIGHT_PARAMETERS, can_infer_effective_rows, can_infer_weighting
 from glasstree.tree.combiners import Combiner, Mean, Vote
@@ -32,7 +33,8 @@ def json_document(model: Model, estimator: file.Estimator) -> tuple[file.Documen
         _add_weighting(document, model)
     if can_infer_effective_rows(model):
         trees = [tree if tree.effective_rows is None else replace(tree, effective_rows=None) for tree in trees]
-    if file.fields_of_format_2(document):
+    has_intervals = any(len(tree.cuts) for tree in trees)
+    if file.fields_of_format_2(document) or has_intervals:
         document.version = 2
         _add_missing_shares(document, model)  # they only help to monitor rows, and are not worth a later format
     return document, trees
@@ -70,6 +72,8 @@ def _document(model: Model, estimator: file.Estimator) -> file.Document:
         document.pruning = _pruning(model.history.pruning)
         if model.history.teaching is not None:
             document.teaching = file.Teaching(**vars(model.history.teaching))
+        document.annotations = annotations_to_file(model.tree)
+        document.editing = editing_to_file(model.history.editing)
     else:
         document.ensemble = _ensemble(model)
     if model.dependence != INDEPENDENT:

@@ -23,6 +23,15 @@ Amount = Annotated[float, Meta(ge=0, le=1e308)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 RowCount = Annotated[float, Meta(ge=0, le=1e100)]
 Level = bool | int | float | str
+# A script is written from the log of edits, so a file cannot name any other method or parameter.
+Action = Literal[
+    "start", "split", "merge", "grow", "graft", "prune", "lock", "unlock", "round_thresholds", "name", "decide", "note",
+    "cut", "refresh",
+]  # fmt: skip
+Argument = Literal[
+    "column", "at", "groups", "missing", "keep", "branches", "max_depth", "without", "max_loss", "steps", "text",
+    "decision",
+]  # fmt: skip
 if TYPE_CHECKING:  # a type checker cannot follow a Literal that is made from a table
     CriterionName = str
 else:
@@ -110,6 +119,11 @@ class LinearTest(Part, tag_field="type", tag="linear"):
     threshold: float | Literal["inf", "-inf"]
 
 
+class IntervalTest(Part, tag_field="type", tag="intervals"):
+    column: Index
+    cuts: Annotated[list[float], Meta(min_length=1)]
+
+
 class Surrogate(Part):
     test: ThresholdTest | LevelTest
     agreement: Share
@@ -119,7 +133,7 @@ class Surrogate(Part):
 
 
 class Split(Part):
-    test: ThresholdTest | LevelTest | LinearTest
+    test: ThresholdTest | LevelTest | LinearTest | IntervalTest
     children: Annotated[list[Index], Meta(min_length=2)]
     fallback: Index | Literal["shared"]
     surrogates: list[Surrogate] = []
@@ -188,6 +202,49 @@ class Weighting(Part):
     class_factors: tuple[Amount, ...] | None = None
 
 
+class Annotation(Part):
+    node: Index
+    name: str | None = None
+    decision: Level | None = None
+    note: str | None = None
+    origin: Literal["grown", "searched", "given"] = "grown"
+    locked: bool = False
+
+
+class Graft(Part):
+    path: tuple[Index, ...]
+    nodes: list[dict[str, Any]]
+
+
+class Edit(Part):
+    action: Action
+    path: tuple[Index, ...] = ()
+    conditions: tuple[str, ...] = ()
+    arguments: dict[Argument, Any] = {}
+    branches: tuple[str, ...] = ()
+    grafts: tuple[Graft, ...] = ()
+    rows_moved: Annotated[int, Meta(ge=0)] = 0
+
+
+class Score(Part):
+    measure: Literal["accuracy", "cost", "rmse", "mean_absolute_error", "mean_deviance"]
+    score: float
+    standard_error: Amount
+    baseline: float
+    baseline_answer: Level
+    r2: float | None = None
+    auc: float | None = None
+    auc_standard_error: Amount | None = None
+    ks: float | None = None
+    brier: float | None = None
+
+
+class Editing(Part):
+    edits: list[Edit]
+    training: Score | None = None
+    validation: Score | None = None
+
+
 class Estimator(Part):
     name: str
     parameters: dict[str, Any]
@@ -212,6 +269,8 @@ class Document(Part):
     conventions: Conventions | None = None
     weighting: Weighting | None = None
     dependence: Dependence | None = None
+    annotations: list[Annotation] = []
+    editing: Editing | None = None
 
 
 class ModelFile(Document):
@@ -238,6 +297,9 @@ def fields_of_format_2(document: Document, trees: Sequence[Tree] = ()) -> list[s
         tr("an event"): any(target.event is not None for target in document.targets),
         "criterion": document.criterion not in _CRITERIA_OF_FORMAT_1,
         "dependence": document.dependence is not None,
+        "annotations": bool(document.annotations),
+        "editing": document.editing is not None,
+        "cuts": any(isinstance(node.split.test, IntervalTest) for tree in trees for node in tree.nodes if node.split),
         "width": any(column.width != 64 for column in document.columns),
         "missing_share": any(column.missing_share is not None for column in document.columns),
     }

@@ -14,10 +14,10 @@ from glasstree.export import format as file
 from glasstree.export.blocks import Block, runs_of_trees
 from glasstree.export.format import DamageError
 from glasstree.language import tr, tr_noop
-from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.tree.layout import BY_VALUE, INTERVALS, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 
 _BATCH_SIZE = 512  # so many items are Python objects at a time, however large the model is
-_KINDS = {file.ThresholdTest: THRESHOLD, file.LevelTest: LEVELS, file.LinearTest: LINEAR}
+_KINDS = {file.ThresholdTest: THRESHOLD, file.LevelTest: LEVELS, file.LinearTest: LINEAR, file.IntervalTest: INTERVALS}
 
 
 # Writing.
@@ -96,7 +96,7 @@ def _splits(block: Block) -> Iterator[file.Split | None]:
             yield file.Split(test, children, "shared" if fallback == SHARED else fallback, own_surrogates)
 
 
-def _tests(block: Block) -> Iterator[file.ThresholdTest | file.LevelTest | file.LinearTest]:
+def _tests(block: Block) -> Iterator[file.ThresholdTest | file.LevelTest | file.LinearTest | file.IntervalTest]:
     others = _items(block.other)
     numbers_of_levels = _items(block.n_levels)
     levels = _items(block.level)
@@ -110,12 +110,16 @@ def _tests(block: Block) -> Iterator[file.ThresholdTest | file.LevelTest | file.
         _shares(block.term_importance),
         term_levels,
     )
+    numbers_of_cuts = _items(block.n_cuts)
+    cuts = _items(block.cut)
     thresholds = map(_threshold, _items(block.threshold))
     for kind, column, threshold in zip(_items(block.kind), _items(block.column), thresholds, strict=True):
         if kind == THRESHOLD:
             yield file.ThresholdTest(column, threshold)
         elif kind == LINEAR:
             yield file.LinearTest(list(islice(terms, next(numbers_of_terms))), threshold)
+        elif kind == INTERVALS:
+            yield file.IntervalTest(column, list(islice(cuts, next(numbers_of_cuts))))
         else:
             n_levels = next(numbers_of_levels)
             own_levels = list(islice(levels, n_levels))
@@ -156,6 +160,7 @@ def _block_of(trees: Sequence[file.Tree]) -> Block:
         raise DamageError(tr("a test's levels and branches differ in number"))
     linear_tests = [test for test in tests if type(test) is file.LinearTest]
     terms = [term for test in linear_tests for term in test.terms]
+    interval_tests = [test for test in tests if type(test) is file.IntervalTest]
 
     return Block(
         n_nodes=_integers(len(tree.nodes) for tree in trees),
@@ -183,6 +188,8 @@ def _block_of(trees: Sequence[file.Tree]) -> Block:
         term_importance=_floats(term.importance for term in terms),
         term_column=_integers(term.column for term in terms),
         term_level=_integers(BY_VALUE if term.level is None else term.level for term in terms),
+        n_cuts=_integers(len(test.cuts) for test in interval_tests),
+        cut=_floats(chain.from_iterable(test.cuts for test in interval_tests)),
     )
 
 

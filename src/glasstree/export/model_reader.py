@@ -19,6 +19,7 @@ from glasstree.data.schema import Column, Conventions, Kind, Schema, Target
 from glasstree.ensemble.row_counts import with_effective_rows_of_classes
 from glasstree.export import format as file
 from glasstree.export.blocks import Block, trees_of
+from glasstree.export.edits import check_annotations, read_annotations, read_editing
 from glasstree.export.format import DamageError
 from glasstree.export.parameters import decode_parameters
 from glasstree.export.tree_checks import TreeChecker
@@ -63,6 +64,8 @@ class ModelReader:
             constrained = _has_constraints(parameters.get("monotonic_cst"))
         else:
             _check_ensemble(ensemble, n_trees)
+            if document.annotations or document.editing:
+                raise DamageError(tr("only a single tree can have been edited"))
             combiner = _read_combiner(ensemble, task)
             history = _read_ensemble_history(ensemble)
             constrained = False
@@ -79,11 +82,13 @@ class ModelReader:
             dependence=_read_dependence(document.dependence),
             missing_shares=tuple(map(_read_missing_share, document.columns)),
         )
+        self._annotations = read_annotations(document.annotations, task)
         self._checker = TreeChecker(schema, task, self._without_trees.is_rule_set)
 
     def checked(self, blocks: Iterable[Block]) -> Iterator[Block]:
         for block in blocks:
             self._checker.check(block)
+            check_annotations(self._annotations, block.n_children)
             if self._weighting is None and block.row_counts is not None:
                 raise DamageError(tr("it has row counts, but no weighting"))
             if self._weighting is None and block.effective_rows is not None:
@@ -93,6 +98,8 @@ class ModelReader:
     def model(self, blocks: Iterable[Block]) -> Model:
         """It checks nothing but the blocks, so that saving need not build the trees to know that they would load."""
         trees = tuple(tree for block in self.checked(blocks) for tree in trees_of(block))
+        if self._annotations:
+            trees = (trees[0].with_annotations(self._annotations),)
         model = _with_weighting(replace(self._without_trees, trees=trees), self._weighting, self.estimator.parameters)
         with np.errstate(all="ignore"):  # a damaged file may hold any figures
             return with_effective_rows_of_classes(model)
@@ -180,7 +187,8 @@ def _read_tree_history(document: file.Document, task: Task, n_trees: int) -> His
         raise DamageError(tr("it is neither one pruned tree nor an ensemble"))
     path = _read_pruning_path(pruning.path, task) if pruning.path else None
     teaching = Teaching(**asdict(document.teaching)) if document.teaching else None
-    return History(PruningHistory(pruning.method, pruning.grown_leaves, path), teaching)
+    editing = read_editing(document.editing, task) if document.editing else None
+    return History(PruningHistory(pruning.method, pruning.grown_leaves, path), teaching, editing=editing)
 
 
 def _read_pruning_path(path: file.Path, task: Task) -> Path:

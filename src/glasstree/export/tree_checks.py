@@ -12,7 +12,7 @@ from glasstree.export import format as file
 from glasstree.export.blocks import MAX_ROUNDED_SHARE, Block, bounds_of
 from glasstree.export.format import DamageError
 from glasstree.language import tr, tr_noop
-from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.tree.layout import BY_VALUE, INTERVALS, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tasks.base import Task
 
 _MAX_PREDICTED_NUMBER = 1e101
@@ -39,6 +39,7 @@ _RANGES = {
     "adjusted": (0, MAX_ROUNDED_SHARE),
     "threshold": (-np.inf, np.inf),
     "term_coefficient": (-sys.float_info.max, sys.float_info.max),
+    "cut": (-sys.float_info.max, sys.float_info.max),
     "term_importance": (0, MAX_ROUNDED_SHARE),
 }
 
@@ -54,13 +55,15 @@ def check_shape(block: Block) -> None:
     n_surrogates = _total(block, "n_surrogates")
     _check_table(block, n_surrogates, "below", "above", "agreement", "adjusted")
     _check_table(block, n_splits + n_surrogates, "kind", "column", "threshold")
-    if not _is_within(block.kind, THRESHOLD, LINEAR):
+    if not _is_within(block.kind, THRESHOLD, INTERVALS):
         raise DamageError(tr("a test is of an unknown kind"))
     _check_table(block, len(block.level_tests), "other", "n_levels")
     _check_table(block, _total(block, "n_levels"), "level", "branch")
     _check_table(block, len(block.linear_tests), "n_terms")
     n_terms = _total(block, "n_terms", least=1, most=file.MAX_TERMS)
     _check_table(block, n_terms, "term_coefficient", "term_importance", "term_column", "term_level")
+    _check_table(block, len(block.interval_tests), "n_cuts")
+    _check_table(block, _total(block, "n_cuts", least=1), "cut")
 
     _require_of_splits(block, block.n_branches >= 2, tr_noop("a split has fewer than two branches"))
     split_bounds = block.split_bounds
@@ -143,6 +146,8 @@ class TreeChecker:
             self._check_level_tests(block)
         if len(block.linear_tests):
             self._check_terms(block)
+        if len(block.interval_tests):
+            self._check_interval_tests(block)
 
     def _check_nodes(self, block: Block) -> None:
         n_nodes = len(block.n_children)
@@ -185,23 +190,36 @@ class TreeChecker:
             block, _is_index(block.column, len(self._n_levels)), every_test, tr_noop("the column does not exist")
         )
         own_kinds = block.kind[block.is_own_test] if len(block.below) else block.kind
-        has_right_branches = (block.n_branches == 2) | (own_kinds == LEVELS)
+        has_right_branches = (block.n_branches == 2) | (own_kinds == LEVELS) | (own_kinds == INTERVALS)
         _require_of_splits(block, has_right_branches, tr_noop("a threshold has more than two branches"))
-        if self._is_number.all():
-            return
+        if not self._is_number.all():
+            tests = np.flatnonzero(block.kind == THRESHOLD)
+            self._check_cuts(block, tests, block.threshold[tests])
 
-        # Ordered categories and times are held as whole numbers, and a threshold must be one of those to be printed.
-        tests = np.flatnonzero((block.kind == THRESHOLD) & ~self._is_number.take(block.column))
+    def _check_cuts(self, block: Block, tests: Array, cuts: Array) -> None:
+        """`tests` has each cut's test. A cut on ordered categories or times must be a whole number to be printed."""
         columns = block.column[tests]
-        thresholds = block.threshold[tests]
         _require_of_tests(block, ~self._is_category[columns], tests, tr_noop("the test does not suit its column"))
-        is_level = _is_index(thresholds, self._n_levels[columns])
-        is_time = (thresholds >= -_MAX_TIME) & (thresholds < _MAX_TIME)
-        is_value = np.where(self._is_ordered[columns], is_level, is_time) & (thresholds == np.floor(thresholds))
-        separates_known_from_missing = thresholds == np.inf
-        _require_of_tests(
-            block, is_value | separates_known_from_missing, tests, tr_noop("the threshold is no value of its column")
-        )
+        is_level = _is_index(cuts, self._n_levels[columns])
+        is_time = (cuts >= -_MAX_TIME) & (cuts < _MAX_TIME)
+        is_value = np.where(self._is_ordered[columns], is_level, is_time) & (cuts == np.floor(cuts))
+        separates_known_from_missing = cuts == np.inf
+        is_valid = self._is_number[columns] | is_value | separates_known_from_missing
+        _require_of_tests(block, is_valid, tests, tr_noop("the threshold is no value of its column"))
+
+    def _check_interval_tests(self, block: Block) -> None:
+        tests = block.interval_tests
+        splits = block.split_of_test[tests]
+        n_intervals = block.n_cuts + 1
+        has_missing_branch = (block.n_branches[splits] == n_intervals + 1) & (block.fallback[splits] == n_intervals)
+        has_right_branches = (block.n_branches[splits] == n_intervals) | has_missing_branch
+        is_valid = has_right_branches & block.is_own_test[tests] & (block.threshold[tests] == 0)
+        _require_of_tests(block, is_valid, tests, tr_noop("the intervals do not fit the branches"))
+
+        test_of_cut = tests.repeat(block.n_cuts)
+        is_rising = (block.cut[1:] > block.cut[:-1]) | (test_of_cut[1:] != test_of_cut[:-1])
+        _require_of_tests(block, is_rising, test_of_cut[1:], tr_noop("the cuts do not rise"))
+        self._check_cuts(block, test_of_cut, block.cut)
 
     def _check_level_tests(self, block: Block) -> None:
         tests = block.level_tests

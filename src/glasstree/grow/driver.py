@@ -21,8 +21,7 @@ from glasstree.grow.splitting import ChosenTests, TermsByNode
 from glasstree.kernels.drawing import draw_columns
 from glasstree.kernels.layout import Layer, Routes, routes_of_layer
 from glasstree.kernels.partition import assign_branches, partition_lists, partition_slots
-from glasstree.kernels.surrogates import BEST_SURROGATE, find_surrogates
-from glasstree.tree.layout import LEVEL, NO_TERMS, SURROGATE
+from glasstree.tree.layout import NO_TERMS
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
@@ -139,7 +138,7 @@ class Grower(RowSplitter):
         routes = routes_of_layer(layer.nodes, tests.levels)
         n_child_slots, has_shared_rows = self._assign_branches(frontier, tests, routes)
         if self._params.missing == "surrogate" and self._params.max_surrogates:
-            routes = self._add_surrogates(frontier, tests.parents, routes)
+            routes = self._add_surrogates(frontier, tests.parents, routes, self._n_plain_columns)
             # Now the surrogates route the missing values. No row is shared, so the number of slots stands.
             self._assign_branches(frontier, tests, routes)
         terms = self._write_linear_tests(layer, tests)
@@ -223,41 +222,3 @@ class Grower(RowSplitter):
             self._scratch.entries,
             cursors,
         )
-
-    def _add_surrogates(self, frontier: Frontier, parents: Array, routes: Routes) -> Routes:
-        """The routes with each parent's surrogate splits, whose tables of categories follow those of the tests."""
-        workspace = frontier.workspace
-        columns = self._columns[: self._n_plain_columns]
-        max_surrogates = min(self._params.max_surrogates, len(columns))
-
-        # A node needs a table for each categorical surrogate that it keeps, and one for the column being tried.
-        tables_per_node = min(max_surrogates, self._n_categorical) + 1
-        table_sizes = np.minimum(frontier.sizes, columns["n_levels"].max())
-        n_test_levels = len(routes.levels)
-        levels = np.empty(n_test_levels + tables_per_node * int(table_sizes.sum()), LEVEL)
-        levels[:n_test_levels] = routes.levels
-
-        surrogates = np.zeros(max_surrogates * len(parents), SURROGATE)
-        next_values = np.empty(len(surrogates))
-        max_branches = int(frontier.layer.nodes["n_children"][parents].max())
-        branch_weights = np.empty((2, max_branches))
-        best_by_column = np.empty(len(columns), BEST_SURROGATE)
-        n_surrogates, n_levels = find_surrogates(
-            frontier.layer,
-            parents,
-            workspace.lists,
-            workspace.slots,
-            workspace.branches,
-            columns,
-            self._X,
-            max_surrogates,
-            branch_weights,
-            best_by_column,
-            levels,
-            n_test_levels,
-            surrogates,
-            next_values,
-        )
-        surrogates = surrogates[:n_surrogates]
-        self._thresholds.place(surrogates, next_values)
-        return routes_of_layer(routes.nodes, levels[:n_levels].copy(), surrogates)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,17 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.grow.frontier import Frontier
-from glasstree.grow.lists import RANK_SHIFT, sort_columns
+from glasstree.grow.high_cardinality.orderings import category_table
+from glasstree.grow.lists import RANK_SHIFT, lists_of_rows, sort_columns
 from glasstree.grow.monotone import pass_bounds_down
-from glasstree.grow.params import GrowthParams
+from glasstree.grow.params import GrowthParams, Ordering
 from glasstree.grow.row_splitting import RowSplitter
 from glasstree.grow.search import ColumnGroup, empty_candidates
 from glasstree.kernels.choice import choose, write_tests
-from glasstree.kernels.layout import NO_GAIN, OPEN, SLOT, WEIGHT, Layer, routes_of_layer
+from glasstree.kernels.layout import NO_GAIN, OPEN, SLOT, WEIGHT, Layer, Routes, routes_of_layer
 from glasstree.kernels.partition import assign_branches
 from glasstree.traverse.routing import visits
-from glasstree.tree.layout import LEVEL, NO_ANSWER
+from glasstree.tree.layout import LEVEL, LEVELS, NO_ANSWER, NO_LEVELS
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
@@ -52,14 +54,20 @@ class ExaminedNode:
 class Examiner(RowSplitter):
     """Repeats the search for splits in given nodes, and keeps what growing throws away."""
 
-    def __init__(self, dataset: Dataset, rows: Array, params: GrowthParams) -> None:
+    def __init__(self, dataset: Dataset, rows: Array, params: GrowthParams, lists: Array | None = None) -> None:
+        """`lists` are the sorted lists of the whole dataset, if they are at hand. They are left as they are."""
         super().__init__(dataset, rows, params, every_column=True)
         self._dataset = dataset
         self._rows = rows
         self._cases = dataset.cases
-        lists = sort_columns(dataset.X, Workers())
-        self._ranks = np.empty_like(lists)  # (columns, rows)
-        np.put_along_axis(self._ranks, lists & SLOT, lists >> RANK_SHIFT, axis=1)
+        self._lists = sort_columns(dataset.X, Workers()) if lists is None else lists
+
+    @cached_property
+    def _ranks(self) -> Array:
+        """(columns, rows)."""
+        ranks = np.empty_like(self._lists)
+        np.put_along_axis(ranks, self._lists & SLOT, self._lists >> RANK_SHIFT, axis=1)
+        return ranks
 
     def examine(self, tree: Tree, wanted: Array) -> Iterator[ExaminedNode]:
         """Examine the wanted nodes. It goes depth by depth, since monotonic bounds are passed down from the root."""
@@ -73,7 +81,8 @@ class Examiner(RowSplitter):
             first_node, stop_node = depth_starts[depth : depth + 2].tolist()
             bounds = all_visits["node"].searchsorted(np.arange(first_node, stop_node + 1, dtype=np.int32))
             depth_visits = all_visits[bounds[0] : bounds[-1]]
-            frontier = self._frontier_of_rows(depth_visits["row"], depth_visits["share"], bounds - bounds[0], depth)
+            lists = np.empty((len(self._columns), len(depth_visits)), np.int64)
+            frontier = self._frontier_of(depth_visits["row"], depth_visits["share"], bounds - bounds[0], lists, depth)
             if layer_above is not None and self._params.monotonic_cst:
                 parents = np.flatnonzero(layer_above.nodes["n_children"])
                 pass_bounds_down(layer_above, parents, self._columns, frontier.layer)
@@ -82,27 +91,45 @@ class Examiner(RowSplitter):
             layer_above = frontier.layer._replace(nodes=tree.nodes[first_node:stop_node].copy())
             layer_above.nodes["first_child"] -= stop_node
             wanted_at_depth = wanted[(wanted >= first_node) & (wanted < stop_node)]
+            self._fill_lists(frontier, wanted_at_depth - first_node)
             yield from self._examine_layer(frontier, wanted_at_depth - first_node, first_node)
 
-    def examine_rows(self, fractions: Array) -> ExaminedNode:
-        """Examine a single node that has these fractions of the rows."""
-        bounds = np.array([0, len(fractions)])
-        frontier = self._frontier_of_rows(self._rows, fractions, bounds, depth=0)
-        return next(self._examine_layer(frontier, wanted=np.array([0]), first_node=0))
+    def examine_rows(self, rows: Array, fractions: Array, columns: list[int] | None = None) -> ExaminedNode:
+        """Examine a single node that has these fractions of these rising rows, on all the columns or on some."""
+        frontier = self._frontier_of_one_node(rows, fractions)
+        if columns is not None:
+            orderings = self._params.orderings
+            columns = [*columns, *(position for position, own in orderings.items() if own.column in columns)]
+        return next(self._examine_layer(frontier, wanted=np.array([0]), first_node=0, columns=columns))
 
-    def _frontier_of_rows(self, rows: Array, fractions: Array, bounds: Array, depth: int) -> Frontier:
-        """A frontier whose node i has the rows from `bounds[i]` to `bounds[i + 1]`. Its lists are not filled in."""
+    def find_surrogates(self, rows: Array, fractions: Array, test: Any, answers: Array, n_columns: int) -> Routes:
+        """The surrogates of a NODE record's test, on the first `n_columns`. `answers` has each row's own answer."""
+        frontier = self._frontier_of_one_node(rows, fractions)
+        parents = np.array([0])
+        frontier.layer.nodes[0] = test
+        frontier.workspace.branches[:] = answers
+        routes = routes_of_layer(frontier.layer.nodes, NO_LEVELS)
+        return self._add_surrogates(replace(frontier, members=parents), parents, routes, n_columns)
+
+    def _frontier_of_one_node(self, rows: Array, fractions: Array) -> Frontier:
+        has_all_rows = len(rows) == len(self._dataset)
+        lists = self._lists if has_all_rows else lists_of_rows(self._lists, rows, Workers())
+        return self._frontier_of(rows, fractions, np.array([0, len(rows)]), lists, depth=0)
+
+    def _frontier_of(self, rows: Array, fractions: Array, bounds: Array, lists: Array, depth: int) -> Frontier:
+        """A frontier whose node i has the rows from `bounds[i]` to `bounds[i + 1]`."""
         layer = self._new_layer(len(bounds) - 1)
         layer.spans["start"] = bounds[:-1]
         layer.spans["stop"] = bounds[1:]
         has_unit_weights = self._weights.are_unit and bool((fractions == 1).all())
-        lists = np.empty((len(self._columns), len(rows)), np.int64)
         workspace = self._new_workspace(lists, has_unit_weights)
         workspace.slots.row[:] = rows
         workspace.slots.fraction[:] = fractions * self._cases[rows]
         return self._new_frontier(layer, workspace, depth)
 
-    def _examine_layer(self, frontier: Frontier, wanted: Array, first_node: int) -> Iterator[ExaminedNode]:
+    def _examine_layer(
+        self, frontier: Frontier, wanted: Array, first_node: int, columns: list[int] | None = None
+    ) -> Iterator[ExaminedNode]:
         """`wanted` has positions in the layer, and `first_node` is the tree's number for position 0."""
         spans = frontier.layer.spans
         slots = frontier.workspace.slots
@@ -113,8 +140,7 @@ class Examiner(RowSplitter):
         if has_rows.any():
             # Nodes that may not be split are searched too. They keep their reason for staying leaves.
             frontier = replace(frontier, members=wanted[has_rows].astype(np.int64))
-            self._fill_lists(frontier)
-            candidates, scores = self._score_columns(frontier)
+            candidates, scores = self._score_columns(frontier, columns)
             outcomes = np.where(outcomes == OPEN, spans["status"], outcomes)
             for node, column, split in self._best_splits(frontier, candidates, scores):
                 splits_by_node[node][column] = split
@@ -129,21 +155,22 @@ class Examiner(RowSplitter):
                 weights=slots.weight[node_slots] * self._weights.scale,
                 n_cases=float(slots.weight[node_slots].sum()),
                 status=outcomes[node],
-                splits=splits,
+                splits=_with_orderings_merged(splits, self._params.orderings),
             )
 
-    def _fill_lists(self, frontier: Frontier) -> None:
+    def _fill_lists(self, frontier: Frontier, nodes: Array) -> None:
         workspace = frontier.workspace
-        for start, stop in frontier.layer.spans[["start", "stop"]][frontier.members].tolist():
+        for start, stop in frontier.layer.spans[["start", "stop"]][nodes].tolist():
             ranks = self._ranks[:, workspace.slots.row[start:stop]]
             entries = (ranks << RANK_SHIFT) | np.arange(start, stop)
             workspace.lists[:, start:stop] = np.sort(entries, axis=1)
 
-    def _score_columns(self, frontier: Frontier) -> tuple[Array, Array]:
+    def _score_columns(self, frontier: Frontier, wanted_columns: list[int] | None) -> tuple[Array, Array]:
         """By member and column: the candidate before any discount, and the score that it competes with."""
         columns = self._columns
         candidates = empty_candidates(len(frontier.members), len(columns))
-        self._search.fill(frontier, ColumnGroup(np.arange(len(columns)), columns), candidates)
+        positions = np.arange(len(columns)) if wanted_columns is None else np.array(wanted_columns)
+        self._search.fill(frontier, ColumnGroup(positions, columns), candidates)
         discounted = candidates.copy()
         is_forced_root = frontier.depth == 0 and self._params.root_column is not None
         if not is_forced_root:
@@ -234,3 +261,28 @@ class Examiner(RowSplitter):
             children,
         )
         return levels
+
+
+def _with_orderings_merged(splits: dict[int, ColumnSplit], orderings: dict[int, Ordering]) -> dict[int, ColumnSplit]:
+    """Each ordering is searched as an extra column. The best of those splits and a column's own is its candidate."""
+    merged = dict(splits)
+    for position, ordering in orderings.items():
+        of_ordering = merged.pop(position, None)
+        if of_ordering is None:
+            continue
+        best = merged.get(ordering.column)
+        if best is None or np.isnan(best.score) or of_ordering.score > best.score:
+            merged[ordering.column] = _as_category_split(of_ordering, ordering)
+    return merged
+
+
+def _as_category_split(split: ColumnSplit, ordering: Ordering) -> ColumnSplit:
+    """A threshold on an ordering of categories, as the same split of the column that holds them."""
+    table, other = category_table(ordering, float(split.test["threshold"]))
+    test = split.test.copy()
+    test["kind"] = LEVELS
+    test["column"] = ordering.column
+    test["other"] = other
+    test["table_start"] = 0
+    test["table_stop"] = len(table)
+    return replace(split, test=test, table=table)

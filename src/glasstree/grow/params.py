@@ -98,6 +98,21 @@ class GrowthParams:
         task = self.task.for_growing()
         return self if task is self.task else replace(self, task=task)
 
+    def without_limits(self) -> "GrowthParams":
+        """These parameters, without the limits, constraints and penalties that can leave a column no split."""
+        return replace(
+            self,
+            min_rows_in_leaf=1,
+            min_share_in_leaf=0.0,
+            above_average=False,
+            release8=False,
+            min_cases=0.0,
+            c50=False,
+            monotonic_cst=(),
+            high_cardinality=(),
+            charge_choice=False,
+        )
+
     @property
     def discounts_gains(self) -> bool:
         """Whether some columns compete on less than their gains."""

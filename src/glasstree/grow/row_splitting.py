@@ -11,9 +11,11 @@ from glasstree.grow.search import new_median_scratch
 from glasstree.grow.splitting import Splitter
 from glasstree.grow.thresholds import Thresholds
 from glasstree.grow.weights import count_cases, growth_weights
-from glasstree.kernels.layout import ABSOLUTE_ERROR, Layer, as_matrix
+from glasstree.kernels.layout import ABSOLUTE_ERROR, Layer, Routes, as_matrix, routes_of_layer
 from glasstree.kernels.medians import summarise_medians
 from glasstree.kernels.summary import summarise
+from glasstree.kernels.surrogates import BEST_SURROGATE, find_surrogates
+from glasstree.tree.layout import LEVEL, SURROGATE
 
 
 class RowSplitter(Splitter):
@@ -50,3 +52,41 @@ class RowSplitter(Splitter):
 
     def _new_workspace(self, lists: Array, has_unit_weights: bool) -> Workspace:
         return new_workspace(lists, self._y.shape[1], self._n_categorical, has_unit_weights)
+
+    def _add_surrogates(self, frontier: Frontier, parents: Array, routes: Routes, n_columns: int) -> Routes:
+        """The routes with each parent's surrogates on the first `n_columns`. Their tables follow those of the tests."""
+        workspace = frontier.workspace
+        columns = self._columns[:n_columns]
+        max_surrogates = min(self._params.max_surrogates, len(columns))
+
+        # A node needs a table for each categorical surrogate that it keeps, and one for the column being tried.
+        tables_per_node = min(max_surrogates, self._n_categorical) + 1
+        table_sizes = np.minimum(frontier.sizes, columns["n_levels"].max())
+        n_test_levels = len(routes.levels)
+        levels = np.empty(n_test_levels + tables_per_node * int(table_sizes.sum()), LEVEL)
+        levels[:n_test_levels] = routes.levels
+
+        surrogates = np.zeros(max_surrogates * len(parents), SURROGATE)
+        next_values = np.empty(len(surrogates))
+        max_branches = int(frontier.layer.nodes["n_children"][parents].max())
+        branch_weights = np.empty((2, max_branches))
+        best_by_column = np.empty(len(columns), BEST_SURROGATE)
+        n_surrogates, n_levels = find_surrogates(
+            frontier.layer,
+            parents,
+            workspace.lists,
+            workspace.slots,
+            workspace.branches,
+            columns,
+            self._X,
+            max_surrogates,
+            branch_weights,
+            best_by_column,
+            levels,
+            n_test_levels,
+            surrogates,
+            next_values,
+        )
+        surrogates = surrogates[:n_surrogates]
+        self._thresholds.place(surrogates, next_values)
+        return routes_of_layer(routes.nodes, levels[:n_levels].copy(), surrogates)

@@ -16,8 +16,9 @@ from dataclasses import replace
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.grow.monotone import MonotonicBounds
 from glasstree.grow.params import GrowthParams
-from glasstree.tree.layout import LEVELS, THRESHOLD
+from glasstree.tree.layout import LEVELS
 from glasstree.tree.tree import Tree, class_shares
 
 _HALF_EVIDENCE = 50.0  # with this much evidence, half of a step counts
@@ -32,7 +33,9 @@ def smoothed(tree: Tree, params: GrowthParams, cases_by_class: Array) -> Tree:
     rates = shares[:, event]
     parents = np.maximum(tree.parents, 0)
     steps = (rates - rates[parents]) * _counted_shares(tree, event, params, cases_by_class)[parents]
-    bounds = _MonotonicBounds(tree, params) if params.monotonic_cst else None
+    # A constraint is on the second of two classes.
+    constraints = np.array(params.monotonic_cst) * (1 if event == 1 else -1)
+    bounds = MonotonicBounds(tree, constraints) if params.monotonic_cst else None
 
     probabilities = rates.copy()
     for level in tree.levels_below_root:
@@ -105,33 +108,3 @@ def _with_other_classes(tree: Tree, probabilities: Array, event: int) -> Array:
     values = others / others.sum(axis=1, keepdims=True) * (1 - probabilities)[:, None]
     values[:, event] = probabilities
     return np.asarray(values)
-
-
-class _MonotonicBounds:
-    """The bounds of `monotone.py`, set again from the shrunk probabilities."""
-
-    def __init__(self, tree: Tree, params: GrowthParams) -> None:
-        self._tree = tree
-        self._lower = np.zeros(len(tree))
-        self._upper = np.ones(len(tree))
-        # A constraint is on the second of two classes, and an infinite threshold only sets missing values apart.
-        constraints = np.array(params.monotonic_cst) * (1 if params.task.event == 1 else -1)
-        is_ordered_cut = (tree.nodes["kind"] == THRESHOLD) & (tree.nodes["threshold"] < np.inf)
-        self._directions = np.where(is_ordered_cut, constraints[tree.nodes["column"]], 0)
-
-    def clip(self, level: Array, probabilities: Array) -> None:
-        """Bound the probabilities of one level, in place. The levels must come from the top down."""
-        lower = self._lower
-        upper = self._upper
-        parents = self._tree.parents[level]
-        lower[level] = lower[parents]
-        upper[level] = upper[parents]
-
-        constrained = np.unique(parents[self._directions[parents] != 0])
-        left = self._tree.nodes["first_child"][constrained]
-        right = left + 1
-        middle = np.clip((probabilities[left] + probabilities[right]) / 2, lower[left], upper[left])
-        is_increasing = self._directions[constrained] > 0
-        upper[np.where(is_increasing, left, right)] = middle
-        lower[np.where(is_increasing, right, left)] = middle
-        probabilities[level] = np.clip(probabilities[level], lower[level], upper[level])

@@ -38,7 +38,7 @@ from glasstree.criteria.base import WEIGHT as WEIGHT
 from glasstree.criteria.base import ClassificationCriterion
 from glasstree.criteria.table import CRITERIA, kernel_code
 from glasstree.data.sparse import SparseTable, Table
-from glasstree.tree.layout import NO_SURROGATES
+from glasstree.tree.layout import NO_CUTS, NO_SURROGATES
 
 RANK_SHIFT = 32
 SLOT = 2**RANK_SHIFT - 1
@@ -165,12 +165,13 @@ class Routes(NamedTuple):
     nodes: Array
     levels: Array
     surrogates: Array
+    cuts: Array
     terms: Array | None = None  # None without linear tests, so that their code is not compiled
 
 
 def routes_of_layer(nodes: Array, levels: Array, surrogates: Array = NO_SURROGATES) -> Routes:
     """For growing. They are read-only, as a tree's are, so that the same compiled router serves both."""
-    return Routes(read_only(nodes), read_only(levels), read_only(surrogates))
+    return Routes(read_only(nodes), read_only(levels), read_only(surrogates), read_only(NO_CUTS))
 
 
 class Slots(NamedTuple):

@@ -18,7 +18,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.kernels.jit import at, helper, inline, prediction_kernel, wide
 from glasstree.kernels.layout import Matrix, Routes, StoredCells
-from glasstree.tree.layout import BY_VALUE, LEAF, LINEAR, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.tree.layout import BY_VALUE, INTERVALS, LEAF, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 
 # A share of a row reaches a node.
 VISIT = np.dtype([("row", np.int32), ("node", np.int32), ("share", np.float64)], align=True)
@@ -54,6 +54,19 @@ def _branch_of_level(levels: Array, start: int, stop: int, level: int, other: in
 
 
 @helper
+def _interval_of(cuts: Array, start: int, stop: int, value: float) -> int:
+    """How many of the rising `cuts[start:stop]` lie below the value."""
+    first = start
+    while start < stop:
+        middle = (start + stop) >> 1
+        if cuts[middle] < value:
+            start = middle + 1
+        else:
+            stop = middle
+    return start - first
+
+
+@helper
 def _sparse_cell(values: Array, stored: StoredCells, row: int, column: int) -> float:
     """Find a cell of a sparse table by a binary search in its row."""
     start = wide(stored.row_starts[row])
@@ -70,7 +83,9 @@ def _sparse_cell(values: Array, stored: StoredCells, row: int, column: int) -> f
 
 
 @inline
-def _answer(test: Any, levels: Array, terms: Array | None, X: Matrix, stored: StoredCells | None, row: int) -> int:
+def _answer(
+    test: Any, levels: Array, cuts: Array, terms: Array | None, X: Matrix, stored: StoredCells | None, row: int
+) -> int:
     """The branch that one test names, or NO_ANSWER. The test is a node or a surrogate."""
     row_offset = row * X.row_step
     if terms is not None:  # noqa: SIM102 - Numba leaves out only a branch that asks this alone
@@ -96,18 +111,20 @@ def _answer(test: Any, levels: Array, terms: Array | None, X: Matrix, stored: St
         return NO_ANSWER
     if test["kind"] == THRESHOLD:
         return int(value > test["threshold"])
+    if test["kind"] == INTERVALS:
+        return _interval_of(cuts, wide(test["table_start"]), wide(test["table_stop"]), value)
     return _branch_of_level(levels, test["table_start"], test["table_stop"], int(value), test["other"])
 
 
 @inline
 def first_answer(node: Any, routes: Routes, X: Matrix, row: int) -> tuple[int, int]:
     """The branch that the node's test names, or else its first surrogate with an answer; and which of them that was."""
-    branch = _answer(node, routes.levels, routes.terms, X, X.stored, row)
+    branch = _answer(node, routes.levels, routes.cuts, routes.terms, X, X.stored, row)
     answered_by = BY_TEST
     index = node["surrogate_start"]
     while branch == NO_ANSWER and index < node["surrogate_stop"]:
         surrogate = routes.surrogates[index]
-        branch = _answer(surrogate, routes.levels, routes.terms, X, X.stored, row)
+        branch = _answer(surrogate, routes.levels, routes.cuts, routes.terms, X, X.stored, row)
         answered_by = index
         if branch != NO_ANSWER and surrogate["kind"] == THRESHOLD:
             branch = surrogate["above"] if branch else surrogate["below"]

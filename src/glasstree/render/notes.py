@@ -3,6 +3,7 @@
 from glasstree.errors import listed
 from glasstree.explain.shares import is_smoothed
 from glasstree.language import tr, tr_noop
+from glasstree.render.edits import editing_note
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
@@ -99,6 +100,7 @@ def fitting_notes(model: Model) -> list[str]:
         )
     if model.is_single_tree and is_smoothed(model):
         notes.append(tr(_SMOOTHING_NOTE))
+    notes += filter(None, [editing_note(model)])
     return notes
 
 

@@ -103,7 +103,7 @@ def _node_records(
 ) -> list[dict[str, Any]]:
     """What `report.js` knows of each node, with a card for each way in which the node can appear."""
     tree = model.tree
-    clauses = TreeConditions(model).clauses(len(shown))
+    clauses = TreeConditions(model.tree, model.schema).clauses(len(shown))
     records = []
     for node, children in shown.items():
         candidates = candidate_tables.get(node)

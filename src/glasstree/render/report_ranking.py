@@ -89,7 +89,7 @@ def _leaf_table(model: Model, rates: NodeRates) -> LeafTable:
     """The riskiest leaves, and then the root as their total."""
     leaves = rates.ranked_leaves[:_MAX_LISTED_LEAVES].tolist()
     nodes = [*leaves, 0]
-    clauses = TreeConditions(model).clauses(max(nodes) + 1)
+    clauses = TreeConditions(model.tree, model.schema).clauses(max(nodes) + 1)
     marks_missing = model.missing == "learned"  # only then do they all take one branch
     low, high = rates.interval
     wording = RateFigures(model, rates).wording

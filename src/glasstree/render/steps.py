@@ -284,7 +284,7 @@ class Steps:
 def _node_paths(model: Model, n_nodes: int) -> dict[int, str]:
     """For each of the first nodes, the conditions that lead to it."""
     paths = {}
-    for node, clauses in enumerate(TreeConditions(model).clauses(n_nodes)):
+    for node, clauses in enumerate(TreeConditions(model.tree, model.schema).clauses(n_nodes)):
         conditions = [without_long_end(clause_text(clause)) for clause in clauses.values()]
         paths[node] = conjunction_separator().join(conditions) or tr("the root")
     return paths

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from rich.cells import cell_len
 
+from glasstree.arrays import Array
 from glasstree.language import tr, tr_context, tr_plural
 from glasstree.render.columns import MAX_COLUMN_WIDTH, align, wrap
 from glasstree.render.figures import percent_text
@@ -37,15 +38,15 @@ class _Branch(NamedTuple):
 
 
 def tree_text(
-    model: Model, title: str, max_depth: int | None = None, surrogates: bool = False, ids: bool = False
+    model: Model, title: str, max_depth: int | None = None, surrogates: bool = False, ids: Array | None = None
 ) -> str:
-    """The tree down to `max_depth`, and its notes. `surrogates` and `ids` add the surrogates and the nodes' numbers."""
+    """The tree down to `max_depth`, and its notes. `surrogates` adds those, and `ids` each node's id."""
     rates = rate_figures(model)
     table: _TreeTable
     if rates is None:
-        table = _TreeTable(model, LeafColumns(model), max_depth, shows_surrogates=surrogates, shows_ids=ids)
+        table = _TreeTable(model, LeafColumns(model), max_depth, shows_surrogates=surrogates, ids=ids)
     else:
-        table = _RateTable(model, rates, max_depth, shows_surrogates=surrogates, shows_ids=ids)
+        table = _RateTable(model, rates, max_depth, shows_surrogates=surrogates, ids=ids)
     paragraphs = ["\n".join(table.lines(title))]
     notes = table.notes()
     if notes:
@@ -64,12 +65,12 @@ class _TreeTable:
         max_depth: int | None,
         *,
         shows_surrogates: bool,
-        shows_ids: bool,
+        ids: Array | None,
     ) -> None:
         self._model = model
         self._max_depth = max_depth
         self._shows_surrogates = shows_surrogates
-        self._shows_ids = shows_ids
+        self._ids = ids
         self._columns = columns
         self._leaves_below = sum_leaves(model.tree, np.ones(len(model.tree)))
 
@@ -119,7 +120,7 @@ class _TreeTable:
         while stack:
             node, lines, indent = stack.pop()
             rows += [[line] for line in lines[:-1]]
-            label = f"{lines[-1]} [{node}]" if self._shows_ids else lines[-1]
+            label = lines[-1] if self._ids is None else f"{lines[-1]} [{self._ids[node]}]"
             if tree.is_leaf[node]:
                 rows += self._end_rows(node, label, indent)
             elif self._max_depth is not None and tree.depths[node] >= self._max_depth:
@@ -157,13 +158,13 @@ class _RateTable(_TreeTable):
     _columns: RateColumns
 
     def __init__(
-        self, model: Model, rates: RateFigures, max_depth: int | None, *, shows_surrogates: bool, shows_ids: bool
+        self, model: Model, rates: RateFigures, max_depth: int | None, *, shows_surrogates: bool, ids: Array | None
     ) -> None:
         tree = model.tree
         depth = int(tree.depths[-1]) if max_depth is None else min(max_depth, int(tree.depths[-1]))
         ends = np.flatnonzero((tree.is_leaf & (tree.depths < depth)) | (tree.depths == depth)).tolist()
         columns = RateColumns(model, rates, ends)
-        super().__init__(model, columns, max_depth, shows_surrogates=shows_surrogates, shows_ids=shows_ids)
+        super().__init__(model, columns, max_depth, shows_surrogates=shows_surrogates, ids=ids)
 
         self._cells = {node: columns.cells(node) for node in [0, *ends]}
         figure_lines = align([columns.headings, *self._cells.values()], columns.alignments, _RATE_SEPARATOR)

@@ -7,12 +7,14 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
-from glasstree.traverse.routing import sums_by_node, visits
-from glasstree.tree.layout import SHARED
+from glasstree.traverse.reshaping import sum_leaves
+from glasstree.traverse.routing import find_ends, sums_by_node
+from glasstree.traverse.totals import Routing
+from glasstree.tree.layout import LEAF, SHARED
 from glasstree.tree.tasks.base import Task
-from glasstree.tree.tree import Tree
+from glasstree.tree.tree import Tree, nearest_with_rows
 
-_DECIMALS_OF_ROWS = 9  # a count of rows comes from sums of weights, and a whole one should come out whole
+_DECIMALS_OF_ROWS = 9  # a count of rows may be a sum of shares, and a whole one should come out whole
 
 
 def recount(tree: Tree, dataset: Dataset, task: Task, keep_predictions: bool = False) -> Tree:
@@ -23,9 +25,9 @@ def recount(tree: Tree, dataset: Dataset, task: Task, keep_predictions: bool = F
     """
     if not keep_predictions:
         tree = _with_shares_of_known_rows(tree, dataset)
-    rows_by_node = _RowsByNode(tree, dataset)
-    stats = task.node_stats(dataset.y, dataset.weights, rows_by_node)
-    totals = rows_by_node.sums(np.column_stack([1 / dataset.case_weights, np.ones(len(dataset))]))
+    routing = Routing(tree, dataset.X)
+    stats = task.node_stats(dataset.y, dataset.weights, _RowsByNode(routing, dataset.weights))
+    totals = routing.totals(np.column_stack([dataset.cases, dataset.weights]))
 
     nodes = tree.nodes.copy()
     nodes["rows"] = totals[:, 0].round(_DECIMALS_OF_ROWS)
@@ -33,27 +35,22 @@ def recount(tree: Tree, dataset: Dataset, task: Task, keep_predictions: bool = F
     nodes["loss"] = stats.loss
     values = tree.values
     if not keep_predictions:
-        values = _with_parents_values(tree, stats.values)
+        values = stats.values[nearest_with_rows(nodes)]
         _set_shares_of_whole_rows(tree, nodes)
     return replace(tree, nodes=nodes, counts=stats.counts, values=values, row_counts=None, effective_rows=None)
 
 
 @dataclass(frozen=True)
 class _RowsByNode:
-    tree: Tree
-    dataset: Dataset
+    routing: Routing
+    weights: Array
 
     def sums(self, figures: Array) -> Array:
-        return sums_by_node(self.tree, self.dataset.X, figures, self.dataset.weights)
+        return self.routing.totals(figures * self.weights[:, None])
 
     def members(self) -> Iterator[tuple[int, Array, Array]]:
-        every_visit = np.concatenate(list(visits(self.tree, self.dataset.X)))
-        every_visit = every_visit[every_visit["share"] > 0]
-        by_node = every_visit[np.argsort(every_visit["node"], kind="stable")]
-        nodes, starts = np.unique(by_node["node"], return_index=True)
-        for node, own_visits in zip(nodes.tolist(), np.split(by_node, starts[1:]), strict=True):
-            rows = own_visits["row"]
-            yield node, rows, self.dataset.weights[rows] * own_visits["share"]
+        for node, rows, shares in self.routing.members():
+            yield node, rows, self.weights[rows] * shares
 
 
 def _with_shares_of_known_rows(tree: Tree, dataset: Dataset) -> Tree:
@@ -61,16 +58,26 @@ def _with_shares_of_known_rows(tree: Tree, dataset: Dataset) -> Tree:
 
     What reaches a node depends on the shares above it, so the levels are settled from the top.
     """
+    if not tree.shares_rows:
+        return tree
+    # The rows that are never shared reach the same nodes whatever the shares are, so they are added up only once.
+    ends = find_ends(tree, dataset.X)
+    is_whole = tree.is_leaf[ends]
+    whole_weights = sum_leaves(tree, np.bincount(ends[is_whole], dataset.weights[is_whole], len(tree)))
+    shared = dataset.take(np.flatnonzero(~is_whole))
+    ones = np.ones((len(shared), 1))
+
     parents = tree.parents
     has_sharing_parent = (parents >= 0) & (tree.nodes["fallback"][parents] == SHARED)
     for depth in np.unique(tree.depths[has_sharing_parent]).tolist():
         children = np.flatnonzero(has_sharing_parent & (tree.depths == depth))
 
-        # With shares of 0, only the rows with a known value get to these children.
+        # With shares of 0, only the rows with a known value get to these children, and none need go further.
         blocked = tree.nodes.copy()
         blocked["share"][children] = 0.0
-        ones = np.ones((len(dataset), 1))
-        known_weights = _RowsByNode(replace(tree, nodes=blocked), dataset).sums(ones)[:, 0]
+        blocked["kind"][tree.depths == depth] = LEAF
+        shared_weights = sums_by_node(replace(tree, nodes=blocked), shared.X, ones, shared.weights)[:, 0]
+        known_weights = whole_weights + shared_weights
         known_in_parent = tree.sum_children(known_weights)[parents[children]]
 
         has_known_rows = known_in_parent > 0
@@ -88,11 +95,3 @@ def _set_shares_of_whole_rows(tree: Tree, nodes: Array) -> None:
     wanted = (parent_nodes["fallback"] != SHARED) & (parent_nodes["weight"] > 0)
     nodes["share"][children[wanted]] = nodes["weight"][children[wanted]] / parent_nodes["weight"][wanted]
     nodes["share"][0] = 1.0
-
-
-def _with_parents_values(tree: Tree, values: Array) -> Array:
-    """Fill in the nodes that are NaN. Parents come before their children, so each is filled by the time it is read."""
-    filled = values.copy()
-    for node in np.flatnonzero(np.isnan(values[:, 0])).tolist():
-        filled[node] = filled[tree.parents[node]]
-    return filled

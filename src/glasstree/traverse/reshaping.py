@@ -1,11 +1,8 @@
 """Cutting a tree, and the sums over subtrees that decide where."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from glasstree.arrays import Array, read_only
-from glasstree.data.dataset import take_if_given
 from glasstree.kernels.shape import breadth_first, cut_upward, sum_upward
 from glasstree.tree.layout import NODE
 from glasstree.tree.tree import Tree
@@ -45,15 +42,7 @@ def first_children(n_children: Array) -> Array:
 
 def cut_tree(tree: Tree, cut: Array) -> Tree:
     """The tree with a leaf at each node that `cut` marks."""
-    nodes, order = in_order(tree.nodes, cut)
-    return replace(
-        tree,
-        nodes=nodes,
-        counts=tree.counts[order],
-        values=tree.values[order],
-        row_counts=take_if_given(tree.row_counts, order),
-        effective_rows=take_if_given(tree.effective_rows, order),
-    )
+    return tree.with_nodes(*in_order(tree.nodes, cut))
 
 
 def still_reached(tree: Tree, cut: Array) -> Array:

@@ -31,7 +31,7 @@ _SPARSE_BATCH = 1 << 14  # fewer rows, since their trees are far deeper
 def routes_of(tree: Tree) -> Routes:
     """The arrays of a tree that the kernels route by."""
     terms = tree.terms if len(tree.terms) else None
-    return Routes(tree.nodes, tree.levels, tree.surrogates, terms)
+    return Routes(tree.nodes, tree.levels, tree.surrogates, tree.cuts, terms)
 
 
 def find_ends(tree: Tree, X: Table) -> Array:
@@ -145,8 +145,21 @@ def predict_decisions(model: Model, X: Table) -> Array:
     tree = model.tree
     ends = find_ends(tree, X)
     if tree.shares_rows and not tree.is_leaf[ends].all():
-        return model.task.decide(predict_values(tree, X, ends))
+        return decide_rows(model, X, predict_values(tree, X, ends))
     return model.decisions.take(ends, axis=0)
+
+
+def decide_rows(model: Model, X: Table, values: Array) -> Array:
+    """`predict_decisions`, given the rows' `model_values`.
+
+    A decision that the user set holds for all the rows of its leaf. Those include a shared row whose main leaf it is.
+    """
+    decisions = model.task.decide(values)
+    if not model.has_decisions:
+        return decisions
+    leaves = main_leaves(model.tree, X)
+    is_overridden = np.isin(leaves, list(model.overrides))
+    return np.where(is_overridden[:, None], model.decisions[leaves], decisions)
 
 
 def main_leaves(tree: Tree, X: Table) -> Array:

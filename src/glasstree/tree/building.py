@@ -12,13 +12,14 @@ A stump on the first column, for two classes:
 The grower does not come this way: it makes whole layers at once, and `grow/assembly.py` joins them as arrays.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.tree.layout import LEAF, LEVEL, LEVELS, LINEAR, NO_ANSWER, NODE, SURROGATE, TERM, THRESHOLD
+from glasstree.tree.annotations import NO_ANNOTATION, Annotation
+from glasstree.tree.layout import INTERVALS, LEAF, LEVEL, LEVELS, LINEAR, NO_ANSWER, NODE, SURROGATE, TERM, THRESHOLD
 from glasstree.tree.tree import Tree
 
 _NO_SPLIT = (0.0, 0, LEAF, 0, 0, 0, 0, 0, 0, 0, 0)  # the fields of NODE that come before its statistics
@@ -33,6 +34,7 @@ class SplitTest(NamedTuple):
     levels: Sequence[tuple[int, int]] = ()  # (level, branch), in rising order of level
     other: int = NO_ANSWER  # the branch of the levels that are not listed
     terms: Sequence[tuple[float, float, int, int]] = ()  # (coefficient, importance, column, level)
+    cuts: Sequence[float] = ()
 
 
 class Surrogate(NamedTuple):
@@ -49,6 +51,18 @@ class Split(NamedTuple):
     fallback: int = 0  # a branch, or SHARED
     surrogates: Sequence[Surrogate] = ()
 
+    @property
+    def has_missing_branch(self) -> bool:
+        """Whether the last branch takes only missing values, because no answer of the test leads there."""
+        test = self.test
+        last = len(self.children) - 1
+        if test.kind == INTERVALS:
+            return last > len(test.cuts)
+        if test.kind != LEVELS:
+            return test.threshold == np.inf
+        takes_levels = test.other in (NO_ANSWER, last) or any(branch == last for _, branch in test.levels)
+        return self.fallback == last and not takes_levels
+
 
 class NodeRecord(NamedTuple):
     """One node. `Tree` and `NODE` describe its statistics."""
@@ -62,10 +76,15 @@ class NodeRecord(NamedTuple):
     split: Split | None = None
     row_counts: Sequence[float] | None = None
     effective_rows: float | None = None
+    annotation: Annotation = NO_ANNOTATION
 
 
 def threshold_test(column: int, threshold: float) -> SplitTest:
     return SplitTest(THRESHOLD, column, threshold)
+
+
+def interval_test(column: int, cuts: Sequence[float]) -> SplitTest:
+    return SplitTest(INTERVALS, column, cuts=cuts)
 
 
 def level_test(column: int, levels: Sequence[tuple[int, int]], other: int = NO_ANSWER) -> SplitTest:
@@ -93,6 +112,8 @@ def build_tree(records: Sequence[NodeRecord]) -> Tree:
             next_child += len(record.split.children)
         nodes.append((*links, record.share, record.rows, record.weight, record.loss))
 
+    annotations = [record.annotation for record in ordered]
+    is_annotated = any(annotation is not NO_ANNOTATION for annotation in annotations)
     return Tree(
         nodes=np.array(nodes, NODE),
         counts=np.array([record.counts for record in ordered], dtype=np.float64),
@@ -102,6 +123,8 @@ def build_tree(records: Sequence[NodeRecord]) -> Tree:
         terms=np.array(tables.terms, TERM),
         row_counts=_array_if_complete([record.row_counts for record in ordered]),
         effective_rows=_array_if_complete([record.effective_rows for record in ordered]),
+        cuts=np.array(tables.cuts, np.float64),
+        annotations=np.array(annotations, object) if is_annotated else None,
     )
 
 
@@ -114,30 +137,26 @@ def node_records(tree: Tree) -> list[NodeRecord]:
     tables = _Tables.of(tree)
     records = []
     for node, (*links, share, rows, weight, loss) in enumerate(tree.nodes.tolist()):
-        split = tables.read_split(links)
-        records.append(
-            NodeRecord(
-                values[node], counts[node], rows, weight, loss, share, split, row_counts[node], effective_rows[node]
-            )
+        record = NodeRecord(
+            values=values[node],
+            counts=counts[node],
+            rows=rows,
+            weight=weight,
+            loss=loss,
+            share=share,
+            split=tables.read_split(links),
+            row_counts=row_counts[node],
+            effective_rows=effective_rows[node],
+            annotation=tree.annotation(node),
         )
+        records.append(record)
     return records
 
 
-def graft(tree: Tree, node: int, subtree: Tree) -> Tree:
-    """The tree with `subtree` in the place of a node and all below it. The nodes are numbered afresh.
-
-    The subtree keeps its own statistics, so `recount` should follow unless it was counted on that node's rows.
-    """
-    records = node_records(tree)
-    offset = len(records)
-    for record in node_records(subtree):
-        if record.split is not None:
-            children = [offset + child for child in record.split.children]
-            record = record._replace(split=record.split._replace(children=children))
-        records.append(record)
-    # A share says how rows divide at the parent, which has not changed.
-    records[node] = records[offset]._replace(share=records[node].share)
-    return build_tree(records)
+def split_reader(tree: Tree) -> Callable[[int], Split | None]:
+    """A function that gives one node's split, for callers that need only some of a large tree's records."""
+    tables = _Tables.of(tree)
+    return lambda node: tables.read_split(tree.nodes[node].item()[: len(_NO_SPLIT)])
 
 
 def _array_if_complete(by_node: list[Any]) -> Array | None:
@@ -160,12 +179,13 @@ def _breadth_first(records: Sequence[NodeRecord]) -> list[int]:
 
 
 class _Tables:
-    """A tree's level tables, surrogates and linear terms. Nodes point into them with offsets."""
+    """A tree's level tables, surrogates, linear terms and cuts. Nodes point into them with offsets."""
 
     def __init__(self) -> None:
         self.levels: list[tuple[int, int]] = []
         self.surrogates: list[tuple[Any, ...]] = []
         self.terms: list[tuple[float, float, int, int]] = []
+        self.cuts: list[float] = []
 
     @classmethod
     def of(cls, tree: Tree) -> "_Tables":
@@ -173,6 +193,7 @@ class _Tables:
         tables.levels = tree.levels.tolist()
         tables.surrogates = tree.surrogates.tolist()
         tables.terms = tree.terms.tolist()
+        tables.cuts = tree.cuts.tolist()
         return tables
 
     def add_split(self, split: Split, first_child: int) -> tuple[float, ...]:
@@ -201,6 +222,10 @@ class _Tables:
             start = len(self.terms)
             self.terms += test.terms
             stop = len(self.terms)
+        elif test.kind == INTERVALS:
+            start = len(self.cuts)
+            self.cuts += test.cuts
+            stop = len(self.cuts)
         else:
             start = len(self.levels)
             self.levels += test.levels
@@ -211,6 +236,8 @@ class _Tables:
         threshold, column, kind, start, stop, other = fields
         if kind == LINEAR:
             return SplitTest(kind, column, threshold, other=other, terms=self.terms[start:stop])
+        if kind == INTERVALS:
+            return SplitTest(kind, column, threshold, other=other, cuts=self.cuts[start:stop])
         if kind == LEVELS:
             return SplitTest(kind, column, threshold, self.levels[start:stop], other)
         return SplitTest(kind, column, threshold, other=other)

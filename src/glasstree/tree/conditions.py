@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -11,7 +12,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.schema import Column, Level, Schema
 from glasstree.text import printable
-from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.tree.layout import BY_VALUE, INTERVALS, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tree import Tree
 
 _SHORT_LIST = 8  # a longer list of levels is given by what it lacks, if that is shorter
@@ -22,6 +23,7 @@ _REACHABLE: WeakKeyDictionary[Tree, dict[int, Array]] = WeakKeyDictionary()
 class Relation(StrEnum):
     AT_MOST = "≤"
     ABOVE = ">"
+    BETWEEN = "between"  # above the condition's `lower`, and at most its `threshold`
     IN = "in"
     NOT_IN = "not in"
     MISSING = "is missing"
@@ -50,6 +52,7 @@ class Condition:
     threshold: float | None = None
     levels: tuple[Level, ...] = ()
     is_fallback: bool = False  # rows that no test of the node can answer come this way
+    lower: float | None = None
 
 
 def tested_column(tree: Tree, schema: Schema, test: Any) -> Column:
@@ -89,12 +92,15 @@ def branch_conditions(tree: Tree, schema: Schema, index: int) -> list[Condition]
         return [Condition(column, Relation.KNOWN), Condition(column, Relation.MISSING, is_fallback=True)]
     if node["kind"] == LEVELS:
         return _category_conditions(tree, index, column)
-    threshold = float(node["threshold"])
+    cuts = tree.cuts_of(node).tolist() if node["kind"] == INTERVALS else [float(node["threshold"])]
     fallback = int(node["fallback"])
-    return [
-        Condition(column, Relation.AT_MOST, threshold, is_fallback=fallback == 0),
-        Condition(column, Relation.ABOVE, threshold, is_fallback=fallback == 1),
-    ]
+    conditions = [Condition(column, Relation.AT_MOST, cuts[0], is_fallback=fallback == 0)]
+    for branch, (lower, upper) in enumerate(pairwise(cuts), start=1):
+        conditions.append(Condition(column, Relation.BETWEEN, upper, is_fallback=fallback == branch, lower=lower))
+    conditions.append(Condition(column, Relation.ABOVE, cuts[-1], is_fallback=fallback == len(cuts)))
+    if node["n_children"] > len(conditions):
+        conditions.append(Condition(column, Relation.MISSING, is_fallback=True))
+    return conditions
 
 
 def _category_conditions(tree: Tree, index: int, column: Column) -> list[Condition]:
@@ -117,6 +123,8 @@ def _category_conditions(tree: Tree, index: int, column: Column) -> list[Conditi
                 codes = other_codes
         elif not codes:  # nothing can come this way any more, but the branch is still there
             codes = np.flatnonzero(branches == branch).tolist()
+            if not codes and branch == node["fallback"]:  # it is there for the missing values alone
+                relation = Relation.MISSING
         levels = tuple(column.levels[code] for code in codes)
         conditions.append(Condition(column, relation, levels=levels, is_fallback=branch == int(node["fallback"])))
     return conditions

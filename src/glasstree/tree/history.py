@@ -1,13 +1,16 @@
 """What a model remembers of how it was fitted. No prediction depends on it."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from glasstree.arrays import Array
 from glasstree.language import tr_noop
+from glasstree.tree.tasks.score import Score
 from glasstree.tree.tree import Tree
 
 MANUAL = "manual"  # as a pruning method: the user changed the tree
+# In a log of edits, these entries hold the whole tree: a draft was opened on it, `prune` cut it, or it was refreshed.
+CHECKPOINTS = ("start", "cut", "refresh")
 # The names of the built-in teachers, as a model holds them. Any other teacher has the name of its class.
 FOREST_TEACHER = tr_noop("a forest")
 EVENT_TEACHER = tr_noop("boosting and logistic regression")
@@ -68,9 +71,39 @@ class Bagging:
     values: Array | None = None  # by row; not in a model file
 
 
+class Graft(NamedTuple):
+    """A subtree and its place, in the form that `Draft.graft` takes."""
+
+    path: tuple[int, ...]
+    nodes: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Edit:
+    """One entry in the log of edits. It holds only what JSON can, and its texts are in English."""
+
+    action: str  # the name of the draft's method that made it, or one of CHECKPOINTS
+    path: tuple[int, ...] = ()  # the branches that led from the root to the node, at that time
+    conditions: tuple[str, ...] = ()  # the same in words
+    arguments: dict[str, Any] = field(default_factory=dict)
+    branches: tuple[str, ...] = ()  # the conditions of the branches that it gave the node
+    grafts: tuple[Graft, ...] = ()  # the result of an edit that depends on the rows, so that it can be repeated
+    rows_moved: int = 0  # by rounding
+
+
+@dataclass(frozen=True)
+class Editing:
+    """How a tree was changed by hand, and its scores. A score is None without its rows, and for several targets."""
+
+    edits: tuple[Edit, ...]
+    training: Score | None = None
+    validation: Score | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     pruning: PruningHistory = field(default_factory=PruningHistory)  # of a single tree
     teaching: Teaching | None = None  # of a distilled tree
     bagging: Bagging | None = None  # of a forest
     boosted: bool = False  # of trees; boosted rule sets become one larger rule set
+    editing: Editing | None = None  # of a single tree that was edited or refreshed

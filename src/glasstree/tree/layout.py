@@ -11,6 +11,9 @@ LEAF = 0
 THRESHOLD = 1  # branch 0 if value ≤ threshold, else branch 1; a threshold of +inf parts known from missing
 LEVELS = 2  # the branch is looked up in a level table: multiway, subset and one-against-the-rest splits alike
 LINEAR = 3  # a threshold on a sum of terms, which `table_start` and `table_stop` point to
+# Rising cuts, which `table_start` and `table_stop` point to. The branch is the number of cuts below the value. After
+# those branches there may be one more, which is then the fallback, and takes only missing values.
+INTERVALS = 4
 
 NO_ANSWER = -1
 SHARED = NO_ANSWER  # as a fallback: the row goes down every branch, each taking its `share`
@@ -77,5 +80,6 @@ TERM = np.dtype(
 BY_VALUE = -1
 
 NO_TERMS = np.empty(0, TERM)
+NO_CUTS = np.empty(0, np.float64)
 NO_LEVELS = np.empty(0, LEVEL)
 NO_SURROGATES = np.empty(0, SURROGATE)

@@ -118,7 +118,31 @@ class Model:
     @cached_property
     def decisions(self) -> Array:
         """(nodes, targets): the class code or number that each node predicts."""
-        return self.task.decide(self.tree.values)
+        decisions = self.task.decide(self.tree.values)
+        if self.overrides:
+            decisions = decisions.copy()
+            decisions[list(self.overrides), 0] = list(self.overrides.values())
+        return decisions
+
+    @cached_property
+    def overrides(self) -> dict[int, float]:
+        """By leaf, the class code or number that the user told it to predict. An action is not among them."""
+        overrides = {}
+        for node, annotation in self.tree.annotated.items():
+            encoded = None if annotation.decision is None else self.task.encode_decision(annotation.decision)
+            if encoded is not None:
+                overrides[node] = encoded
+        return overrides
+
+    @cached_property
+    def has_names(self) -> bool:
+        """Whether it is a single tree in which some leaf has a name."""
+        return self.is_single_tree and any(own.name is not None for own in self.tree.annotated.values())
+
+    @cached_property
+    def has_decisions(self) -> bool:
+        """Whether it is a single tree in which the user set some leaf's decision."""
+        return self.is_single_tree and any(own.decision is not None for own in self.tree.annotated.values())
 
     @cached_property
     def is_weighted(self) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from glasstree.data.precision import FULL_WIDTH, Ties, find_ties
 from glasstree.data.schema import Kind
-from glasstree.tree.layout import THRESHOLD
+from glasstree.tree.layout import INTERVALS, THRESHOLD
 from glasstree.tree.model import Model
 
 # By model and width, so that predicting one row does not go through a whole forest's thresholds.
@@ -42,18 +42,24 @@ def _ties_at_width(model: Model, width: int) -> dict[int, Ties]:
 
 
 def _find_ties_by_column(model: Model, width: int) -> dict[int, Ties]:
-    threshold_tests = []
+    columns = []
+    thresholds = []
     for tree in model.trees:
         for records in (tree.nodes, tree.surrogates):
-            tests = records[["column", "kind", "threshold"]]
-            threshold_tests.append(tests[tests["kind"] == THRESHOLD])
-    cuts = np.concatenate(threshold_tests)
+            is_threshold = records["kind"] == THRESHOLD
+            columns.append(records["column"][is_threshold])
+            thresholds.append(records["threshold"][is_threshold])
+        for test in tree.nodes[tree.nodes["kind"] == INTERVALS]:
+            thresholds.append(tree.cuts_of(test))
+            columns.append(np.full(len(thresholds[-1]), test["column"]))
+    cut_columns = np.concatenate(columns)
+    cuts = np.concatenate(thresholds)
 
     by_column = {}
-    for position in np.unique(cuts["column"]).tolist():
+    for position in np.unique(cut_columns).tolist():
         if model.schema.columns[position].kind is not Kind.NUMBER:
             continue
-        ties = find_ties(cuts["threshold"][cuts["column"] == position], width)
+        ties = find_ties(cuts[cut_columns == position], width)
         if len(ties.widened):
             by_column[position] = ties
     return by_column

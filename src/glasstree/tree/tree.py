@@ -1,13 +1,16 @@
 """The one representation of a tree: immutable flat arrays."""
 
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from glasstree.arrays import Array, read_only
-from glasstree.tree.layout import HOP, NO_TERMS, SHARED, THRESHOLD
+from glasstree.data.dataset import take_if_given
+from glasstree.tree.annotations import NO_ANNOTATION, Annotation
+from glasstree.tree.layout import HOP, NO_CUTS, NO_TERMS, SHARED, THRESHOLD
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,8 @@ class Tree:
     terms: Array = field(default_factory=lambda: NO_TERMS)  # TERM
     row_counts: Array | None = None  # as `counts`, but in rows; kept only if rows or classes were weighted
     effective_rows: Array | None = None  # by node, Kish's (Σ w)² / Σ w² over its cases; kept only if they were weighted
+    cuts: Array = field(default_factory=lambda: NO_CUTS)  # of the tests of intervals
+    annotations: Array | None = None  # by node, an Annotation; kept only if the tree was edited
 
     def __post_init__(self) -> None:
         for name in _ARRAYS:
@@ -115,6 +120,14 @@ class Tree:
         first = int(self.nodes["first_child"][node])
         return range(first, first + int(self.nodes["n_children"][node]))
 
+    def depth_first(self, top: int = 0) -> Iterator[int]:
+        """A node and all below it, in the order in which they are printed."""
+        stack = [top]
+        while stack:
+            node = stack.pop()
+            yield node
+            stack += reversed(self.children(node))
+
     def sum_children(self, by_node: Array) -> Array:
         """For each node, the sum over its children."""
         return np.bincount(self.parents[1:], by_node[1:], len(self))
@@ -127,6 +140,46 @@ class Tree:
         """The terms of a linear test."""
         return self.terms[test["table_start"] : test["table_stop"]]
 
+    def cuts_of(self, test: Any) -> Array:
+        """The cuts of a test of intervals."""
+        return self.cuts[test["table_start"] : test["table_stop"]]
+
+    def annotation(self, node: int) -> Annotation:
+        return self.annotated.get(node, NO_ANNOTATION)
+
+    @cached_property
+    def annotated(self) -> dict[int, Annotation]:
+        """The annotations that say something, by node. Cutting a tree leaves behind the origins of lost splits."""
+        if self.annotations is None:
+            return {}
+        found = {}
+        for node, stored in enumerate(self.annotations.tolist()):
+            if stored is NO_ANNOTATION:
+                continue
+            annotation = stored.for_leaf() if self.is_leaf[node] else stored
+            if annotation != NO_ANNOTATION:
+                found[node] = annotation
+        return found
+
+    def with_annotations(self, by_node: Mapping[int, Annotation]) -> "Tree":
+        """The tree with these nodes' annotations replaced."""
+        annotations = np.full(len(self), NO_ANNOTATION) if self.annotations is None else self.annotations.copy()
+        for node, annotation in by_node.items():
+            annotations[node] = annotation
+        return replace(self, annotations=annotations)
+
+    def with_nodes(self, nodes: Array, sources: Array) -> "Tree":
+        """The tree with these nodes, each of which has all its other figures from the old node that is its source."""
+        return replace(
+            self,
+            nodes=nodes,
+            counts=self.counts[sources],
+            values=self.values[sources],
+            row_counts=take_if_given(self.row_counts, sources),
+            effective_rows=take_if_given(self.effective_rows, sources),
+            annotations=take_if_given(self.annotations, sources),
+        )
+
     def surrogates_of(self, node: int) -> Array:
         return self.surrogates[self.nodes["surrogate_start"][node] : self.nodes["surrogate_stop"][node]]
 
@@ -135,11 +188,20 @@ _ARRAYS = tuple(array.name for array in fields(Tree))
 
 
 def class_shares(nodes: Array, counts: Array) -> Array:
-    """The probabilities of breadth-first nodes. An empty leaf has its parent's."""
-    sources = np.arange(len(nodes))
-    if not nodes["weight"].all():
-        sources = np.where(nodes["weight"] > 0, sources, _parents(nodes))
+    """The probabilities of breadth-first nodes. An empty node has those of the nearest node above it with rows."""
+    sources = nearest_with_rows(nodes)
     return np.asarray(counts[sources] / nodes["weight"][sources, None])
+
+
+def nearest_with_rows(nodes: Array) -> Array:
+    """For each breadth-first node, the node itself, or if it is empty its nearest ancestor that is not."""
+    sources = np.arange(len(nodes))
+    if nodes["weight"].all():
+        return sources
+    parents = _parents(nodes)
+    for node in np.flatnonzero(nodes["weight"] == 0).tolist():  # a parent comes first, so it is settled already
+        sources[node] = sources[parents[node]]
+    return sources
 
 
 def _parents(nodes: Array) -> Array:

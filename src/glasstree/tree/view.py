@@ -10,6 +10,7 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Column, Level
 from glasstree.data.values import decode_value
 from glasstree.language import tr
+from glasstree.tree.annotations import Annotation
 from glasstree.tree.conditions import (
     Combination,
     Condition,
@@ -18,7 +19,7 @@ from glasstree.tree.conditions import (
     parts_known_from_missing,
     tested_column,
 )
-from glasstree.tree.layout import LINEAR, THRESHOLD
+from glasstree.tree.layout import INTERVALS, LINEAR, THRESHOLD
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.wording import condition_text
@@ -152,6 +153,8 @@ class Node:
         30.0
         """
         record = self._record
+        if record["kind"] == INTERVALS:
+            return decode_value(self._tested_column, float(self._model.tree.cuts_of(record)[0]))
         if record["kind"] not in (THRESHOLD, LINEAR) or parts_known_from_missing(record):
             return None
         return decode_value(self._tested_column, float(record["threshold"]))
@@ -376,6 +379,86 @@ class Node:
         ['no', 'yes']
         """
         return decision_of(self._model.task, self._model.decisions[self.id])
+
+    @property
+    def name(self) -> str | None:
+        """The name that the leaf was given by hand.
+
+        Returns
+        -------
+        str or None
+            The name, or None if it has none.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> draft = CARTClassifier().edit([{"age": 20}, {"age": 30}, {"age": 40}], ["no", "no", "yes"])
+        >>> draft.name(0, "Everyone")
+        >>> draft.model.root_.name
+        'Everyone'
+        """
+        return self._annotation.name
+
+    @property
+    def decision(self) -> Level | None:
+        """The decision that was set by hand for the leaf.
+
+        Returns
+        -------
+        class, float, str or None
+            A class or an amount, which is then also its `prediction`, or the text of an action. None if none was set.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> draft = CARTClassifier().edit([{"age": 20}, {"age": 30}, {"age": 40}], ["no", "no", "yes"])
+        >>> draft.decide(0, "refer")
+        >>> draft.model.root_.decision, draft.model.root_.prediction
+        ('refer', 'no')
+        """
+        return self._annotation.decision
+
+    @property
+    def note(self) -> str | None:
+        """The note that was attached to the node.
+
+        Returns
+        -------
+        str or None
+            The note, or None if it has none.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> draft = CARTClassifier().edit([{"age": 20}, {"age": 30}, {"age": 40}], ["no", "no", "yes"])
+        >>> draft.note(0, "Too few rows to split.")
+        >>> draft.model.root_.note
+        'Too few rows to split.'
+        """
+        return self._annotation.note
+
+    @property
+    def by_hand(self) -> bool:
+        """Whether the node's split was made by hand.
+
+        Returns
+        -------
+        bool
+            True if a draft's `split` or `merge` made or changed it. False for a leaf, and for a split that was grown.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> draft = CARTClassifier().edit([{"age": 20}, {"age": 30}, {"age": 40}], ["no", "no", "yes"])
+        >>> _ = draft.split(0, "age")
+        >>> draft.model.root_.by_hand
+        True
+        """
+        return self._annotation.is_by_hand
+
+    @property
+    def _annotation(self) -> Annotation:
+        return self._model.tree.annotation(self.id)
 
     @property
     def _record(self) -> Any:

@@ -40,8 +40,11 @@ def answer_pieces(condition: Condition) -> list[str]:
     relation = condition.relation
     levels = condition.levels
     if condition.threshold is not None:
-        threshold = decode_value(condition.column, condition.threshold)
-        return [f"{relation} {level_text(threshold)}"]
+        threshold = level_text(decode_value(condition.column, condition.threshold))
+        if condition.lower is None:
+            return [f"{relation} {threshold}"]
+        lower = level_text(decode_value(condition.column, condition.lower))
+        return [f"{Relation.ABOVE} {lower}{conjunction_separator()}{Relation.AT_MOST} {threshold}"]
     if relation is Relation.MISSING:
         return [tr_context("after a column's name", "is missing")]
     if relation is Relation.KNOWN:

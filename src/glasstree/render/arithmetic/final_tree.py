@@ -32,7 +32,7 @@ def _outline(model: Model, max_depth: int) -> list[tuple[int, str]]:
     figures = leaf_figures(model)
     if len(tree) == 1:
         return [(0, figures.decision(0))]
-    conditions = TreeConditions(model)
+    conditions = TreeConditions(model.tree, model.schema)
     lines = []
     stack = list(reversed(tree.children(0)))
     while stack:

@@ -64,7 +64,7 @@ class Cards:
 
     def __init__(self, model: Model, shown: Mapping[int, range], fitted: Model | None = None) -> None:
         self._model = model
-        self._ways = TreeConditions(model)
+        self._ways = TreeConditions(model.tree, model.schema)
         self._figures = leaf_figures(model)
         self._leaves_below = sum_leaves(model.tree, np.ones(len(model.tree))).astype(int)
         shown_leaves = [node for node, children in shown.items() if not children]

@@ -31,7 +31,7 @@ class SegmentRule(NamedTuple):
 def segment_rules(segmentation: Segmentation) -> list[SegmentRule]:
     """In the order of the segments. The conditions are those of `to_rules`."""
     model = segmentation.model
-    clauses_by_node = TreeConditions(model).clauses()
+    clauses_by_node = TreeConditions(model.tree, model.schema).clauses()
     rules = []
     for leaf in segmentation.leaves:
         clauses = clauses_by_node[leaf].values()

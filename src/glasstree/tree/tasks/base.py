@@ -14,7 +14,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.criteria.base import Criterion
 from glasstree.data.frames import Values
-from glasstree.data.schema import Target
+from glasstree.data.schema import Level, Target
 from glasstree.tree.tasks.score import Score
 from glasstree.tree.tree import Tree
 
@@ -72,6 +72,10 @@ class Task(ABC):
     @abstractmethod
     def decode(self, decisions: Array) -> list[Any]:
         """One row of `decide`, as the class or number for each target."""
+
+    @abstractmethod
+    def encode_decision(self, decision: Level) -> float | None:
+        """The class code or number that a decision set by hand stands for, or None if it is some other action."""
 
     @property
     def event(self) -> int | None:

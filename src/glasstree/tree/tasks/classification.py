@@ -10,7 +10,7 @@ from glasstree.criteria.base import ClassificationCriterion
 from glasstree.criteria.entropy import Entropy
 from glasstree.criteria.gini import Gini
 from glasstree.data.frames import Values
-from glasstree.data.schema import Target
+from glasstree.data.schema import Level, Target
 from glasstree.data.targets import check_target_count, encode_classes, learn_classes
 from glasstree.tree.layout import TIE
 from glasstree.tree.tasks.base import LossAtNodes, NodeStats, RowsByNode, Task
@@ -50,6 +50,10 @@ class Classification(Task):
     def decode(self, decisions: Array) -> list[Any]:
         pairs = zip(self.targets, decisions.tolist(), strict=True)
         return [target.classes[code] for target, code in pairs]
+
+    def encode_decision(self, decision: Level) -> float | None:
+        classes = self.targets[0].classes
+        return classes.index(decision) if len(self.targets) == 1 and decision in classes else None
 
     def node_stats(self, y: Array, weights: Array, rows_by_node: RowsByNode) -> NodeStats:
         indicators = []

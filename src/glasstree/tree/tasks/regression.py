@@ -9,11 +9,13 @@ from glasstree.arrays import Array
 from glasstree.criteria.base import RegressionCriterion
 from glasstree.criteria.squared_error import SquaredError
 from glasstree.data.frames import Values
-from glasstree.data.schema import Target
+from glasstree.data.schema import Level, Target
 from glasstree.data.targets import check_target_count, encode_numbers
 from glasstree.tree.tasks.base import NodeStats, RowsByNode, Task
 from glasstree.tree.tasks.score import Score
 from glasstree.tree.tree import Tree
+
+_ROUNDING = 1e-13  # a difference this small, relative to the sums that it comes from, is 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,9 @@ class Regression(Task):
 
     def decode(self, decisions: Array) -> list[Any]:
         return list(decisions.tolist())
+
+    def encode_decision(self, decision: Level) -> float | None:
+        return float(decision) if len(self.targets) == 1 and not isinstance(decision, str | bool) else None
 
     def node_stats(self, y: Array, weights: Array, rows_by_node: RowsByNode) -> NodeStats:
         if isinstance(self.criterion, SquaredError):
@@ -98,15 +103,15 @@ class Regression(Task):
 def _node_stats_from_sums(y: Array, weights: Array, rows_by_node: RowsByNode) -> NodeStats:
     """Means and squared errors take one pass. Distances are from the overall mean, which keeps their digits."""
     n_targets = y.shape[1]
-    overall_means = np.average(y, axis=0, weights=weights)
-    distances = y - overall_means
-    sums = rows_by_node.sums(np.hstack([np.ones((len(y), 1)), distances, distances**2]))
-    node_weights, distance_sums, square_sums = np.split(sums, [1, 1 + n_targets], axis=1)
+    distances = y - np.average(y, axis=0, weights=weights)
+    sums = rows_by_node.sums(np.hstack([np.ones((len(y), 1)), y, distances, distances**2]))
+    node_weights, target_sums, distance_sums, square_sums = np.split(sums, 1 + n_targets * np.arange(3), axis=1)
 
     has_rows = node_weights > 0
     divisors = np.where(has_rows, node_weights, 1.0)
-    means = np.where(has_rows, overall_means + distance_sums / divisors, np.nan)
-    squared_errors = np.maximum(square_sums - distance_sums**2 / divisors, 0.0)
+    means = np.where(has_rows, target_sums / divisors, np.nan)
+    squared_errors = square_sums - distance_sums * (distance_sums / divisors)
+    squared_errors[squared_errors <= _ROUNDING * square_sums] = 0.0
     return NodeStats(np.empty((len(sums), 0)), means, squared_errors.mean(axis=1))
 
 

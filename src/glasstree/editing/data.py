@@ -1,0 +1,93 @@
+"""The rows that a draft is counted on, with the estimator's rules for growing."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.data.dataset import Dataset
+from glasstree.data.schema import Schema
+from glasstree.ensemble.trainer import Trainer
+from glasstree.explain.predictions import Predictions, model_predictions
+from glasstree.grow.monotone import MonotonicBounds
+from glasstree.grow.params import GrowthParams
+from glasstree.grow.targets import growth_targets
+from glasstree.grow.weights import growth_weights
+from glasstree.traverse.recounting import recount
+from glasstree.tree.building import NodeRecord, Split, build_tree
+from glasstree.tree.model import Model
+from glasstree.tree.tasks.base import Task
+from glasstree.tree.tree import Tree
+from glasstree.validation.context import FitContext
+
+
+@dataclass(frozen=True)
+class DraftData:
+    context: FitContext  # of all the training rows
+    trainer: Trainer
+    row_weights: Array  # the dataset's weights, before class weights were applied
+    validation: Dataset | None  # without class weights. These rows are only scored, and choose nothing
+    n_threads: int
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.context.dataset
+
+    @property
+    def params(self) -> GrowthParams:
+        return self.context.params
+
+    @property
+    def schema(self) -> Schema:
+        return self.params.schema
+
+    @property
+    def task(self) -> Task:
+        return self.params.task
+
+    def counted(self, tree: Tree) -> Tree:
+        """The tree with the statistics and predictions that a fit would give these tests."""
+        tree = recount(tree, self.dataset, self.task)
+        if self.params.monotonic_cst and self.task.event is None:  # smoothing keeps the bounds by itself
+            tree = self._within_bounds(tree)
+        return self.context.smoothed(tree)
+
+    def _within_bounds(self, tree: Tree) -> Tree:
+        weights = growth_weights(self.dataset, np.arange(len(self.dataset)), self.task, mean_of_one=False)
+        predictions = tree.values[:, -1].copy()
+        if weights.cost_weights is not None:  # growing sets the bounds on the shares after costs
+            weighted = tree.values * weights.cost_weights
+            predictions = weighted[:, -1] / weighted.sum(axis=1)
+        bounds = MonotonicBounds(tree, np.array(self.params.monotonic_cst))
+        for level in tree.levels_below_root:
+            bounds.clip(level, predictions)
+        values = tree.values.copy()
+        growth_targets(self.task).clip_values(values, bounds.lower, bounds.upper, weights)
+        return replace(tree, values=values)
+
+    def model_of(self, tree: Tree) -> Model:
+        params = self.params
+        return Model(self.schema, self.task, (tree,), missing=params.missing, constrained=bool(params.monotonic_cst))
+
+    def training_predictions(self, model: Model) -> Predictions:
+        dataset = self.dataset
+        return model_predictions(model, dataset.X, dataset.y, self.row_weights, dataset.counts, dataset.groups)
+
+    def validation_predictions(self, model: Model) -> Predictions | None:
+        dataset = self.validation
+        if dataset is None:
+            return None
+        return model_predictions(model, dataset.X, dataset.y, dataset.weights, dataset.counts)
+
+
+def blank_record(task: Task, share: float = 1.0) -> NodeRecord:
+    """A leaf that has not been counted yet."""
+    n_classes = int(task.class_bounds[-1])
+    return NodeRecord(values=[0.0] * (n_classes or len(task.targets)), counts=[0.0] * n_classes, share=share)
+
+
+def stump(split: Split, task: Task) -> Tree:
+    """A tree of one split that has not been counted yet. Its branches have equal shares."""
+    n_branches = len(split.children)
+    root = blank_record(task)._replace(split=split._replace(children=range(1, n_branches + 1)))
+    return build_tree([root, *[blank_record(task, 1 / n_branches)] * n_branches])

@@ -1,0 +1,104 @@
+"""The versions of a draft, for undoing and redoing, and the log of the edits between them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.data.schema import Schema
+from glasstree.editing.descriptions import whole_tree
+from glasstree.editing.versions import Change, Version
+from glasstree.errors import DataWarning, InputError, listed, warn
+from glasstree.explain.clauses import TreeConditions
+from glasstree.language import ENGLISH, tr, tr_plural, using_language
+from glasstree.traverse.grafting import NEW
+from glasstree.tree.history import Edit
+from glasstree.tree.model import Model
+from glasstree.tree.tree import Tree
+from glasstree.tree.wording import condition_text
+
+
+class Journal:
+    """`earlier` is the log that led to the first tree. Those edits cannot be undone."""
+
+    def __init__(self, tree: Tree, schema: Schema, earlier: tuple[Edit, ...]) -> None:
+        self._schema = schema
+        self._earlier = earlier
+        self._first = Version(tree, ids=np.arange(len(tree)))
+        self._done: list[tuple[Version, Edit]] = []
+        self._undone: list[tuple[Version, Edit]] = []
+        self._next_id = len(tree)  # undoing leaves this alone, so that a stale id never names another node
+
+    @property
+    def version(self) -> Version:
+        return self._done[-1][0] if self._done else self._first
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self._done)
+
+    @property
+    def edits(self) -> tuple[Edit, ...]:
+        return (*self._earlier, *(edit for _, edit in self._done))
+
+    def record(self, position: int, change: Change) -> None:
+        """Make a change at this position of the present version. A warning comes first, since it may be an error."""
+        old = self.version
+        sources = np.arange(len(old.tree)) if change.sources is None else change.sources
+        is_new = sources == NEW
+        ids = np.where(is_new, self._next_id + is_new.cumsum() - 1, old.ids[sources])
+        new = Version(change.tree, ids)
+        _warn_of_lost_names(old, new, sources)
+        if change.edit.action != "grow":  # the empty branches of a grown tree are part of its algorithm
+            warn_of_empty_branches(old, new, sources)
+
+        with using_language(ENGLISH):
+            conditions = tuple(map(condition_text, TreeConditions(old.tree, self._schema).path_to(position)))
+        self._done.append((new, replace(change.edit, path=old.path(position), conditions=conditions)))
+        self._undone.clear()
+        self._next_id += int(is_new.sum())
+
+    def undo(self) -> None:
+        if not self._done:
+            raise InputError(tr("There is no edit to undo."))
+        self._undone.append(self._done.pop())
+
+    def redo(self) -> None:
+        if not self._undone:
+            raise InputError(tr("There is no edit to redo."))
+        self._done.append(self._undone.pop())
+
+
+def with_checkpoint(model: Model, action: str, earlier: tuple[Edit, ...]) -> tuple[Edit, ...]:
+    """The log with an entry that holds the whole tree. A script starts there, so it needs no earlier result."""
+    checkpoint = Edit(action, grafts=(whole_tree(model.tree, model.schema),))
+    return (*(replace(edit, grafts=()) for edit in earlier), checkpoint)
+
+
+def _warn_of_lost_names(old: Version, new: Version, sources: Array) -> None:
+    named = [node for node, own in old.tree.annotated.items() if own.name is not None or own.decision is not None]
+    now_split = new.ids[np.isin(sources, named) & ~new.tree.is_leaf].tolist()
+    if now_split:
+        message = tr_plural(
+            "Node {nodes} is no longer a leaf, so it has lost its name or decision.",
+            "The nodes {nodes} are no longer leaves, so they have lost their names or decisions.",
+            len(now_split),
+            nodes=listed(now_split),
+        )
+        warn(message)
+
+
+def warn_of_empty_branches(old: Version, new: Version, sources: Array) -> None:
+    """Of a subtree that is empty as a whole, only the top is named."""
+    is_empty = new.tree.nodes["weight"] == 0
+    was_empty = (sources != NEW) & (old.tree.nodes["weight"][sources] == 0)
+    is_below_emptied = np.append(False, (is_empty & ~was_empty)[new.tree.parents[1:]])
+    emptied = new.ids[is_empty & ~was_empty & ~is_below_emptied].tolist()
+    if emptied:
+        message = tr_plural(
+            "No training row reaches node {nodes}, so it predicts as its parent does.",
+            "No training row reaches the nodes {nodes}, so they predict as their parents do.",
+            len(emptied),
+            nodes=listed(emptied),
+        )
+        warn(message, DataWarning)

@@ -1,0 +1,100 @@
+"""The rival splits of a node as a table, with what each branch would hold of the training and validation rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from glasstree.arrays import Array
+from glasstree.data.dataset import Dataset
+from glasstree.editing.data import DraftData, stump
+from glasstree.editing.search import Rival, SplitSearch, branches_of
+from glasstree.editing.versions import Version
+from glasstree.explain.predictions import scored_event
+from glasstree.language import tr_context
+from glasstree.tree.conditions import Relation, branch_conditions
+from glasstree.tree.tasks.base import Task
+from glasstree.tree.wording import answer_pieces, or_missing
+
+_VALIDATION = "val_"  # before the name of each figure of the validation rows
+
+
+def rivals_frame(data: DraftData, search: SplitSearch, version: Version, position: int) -> pd.DataFrame:
+    task = data.task
+    event = scored_event(task, data.dataset.y, data.dataset.counts) if task.has_probabilities else None
+    training = _NodeRows(data.dataset, data.row_weights, version, position, task, event)
+    validation = None
+    if data.validation is not None:
+        validation = _NodeRows(data.validation, data.validation.weights, version, position, task, event)
+
+    records = []
+    for rival in search.rivals(training.rows, training.shares):
+        n_branches = len(rival.split.children)
+        figures = training.figures(rival.branches, n_branches)
+        if validation is not None and data.validation is not None:
+            branches = branches_of(rival.split, data, data.validation.X)[validation.rows]
+            figures |= {_VALIDATION + name: own for name, own in validation.figures(branches, n_branches).items()}
+        records += _branch_records(rival, figures, data)
+
+    names = list(training.figures(np.zeros(len(training.rows), np.intp), 1))
+    validation_names = [] if validation is None else [_VALIDATION + name for name in names]
+    frame = pd.DataFrame(records, columns=["column", "branch", "score", "gain", *names, *validation_names])
+    return frame.set_index(["column", "branch"])
+
+
+def _branch_records(rival: Rival, figures: dict[str, Array], data: DraftData) -> list[dict[str, Any]]:
+    """The rows that the test cannot answer, and that get no branch of their own, follow the branches."""
+    conditions = branch_conditions(stump(rival.split, data.task), data.schema, 0)
+    texts = []
+    for condition in conditions:
+        text = " ".join(answer_pieces(condition))
+        takes_missing = condition.is_fallback and condition.column.has_missing
+        texts.append(or_missing(text) if takes_missing and condition.relation is not Relation.MISSING else text)
+    if any(figures[name][-1] for name in ("rows", _VALIDATION + "rows") if name in figures):
+        texts.append(tr_context("rows that a test has no answer for", "no answer"))
+    shared = {"column": conditions[0].column.name, "score": rival.score, "gain": rival.gain}
+    records = []
+    for branch, text in enumerate(texts):
+        records.append(shared | {"branch": text} | {name: by_branch[branch] for name, by_branch in figures.items()})
+    return records
+
+
+class _NodeRows:
+    """The rows of a dataset that reach one node. Rates and means are by `weights`, which lack the class weights."""
+
+    def __init__(
+        self, dataset: Dataset, weights: Array, version: Version, position: int, task: Task, event: int | None
+    ) -> None:
+        self.rows, self.shares = version.rows_of(position, dataset.X)
+        self._task = task
+        self._event = event
+        self._y = dataset.y[self.rows, 0]
+        self._weights = weights[self.rows] * self.shares
+        self._cases = dataset.cases[self.rows] * self.shares
+        self._is_weighted = not np.array_equal(self._weights, self._cases)
+        self._has_classes = task.has_probabilities and len(task.targets) == 1
+        # A validation row may have a class that training lacked. Its code is -1, so all the codes are raised by 1.
+        self._n_codes = task.n_labels + 1 if self._has_classes else 1
+        self._codes = self._y.astype(np.intp) + 1 if self._has_classes else 0
+
+    def figures(self, branches: Array, n_branches: int) -> dict[str, Array]:
+        """Each is by branch, and last for the rows whose branch is NO_ANSWER."""
+        cells = (branches + 1) * self._n_codes + self._codes
+
+        def totals(amounts: Array) -> Array:
+            by_cell = np.bincount(cells, amounts, (n_branches + 1) * self._n_codes)
+            return np.roll(by_cell.reshape(-1, self._n_codes), -1, axis=0)
+
+        cases = totals(self._cases)
+        figures = {"rows": cases.sum(axis=1)}
+        if len(self._task.targets) > 1:
+            return figures
+        weights = totals(self._weights) if self._is_weighted else cases
+        total_weights = weights.sum(axis=1, keepdims=True)
+        total_weights[total_weights == 0] = np.nan
+        if not self._has_classes:
+            return figures | {"mean": (totals(self._weights * self._y) / total_weights)[:, 0]}
+        rates = weights[:, 1:] / total_weights
+        if self._event is not None:
+            return figures | {"events": cases[:, 1 + self._event], "rate": rates[:, self._event]}
+        return figures | {f"rate_{label}": rates[:, code] for code, label in enumerate(self._task.targets[0].classes)}

@@ -1,0 +1,129 @@
+"""The best splits of one node's rows, whatever the rules for stopping say."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.editing.data import DraftData, stump
+from glasstree.editing.growing import context_of_node
+from glasstree.grow.examining import ColumnSplit, Examiner
+from glasstree.grow.high_cardinality.orderings import find_orderings, with_orderings
+from glasstree.grow.lists import sort_columns
+from glasstree.traverse.routing import find_ends
+from glasstree.tree.building import Split, SplitTest, split_reader
+from glasstree.tree.layout import LEVELS, LINEAR, NO_ANSWER, SHARED
+from glasstree.workers import Workers
+
+
+class Rival(NamedTuple):
+    split: Split  # without surrogates. Its fallback is SHARED unless the search placed the missing values
+    gain: float  # the decrease in impurity, per unit of the node's weight
+    score: float  # what growing would compare, or NaN if growing would pass the split over
+    branches: Array  # for each of the node's rows; NO_ANSWER for those that the score leaves out
+
+
+class SplitSearch:
+    """Sorts the table once, and then searches any node with the grower's own kernels."""
+
+    def __init__(self, data: DraftData) -> None:
+        self._data = data
+        dataset = replace(data.dataset, y=data.task.targets_for_growing(data.dataset.y))
+        params = replace(data.params.for_growing(), root_column=None, linear=None)
+        if params.bins is not None:
+            dataset = params.bins.rounded(dataset)
+        self._all_rows = np.arange(len(dataset))
+        with Workers(data.n_threads) as workers:
+            lists = sort_columns(dataset.X, workers)
+            orderings = find_orderings(dataset, self._all_rows, params, workers, lists)
+            if orderings:
+                dataset, params = with_orderings(dataset, params, orderings)
+                lists = np.vstack([lists, sort_columns(dataset.X[:, -len(orderings) :], workers)])
+        self._dataset = dataset
+        self._params = params
+        self._lists = lists
+        self._examiners: dict[tuple[bool, bool], Examiner] = {}
+
+    def rivals(self, rows: Array, shares: Array, column: int | None = None, known_only: bool = False) -> list[Rival]:
+        """Each column's best split, the best first, or only that of one column.
+
+        The estimator's limits and penalties hold where they leave a column any split, and are lifted where they leave
+        none. With `known_only`, the rows with a missing value play no part.
+        """
+        if len(rows) < 2:
+            return []
+        columns = list(range(len(self._data.schema.columns))) if column is None else [column]
+        splits = self._examiner(known_only, lifted=False).examine_rows(rows, shares, columns).splits
+        barred_columns = [position for position in columns if position not in splits]
+        if barred_columns:
+            barred = self._examiner(known_only, lifted=True).examine_rows(rows, shares, barred_columns).splits
+            splits |= {position: replace(split, score=np.nan, is_best=False) for position, split in barred.items()}
+
+        ranked = sorted(splits.values(), key=self._rank)
+        rivals = [Rival(_as_split(split), split.gain, split.score, split.branches) for split in ranked]
+        if column is None and self._data.params.linear is not None:
+            return self._winning_linear_test(rows, shares) + rivals
+        return rivals
+
+    def _rank(self, split: ColumnSplit) -> tuple[int, float, int]:
+        """The splits without a score come last, and last of those the ones whose gain may be all chance."""
+        column = int(split.test["column"])
+        if split.is_best:
+            return 0, 0.0, column  # the first of tied columns wins, as in growing
+        if not np.isnan(split.score):
+            return 1, -split.score, column
+        return 3 if column in self._params.high_cardinality else 2, -split.gain, column
+
+    def _examiner(self, known_only: bool, lifted: bool) -> Examiner:
+        if (known_only, lifted) not in self._examiners:
+            params = self._params.without_limits() if lifted else self._params
+            if known_only:
+                params = replace(params, missing="fractional")
+            self._examiners[known_only, lifted] = Examiner(self._dataset, self._all_rows, params, self._lists)
+        return self._examiners[known_only, lifted]
+
+    def _winning_linear_test(self, rows: Array, shares: Array) -> list[Rival]:
+        """The linear test that an oblique tree would choose here, if that beats every single column."""
+        with Workers(self._data.n_threads) as workers:
+            context = context_of_node(self._data, rows, shares, workers)
+            params = replace(context.params, max_depth=1, max_leaves=None, root_column=None, min_rows_to_split=2)
+            params = replace(params, min_gain=0.0, min_impurity=0.0, min_impurity_decrease=0.0)
+            tree = replace(context, params=params).grow()
+        split = split_reader(tree)(0)
+        if split is None or split.test.kind != LINEAR:
+            return []
+        losses = tree.nodes["loss"]
+        gain = float(losses[0] - losses[1:].sum()) / tree.total_weight
+        split = split._replace(surrogates=(), fallback=split.fallback if params.missing == "learned" else SHARED)
+        return [Rival(split, gain, gain, branches_of(split, self._data, self._data.dataset.X)[rows])]
+
+    def with_surrogates(self, split: Split, rows: Array, shares: Array, answers: Array) -> Split:
+        """The split with the surrogates that growing would find. `answers` are those of its test, for these rows."""
+        params = self._params
+        if not params.max_surrogates or (answers == NO_ANSWER).all():
+            return split
+        tree = stump(split, self._data.task)
+        test = tree.nodes[:1].copy()
+        if split.test.kind == LINEAR:
+            test["column"] = len(params.schema.columns)  # so that no column is passed over as the test's own
+        examiner = self._examiner(known_only=False, lifted=False)
+        routes = examiner.find_surrogates(rows, shares, test[0], answers, len(params.schema.columns))
+        found = split_reader(replace(tree, nodes=routes.nodes, levels=routes.levels, surrogates=routes.surrogates))(0)
+        assert found is not None
+        return split._replace(surrogates=found.surrogates)
+
+
+def branches_of(split: Split, data: DraftData, X: Array) -> Array:
+    """Each row's branch, or NO_ANSWER if the split shares it."""
+    return find_ends(stump(split, data.task), X) - 1
+
+
+def _as_split(found: ColumnSplit) -> Split:
+    record = found.test
+    threshold, column, kind, other = record[["threshold", "column", "kind", "other"]].item()
+    if kind == LEVELS:
+        test = SplitTest(kind, column, levels=found.table.tolist(), other=other)
+    else:
+        test = SplitTest(kind, column, threshold)
+    return Split(test, range(record["n_children"]), int(record["fallback"]))
