@@ -10,7 +10,20 @@ from typing import Annotated
 import typer
 
 import glasstree
-from glasstree.cli import compare, datasets, evaluate, explain, export, fit, predict, segments, show, steps, warm_up
+from glasstree.cli import (
+    compare,
+    datasets,
+    evaluate,
+    explain,
+    export,
+    fit,
+    predict,
+    refresh,
+    segments,
+    show,
+    steps,
+    warm_up,
+)
 from glasstree.cli.console import checked_stdout, note, showing_progress, warning
 from glasstree.cli.languages import command_language, take_language
 from glasstree.cli.option_groups import expand_option_groups
@@ -29,6 +42,7 @@ _COMMANDS = (
     show.show,
     evaluate.evaluate,
     segments.segments,
+    refresh.refresh,
     explain.explain,
     steps.steps,
     compare.compare,

@@ -14,6 +14,7 @@ from glasstree.cli.console import note
 from glasstree.cli.options import Algorithm, Learner, Problem, Reading
 from glasstree.cli.parsing import parse_cost, parse_setting, parse_validation_rows
 from glasstree.data.dataset import Dataset
+from glasstree.data.frames import as_frame
 from glasstree.data.roles import Roles, encode_groups, encode_times
 from glasstree.data.schema import as_level
 from glasstree.errors import InputError, listed, near_match, warn
@@ -47,7 +48,7 @@ class Setup:
 # The rows.
 
 
-def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) -> Setup:
+def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading, rounds_thresholds: bool = False) -> Setup:
     """Read the files and check everything."""
     problem, learner = with_event_from_settings(problem, learner)
     problem = builtin.complete_problem(data, problem)
@@ -61,7 +62,11 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
         held_out_rows = parse_validation_rows(learner.validation_rows, n_rows=len(opened_table.raw.places))
     is_users_choice = learner.validation_rows is not None
 
-    prepared = _prepare_rows(estimator, rows, held_out_rows, is_users_choice, problem)
+    def prepare_rows(learning: TreeEstimator) -> PreparedFit:
+        prepared = _prepare_rows(learning, rows, held_out_rows, is_users_choice, problem)
+        return prepared.with_rounding(as_frame(rows.X)) if rounds_thresholds else prepared
+
+    prepared = prepare_rows(estimator)
     note(types_line(prepared.params.schema))
     validation = None
     if learner.validation is not None:
@@ -71,7 +76,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading) ->
             _warn_if_not_held_out(prepared, learner.validation)
 
     def prepare_for(other: TreeEstimator) -> PreparedFit:
-        other_prepared = _prepare_rows(other, rows, held_out_rows, is_users_choice, problem)
+        other_prepared = prepare_rows(other)
         return other_prepared if validation is None else other._with_validation(other_prepared, *validation)
 
     if held_out_rows is None or is_users_choice:
@@ -106,10 +111,14 @@ def with_file_details(prepared: PreparedFit, rows: inputs.TrainingRows, problem:
 
 def require_single_tree(prepared: PreparedFit, purpose: str) -> None:
     if not prepared.trainer.makes_one_tree:
-        message = tr(
-            "{purpose} is for a single tree, and not for a forest, boosting or rules. Fit one tree.", purpose=purpose
-        )
-        raise InputError(message)
+        raise needs_single_tree_error(purpose)
+
+
+def needs_single_tree_error(purpose: str) -> InputError:
+    message = tr(
+        "{purpose} is for a single tree, and not for a forest, boosting or rules. Fit one tree.", purpose=purpose
+    )
+    return InputError(message)
 
 
 def _prepare_rows(

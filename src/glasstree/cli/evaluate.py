@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from glasstree import progress
 from glasstree.cli.console import note, print_json, showing_progress, warning
 from glasstree.cli.help_pages import command_help
-from glasstree.cli.options import AsJson, Count, Data, ModelPath, Reading, Weight, option
+from glasstree.cli.options import AsJson, Count, Data, ModelPath, Reading, TrueValues, Weight, option
 from glasstree.errors import InputError
 from glasstree.language import tr, tr_context, tr_noop, tr_plural
 
@@ -25,10 +25,7 @@ def evaluate(
     *,
     model: ModelPath,
     data: Data,
-    target: Annotated[
-        str | None,
-        option("COLUMN", tr_noop("The column with the true values, if its name is not the same as in training.")),
-    ] = None,
+    target: TrueValues = None,
     weight: Weight = None,
     count: Count = None,
     plot: Annotated[

@@ -1,4 +1,4 @@
-"""The rows on which `glasstree evaluate` scores a model, with their weights and counts."""
+"""The labelled rows on which a saved model is scored or refreshed, with their weights and counts."""
 
 import shlex
 from dataclasses import dataclass
@@ -13,11 +13,15 @@ from glasstree.data.roles import encode_counts
 from glasstree.data.targets import target_columns
 from glasstree.data.weights import sample_weights
 from glasstree.errors import InputError
-from glasstree.language import tr, tr_context
+from glasstree.language import tr, tr_context, tr_noop
 from glasstree.tables.columns import OpenedTable
-from glasstree.tables.labelled import read_labelled_table
+from glasstree.tables.labelled import LabelledRows, read_labelled_table
 from glasstree.tree.model import Model
 from glasstree.tree.weighting import Weighting
+
+_UNWEIGHTED_SCORE = tr_noop(
+    "The model was fitted with row weights, but this score is unweighted. To weigh it, add --weight {column}"
+)
 
 
 @dataclass(frozen=True)
@@ -33,17 +37,22 @@ class EvaluationRows:
         return EvaluationRows(self.X[is_kept], self.actual[is_kept], self.weights[is_kept], self.counts[is_kept])
 
 
-def read_evaluation_rows(
+def read_labelled_rows(
     table: OpenedTable, model: Model, target: str | None, weight: str | None, count: str | None
-) -> EvaluationRows:
-    """`target`, `weight` and `count` are the names of columns. Rows with a count of 0 are left out."""
+) -> LabelledRows:
+    """The rows that have a true value. `target`, `weight` and `count` are the names of columns."""
     labelled = read_labelled_table(
         table, model.schema, model.task.targets[0], target_name=target, weight_name=weight, count_name=count
     )
     inputs.print_notes(table, labelled.notes)
-    rows = labelled.rows()
-    del labelled  # It holds a second copy of the columns.
+    return labelled.rows()
 
+
+def read_evaluation_rows(
+    table: OpenedTable, model: Model, target: str | None, weight: str | None, count: str | None
+) -> EvaluationRows:
+    """`read_labelled_rows`, encoded for scoring. Rows with a count of 0 are left out."""
+    rows = read_labelled_rows(table, model, target, weight, count)
     n_rows = len(rows.X)
     counts = np.ones(n_rows) if rows.counts is None else np.asarray(encode_counts(rows.counts, n_rows))
     weights = sample_weights(rows.weights, n_rows) * counts
@@ -54,16 +63,14 @@ def read_evaluation_rows(
     return EvaluationRows(rows.X[has_cases], actual[has_cases], weights[has_cases], counts[has_cases])
 
 
-def note_missing_roles(weighting: Weighting, weight: str | None, count: str | None) -> None:
-    """Tell the user if the model was fitted with weights or counts that this score does not use."""
+def note_missing_roles(
+    weighting: Weighting, weight: str | None, count: str | None, without_weights: str = _UNWEIGHTED_SCORE
+) -> None:
+    """Tell the user if the model was fitted with weights or counts that this command does not use."""
     placeholder = tr_context("placeholder", "COLUMN")
     if weight is None and (weighting.by_row or weighting.weight_column):
         column = shlex.quote(weighting.weight_column) if weighting.weight_column else placeholder
-        message = tr(
-            "The model was fitted with row weights, but this score is unweighted. To weigh it, add --weight {column}",
-            column=column,
-        )
-        note(message)
+        note(tr(without_weights, column=column))
     if count is None and weighting.count_column is not None:
         column = shlex.quote(weighting.count_column) if weighting.count_column else placeholder
         message = tr(

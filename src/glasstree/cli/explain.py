@@ -6,6 +6,7 @@ from glasstree import progress
 from glasstree.cli.console import print_json
 from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import AsJson, Data, ModelPath, Reading, option
+from glasstree.errors import collecting_warnings
 from glasstree.language import tr, tr_noop
 
 # The attributes of `Reason` that the JSON holds.
@@ -24,7 +25,7 @@ def explain(
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
-    from glasstree.cli import inputs
+    from glasstree.cli import inputs, scored
     from glasstree.estimators.loading import load
 
     estimator = load(model)
@@ -36,6 +37,11 @@ def explain(
         for row_number, reason in zip(row, reasons, strict=True):
             fields = {key: getattr(reason, key) for key in _REASON_KEYS}
             records.append({"row": row_number, **fields})
+        with collecting_warnings(quietly=True):  # `explain` has already issued them
+            values_by_key = scored.names_and_decisions(estimator, X)
+        for key, values in values_by_key.items():
+            for record, value in zip(records, values.to_pylist(), strict=True):
+                record[key] = value
         print_json(records)
     else:
         paragraphs = []

@@ -13,18 +13,21 @@ from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import ModelPath, Output, Reading, TreeNumber, option
 from glasstree.errors import InputError
 from glasstree.export.exporters import EXPORTERS
+from glasstree.file_types import PYTHON
 from glasstree.language import join_items, tr, tr_noop, tr_plural
 
 if TYPE_CHECKING:
     from glasstree.estimators.fitted import TreeEstimator
 
-_CURVE = "curve"  # the pruning curve is a plot about the model, so it is not among the exporters
+# These show how the model came about, so they are not among the exporters.
+_CURVE = "curve"
+_SCRIPT = "script"
 
 # The choices of --to come from the table of exporters. A type checker cannot follow that.
 if TYPE_CHECKING:
     Form = StrEnum
 else:
-    Form = StrEnum("Form", [*EXPORTERS, _CURVE])
+    Form = StrEnum("Form", [*EXPORTERS, _CURVE, _SCRIPT])
 
 _PARAMETER_BY_FLAG = {"depth": "max_depth", "column": "columns"}  # where the two names differ
 _DIALECT_HELP = tr_noop(
@@ -43,6 +46,7 @@ _EVENT_HELP = tr_noop(
 @command_help(
     tr_noop("Write a saved model as code, a picture, rules or a web page."),
     tr_noop("The code can be SQL, Python or ONNX. With --to curve, it plots the pruning curve."),
+    tr_noop("With --to script, it writes a Python program that repeats the edits that were made by hand."),
     example="glasstree export model.json --dialect postgres -o model.sql",
 )
 def export(
@@ -95,13 +99,14 @@ def export(
 ) -> None:
     from glasstree.cli import inputs, pictures
     from glasstree.cli.building import open_model
+    from glasstree.estimators.editing import EditingMixin
 
     inputs.check_output(output, model, highlight, check)
     form = to or _form_named_by(output)
     if form == _CURVE:
         pictures.check_picture(tr("For a curve, -o"), output or Path(tr("standard output")), is_plot=True)
     else:
-        outputs.check_format("-o", output, EXPORTERS[form].file_type)
+        outputs.check_format("-o", output, PYTHON if form == _SCRIPT else EXPORTERS[form].file_type)
     flags = _given_flags(
         depth=depth,
         highlight=highlight,
@@ -121,6 +126,10 @@ def export(
         raise InputError(tr("--row goes with --highlight DATA. Add that, or leave it out."))
 
     estimator = open_model(model, tree)
+    if form == _SCRIPT:
+        assert isinstance(estimator, EditingMixin)
+        write_result(estimator.to_script(), output)
+        return
     _check_model_has_form(estimator, form)
     if form == _CURVE:
         from glasstree.plots import pruning_curve

@@ -10,7 +10,7 @@ from glasstree import progress
 from glasstree.cli.cluster import running
 from glasstree.cli.console import note, print_json, write_result
 from glasstree.cli.help_pages import command_help
-from glasstree.cli.options import AsJson, Cluster, Data, Learner, Picture, Problem, Reading, option
+from glasstree.cli.options import AsJson, Cluster, Data, Learner, ModelOutput, Picture, Problem, Reading, option
 from glasstree.cli.outputs import check_format, choose_format
 from glasstree.errors import InputError, collecting_warnings
 from glasstree.file_types import COMPACT_MODEL, HTML, MODEL
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from glasstree.cli.building import Setup
     from glasstree.estimators.fitted import TreeEstimator
 
-_SCREEN_LINES = 42
 _SHARE_OF_FIT_BESIDE_ESTIMATE = 0.2  # of their time; five folds take about as long as four fits
 _MAX_CELLS_FOR_ESTIMATE = 250_000  # up to so many rows × columns, an estimate takes only seconds; see its help
 
@@ -39,6 +38,10 @@ def fit(
     data: Data,
     problem: Problem,
     learner: Learner,
+    rounds_thresholds: Annotated[
+        bool,
+        typer.Option("--round", help=tr_noop("Make each threshold the shortest decimal that moves no training row.")),
+    ] = False,
     estimate: Annotated[
         bool | None,
         typer.Option(
@@ -49,15 +52,7 @@ def fit(
             show_default=False,
         ),
     ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="MODEL",
-            help=tr_noop("Save the model in this file: as JSON, or compactly if the name ends in .glasstree."),
-        ),
-    ] = None,
+    output: ModelOutput = None,
     report: Annotated[
         Path | None, option("FILE.html", tr_noop("Also write a report on the tree, as a web page."))
     ] = None,
@@ -73,6 +68,9 @@ def fit(
     on_dask = cluster.is_requested
     if on_dask and estimate:
         raise InputError(tr("--estimate cannot run on Dask. Keep a file aside, and score it with glasstree evaluate."))
+    if on_dask and rounds_thresholds:
+        message = tr("--round needs each node's rows in one place, so it cannot run on Dask. Leave it out.")
+        raise InputError(message)
     if on_dask:  # before the cluster starts, which takes seconds
         builtin.check_not_on_dask(data)
         problem = builtin.complete_problem(data, problem)
@@ -85,7 +83,7 @@ def fit(
                 setup = _prepare_on_dask(data, problem, learner, reading)
                 should_estimate = False
             else:
-                setup = building.prepare(data, problem, learner, reading)
+                setup = building.prepare(data, problem, learner, reading, rounds_thresholds)
                 is_small = setup.prepared.dataset.X.size <= _MAX_CELLS_FOR_ESTIMATE
                 should_estimate = (is_small and setup.book_validation is None) if estimate is None else estimate
                 setup.prepared.warn_of_duplicates(estimating=should_estimate)
@@ -115,13 +113,15 @@ def fit(
         print_json(reports.training_json(estimator, prepared, cross_validation))
     else:
         print(prepared.described(table_name, estimator._fitted_model), end="\n\n")
-        print(reports.screen_text(estimator, _SCREEN_LINES, is_saved=output is not None), flush=True)
+        print(reports.screen_text(estimator, is_saved=output is not None), flush=True)
         if cross_validation is not None:
             print(f"\n{cross_validation.text}", flush=True)
         elif estimate is None and setup.book_validation is not None:
             print(f"\n{_validation_score_text(estimator, *setup.book_validation)}")
         elif estimate is None and not should_estimate and not on_dask:
             note(tr("The table is large, so its score on unseen rows was not estimated. Add --estimate for that."))
+    if rounds_thresholds:
+        note(tr("The thresholds are rounded, and no training row moved."))
     if output is not None:
         note(tr("Saved {path}", path=output))
     if report is not None:

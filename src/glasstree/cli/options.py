@@ -42,12 +42,25 @@ Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", metavar="FILE", help=tr_noop("Write to this file instead of the screen.")),
 ]
+ModelOutput = Annotated[
+    Path | None,
+    typer.Option(
+        "--output",
+        "-o",
+        metavar="MODEL",
+        help=tr_noop("Save the model in this file: as JSON, or compactly if the name ends in .glasstree."),
+    ),
+]
 Picture = Annotated[Path | None, option("FILE", tr_noop("Also draw the tree, in a .png or .svg file."))]
 TreeNumber = Annotated[
     int | None,
     typer.Option(
         "--tree", metavar="N", min=1, help=tr_noop("Use only tree N of a forest or boosted model, counting from 1.")
     ),
+]
+TrueValues = Annotated[
+    str | None,
+    option("COLUMN", tr_noop("The column with the true values, if its name is not the same as in training.")),
 ]
 Weight = Annotated[str | None, option("COLUMN", tr_noop("The column that holds the weight of each row."))]
 Count = Annotated[

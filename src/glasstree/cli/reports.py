@@ -7,16 +7,22 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from glasstree.data.values import decode_value
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.scoring import CrossValidation
 from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import PreparedFit
 from glasstree.language import join_sentences, tr
+from glasstree.render.edits import edit_text
+from glasstree.tree.history import Editing
+from glasstree.tree.layout import INTERVALS
+from glasstree.tree.model import Model
 from glasstree.tree.view import Node
 
 if TYPE_CHECKING:
     from glasstree.estimators.comparing import Comparison
 
+_SCREEN_LINES = 42
 _MORE_LINES_WITH_EVENT = 20  # so that twenty segments and their notes are shown whole
 
 # The attributes of `Node` that the JSON holds.
@@ -37,8 +43,9 @@ _NODE_KEYS = (
 )
 
 
-def screen_text(estimator: TreeEstimator, max_lines: int, is_saved: bool) -> str:
-    """As much of the model as fits in `max_lines`, with advice on how to see the rest."""
+def screen_text(estimator: TreeEstimator, is_saved: bool) -> str:
+    """As much of the model as fits on a screen, with advice on how to see the rest."""
+    max_lines = _SCREEN_LINES
     if estimator._fitted_model.task.event is not None:
         max_lines += _MORE_LINES_WITH_EVENT
     if estimator._fitted_model.is_single_tree:
@@ -77,6 +84,16 @@ def _first_rules(estimator: TreeEstimator, max_lines: int, is_saved: bool) -> st
     else:
         advice = tr("To see all the rules, save the model with -o and use glasstree show.")
     return f"{whole_rules}\n\n{advice}"
+
+
+def log_text(model: Model) -> str:
+    """The log of edits, as a numbered list."""
+    editing = model.history.editing
+    if editing is None or not editing.edits:
+        return tr("The model has no edits.")
+    width = len(str(len(editing.edits)))
+    lines = [f"{number:>{width}}. {edit_text(edit)}" for number, edit in enumerate(editing.edits, 1)]
+    return "\n".join([tr("The edits, from the first to the last:"), *lines])
 
 
 def training_json(
@@ -129,23 +146,66 @@ def _table_json(table: pd.DataFrame) -> list[dict[Any, Any]]:
 
 def _tree_json(estimator: SingleTree) -> dict[str, Any]:
     """The nodes are a flat list, since a deep tree would nest too deeply for JSON parsers."""
+    model = estimator._tree_model
     nodes = []
     queue = deque([estimator.root_])
     while queue:
         node = queue.popleft()
         nodes.append(_node_json(node))
         queue.extend(node.children)
-    return {
-        "pruning": estimator._tree_model.history.pruning.method,
+    fields = {
+        "pruning": model.history.pruning.method,
         "n_leaves": estimator.get_n_leaves(),
         "depth": estimator.get_depth(),
         "nodes": nodes,
     }
+    if model.history.editing is not None:
+        _add_edited_fields(nodes, model)
+        fields |= _editing_json(model.history.editing)
+    return fields
 
 
 def _node_json(node: Node) -> dict[str, Any]:
     fields = {key: getattr(node, key) for key in _NODE_KEYS}
-    if fields["threshold"] == -math.inf:  # JSON has no infinity
-        fields["threshold"] = "-inf"
+    fields["threshold"] = _threshold_json(fields["threshold"])
     fields["children"] = [child.id for child in node.children]
     return fields
+
+
+def _threshold_json(threshold: Any) -> Any:
+    return "-inf" if threshold == -math.inf else threshold  # JSON has no infinity
+
+
+def _add_edited_fields(nodes: list[dict[str, Any]], model: Model) -> None:
+    """A key that says something about any node is added to all of them."""
+    annotations = [model.tree.annotation(node["id"]) for node in nodes]
+    values_by_key: dict[str, list[Any]] = {
+        "cuts": [_cuts_json(model, node["id"]) for node in nodes],
+        "name": [annotation.name for annotation in annotations],
+        "decision": [annotation.decision for annotation in annotations],
+        "note": [annotation.note for annotation in annotations],
+        "by_hand": [annotation.is_by_hand for annotation in annotations],
+        "locked": [annotation.locked for annotation in annotations],
+    }
+    for key, values in values_by_key.items():
+        blank = False if key in ("by_hand", "locked") else None  # False can also be a class, and so a decision
+        if any(value is not blank for value in values):
+            for node, value in zip(nodes, values, strict=True):
+                node[key] = value
+
+
+def _cuts_json(model: Model, node: int) -> list[Any] | None:
+    """All the cuts of a test of intervals, in its column's own type. Its `threshold` is only the first."""
+    test = model.tree.nodes[node]
+    if test["kind"] != INTERVALS:
+        return None
+    column = model.schema.columns[test["column"]]
+    return [_threshold_json(decode_value(column, cut)) for cut in model.tree.cuts_of(test).tolist()]
+
+
+def _editing_json(editing: Editing) -> dict[str, Any]:
+    score_by_rows = {"training": editing.training, "validation": editing.validation}
+    return {
+        "edits": [{"action": edit.action, "text": edit_text(edit)} for edit in editing.edits],
+        "scores": {rows: None if score is None else asdict(score) for rows, score in score_by_rows.items()},
+    }

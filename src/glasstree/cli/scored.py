@@ -11,6 +11,7 @@ import pyarrow as pa
 from glasstree import progress
 from glasstree.cli.console import json_bytes, write_output
 from glasstree.errors import InputError, collecting_warnings, warn
+from glasstree.estimators.editing import EditingMixin
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.file_types import JSON, PARQUET, TSV, XLSX, Format
 from glasstree.language import tr, tr_noop, tr_plural
@@ -39,7 +40,7 @@ def predictions(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> di
     """The columns to add, by name: "prediction", and with `proba` one such as "probability_yes" for each class.
 
     With several targets, each name includes the target's: "prediction_play" and "probability_play_yes". With `leaf`,
-    the leaf comes last.
+    the leaf follows. A tree whose leaves have names or decisions ends with "leaf_name" and "decision".
     """
     task = estimator._fitted_model.task
     has_one_target = len(task.targets) == 1
@@ -55,6 +56,7 @@ def predictions(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> di
             columns |= _probability_columns(estimator, X, suffixes)
         if extras.leaf:
             columns |= _leaf_columns(estimator, X)
+        columns |= names_and_decisions(estimator, X)
     return columns
 
 
@@ -84,6 +86,43 @@ def _leaf_columns(estimator: TreeEstimator, X: pd.DataFrame) -> dict[str, Cells]
             shares[to_main_leaf["row"]] = to_main_leaf["share"]
         columns["leaf_share"] = pa.array(shares)
     return columns
+
+
+def names_and_decisions(estimator: TreeEstimator, X: pd.DataFrame) -> dict[str, Cells]:
+    """The columns "leaf_name" and "decision", each only for a tree in which some leaf has one."""
+    model = estimator._fitted_model
+    columns = {}
+    if model.has_names:
+        columns["leaf_name"] = _name_column(estimator, X)
+    if model.has_decisions:
+        columns["decision"] = _decision_column(estimator, X)
+    return columns
+
+
+def _name_column(estimator: TreeEstimator, X: pd.DataFrame) -> Cells:
+    """The name of each row's leaf, which is missing if it has none."""
+    tree = estimator._fitted_model.tree
+    name_by_node = texts([tree.annotation(node).name for node in range(len(tree))])
+    return name_by_node.take(main_leaves(tree, estimator._encode(X)))
+
+
+def _decision_column(estimator: TreeEstimator, X: pd.DataFrame) -> Cells:
+    """Its type follows from the model and not from these rows, so that all the files of a folder agree."""
+    assert isinstance(estimator, EditingMixin)
+    decisions = estimator.predict_decision(X).tolist()
+    if _has_mixed_decisions(estimator._fitted_model):
+        return texts([str(decision) for decision in decisions])
+    return pa.array(decisions)
+
+
+def _has_mixed_decisions(model: Model) -> bool:
+    """Whether the decisions and the predictions can be of several types, as an action and an amount are."""
+    targets = model.task.targets
+    if len(targets) > 1:
+        return True
+    types: set[type] = set(map(type, targets[0].classes)) or {float}
+    types |= {type(own.decision) for own in model.tree.annotated.values() if own.decision is not None}
+    return len(types) > 1
 
 
 @progress.step(tr_noop("Writing the table"))

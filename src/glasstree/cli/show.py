@@ -23,11 +23,14 @@ def show(
         typer.Option("--surrogates", help=tr_noop("Show the surrogate tests, which route rows with a missing value.")),
     ] = False,
     ids: Annotated[bool, typer.Option("--ids", help=tr_noop("Show each node's id."))] = False,
+    edits: Annotated[
+        bool, typer.Option("--edits", help=tr_noop("Also list the edits that were made by hand."))
+    ] = False,
     tree: TreeNumber = None,
     as_json: AsJson = False,
 ) -> None:
     from glasstree.cli.building import open_model
-    from glasstree.cli.reports import model_json
+    from glasstree.cli.reports import log_text, model_json
 
     check_not_with_json(as_json, {"--depth": depth, "--surrogates": surrogates})
     estimator = open_model(model, tree)
@@ -37,3 +40,5 @@ def show(
     with progress.step(tr_noop("Writing out the model")):
         text = estimator.to_text(max_depth=depth, surrogates=surrogates, ids=ids)
     print(text)
+    if edits:
+        print(f"\n{log_text(estimator._fitted_model)}")

@@ -299,7 +299,7 @@ def _fold_context(prepared: PreparedFit, fold: Fold, workers: Workers, is_shared
 def _fit_and_predict(prepared: PreparedFit, context: FitContext, test_X: Array, event: int | None) -> _FoldResult:
     clock = time.perf_counter if context.shared_work is None else context.shared_work.clock
     start = clock()
-    model = prepared.trainer.fit(replace(context, params=prepared.params))
+    model = prepared.run_on(replace(context, params=prepared.params))
     seconds = clock() - start
     decisions, probabilities = predict_with_event(model, test_X, event)
     return _FoldResult(

@@ -3,10 +3,14 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.absent_values import missing_shares
 from glasstree.data.dataset import Dataset
 from glasstree.data.duplicates import warn_of_duplicates
+from glasstree.data.features import with_widths
+from glasstree.data.frames import Frame
+from glasstree.editing.rounding import with_short_thresholds
 from glasstree.ensemble.row_counts import are_unequal, with_effective_rows, with_row_counts
 from glasstree.ensemble.trainer import Trainer
 from glasstree.explain.rates import shown_rates
@@ -19,6 +23,8 @@ from glasstree.tree.weighting import Weighting
 from glasstree.validation.context import FitContext
 from glasstree.validation.held_out import HeldOut
 from glasstree.workers import Workers
+
+_SHARE_OF_ROUNDING = 0.5  # in the time of a fit that rounds
 
 
 @dataclass(frozen=True)
@@ -36,6 +42,7 @@ class PreparedFit:
     weight_column: str | None = field(default=None, kw_only=True)  # only the command line knows its name
     count_column: str | None = field(default=None, kw_only=True)
     dependence: Dependence = field(default=INDEPENDENT, kw_only=True)
+    rounds_thresholds: bool = field(default=False, kw_only=True)
 
     @property
     def n_rows(self) -> int:
@@ -98,12 +105,26 @@ class PreparedFit:
         if (estimating or fit_holds_rows_out) and self.given_folds is None:
             warn_of_duplicates(self.dataset, self.row_weights)
 
+    def with_rounding(self, frame: Frame) -> "PreparedFit":
+        """The same fit, ending with the shortest thresholds that move no training row. `frame` is the user's table."""
+        schema = with_widths(self.params.schema, frame)  # a row may lie exactly on such a threshold
+        return replace(self, params=replace(self.params, schema=schema), rounds_thresholds=True)
+
     def context(self, workers: Workers) -> FitContext:
         validation_set = None if self.validation is None else HeldOut(self.validation)
         return FitContext(self.dataset, self.params, workers, self.random_state, validation_set, self.places)
 
     def run(self, workers: Workers) -> Model:
-        return self.trainer.fit(self.context(workers))
+        return self.run_on(self.context(workers))
+
+    def run_on(self, context: FitContext) -> Model:
+        """Fit all the rows or a fold of them. Both go through here, so that an estimate is of the whole fit."""
+        if not self.rounds_thresholds:
+            return self.trainer.fit(context)
+        with progress.step(share=1 - _SHARE_OF_ROUNDING):
+            model = self.trainer.fit(context)
+        with progress.step(share=_SHARE_OF_ROUNDING):
+            return with_short_thresholds(model, context.dataset.X)
 
     def finish(self, model: Model, workers: Workers) -> Model:
         """Add what is needed only to show a model. The models of cross-validation's folds skip this."""
