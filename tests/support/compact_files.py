@@ -110,6 +110,8 @@ def read_test(entries):
         n_levels, other = entries.one("n_levels"), entries.one("other")
         table = {"levels": entries.several("level", n_levels), "branches": entries.several("branch", n_levels)}
         return {"type": "levels", "column": column, "other": None if other == -1 else other, **table}
+    if kind == 4:
+        return {"type": "intervals", "column": column, "cuts": entries.several("cut", entries.one("n_cuts"))}
     terms = []
     for _ in range(entries.one("n_terms")):
         term = {name: entries.one(f"term_{name}") for name in ("column", "coefficient", "importance", "level")}

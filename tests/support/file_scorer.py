@@ -29,12 +29,14 @@ def answer(test, numbers, columns):
         return None
     if test["type"] == "levels":
         return dict(zip(test["levels"], test["branches"], strict=True)).get(number, test.get("other"))
-    threshold = float(test["threshold"])
-    if test["type"] == "threshold" and "width" in columns[test["column"]]:
-        code = {32: "f", 16: "e"}[columns[test["column"]]["width"]]
-        if (number,) == struct.unpack(code, struct.pack(code, threshold)):
-            return 0
-    return int(number > threshold)
+    cuts = test["cuts"] if test["type"] == "intervals" else [float(test["threshold"])]
+    width = None if test["type"] == "linear" else columns[test["column"]].get("width")
+    return sum(number > cut and number != at_width(cut, width) for cut in cuts)
+
+
+def at_width(cut, width):
+    code = {32: "f", 16: "e", None: "d"}[width]
+    return struct.unpack(code, struct.pack(code, cut))[0]
 
 
 def branch(split, numbers, columns):
@@ -46,17 +48,34 @@ def branch(split, numbers, columns):
     return split["fallback"]
 
 
-def tree_values(nodes, numbers, columns):
-    sums, due = [0.0] * len(nodes[0]["values"]), [(0, 1.0)]
+def leaf_shares(nodes, numbers, columns):
+    shares, due = {}, [(0, 1.0)]
     for index, share in due:
         split = nodes[index].get("split")
         if split is None:
-            sums = [total + share * value for total, value in zip(sums, nodes[index]["values"], strict=True)]
+            shares[index] = share
         elif (way := branch(split, numbers, columns)) == "shared":
             due += [(child, share * nodes[child]["share"]) for child in split["children"]]
         else:
             due.append((split["children"][way], share))
+    return shares
+
+
+def tree_values(nodes, numbers, columns):
+    sums = [0.0] * len(nodes[0]["values"])
+    for leaf, share in leaf_shares(nodes, numbers, columns).items():
+        sums = [total + share * value for total, value in zip(sums, nodes[leaf]["values"], strict=True)]
     return sums
+
+
+def override(model, numbers):
+    """The prediction that was set by hand for the row's main leaf, or None."""
+    shares = leaf_shares(model["trees"][0]["nodes"], numbers, model["columns"])
+    main_leaf = min(leaf for leaf, share in shares.items() if share >= max(shares.values()) * (1 - 1e-10))
+    decision = {own["node"]: own.get("decision") for own in model["annotations"]}.get(main_leaf)
+    target, *others = model["targets"]
+    is_prediction = decision in target["classes"] if "classes" in target else not isinstance(decision, str)
+    return decision if is_prediction and not others else None
 
 
 def model_values(model, numbers):
@@ -70,6 +89,8 @@ def model_values(model, numbers):
 def predict(model, row):
     """One prediction for each target. `row` is a dict by column name, with None for a missing value."""
     numbers = [number_of(column, row[column["name"]]) for column in model["columns"]]
+    if "annotations" in model and (decision := override(model, numbers)) is not None:
+        return [decision]
     values, predictions = model_values(model, numbers), []
     for target in model["targets"]:
         classes = target.get("classes", [])

@@ -68,24 +68,27 @@ class _NodeRows:
         self.rows, self.shares = version.rows_of(position, dataset.X)
         self._task = task
         self._event = event
-        self._y = dataset.y[self.rows, 0]
+        y = dataset.y[self.rows, 0]
         self._weights = weights[self.rows] * self.shares
         self._cases = dataset.cases[self.rows] * self.shares
+        self._weighted_y = self._weights * y
+        self._are_whole_rows = bool((self._cases == 1).all())
         self._is_weighted = not np.array_equal(self._weights, self._cases)
         self._has_classes = task.has_probabilities and len(task.targets) == 1
         # A validation row may have a class that training lacked. Its code is -1, so all the codes are raised by 1.
         self._n_codes = task.n_labels + 1 if self._has_classes else 1
-        self._codes = self._y.astype(np.intp) + 1 if self._has_classes else 0
+        codes = y.astype(np.intp) + 1 if self._has_classes else 0
+        self._first_cells = self._n_codes + codes  # those of the rows, if all took the first branch
 
     def figures(self, branches: Array, n_branches: int) -> dict[str, Array]:
         """Each is by branch, and last for the rows whose branch is NO_ANSWER."""
-        cells = (branches + 1) * self._n_codes + self._codes
+        cells = branches * np.intp(self._n_codes) + self._first_cells
 
-        def totals(amounts: Array) -> Array:
+        def totals(amounts: Array | None) -> Array:
             by_cell = np.bincount(cells, amounts, (n_branches + 1) * self._n_codes)
-            return np.roll(by_cell.reshape(-1, self._n_codes), -1, axis=0)
+            return np.roll(by_cell.reshape(-1, self._n_codes).astype(np.float64), -1, axis=0)
 
-        cases = totals(self._cases)
+        cases = totals(None if self._are_whole_rows else self._cases)
         figures = {"rows": cases.sum(axis=1)}
         if len(self._task.targets) > 1:
             return figures
@@ -93,7 +96,7 @@ class _NodeRows:
         total_weights = weights.sum(axis=1, keepdims=True)
         total_weights[total_weights == 0] = np.nan
         if not self._has_classes:
-            return figures | {"mean": (totals(self._weights * self._y) / total_weights)[:, 0]}
+            return figures | {"mean": (totals(self._weighted_y) / total_weights)[:, 0]}
         rates = weights[:, 1:] / total_weights
         if self._event is not None:
             return figures | {"events": cases[:, 1 + self._event], "rate": rates[:, self._event]}

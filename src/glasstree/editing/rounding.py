@@ -5,9 +5,10 @@ its rows alike, and the shortest of them is 0.4. Letting some rows change sides 
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import replace
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,10 @@ from glasstree.editing.data import DraftData
 from glasstree.editing.versions import in_subtrees
 from glasstree.ensemble.row_counts import with_each_tree
 from glasstree.errors import InputError
+from glasstree.explain.roc import RankedWeights
 from glasstree.grow.linear.space import linear_sums
 from glasstree.language import tr, tr_noop
+from glasstree.traverse.routing import model_values, predict_decisions
 from glasstree.traverse.totals import Routing
 from glasstree.tree.annotations import Origin
 from glasstree.tree.layout import INTERVALS, LINEAR, THRESHOLD
@@ -38,10 +41,7 @@ _KINDS_OF_TIME = (Kind.DATETIME, Kind.TIME, Kind.DURATION)
 
 def with_short_thresholds(model: Model, X: Table) -> Model:
     """The model with thresholds that move none of these rows, so that all its figures stay true."""
-
-    def shortened(tree: Tree) -> Tree:
-        return rounded(tree, model.schema, X)
-
+    shortened = partial(rounded, schema=model.schema, X=X)
     if not model.is_single_tree:
         trees = progress.reporting(iter(model.trees), tr_noop("Rounding the thresholds"), len(model.trees))
         return replace(model, trees=tuple(map(shortened, trees)))
@@ -50,37 +50,49 @@ def with_short_thresholds(model: Model, X: Table) -> Model:
     return with_each_tree(model, shortened)  # `prune` and the report choose from the grown tree
 
 
-def rounded(tree: Tree, schema: Schema, X: Table, movable_share: float = 0.0, fixed_columns: Any = ()) -> Tree:
-    """The tree with the roundest thresholds that at most this share of rows crosses. It is not counted again.
+def rounded(tree: Tree, schema: Schema, X: Table) -> Tree:
+    return Rounder(tree, schema, X).rounded()
 
-    The cuts that the user gave, those on `fixed_columns` and those in locked subtrees stay. So do those of a surrogate,
-    unless no row crosses them.
+
+class Rounder:
+    """Rounds the thresholds of one tree on some rows.
+
+    The cuts that the user gave, those on `fixed_columns` and those in locked subtrees stay as they are.
     """
-    nodes = tree.nodes.copy()
-    surrogates = tree.surrogates.copy()
-    cuts = tree.cuts.copy()
-    is_free = ~tree.is_leaf & ~_is_locked(tree)
 
-    def round_in_place(thresholds: Array, column: int, rows: Array, share: float) -> None:
-        kind = schema.columns[column].kind
+    def __init__(self, tree: Tree, schema: Schema, X: Table, fixed_columns: Container[int] = ()) -> None:
+        self._tree = tree
+        self._schema = schema
+        self._X = X
+        self._fixed_columns = fixed_columns
+        is_free = ~tree.is_leaf & ~_is_locked(tree)
+        self._rows_by_node = {node: rows for node, rows, _ in Routing(tree, X).members() if is_free[node]}
+
+    def rounded(self, movable_share: float = 0.0) -> Tree:
+        """The tree with the roundest thresholds that at most this share of rows crosses. It is not counted again."""
+        tree = self._tree
+        nodes = tree.nodes.copy()
+        surrogates = tree.surrogates.copy()
+        cuts = tree.cuts.copy()
+        for node, rows in self._rows_by_node.items():
+            test = nodes[node]
+            for index in range(test["surrogate_start"], test["surrogate_stop"]):
+                if surrogates["kind"][index] == THRESHOLD:  # no row crosses these, so their agreement stays true
+                    self._round(surrogates["threshold"][index : index + 1], surrogates["column"][index], rows, 0.0)
+            if tree.annotation(node).origin is Origin.GIVEN:
+                continue
+            own_cuts = _cuts_of(node, nodes, cuts)
+            if test["kind"] == LINEAR:
+                _round_cuts(own_cuts, linear_sums(tree.terms_of(test), self._X, rows), movable_share, is_time=False)
+            elif len(own_cuts) and test["column"] not in self._fixed_columns:
+                self._round(own_cuts, test["column"], rows, movable_share)
+        return replace(tree, nodes=nodes, surrogates=surrogates, cuts=cuts)
+
+    def _round(self, cuts: Array, column: int, rows: Array, movable_share: float) -> None:
+        """In place. Dates and ordered categories have no rounder values."""
+        kind = self._schema.columns[column].kind
         if kind is Kind.NUMBER or kind in _KINDS_OF_TIME:
-            _round_cuts(thresholds, X[:, column].take(rows), share, is_time=kind is not Kind.NUMBER)
-
-    for node, rows, _ in Routing(tree, X).members():
-        if not is_free[node]:
-            continue
-        test = nodes[node]
-        for index in range(test["surrogate_start"], test["surrogate_stop"]):
-            if surrogates["kind"][index] == THRESHOLD:
-                round_in_place(surrogates["threshold"][index : index + 1], surrogates["column"][index], rows, 0.0)
-        if tree.annotation(node).origin is Origin.GIVEN:
-            continue
-        own_cuts = _cuts_of(node, nodes, cuts)
-        if test["kind"] == LINEAR:
-            _round_cuts(own_cuts, linear_sums(tree.terms_of(test), X, rows), movable_share, is_time=False)
-        elif len(own_cuts) and test["column"] not in fixed_columns:
-            round_in_place(own_cuts, test["column"], rows, movable_share)
-    return replace(tree, nodes=nodes, surrogates=surrogates, cuts=cuts)
+            _round_cuts(cuts, self._X[:, column][rows], movable_share, is_time=kind is not Kind.NUMBER)
 
 
 def _is_locked(tree: Tree) -> Array:
@@ -110,10 +122,6 @@ def _round_cuts(cuts: Array, values: Array, movable_share: float, is_time: bool)
         low = np.partition(below, -1 - n_movable)[-1 - n_movable] if n_movable else below.max()
         high = np.partition(above, n_movable)[n_movable] if n_movable else above.min()
         new_cuts.append(roundest(float(low), float(high), cut, is_time))
-    _set_if_rising(cuts, new_cuts)
-
-
-def _set_if_rising(cuts: Array, new_cuts: list[float]) -> None:
     if (np.diff(new_cuts) > 0).all():
         cuts[:] = new_cuts
 
@@ -180,11 +188,12 @@ def rounded_on_rows(data: DraftData, tree: Tree, max_loss: float | None, steps: 
     """The counted tree after all the rounding that was asked for, and how many cases changed their leaves."""
     X = data.dataset.X
     stepped = data.counted(rounded_to_steps(tree, steps)) if steps else tree
-    new_tree = stepped
+    rounder = Rounder(stepped, data.schema, X, fixed_columns=steps)
+    new_tree = None
     if max_loss is not None:
-        new_tree = _boldest_rounding(data, stepped, _training_score(data, tree) - max_loss, steps)
-    if new_tree is stepped:
-        new_tree = rounded(stepped, data.schema, X, fixed_columns=steps)
+        new_tree = _boldest_rounding(data, rounder, _training_score(data, tree) - max_loss)
+    if new_tree is None:
+        new_tree = rounder.rounded()
     if max_loss is None and not steps:
         return new_tree, 0
     in_old_leaves, in_new_leaves = (Routing(own, X).in_leaves > 0 for own in (tree, new_tree))
@@ -192,13 +201,13 @@ def rounded_on_rows(data: DraftData, tree: Tree, max_loss: float | None, steps: 
     return new_tree, round(float(data.dataset.cases @ has_moved))
 
 
-def _boldest_rounding(data: DraftData, tree: Tree, least_score: float, steps: dict[int, float]) -> Tree:
-    """Bisect the movable shares for the largest that keeps the score. If none does, the tree itself is returned."""
-    best = tree
+def _boldest_rounding(data: DraftData, rounder: Rounder, least_score: float) -> Tree | None:
+    """Bisect the movable shares for the largest that keeps the score, if any does."""
+    best = None
     shares = _MOVABLE_SHARES
     while shares:
         middle = len(shares) // 2
-        trial = data.counted(rounded(tree, data.schema, data.dataset.X, shares[middle], steps))
+        trial = data.counted(rounder.rounded(shares[middle]))
         if _training_score(data, trial) >= least_score:
             best = trial
             shares = shares[:middle]
@@ -210,9 +219,16 @@ def _boldest_rounding(data: DraftData, tree: Tree, least_score: float, steps: di
 def _training_score(data: DraftData, tree: Tree) -> float:
     """The AUC with an event, minus the mean cost with costs, and otherwise the accuracy or R²."""
     task = data.task
-    predictions = data.training_predictions(data.model_of(tree))
-    if task.event is not None and predictions.event_scores is not None:
-        return predictions.event_scores.auc or 0.0
+    model = data.model_of(tree)
+    X = data.dataset.X
+    y = data.dataset.y
+    weights = data.row_weights
+    if task.event is not None:
+        event_weights = weights * (y[:, 0] == task.event)
+        return (
+            RankedWeights.of(model_values(model, X)[:, task.event], event_weights, weights - event_weights).auc or 0.0
+        )
+    decisions = predict_decisions(model, X)
     if task.costs is not None:
-        return -float(np.average(task.row_loss(predictions.decisions, predictions.actual), weights=predictions.weights))
-    return task.plain_score(predictions.decisions, predictions.actual, predictions.weights) or 0.0
+        return -float(np.average(task.row_loss(decisions, y), weights=weights))
+    return task.plain_score(decisions, y, weights) or 0.0

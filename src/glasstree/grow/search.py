@@ -83,7 +83,8 @@ class Search:
         self._X = X
         self._charge_choice = charge_choice
         self._has_high_cardinality = bool(columns["high_cardinality"].any())
-        max_categories_in_node = min(int(columns["n_levels"].max()), n_cases)
+        max_slots = max(n_cases, len(y))  # a part of a row has a slot, though it is less than a case
+        max_categories_in_node = min(int(columns["n_levels"].max()), max_slots)
         self._scratch = _Scratch(max_categories_in_node + 1, targets.stats_length, scoring.level_split == GROUPED)
 
         # Thresholds have two fast methods, and neither of them can check a monotonic constraint.
