@@ -47,6 +47,9 @@ class BaseDecisionTree(ReportMixin, PicturesMixin, EditingMixin):
             `rate`, the 95% interval from `rate_low` to `rate_high`, `event_lift` and `event_probability`. With weights,
             the interval is that of `weighted_rate`, from `weighted_rate_low` to `weighted_rate_high`.
 
+            An edited tree's conditions say "(by hand)" where they were. If it has any, `name`, `decision` and `note`
+            are added, as in `segments`, and `prediction_from_rows` if a decision overrules a prediction.
+
         Examples
         --------
         >>> from glasstree import CARTClassifier

@@ -56,6 +56,10 @@ class SegmentsMixin(TreeEstimator):
             `weight`, `effective_rows` and the unweighted `row_rate` are added. Amounts have `mean`, `mean_low` and
             `mean_high` in place of events and rates, or else `median` or `prediction` if that is all the model holds.
 
+            A leaf that was named by hand has that `name`, and a `rule` says "(by hand)" after such conditions. If the
+            tree has any, `decision` has those that were set by hand, and `note` has the leaf's own note and then those
+            of the nodes above it, one to a line. Both are None for a leaf without any.
+
             Only the words of `rule` follow the language that is set.
 
             `X` adds `new_rows`, `new_share` and `psi`, whose sum is the population stability index. `y` adds

@@ -3,12 +3,33 @@
 The path `age > 20`, `city in {A, B}`, `age ≤ 40`, `city ≠ B` has the clauses `20 < age ≤ 40` and `city = A`.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from enum import IntEnum
+from typing import NamedTuple
 
 from glasstree.data.schema import Column, Level, Schema
 from glasstree.tree.conditions import Condition, Relation, branch_conditions
+from glasstree.tree.layout import SHARED
 from glasstree.tree.tree import Tree
+
+
+class Passage(IntEnum):
+    """Whether a row that lacks the tested value gets through a branch. Of several branches, the highest counts."""
+
+    WHOLE = 0
+    IN_PART = 1
+    BY_SURROGATES = 2
+    NEVER = 3
+
+
+class Step(NamedTuple):
+    """A branch of a tree, with what its condition does not tell."""
+
+    condition: Condition
+    passage: Passage
+    by_hand: bool = False
 
 
 @dataclass(frozen=True)
@@ -20,11 +41,32 @@ class Clause:
     at_most: float | None = None
     levels: frozenset[Level] | None = None
     known: bool = True  # whether some known values meet it
-    missing: bool = True  # whether a missing value meets it
+    missing: bool = True  # whether a missing value meets it, if no surrogate decides
+    passage: Passage = Passage.WHOLE
+    has_hand_splits: bool = False  # whether some of its conditions come from splits that were made by hand
+    has_grown_splits: bool = False
 
-    def narrowed(self, condition: Condition) -> "Clause":
-        """The clause for the values that also meet this condition."""
-        clause = replace(self, missing=self.missing and condition.is_fallback)
+    @property
+    def is_contradictory(self) -> bool:
+        """Whether its bounds or its categories leave no value. A split by hand can contradict one above it."""
+        if self.levels is not None:
+            return not self.levels
+        if self.above is None or self.at_most is None:
+            return False
+        if self.column.levels:  # Ordered categories have whole codes, and a cut may lie between two.
+            return math.floor(self.above) >= math.floor(self.at_most)
+        return self.above >= self.at_most
+
+    def narrowed(self, step: Step) -> "Clause":
+        """The clause for the values that also take this step."""
+        condition = step.condition
+        clause = replace(
+            self,
+            missing=self.missing and condition.is_fallback,
+            passage=max(self.passage, step.passage),
+            has_hand_splits=self.has_hand_splits or step.by_hand,
+            has_grown_splits=self.has_grown_splits or not step.by_hand,
+        )
         relation = condition.relation
         threshold = condition.threshold
         if threshold is not None:
@@ -49,12 +91,21 @@ class Clause:
 
 def merge_conditions(conditions: Iterable[Condition], earlier: dict[str, Clause] | None = None) -> dict[str, Clause]:
     """The `earlier` clauses with these conditions added, by column name and in the order of first being tested."""
+    return merge_steps((Step(condition, _fixed_passage(condition)) for condition in conditions), earlier)
+
+
+def merge_steps(steps: Iterable[Step], earlier: dict[str, Clause] | None = None) -> dict[str, Clause]:
+    """As `merge_conditions`, for the branches of a tree."""
     clauses = dict(earlier or {})
-    for condition in conditions:
-        column = condition.column
+    for step in steps:
+        column = step.condition.column
         clause = clauses.get(column.name) or Clause(column)
-        clauses[column.name] = clause.narrowed(condition)
+        clauses[column.name] = clause.narrowed(step)
     return clauses
+
+
+def _fixed_passage(condition: Condition) -> Passage:
+    return Passage.WHOLE if condition.is_fallback else Passage.NEVER
 
 
 class TreeConditions:
@@ -63,15 +114,28 @@ class TreeConditions:
     def __init__(self, tree: Tree, schema: Schema) -> None:
         self._tree = tree
         self._schema = schema
-        self._conditions_by_parent: dict[int, list[Condition]] = {}
+        self._steps: dict[int, Step] = {}  # by the node that each leads into
 
     def into(self, node: int) -> Condition:
         """The condition that leads into a node from its parent."""
-        parent = int(self._tree.parents[node])
-        if parent not in self._conditions_by_parent:
-            self._conditions_by_parent[parent] = branch_conditions(self._tree, self._schema, parent)
-        branch = node - int(self._tree.nodes["first_child"][parent])
-        return self._conditions_by_parent[parent][branch]
+        return self.step_into(node).condition
+
+    def step_into(self, node: int) -> Step:
+        if node not in self._steps:
+            parent = int(self._tree.parents[node])
+            self._steps.update(zip(self._tree.children(parent), self._steps_from(parent), strict=True))
+        return self._steps[node]
+
+    def _steps_from(self, parent: int) -> list[Step]:
+        tree = self._tree
+        record = tree.nodes[parent]
+        by_hand = tree.annotation(parent).is_by_hand
+        conditions = branch_conditions(tree, self._schema, parent)
+        if record["surrogate_start"] < record["surrogate_stop"]:
+            return [Step(condition, Passage.BY_SURROGATES, by_hand) for condition in conditions]
+        if record["fallback"] == SHARED:
+            return [Step(condition, Passage.IN_PART, by_hand) for condition in conditions]
+        return [Step(condition, _fixed_passage(condition), by_hand) for condition in conditions]
 
     def path_to(self, node: int) -> list[Condition]:
         """The conditions from the root down to a node."""
@@ -86,5 +150,5 @@ class TreeConditions:
         by_node: list[dict[str, Clause]] = [{}]
         for node in range(1, n_nodes or len(self._tree)):
             parent_clauses = by_node[self._tree.parents[node]]
-            by_node.append(merge_conditions([self.into(node)], parent_clauses))
+            by_node.append(merge_steps([self.step_into(node)], parent_clauses))
         return by_node

@@ -3,7 +3,7 @@
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.tree.layout import LINEAR
+from glasstree.tree.layout import LINEAR, TIE
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 
@@ -15,7 +15,12 @@ def importances(tree: Tree, n_columns: int) -> tuple[Array, Array]:
     """
     inner = np.flatnonzero(~tree.is_leaf)
     losses = tree.nodes["loss"]
-    decreases = np.maximum(losses - tree.sum_children(losses), 0.0)[inner]
+    decreases = np.maximum(losses - tree.sum_children(losses), 0.0)
+    # A split by hand may gain nothing. If it is the only one, its error of rounding must not be scaled up to 1.
+    for node, annotation in tree.annotated.items():
+        if annotation.is_by_hand and decreases[node] <= TIE * losses[node]:
+            decreases[node] = 0.0
+    decreases = decreases[inner]
     decreases /= decreases.sum() or 1.0
     inner_nodes = tree.nodes[inner]
     from_splits = _split_importances(tree, inner_nodes, decreases, n_columns)

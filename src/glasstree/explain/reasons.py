@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.explain.clauses import Clause, TreeConditions, merge_conditions
+from glasstree.explain.clauses import Clause, TreeConditions, merge_steps
 from glasstree.grow.linear.space import linear_sums, term_values
 from glasstree.kernels.router import BY_TEST, UNANSWERED
-from glasstree.traverse.routing import deciding_tests, find_ends, predict_values, visits
+from glasstree.traverse.routing import decide_rows, deciding_tests, find_ends, predict_values, visits
 from glasstree.tree.conditions import Combination, Condition, Relation, surrogate_conditions
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
@@ -28,9 +28,11 @@ class Detour:
 
     taken: Condition  # that of the branch which the row took
     name: str  # of the column without a usable value
-    cause: str  # "missing", "new" (not seen in training) or "absent" (not seen at this node in training)
+    # "missing", "new" (not seen in training), "absent" (not seen at this node) or "unlisted" (by a split by hand)
+    cause: str
     surrogate: Condition | None  # the one that decided, if any did
     share: float | None  # of the row that came this way, if it was shared among the branches
+    by_hand: bool  # whether the split was made by hand
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def explain_tree(model: Model, X: Array, given_value: Callable[[int, int], Any])
     """Explain each encoded row. `given_value(row, column)` is a value as the user gave it, or None if it is missing."""
     tree = model.tree
     values = predict_values(tree, X, find_ends(tree, X))
-    decisions = model.task.decide(values)
+    decisions = decide_rows(model, X, values)
     tracer = _Tracer(model, X, given_value)
     for batch in visits(tree, X):
         row_starts = np.flatnonzero(np.diff(batch["row"])) + 1
@@ -110,7 +112,8 @@ class _Tracer:
         """The path to a node's parent, with the step into the node. Values that it tests go into `tested_values`."""
         tree = self._tree
         parent = int(tree.parents[node])
-        condition = self._conditions.into(node)
+        step = self._conditions.step_into(node)
+        condition = step.condition
         position = int(tree.nodes["column"][parent])
         if isinstance(condition.column, Combination):
             position, total = _read_linear_test(tree, parent, self._X, row)
@@ -121,7 +124,7 @@ class _Tracer:
 
         meets_is_missing = value is None and condition.relation is Relation.MISSING
         if decider == BY_TEST or meets_is_missing:
-            return _Path(merge_conditions([condition], path.clauses), path.detours)
+            return _Path(merge_steps([step], path.clauses), path.detours)
 
         surrogate = None
         share = None
@@ -131,8 +134,8 @@ class _Tracer:
             tested_values[surrogate_name] = self._given_value(row, self._column_positions[surrogate_name])
         elif not condition.is_fallback:
             share = float(tree.nodes["share"][node])
-        cause = _cause_of_detour(value, self._X[row, position])
-        detour = Detour(condition, name, cause, surrogate, share)
+        cause = _cause_of_detour(value, self._X[row, position], step.by_hand)
+        detour = Detour(condition, name, cause, surrogate, share, step.by_hand)
         return _Path(path.clauses, [*path.detours, detour])
 
     def _surrogate_condition(self, index: int, branch: int) -> Condition:
@@ -141,12 +144,12 @@ class _Tracer:
         return next(condition for condition, leads_to in conditions if leads_to == branch)
 
 
-def _cause_of_detour(given: Any, encoded: float) -> str:
+def _cause_of_detour(given: Any, encoded: float, by_hand: bool) -> str:
     if given is None:
         return "missing"
     if np.isnan(encoded):
         return "new"
-    return "absent"
+    return "unlisted" if by_hand else "absent"
 
 
 def _read_linear_test(tree: Tree, node: int, X: Array, row: int) -> tuple[int, float | None]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.explain.clauses import Clause, TreeConditions
+from glasstree.explain.clauses import Clause, Passage, TreeConditions
 from glasstree.explain.rates import NodeRates
 from glasstree.tree.model import Model
 
@@ -51,6 +51,16 @@ class LeafRule:
     clauses: list[Clause]
     by_weight: Coverage
     by_rows: Coverage
+
+    @property
+    def is_contradictory(self) -> bool:
+        """Whether its splits leave a column no value. One that is left just its missing values does not count."""
+        for clause in self.clauses:
+            if clause.known and clause.is_contradictory and clause.passage is not Passage.WHOLE:
+                return True
+            if not clause.known and clause.passage is Passage.NEVER:
+                return True
+        return False
 
 
 def leaf_rules(model: Model) -> list[LeafRule]:
@@ -111,7 +121,7 @@ class _ClassificationCoverage(_LeafCoverage):
 class _RegressionCoverage(_LeafCoverage):
     def __init__(self, model: Model) -> None:
         super().__init__(model)
-        self._predictions = self._tree.values[:, 0]
+        self._predictions = self._tree.values[:, 0]  # Lift describes the rows, so an amount set by hand plays no part.
         # A ratio to the root's prediction means something only for amounts that cannot be negative.
         self._has_lift = self._predictions.min() >= 0 and self._predictions[0] > 0
 

@@ -3,40 +3,64 @@
 from collections.abc import Iterable
 
 from glasstree.data.values import decode_value
-from glasstree.explain.clauses import Clause
-from glasstree.language import tr
+from glasstree.explain.clauses import Clause, Passage
+from glasstree.language import tr, tr_noop
 from glasstree.text import printable
 from glasstree.tree.conditions import Condition, Relation
 from glasstree.tree.wording import answer_pieces, conjunction_separator, level_text, or_missing
 
 _MAX_SHORT_LIST = 3  # Up to this many categories are always listed, even if "not in" would be shorter.
+# A branch for missing values may lie below a split that sends only some of them its way.
+_MISSING_TEXTS = {
+    Passage.WHOLE: tr_noop("{column} is missing"),
+    Passage.IN_PART: tr_noop("{column} is missing (a share of each such row)"),
+    Passage.BY_SURROGATES: tr_noop("{column} is missing (if surrogates send it here)"),
+}
 
 
-def clause_text(clause: Clause, mark_missing: bool = False) -> str:
-    """Such as `30 < age ≤ 45`. With `mark_missing`, it says so if missing values meet the clause too."""
-    return " ".join(clause_pieces(clause, mark_missing))
+def clause_text(clause: Clause, mark_missing: bool = False, mark_by_hand: bool = False) -> str:
+    """Such as `30 < age ≤ 45`.
+
+    With `mark_missing`, it says so if missing values meet the clause too, and with `mark_by_hand` if a person made it.
+    """
+    return " ".join(clause_pieces(clause, mark_missing, mark_by_hand))
 
 
-def conjunction_text(clauses: Iterable[Clause], mark_missing: bool = False) -> str:
+def conjunction_text(clauses: Iterable[Clause], mark_missing: bool = False, mark_by_hand: bool = False) -> str:
     """Such as `30 < age ≤ 45 and town = Leeds`. It is empty if there are no clauses."""
-    return conjunction_separator().join(clause_text(clause, mark_missing) for clause in clauses)
+    return conjunction_separator().join(clause_text(clause, mark_missing, mark_by_hand) for clause in clauses)
 
 
-def clause_pieces(clause: Clause, mark_missing: bool = False) -> list[str]:
+def clause_pieces(clause: Clause, mark_missing: bool = False, mark_by_hand: bool = False) -> list[str]:
     """`clause_text`, in pieces between which a line may break."""
+    pieces = _value_pieces(clause, mark_missing)
+    if mark_by_hand and clause.has_hand_splits:
+        pieces.append(tr("(partly by hand)") if clause.has_grown_splits else by_hand_mark())
+    return pieces
+
+
+def by_hand_mark() -> str:
+    """What follows the condition of a split that was made by hand."""
+    return tr("(by hand)")
+
+
+def _value_pieces(clause: Clause, mark_missing: bool) -> list[str]:
     column = clause.column
     name = printable(column.name)
     if not clause.known:
-        if clause.missing:
-            return [tr("{column} is missing", column=name)]
-        return [tr("{column} is neither known nor missing", column=name)]
+        if clause.passage is Passage.NEVER:
+            return [tr("{column} is neither known nor missing", column=name)]
+        return [tr(_MISSING_TEXTS[clause.passage if mark_missing else Passage.WHOLE], column=name)]
+    takes_missing = mark_missing and clause.passage is Passage.WHOLE
+    if takes_missing and clause.is_contradictory:
+        return [tr("{column} is missing", column=name)]
 
     pieces = answer_pieces(_main_condition(clause))
     pieces[0] = f"{name} {pieces[0]}"
     if clause.levels is None and clause.at_most is not None and clause.above is not None:
         lower_bound = level_text(decode_value(column, clause.above))
         pieces[0] = f"{lower_bound} < {pieces[0]}"
-    if mark_missing and clause.missing and column.has_missing:
+    if takes_missing and column.has_missing:
         pieces[-1] = or_missing(pieces[-1])
     return pieces
 

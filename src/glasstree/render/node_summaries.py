@@ -12,7 +12,6 @@ from glasstree.render.leaf_figures.classification import ClassificationFigures
 from glasstree.render.leaf_figures.regression import RegressionFigures, has_squared_loss
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification
-from glasstree.tree.tasks.regression import as_regression
 from glasstree.tree.wording import level_text
 
 
@@ -121,18 +120,15 @@ class RegressionNodeSummaries(NodeSummaries):
         size = self._rows_text(node)
         if self._shows_weight:
             size = tr("{rows} of weight {weight}", rows=size, weight=self._weight_text(node))
-        figures = [size, _named_figure(self._prediction_name, self._figures.decision(node)), self._impurity_text(node)]
+        prediction = _named_figure(self._prediction_name, self._figures.own_decision(node))
+        figures = [size, prediction, self._impurity_text(node)]
         if has_squared_loss(model.task):
             figures.append(_named_figure(tr("squared error"), figure_text(model.tree.nodes["loss"][node])))
         return _sentence(figures)
 
     @property
     def _prediction_name(self) -> str:
-        model = self._model
-        if model.constrained:
-            return tr("constrained prediction")
-        centre = tr(as_regression(model.task).criterion.centre)
-        return tr("weighted {centre}", centre=centre) if model.is_weighted else centre
+        return tr("constrained prediction") if self._model.constrained else self._figures.centre_name
 
 
 _SUMMARIES_BY_TASK: dict[str, type[NodeSummaries]] = {

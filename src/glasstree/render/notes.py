@@ -1,8 +1,10 @@
 """The notes below a printed model: how to read it, and what was special about its fit."""
 
 from glasstree.errors import listed
+from glasstree.explain.fallbacks import Fallbacks
 from glasstree.explain.shares import is_smoothed
-from glasstree.language import tr, tr_noop
+from glasstree.language import join_sentences, tr, tr_noop
+from glasstree.render.annotation_text import shared_rows_note
 from glasstree.render.edits import editing_note
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.task_summaries import task_summaries
@@ -23,6 +25,12 @@ MISSING_NOTES = {
         "A missing value or unlisted category goes down every branch, and the leaves are blended by weight."
     ),
 }
+# These follow one of those, if edits have given some splits another method.
+_EXCEPTION_NOTES = {
+    "learned": tr_noop("But a branch that is marked for missing values takes them all, and new categories too."),
+    "surrogate": tr_noop("But where a branch is marked as the default, surrogates are tried first."),
+    "fractional": tr_noop("But where the branches are marked as shared, such a row goes down all of them."),
+}
 _SMOOTHING_NOTE = tr_noop(
     "Probabilities are smoothed: each is pulled toward its parent's, the more so the fewer rows it has."
 )
@@ -35,7 +43,10 @@ def tree_note(model: Model) -> str | None:
     lines = []
     if model.task.costs is not None:
         lines.append(costs_note(model))
-    lines.append(tr(MISSING_NOTES[model.missing]))
+    fallbacks = Fallbacks(model)
+    lines.append(tr(MISSING_NOTES[fallbacks.usual]))
+    lines += [tr(_EXCEPTION_NOTES[method]) for method in fallbacks.exceptions]
+    lines += filter(None, [shared_rows_note(model)])
     if _has_category_terms(model.tree):
         lines.append(tr("In a sum, […] is 1 where it holds, and otherwise 0."))
     return "\n".join(lines)
@@ -65,10 +76,14 @@ def _unsplit_root_note(model: Model) -> str | None:
 
 
 def costs_note(model: Model) -> str:
-    """Why a leaf may not predict its largest class.
+    """Why a leaf may not predict its largest class."""
+    if not model.overrides:
+        return _least_cost_note(model)
+    return join_sentences([_least_cost_note(model), tr("A decision by hand comes first.")])
 
-    If missing a bad row costs 4 and rejecting a good one costs 1, a leaf predicts "bad" above 1 / (1 + 4) = 20%.
-    """
+
+def _least_cost_note(model: Model) -> str:
+    """If missing a bad row costs 4 and rejecting a good one 1, a leaf predicts "bad" above 1 / (1 + 4) = 20%."""
     costs = model.task.costs
     classes = model.task.targets[0].classes
     if costs is None or len(classes) > 2:
@@ -95,9 +110,10 @@ def fitting_notes(model: Model) -> list[str]:
     if model.is_single_tree and model.history.teaching is not None:
         notes.append(_teaching_note(model.history.teaching, model.task))
     if model.is_single_tree and model.constrained:
-        notes.append(
-            tr("Predictions are held to the monotonic constraints, so they can differ from a leaf's own rows.")
-        )
+        note = tr("Predictions are held to the monotonic constraints, so they can differ from a leaf's own rows.")
+        if model.overrides:
+            note += "\n" + tr("A prediction that was set by hand is not held to them.")
+        notes.append(note)
     if model.is_single_tree and is_smoothed(model):
         notes.append(tr(_SMOOTHING_NOTE))
     notes += filter(None, [editing_note(model)])

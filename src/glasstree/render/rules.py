@@ -9,18 +9,28 @@ import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
 from glasstree.explain.clauses import Clause
+from glasstree.explain.fallbacks import Fallbacks
 from glasstree.explain.rules import Coverage, EventFigures, LeafRule, leaf_rules
-from glasstree.language import join_sentences, tr, tr_context, tr_plural
+from glasstree.language import join_items, join_sentences, tr, tr_context, tr_plural
+from glasstree.render.annotation_text import (
+    Footnotes,
+    annotation_columns,
+    decision_sentences,
+    hanging_lines,
+    quoted,
+    shared_rows_note,
+)
 from glasstree.render.columns import wrap
 from glasstree.render.conditions import clause_pieces, conjunction_text
 from glasstree.render.figures import count_text, fine_percent_text, join_figures, percent_text, rows_text
+from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.render.leaf_figures.rates import RateFigures, rate_figures
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.notebook import DisplayedText
 from glasstree.render.notes import MISSING_NOTES, fitting_notes
 from glasstree.text import printable
 from glasstree.tree.model import Model
-from glasstree.tree.view import Node
+from glasstree.tree.view import Node, decision_of
 
 _CONDITION_WIDTH = 100
 
@@ -28,6 +38,8 @@ _CONDITION_WIDTH = 100
 def rules_text(model: Model, title: str) -> str:
     rules = leaf_rules(model)
     figures = leaf_figures(model)
+    fallbacks = Fallbacks(model)
+    footnotes = Footnotes(model.tree)
     targets = ", ".join(printable(target.name) for target in model.task.targets)
     paragraphs = [rules_headline(title, len(rules), tr("A row whose values are known meets one of them."))]
     rates = rate_figures(model)
@@ -38,11 +50,15 @@ def rules_text(model: Model, title: str) -> str:
         if figures.shows_probabilities:
             outcome = _with_probability(outcome, model, rule, rates)
         lines = _heading_lines(model, rule, number) if rates is None else _rate_lines(model, rule, number, rates)
-        lines += if_then_lines(rule.clauses, outcome, mark_missing=_marks_missing(model))
+        lines += if_then_lines(rule.clauses, outcome, mark_missing=fallbacks.has_fixed_branches)
+        if model.history.editing is not None or model.tree.annotated:
+            lines += _remark_lines(model, rule, figures, footnotes)
         paragraphs.append("\n".join(lines))
 
+    if footnotes:
+        paragraphs.append("\n".join(footnotes.lines()))
     if len(rules) > 1:
-        paragraphs.append(_missing_values_note(model))
+        paragraphs.append("\n".join(filter(None, [_missing_values_note(fallbacks), shared_rows_note(model)])))
     paragraphs += fitting_notes(model)
     return DisplayedText("\n\n".join(paragraphs))
 
@@ -50,10 +66,11 @@ def rules_text(model: Model, title: str) -> str:
 def rules_frame(model: Model) -> pd.DataFrame:
     shows_probabilities = leaf_figures(model).shows_probabilities
     rates = rate_figures(model)
+    marks_missing = Fallbacks(model).has_fixed_branches
     records = []
     for rule in leaf_rules(model):
         leaf = Node(model, rule.leaf)
-        conditions = conjunction_text(rule.clauses, mark_missing=_marks_missing(model))
+        conditions = conjunction_text(rule.clauses, marks_missing, mark_by_hand=True)
         record: dict[str, Any] = {
             "leaf": rule.leaf,
             "rule": conditions or _no_condition_text(),
@@ -72,7 +89,32 @@ def rules_frame(model: Model) -> pd.DataFrame:
             record["event_probability"] = figures.probability
         records.append(record)
     frame = pd.DataFrame(records).astype({"confidence": float, "lift": float})
-    return frame.set_index("leaf")
+    return _with_annotations(frame.set_index("leaf"), model)
+
+
+def _with_annotations(frame: pd.DataFrame, model: Model) -> pd.DataFrame:
+    """The columns hold objects, so that a class of 1 does not become 1.0 beside a leaf without a decision."""
+    leaves = frame.index.tolist()
+    for name, values in annotation_columns(model, leaves).items():
+        frame[name] = pd.Series(values, frame.index, dtype=object)
+    if model.overrides:
+        own_decisions = model.task.decide(model.tree.values[leaves])
+        frame["prediction_from_rows"] = [decision_of(model.task, decisions) for decisions in own_decisions]
+    return frame
+
+
+def _remark_lines(model: Model, rule: LeafRule, figures: LeafFigures, footnotes: Footnotes) -> list[str]:
+    """What editing adds to a rule."""
+    name = model.tree.annotation(rule.leaf).name
+    remarks = [] if name is None else [quoted(name)]
+    remarks.append(decision_sentences(model, figures, rule.leaf))
+    if rule.is_contradictory:
+        remarks.append(tr("No row meets this rule, since its splits contradict each other."))
+    numbers = footnotes.numbers_on_path(rule.leaf)
+    if numbers:
+        listed_numbers = join_items(map(str, numbers))
+        remarks.append(tr_plural("See note {numbers}.", "See notes {numbers}.", len(numbers), numbers=listed_numbers))
+    return [line for remark in remarks if remark for line in hanging_lines(remark, "  » ", "    ")]
 
 
 def _heading_lines(model: Model, rule: LeafRule, number: int) -> list[str]:
@@ -119,15 +161,10 @@ def _with_probability(outcome: str, model: Model, rule: LeafRule, rates: RateFig
     )
 
 
-def _marks_missing(model: Model) -> bool:
-    """A rule can say where missing values go only if each test sends them all down one branch."""
-    return model.missing == "learned"
-
-
-def _missing_values_note(model: Model) -> str:
-    if _marks_missing(model):
+def _missing_values_note(fallbacks: Fallbacks) -> str:
+    if fallbacks.has_fixed_branches or fallbacks.exceptions:
         return tr("For other missing values and new categories, see the tree.")
-    return tr(MISSING_NOTES[model.missing])
+    return tr(MISSING_NOTES[fallbacks.usual])
 
 
 def _no_condition_text() -> str:
@@ -161,7 +198,7 @@ def if_then_lines(clauses: list[Clause], outcome: str, mark_missing: bool = Fals
     line_break = "\n" + " " * cell_len(if_margin) + "  "
     conditions = []
     for clause in clauses:
-        wrapped = wrap(clause_pieces(clause, mark_missing), _CONDITION_WIDTH)
+        wrapped = wrap(clause_pieces(clause, mark_missing, mark_by_hand=True), _CONDITION_WIDTH)
         conditions.append(line_break.join(wrapped))
     first_condition, *further_conditions = conditions or [_no_condition_text()]
 

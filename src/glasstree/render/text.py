@@ -1,29 +1,28 @@
 """A tree as text, with one line for each branch."""
 
 from collections import deque
-from typing import NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
 
 from glasstree.arrays import Array
-from glasstree.language import tr, tr_context, tr_plural
-from glasstree.render.columns import MAX_COLUMN_WIDTH, align, wrap
+from glasstree.language import tr, tr_plural
+from glasstree.render.annotation_text import Footnotes, decision_sentences, hanging_lines, quoted
+from glasstree.render.branch_labels import INDENT_WIDTH, BranchLabels
+from glasstree.render.columns import MAX_COLUMN_WIDTH, align
 from glasstree.render.figures import percent_text
 from glasstree.render.leaf_figures.rates import RateFigures, rate_figures
-from glasstree.render.leaves import LeafColumns
+from glasstree.render.leaves import LeafColumns, leaf_figures
 from glasstree.render.notebook import DisplayedText
 from glasstree.render.notes import fitting_notes, tree_note
 from glasstree.render.rate_columns import RateColumns
 from glasstree.traverse.reshaping import sum_leaves
-from glasstree.tree.conditions import Condition, Relation, branch_conditions, surrogate_conditions
+from glasstree.tree.conditions import surrogate_conditions
 from glasstree.tree.model import Model
-from glasstree.tree.wording import answer_pieces, condition_text, name_pieces, or_missing
+from glasstree.tree.wording import condition_text
 
-_INDENT_WIDTH = 3
 # Deeper subtrees are continued below. Otherwise the text of a long chain would grow with the square of its nodes.
 _MAX_INDENT_LEVELS = 30
-_MAX_REPEATED_CATEGORIES = 3
 
 # A tree with rates has many columns, so they stand closer, and the branches get only the width that they leave.
 _RATE_SEPARATOR = "  "
@@ -31,16 +30,10 @@ _PAGE_WIDTH = 120
 _MIN_BRANCH_WIDTH = 40
 
 
-class _Branch(NamedTuple):
-    node: int
-    lines: list[str]  # its condition, indented and wrapped
-    indent_below: str
-
-
 def tree_text(
     model: Model, title: str, max_depth: int | None = None, surrogates: bool = False, ids: Array | None = None
 ) -> str:
-    """The tree down to `max_depth`, and its notes. `surrogates` adds those, and `ids` each node's id."""
+    """The tree down to `max_depth`, and its notes. `surrogates` adds those, and `ids` each node's id and the locks."""
     rates = rate_figures(model)
     table: _TreeTable
     if rates is None:
@@ -48,9 +41,7 @@ def tree_text(
     else:
         table = _RateTable(model, rates, max_depth, shows_surrogates=surrogates, ids=ids)
     paragraphs = ["\n".join(table.lines(title))]
-    notes = table.notes()
-    if notes:
-        paragraphs.append("\n".join(notes))
+    paragraphs += ["\n".join(lines) for lines in (table.footnotes(), table.notes()) if lines]
     paragraphs += fitting_notes(model)
     return DisplayedText("\n\n".join(paragraphs))
 
@@ -72,10 +63,17 @@ class _TreeTable:
         self._shows_surrogates = shows_surrogates
         self._ids = ids
         self._columns = columns
+        self._figures = leaf_figures(model)
+        self._footnotes = Footnotes(model.tree)
+        self._labels = BranchLabels(model, self._footnotes, ids)
         self._leaves_below = sum_leaves(model.tree, np.ones(len(model.tree)))
 
     def lines(self, title: str) -> list[str]:
         return align(self._rows(title), "<" + self._columns.alignments)
+
+    def footnotes(self) -> list[str]:
+        """The user's notes that `lines` has referred to."""
+        return self._footnotes.lines(self._labels.cited_notes)
 
     def notes(self) -> list[str]:
         note = tree_note(self._model)
@@ -89,10 +87,32 @@ class _TreeTable:
             header = tr_plural("{title}, {n:,} segment", "{title}, {n:,} segments", tree.n_leaves, title=tr(title))
         rows = [[header, *self._columns.headings]]
         if len(tree) == 1 or self._max_depth == 0:
-            rows.append(["└─ " + tr("all rows"), *self._columns.cells(0)])
+            rows.append([f"└─ {self._root_label()}", *self._columns.cells(0)])
+            rows += self._annotation_rows(0, indent=" " * INDENT_WIDTH)
         else:
+            rows += self._root_rows()
             rows += self._branch_rows()
         return rows
+
+    def _root_label(self) -> str:
+        return " ".join([tr("all rows"), *self._labels.root_marks()])
+
+    def _root_rows(self) -> list[list[str]]:
+        """A root that is split needs a line only for its marks."""
+        return [[self._root_label()]] if self._labels.root_marks() else []
+
+    def _annotation_rows(self, leaf: int, indent: str) -> list[list[str]]:
+        """A leaf's name and decision. They stand below it, where text of any length leaves the columns in line."""
+        annotation = self._model.tree.annotation(leaf)
+        texts = []
+        if annotation.name is not None:
+            texts.append(quoted(annotation.name))
+        if annotation.decision is not None:
+            texts.append(decision_sentences(self._model, self._figures, leaf))
+        return [[line] for text in texts for line in hanging_lines(text, f"{indent}» ", f"{indent}  ")]
+
+    def _id_of(self, node: int) -> int:
+        return node if self._ids is None else int(self._ids[node])
 
     def _end_rows(self, node: int, label: str, indent: str) -> list[list[str]]:
         """The rows of a leaf, or of a node at which the tree is folded."""
@@ -105,7 +125,7 @@ class _TreeTable:
             root = subtree_roots.popleft()
             if root != 0:
                 rows.append([""])
-                rows.append([tr("Node {node}, continued", node=root)])
+                rows.append([tr("Node {node}, continued", node=self._id_of(root))])
             subtree_rows, continued_nodes = self._subtree_rows(root)
             rows += subtree_rows
             subtree_roots.extend(continued_nodes)
@@ -116,24 +136,25 @@ class _TreeTable:
         tree = self._model.tree
         rows = self._surrogate_rows(root, indent="")
         continued_nodes = []
-        stack = _branches(self._model, root, indent="")[::-1]
+        stack = self._labels.branches(root, indent="")[::-1]
         while stack:
             node, lines, indent = stack.pop()
             rows += [[line] for line in lines[:-1]]
-            label = lines[-1] if self._ids is None else f"{lines[-1]} [{self._ids[node]}]"
+            label = lines[-1]
             if tree.is_leaf[node]:
                 rows += self._end_rows(node, label, indent)
+                rows += self._annotation_rows(node, indent)
             elif self._max_depth is not None and tree.depths[node] >= self._max_depth:
                 leaves = tr_plural("{n:,} leaf", "{n:,} leaves", round(self._leaves_below[node]))
                 rows += self._end_rows(node, f"{label} … {leaves}", indent)
-            elif len(indent) >= _INDENT_WIDTH * _MAX_INDENT_LEVELS:
-                reference = tr("see node {node} below", node=node)
+            elif len(indent) >= INDENT_WIDTH * _MAX_INDENT_LEVELS:
+                reference = tr("see node {node} below", node=self._id_of(node))
                 rows.append([f"{label} … {reference}"])
                 continued_nodes.append(node)
             else:
                 rows.append([label])
                 rows += self._surrogate_rows(node, indent)
-                stack += reversed(_branches(self._model, node, indent))
+                stack += reversed(self._labels.branches(node, indent))
         return rows, continued_nodes
 
     def _surrogate_rows(self, node: int, indent: str) -> list[list[str]]:
@@ -169,7 +190,7 @@ class _RateTable(_TreeTable):
         self._cells = {node: columns.cells(node) for node in [0, *ends]}
         figure_lines = align([columns.headings, *self._cells.values()], columns.alignments, _RATE_SEPARATOR)
         free_width = _PAGE_WIDTH - len(_RATE_SEPARATOR) - max(map(cell_len, figure_lines))
-        deepest_indent = _INDENT_WIDTH * depth + 1
+        deepest_indent = INDENT_WIDTH * depth + 1
         self._branch_width = min(max(free_width, _MIN_BRANCH_WIDTH, deepest_indent), MAX_COLUMN_WIDTH)
 
     def lines(self, title: str) -> list[str]:
@@ -178,89 +199,10 @@ class _RateTable(_TreeTable):
     def notes(self) -> list[str]:
         return [*self._columns.notes(), *super().notes()]
 
-    def _branch_rows(self) -> list[list[str]]:
-        return [[tr("all rows"), *self._cells[0]], *super()._branch_rows()]
+    def _root_rows(self) -> list[list[str]]:
+        return [[self._root_label(), *self._cells[0]]]
 
     def _end_rows(self, node: int, label: str, indent: str) -> list[list[str]]:
         if cell_len(label) <= self._branch_width or len(indent) >= self._branch_width:
             return [[label, *self._cells[node]]]
         return [[label], [f"{indent}↳", *self._cells[node]]]
-
-
-def _branches(model: Model, node: int, indent: str) -> list[_Branch]:
-    """A node's branches, in the order in which they are printed."""
-    conditions = branch_conditions(model.tree, model.schema, node)
-    children = list(zip(model.tree.children(node), conditions, strict=True))
-    # "Is any other" must follow the list that it refers to. But surrogates refer to the branches by their order.
-    if _is_long_remainder(conditions[0], conditions) and model.missing != "surrogate":
-        children.reverse()
-    last_child, _ = children[-1]
-
-    # A reader would expect "not in" to take new categories, so a default branch beside it is always marked.
-    has_misleading_negation = any(
-        condition.relation is Relation.NOT_IN and not condition.is_fallback for condition in conditions
-    )
-    branches = []
-    for child, condition in children:
-        is_last = child == last_child
-        pieces = _condition_pieces(condition, conditions, is_last)
-        if condition.is_fallback:
-            is_expected = _is_largest_child(model, node, child) and not has_misleading_negation
-            pieces[-1] = _marked_as_default(pieces[-1], model, condition, is_expected)
-        branches.append(_indented_branch(child, pieces, indent, is_last))
-    return branches
-
-
-def _condition_pieces(condition: Condition, siblings: list[Condition], is_last: bool) -> list[str]:
-    """A branch's condition, in pieces between which a line may break."""
-    name = name_pieces(condition.column)
-    is_sum = len(name) > 1
-    if is_sum and is_last:
-        name = [tr("the same sum")]
-    if _is_long_remainder(condition, siblings):
-        answer = [tr_context("after a column's name", "is any other")]
-    else:
-        answer = answer_pieces(condition)
-    return [*name[:-1], f"{name[-1]} {answer[0]}", *answer[1:]]
-
-
-def _indented_branch(node: int, pieces: list[str], indent: str, is_last: bool) -> _Branch:
-    if is_last:
-        stem = f"{indent}└─ "
-        indent_below = f"{indent}   "
-    else:
-        stem = f"{indent}├─ "
-        indent_below = f"{indent}│  "
-    free_width = MAX_COLUMN_WIDTH - len(indent_below) - _INDENT_WIDTH
-    first_line, *further_lines = wrap(pieces, max(free_width, MAX_COLUMN_WIDTH // 2))
-    lines = [stem + first_line]
-    lines += [f"{indent_below}   {line}" for line in further_lines]
-    return _Branch(node, lines, indent_below)
-
-
-def _is_long_remainder(condition: Condition, siblings: list[Condition]) -> bool:
-    """Whether it would only repeat its sibling's long list of categories, with "not" in front."""
-    repeats_list = len(siblings) == 2 and siblings[0].levels == siblings[1].levels
-    return repeats_list and condition.relation is Relation.NOT_IN and len(condition.levels) > _MAX_REPEATED_CATEGORIES
-
-
-def _is_largest_child(model: Model, parent: int, child: int) -> bool:
-    """Whether it has more rows than any sibling, once the rows are rounded as the reader sees them."""
-    children = model.tree.children(parent)
-    sizes = np.rint(model.tree.nodes["rows"][children.start : children.stop])
-    child_size = sizes[child - children.start]
-    return int(np.count_nonzero(sizes >= child_size)) == 1
-
-
-def _marked_as_default(text: str, model: Model, condition: Condition, is_expected: bool) -> str:
-    """The end of a condition, with the mark of the branch that takes missing values.
-
-    The mark is left out if the note below the tree already leads to this branch, unless training met missing values.
-    """
-    if condition.relation is Relation.MISSING:
-        return text
-    if model.missing == "surrogate":
-        return text if is_expected else tr("{condition} (default)", condition=text)
-    if is_expected and not condition.column.has_missing:
-        return text
-    return or_missing(text)

@@ -27,7 +27,7 @@ class Segmentation:
     def __init__(self, model: Model, rates: NodeRates | None) -> None:
         self.model = model
         self.rates = rates
-        predictions = model.tree.values[:, 0] if rates is None else rates.probability
+        predictions = model.decisions[:, 0] if rates is None else rates.probability
         self.leaves = ranked_leaves(model, predictions)
         self._nodes = np.append(self.leaves, 0)
         self.predictions = predictions[self._nodes]
@@ -79,13 +79,12 @@ class Segmentation:
         model = self.model
         nodes = model.tree.nodes
         sizes = self._sizes(nodes["rows"], nodes["weight"], effective_rows(model))
-        predictions = model.tree.values[:, 0]
         mean_square = None
         if isinstance(model.task.criterion, SquaredError):
             mean_square = ratio(nodes["loss"], nodes["weight"])
         if model.history.teaching is not None or model.constrained:
-            return self._outcomes(sizes, Measure.PREDICTION, predictions, mean_square=mean_square)
-        values = np.where(nodes["weight"] > 0, predictions, np.nan)
+            return self._outcomes(sizes, Measure.PREDICTION, model.decisions[:, 0], mean_square=mean_square)
+        values = np.where(nodes["weight"] > 0, model.tree.values[:, 0], np.nan)
         return self._outcomes(sizes, self._measure_of_amounts, values, mean_square=mean_square)
 
     @property

@@ -25,6 +25,22 @@ class LeafFigures(ABC):
         """What a node predicts."""
         return self.decisions_text(self._model.decisions[node])
 
+    def own_decision(self, node: int) -> str:
+        """What a node would predict if nothing had been decided by hand."""
+        model = self._model
+        if node not in model.overrides:
+            return self.decision(node)
+        return self.decisions_text(model.task.decide(model.tree.values[[node]])[0])
+
+    def overruled_sentence(self, leaf: int) -> str:
+        """For a leaf whose prediction was set by hand: what it would predict otherwise."""
+        prediction = self.own_decision(leaf)
+        if not self._model.tree.nodes["weight"][leaf]:
+            return tr("The leaf has no rows, and its parent predicts {prediction}.", prediction=prediction)
+        if prediction == self.decision(leaf):
+            return tr("From its rows, the leaf would predict the same.")
+        return tr("From its rows, the leaf would predict {prediction}.", prediction=prediction)
+
     @abstractmethod
     def decisions_text(self, decisions: Array) -> str:
         """One row of `Task.decide` in words."""

@@ -79,6 +79,8 @@ class RateFigures:
     def decision_note(self) -> str | None:
         if self.shows_decisions:
             return None
+        if self.rates.event is None and self._model.overrides:
+            return tr("A leaf predicts its {rate_name}, unless a number was set by hand.", rate_name=self.rate_name)
         if self.rates.event is None:
             return tr("Every leaf predicts its {rate_name}.", rate_name=self.rate_name)
         return tr("Every leaf predicts {class_name}.", class_name=self._decision(0))

@@ -25,6 +25,25 @@ class RegressionFigures(LeafFigures):
 
     decision_alignment = ">"
 
+    def decision(self, node: int) -> str:
+        """An amount that was set by hand is never rounded."""
+        text = super().decision(node)
+        amount = self._model.overrides.get(node)
+        if amount is None or float(text.replace(",", "")) == amount:
+            return text
+        return f"{amount:,}".removesuffix(".0")
+
+    def overruled_sentence(self, leaf: int) -> str:
+        if self._model.constrained or not self.has_figures(leaf):
+            return super().overruled_sentence(leaf)
+        return tr("The leaf's {centre} is {amount}.", centre=self.centre_name, amount=self.own_decision(leaf))
+
+    @property
+    def centre_name(self) -> str:
+        """Such as "mean" or "weighted median"."""
+        centre = tr(as_regression(self._model.task).criterion.centre)
+        return tr("weighted {centre}", centre=centre) if self._model.is_weighted else centre
+
     def decisions_text(self, decisions: Array) -> str:
         texts = []
         for value, value_range in zip(decisions.tolist(), self._prediction_ranges, strict=True):
@@ -52,7 +71,9 @@ class RegressionFigures(LeafFigures):
             spread=self._spread_text(leaf),
         )
 
-    def constraint_sentence(self, leaf: int) -> str:
+    def constraint_sentence(self, leaf: int) -> str | None:
+        if leaf in self._model.overrides:
+            return None
         return tr("Its prediction is held to the monotonic constraints, so it can differ from those rows.")
 
     @cached_property

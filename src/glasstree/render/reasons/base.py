@@ -3,6 +3,7 @@
 from typing import Any
 
 from glasstree.arrays import Array
+from glasstree.data.schema import Level
 from glasstree.language import join_sentences, tr
 from glasstree.render.figures import percent_text
 from glasstree.render.leaf_figures.base import LeafFigures
@@ -28,6 +29,10 @@ class Reason:
         The probability of each class.
     leaves : dict of int to float
         For a single tree, the leaves that the row reaches.
+    name : str or None
+        The name that was given by hand to the row's leaf.
+    decision : class, float, str or None
+        The decision that was set by hand for that leaf.
     conditions : list of str
         The conditions that lead to the prediction.
     notes : list of str
@@ -117,6 +122,46 @@ class Reason:
         {1: 0.75, 2: 0.25}
         """
         return {}
+
+    @property
+    def name(self) -> str | None:
+        """The name that was given by hand to the row's leaf. Of several leaves, that is the one that `apply` gives.
+
+        Returns
+        -------
+        str or None
+            The name, or None if the leaf has none.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> draft = CARTClassifier().edit([[0], [1]], ["good", "bad"])
+        >>> low, high = draft.split(0)
+        >>> draft.name(high, "Thin file")
+        >>> [reason.name for reason in draft.model.explain([[0], [1]])]
+        [None, 'Thin file']
+        """
+        return None
+
+    @property
+    def decision(self) -> Level | None:
+        """The decision that was set by hand for the row's leaf. Of several leaves, that is the one that `apply` gives.
+
+        Returns
+        -------
+        class, float, str or None
+            A class or an amount, which is then also the `prediction`, or the text of an action. None if none was set.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> draft = CARTClassifier().edit([[0], [1]], ["good", "bad"])
+        >>> low, high = draft.split(0)
+        >>> draft.decide(high, "refer")
+        >>> [(reason.prediction, reason.decision) for reason in draft.model.explain([[0], [1]])]
+        [('good', None), ('bad', 'refer')]
+        """
+        return None
 
     @property
     def conditions(self) -> list[str]:
@@ -216,7 +261,10 @@ class Reason:
 
     def _outcome_text(self) -> str:
         targets = ", ".join(printable(target.name) for target in self._task.targets)
-        return f"{targets} = {self._figures.decisions_text(self._decisions)}"
+        return f"{targets} = {self._prediction_text()}"
+
+    def _prediction_text(self) -> str:
+        return self._figures.decisions_text(self._decisions)
 
     def _headline(self) -> str:
         outcome = self._outcome_text()

@@ -1,13 +1,23 @@
 """The reason for a single tree's prediction: the path to a leaf, and what that leaf holds."""
 
+from glasstree.data.schema import Level
 from glasstree.explain.reasons import Detour, Route, TreeExplanation
-from glasstree.language import tr, tr_noop
+from glasstree.language import join_sentences, tr, tr_noop
+from glasstree.render.annotation_text import (
+    decided_sentence,
+    decision_sentences,
+    hanging_lines,
+    note_lines,
+    notes_on_path,
+    quoted,
+)
 from glasstree.render.columns import MAX_COLUMN_WIDTH, align, wrap
-from glasstree.render.conditions import clause_pieces, clause_text
+from glasstree.render.conditions import by_hand_mark, clause_pieces, clause_text
 from glasstree.render.figures import percent_text
 from glasstree.render.leaves import LeafColumns
 from glasstree.render.reasons.base import Reason, row_value_text
 from glasstree.text import printable
+from glasstree.tree.conditions import Relation
 from glasstree.tree.model import Model
 from glasstree.tree.wording import condition_text, level_text, teacher_text
 
@@ -17,6 +27,7 @@ _CAUSES = {
     "missing": tr_noop("{column} is missing"),
     "new": tr_noop("{column} = {value} was not met in training"),
     "absent": tr_noop("{column} = {value} was not met at this node in training"),
+    "unlisted": tr_noop("{column} = {value} is in none of the split's groups"),
 }
 
 
@@ -34,6 +45,14 @@ class TreeReason(Reason):
         return {route.leaf: route.share for route in self._routes}
 
     @property
+    def name(self) -> str | None:
+        return self._model.tree.annotation(self._main_leaf).name
+
+    @property
+    def decision(self) -> Level | None:
+        return self._model.tree.annotation(self._main_leaf).decision
+
+    @property
     def conditions(self) -> list[str]:
         return [clause_text(clause) for clause in self._routes[0].clauses]
 
@@ -41,7 +60,41 @@ class TreeReason(Reason):
     def notes(self) -> list[str]:
         return self._detour_notes(self._routes[0])
 
+    @property
+    def _main_leaf(self) -> int:
+        return self._routes[0].leaf
+
+    @property
+    def _is_overridden(self) -> bool:
+        return self._main_leaf in self._model.overrides
+
+    def _prediction_text(self) -> str:
+        return self._figures.decision(self._main_leaf) if self._is_overridden else super()._prediction_text()
+
+    def _prediction_lines(self) -> list[str]:
+        """Costs do not explain a prediction that was set by hand."""
+        lines = [self._headline()] if self._is_overridden else super()._prediction_lines()
+        if self.decision is not None:
+            lines += hanging_lines(self._decision_text(), "", "  ")
+        return lines
+
+    def _decision_text(self) -> str:
+        """A shared row's own prediction is a blend, and not that of its main leaf."""
+        if len(self._routes) == 1:
+            return decision_sentences(self._model, self._figures, self._main_leaf)
+        if not self._is_overridden:
+            return decided_sentence(quoted(self.decision))
+        blend = self._figures.decisions_text(self._task.decide(self._values[None])[0])
+        overruled = tr("From their rows, its leaves would predict {prediction}.", prediction=blend)
+        return join_sentences([decided_sentence(self._prediction_text()), overruled])
+
     def _explanation_lines(self) -> list[str]:
+        lines = self._lines_of_routes()
+        for note in notes_on_path(self._model.tree, self._main_leaf):
+            lines += note_lines(tr("Note:"), note)
+        return lines
+
+    def _lines_of_routes(self) -> list[str]:
         routes = self._routes
         if len(routes) == 1:
             return self._route_lines(routes[0])
@@ -57,13 +110,25 @@ class TreeReason(Reason):
         return lines
 
     def _route_lines(self, route: Route) -> list[str]:
-        return [*self._condition_lines(route), *self._detour_notes(route), *self._leaf_lines(route.leaf)]
+        lines = [*self._condition_lines(route), *self._detour_notes(route), *self._leaf_lines(route.leaf)]
+        return lines + self._annotation_lines(route.leaf)
+
+    def _annotation_lines(self, leaf: int) -> list[str]:
+        annotation = self._model.tree.annotation(leaf)
+        lines = []
+        if annotation.name is not None:
+            lines += hanging_lines(tr("The leaf is named {name}.", name=quoted(annotation.name)), "", "  ")
+        if annotation.decision is None or len(self._routes) == 1:
+            return lines
+        if leaf == self._main_leaf:
+            return [*lines, tr("The leaf's decision holds, since it is the row's main leaf.")]
+        return [*lines, tr("The leaf's decision does not hold, since it is not the row's main leaf.")]
 
     def _condition_lines(self, route: Route) -> list[str]:
         """Each condition, with the row's own value beside it unless the condition already tells it."""
         rows = []
         for clause in route.clauses:
-            lines = wrap(clause_pieces(clause), MAX_COLUMN_WIDTH)
+            lines = wrap(clause_pieces(clause, mark_by_hand=True), MAX_COLUMN_WIDTH)
             rows += [[line] for line in lines]
             value = self._row_values[clause.column.name]
             names_one_category = clause.levels is not None and len(clause.levels) == 1
@@ -80,6 +145,10 @@ class TreeReason(Reason):
         value = level_text(self._row_values[detour.name])
         cause = tr(_CAUSES[detour.cause], column=printable(detour.name), value=value)
         branch = condition_text(detour.taken)
+        if detour.by_hand:
+            if detour.taken.relation is Relation.MISSING:
+                return tr("{cause}, so it took the branch that was made by hand for missing values", cause=cause)
+            branch = f"{branch} {by_hand_mark()}"
         if detour.surrogate is not None:
             return tr(
                 "{cause}, so the surrogate {surrogate} (it is {value}) sent it the way of {branch}",
@@ -99,7 +168,7 @@ class TreeReason(Reason):
         if model.history.teaching is not None:
             teacher = teacher_text(model.history.teaching)
             return [figures.rows_sentence(leaf), tr("Its prediction was taught by {teacher}.", teacher=teacher)]
-        if not model.tree.nodes["rows"][leaf]:
+        if not model.tree.nodes["rows"][leaf] and leaf not in model.overrides:
             sentence = tr(
                 "Leaf {leaf} has no training rows, and predicts as its parent: {prediction}.",
                 leaf=leaf,

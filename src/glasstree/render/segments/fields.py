@@ -16,14 +16,20 @@ from glasstree.explain.segments.deciles import deciles
 from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.samples import SEGMENTS, TOTAL, Measure, Outcomes, Sizes, cumulative, ratio
 from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.render.annotation_text import annotation_columns
 from glasstree.render.segments.rules import segment_rules
+from glasstree.tree.wording import value_text
 
 Fields = dict[str, Array]
 _ROUNDING = 1e-9  # relative
+_ANNOTATIONS = ("decision", "note")  # Only an edited tree may have these fields.
 
 
 def segment_names(segmentation: Segmentation) -> list[str]:
-    return [f"Segment {number}" for number in range(1, len(segmentation.leaves) + 1)]
+    """A leaf that was not named by hand is named after its place."""
+    tree = segmentation.model.tree
+    leaves = segmentation.leaves.tolist()
+    return [tree.annotation(leaf).name or f"Segment {number}" for number, leaf in enumerate(leaves, 1)]
 
 
 def training_fields(segmentation: Segmentation) -> Fields:
@@ -44,11 +50,17 @@ def training_fields(segmentation: Segmentation) -> Fields:
     fields["cumulative_share"] = cumulative(training.share)
     if training.adds_up:
         fields["cumulative_gain"] = cumulative(training.gain)
+    annotations = annotation_columns(segmentation.model, segmentation.leaves.tolist())
+    for name in _ANNOTATIONS:
+        if name in annotations:
+            fields[name] = np.array([*annotations[name], None], dtype=object)
     return fields
 
 
 def shows_predictions(segmentation: Segmentation) -> bool:
-    """Whether the model predicts something else than the training rows' own figure in some segment."""
+    """Whether the model predicts something else than the training rows' own figure, or was told what to predict."""
+    if segmentation.rates is None and segmentation.model.overrides:
+        return True
     values = segmentation.training.value[SEGMENTS]
     return not np.allclose(values, segmentation.predictions[SEGMENTS], rtol=_ROUNDING, atol=1e-12)
 
@@ -99,6 +111,9 @@ def _as_counts(counts: Array) -> Array:
 def as_frame(fields: Fields) -> pd.DataFrame:
     """One row for each segment, without the total."""
     frame = pd.DataFrame({name: values[SEGMENTS].tolist() for name, values in fields.items()})
+    for name in _ANNOTATIONS:
+        if name in fields:  # as objects, so that a class of 1 does not become 1.0 beside a leaf without a decision
+            frame[name] = pd.Series(fields[name][SEGMENTS], dtype=object)
     return frame.astype({"moved": "boolean"}) if "moved" in fields else frame
 
 
@@ -117,6 +132,8 @@ def segments_frame(segmentation: Segmentation, monitoring: Monitoring | None) ->
 def files_frame(segmentation: Segmentation, files: list[Monitoring]) -> pd.DataFrame:
     """The segments once for each file, under its name, or just once if there is none."""
     fields = training_fields(segmentation)
+    if "decision" in fields:  # A file's column has one type, and actions may stand beside numbers.
+        fields["decision"] = np.array(decision_texts(fields["decision"].tolist()), dtype=object)
     if not files:
         return as_frame(fields)
     frames = []
@@ -124,6 +141,11 @@ def files_frame(segmentation: Segmentation, files: list[Monitoring]) -> pd.DataF
         names = np.full(len(fields["leaf"]), monitoring.name, dtype=object)
         frames.append(as_frame({"file": names} | fields | new_fields(monitoring)))
     return pd.concat(frames, ignore_index=True)
+
+
+def decision_texts(decisions: list[Any]) -> list[str | None]:
+    """An action stays exactly as it was given."""
+    return [value if value is None or isinstance(value, str) else value_text(value) for value in decisions]
 
 
 def event_of(segmentation: Segmentation) -> Any:
@@ -155,7 +177,7 @@ def segments_json(segmentation: Segmentation, files: list[Monitoring]) -> dict[s
 def _sample_json(fields: Fields, outcomes: Outcomes | None, segmentation: Segmentation) -> dict[str, Any]:
     rows = zip(*(values.tolist() for values in fields.values()), strict=True)
     *segments, total = [_without_nan(dict(zip(fields, row, strict=True))) for row in rows]
-    for name in ("leaf", "name", "rule", "moved"):
+    for name in ("leaf", "name", "rule", "moved", *_ANNOTATIONS):
         total.pop(name, None)
     parts = [] if outcomes is None else deciles(outcomes, segmentation.predictions)
     return {"segments": segments, "total": total, "deciles": [_without_nan(part._asdict()) for part in parts]}

@@ -11,6 +11,7 @@ from glasstree.explain.segments.monitoring import ColumnCheck, Monitoring
 from glasstree.explain.segments.samples import SEGMENTS, TOTAL, Measure, Outcomes
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.language import tr, tr_context, tr_noop, tr_plural
+from glasstree.render.annotation_text import shared_rows_note
 from glasstree.render.figures import count_text, training_rows_text
 from glasstree.render.segments.fields import event_of, shows_predictions
 from glasstree.render.segments.rules import missing_values_note
@@ -52,7 +53,9 @@ def training_notes(segmentation: Segmentation) -> list[str]:
         notes.append(
             tr("A teacher or constraints set the predictions, and the model does not hold the training means.")
         )
-    elif shows_predictions(segmentation):
+    elif segmentation.rates is None and model.overrides:
+        notes.append(tr("The segments are in the order of their predictions, some of which were set by hand."))
+    elif segmentation.rates is not None and shows_predictions(segmentation):
         notes.append(
             tr("The segments are in the order of the model's probability, which is not quite the observed rate.")
         )
@@ -65,6 +68,7 @@ def training_notes(segmentation: Segmentation) -> list[str]:
             tr("The rows were in groups. Intervals and flags take them as independent, and may be too confident.")
         )
     notes.append(missing_values_note(segmentation))
+    notes += filter(None, [shared_rows_note(model)])
     return notes
 
 

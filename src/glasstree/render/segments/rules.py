@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from glasstree.explain.clauses import Clause, TreeConditions
+from glasstree.explain.clauses import Clause, Passage, TreeConditions
+from glasstree.explain.fallbacks import Fallbacks
 from glasstree.explain.segments.segmentation import Segmentation
-from glasstree.language import join_items, tr, tr_noop
+from glasstree.language import join_items, join_sentences, tr, tr_noop
 from glasstree.render.conditions import conjunction_text
 from glasstree.text import printable
 from glasstree.tree.conditions import Combination
@@ -21,6 +22,12 @@ _MISSING_VALUE_NOTES = {
         "may be fractions. AUC and deciles count each part in its own segment."
     ),
 }
+_PASSAGE_TEXTS = {
+    Passage.WHOLE: tr_noop("Takes rows that lack: {columns}."),
+    Passage.IN_PART: tr_noop("Takes a part of each row that lacks: {columns}."),
+    Passage.BY_SURROGATES: tr_noop("Surrogates decide for rows that lack: {columns}."),
+    Passage.NEVER: tr_noop("Takes no row that lacks: {columns}."),
+}
 
 
 class SegmentRule(NamedTuple):
@@ -32,16 +39,39 @@ def segment_rules(segmentation: Segmentation) -> list[SegmentRule]:
     """In the order of the segments. The conditions are those of `to_rules`."""
     model = segmentation.model
     clauses_by_node = TreeConditions(model.tree, model.schema).clauses()
+    fallbacks = Fallbacks(model)
     rules = []
     for leaf in segmentation.leaves:
         clauses = clauses_by_node[leaf].values()
-        conditions = conjunction_text(clauses, mark_missing=model.missing == "learned")
-        rules.append(SegmentRule(conditions or tr("always"), _missing_values_text(clauses, model.missing)))
+        conditions = conjunction_text(clauses, fallbacks.has_fixed_branches, mark_by_hand=True)
+        if fallbacks.exceptions:
+            missing_values = _passages_text(clauses)
+        else:
+            missing_values = _missing_values_text(clauses, fallbacks.usual)
+        rules.append(SegmentRule(conditions or tr("always"), missing_values))
     return rules
 
 
 def missing_values_note(segmentation: Segmentation) -> str:
-    return tr(_MISSING_VALUE_NOTES[segmentation.model.missing])
+    fallbacks = Fallbacks(segmentation.model)
+    note = tr(_MISSING_VALUE_NOTES[fallbacks.usual])
+    if not fallbacks.exceptions:
+        return note
+    return join_sentences([note, tr("But some splits were edited to treat such rows otherwise, as the tree shows.")])
+
+
+def _passages_text(clauses: Iterable[Clause]) -> str:
+    """For a tree whose splits differ in their methods, a sentence for each way in which some columns are treated."""
+    passage_by_name: dict[str, Passage] = {}
+    for clause in clauses:
+        for name in _needed_columns(clause):
+            passage_by_name[name] = max(passage_by_name.get(name, Passage.WHOLE), clause.passage)
+    sentences = []
+    for passage, message in _PASSAGE_TEXTS.items():
+        names = [name for name, own_passage in passage_by_name.items() if own_passage is passage]
+        if names:
+            sentences.append(tr(message, columns=join_items(names)))
+    return join_sentences(sentences) or tr("Takes every row.")
 
 
 def _missing_values_text(clauses: Iterable[Clause], method: str) -> str:

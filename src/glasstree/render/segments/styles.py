@@ -22,6 +22,10 @@ _AMOUNT_DIGITS = 4
 HEADINGS = {
     "file": tr_noop("File"),
     "name": tr_noop("Segment"),
+    "leaf_name": tr_noop("Name"),
+    "decision": tr_noop("Decision by hand"),
+    "prediction_from_rows": tr_noop("The rows say"),
+    "note": tr_noop("Notes"),
     "leaf": tr_noop("Leaf"),
     "rule": tr_noop("Rule"),
     "missing_values": tr_noop("Missing values"),
@@ -64,7 +68,7 @@ TRAINING_HEADINGS = {
     "mean": tr_noop("Training mean"),
     "median": tr_noop("Training median"),
 }
-_TEXTS = ("file", "name", "rule", "missing_values", "flag")
+_TEXTS = ("file", "name", "leaf_name", "decision", "prediction_from_rows", "note", "rule", "missing_values", "flag")
 _COUNTS = ("leaf", "rows", "events", "outcomes", "effective_rows")
 _SHARES = ("share", "cumulative_share", "cumulative_gain")
 _FIXED_STYLES = {"lift": LIFT, "psi": INDEX}

@@ -4,7 +4,8 @@ from typing import Any
 
 from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.segmentation import Segmentation
-from glasstree.render.segments.fields import new_fields
+from glasstree.render.leaves import leaf_figures
+from glasstree.render.segments.fields import decision_texts, new_fields, training_fields
 from glasstree.render.segments.findings import segment_flags
 from glasstree.render.segments.styles import styled_column, value_style_of
 from glasstree.render.sheets import SheetColumn
@@ -15,6 +16,7 @@ Cells = dict[str, list[Any]]
 COMPARISON = (
     "file",
     "name",
+    "leaf_name",
     "rows",
     "new_rows",
     "new_weight",
@@ -34,6 +36,28 @@ COMPARISON = (
     "new_median",
     "flag",
 )
+
+
+def training_cells(segmentation: Segmentation, numbered_names: list[str]) -> Cells:
+    """The findings refer to segments by number, so `name` keeps that, and a name by hand gets a column of its own.
+
+    The decisions follow it, each with what its leaf would predict by itself.
+    """
+    model = segmentation.model
+    leaves = segmentation.leaves.tolist()
+    fields = {name: values.tolist() for name, values in training_fields(segmentation).items()}
+    cells: Cells = {"name": numbered_names}
+    if model.has_names:
+        cells["leaf_name"] = [*(model.tree.annotation(leaf).name for leaf in leaves), None]
+    if model.has_decisions:
+        figures = leaf_figures(model)
+        is_decided = [decision is not None for decision in fields["decision"]]
+        cells["decision"] = decision_texts(fields["decision"])
+        cells["prediction_from_rows"] = [
+            figures.own_decision(node) if has_decision else None
+            for node, has_decision in zip(fields["leaf"], is_decided, strict=True)
+        ]
+    return cells | {name: values for name, values in fields.items() if name not in cells}
 
 
 def comparison_cells(segmentation: Segmentation, training: Cells, monitoring: Monitoring) -> Cells:

@@ -1,25 +1,36 @@
 """The segment table as text for a terminal."""
 
+from rich.cells import cell_len, set_cell_size
+
 from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.segmentation import Segmentation
-from glasstree.language import tr
+from glasstree.language import join_items, tr
+from glasstree.render.annotation_text import Footnotes
 from glasstree.render.document import Block, Heading, Table, as_text
-from glasstree.render.segments.fields import training_fields
 from glasstree.render.segments.findings import file_findings, title_line, training_notes
-from glasstree.render.segments.tables import Cells, comparison_cells, styled_columns
+from glasstree.render.segments.tables import Cells, comparison_cells, styled_columns, training_cells
 from glasstree.render.sheets import Sheet
+from glasstree.text import printable
 
 # These would make the lines too long. Every other form of the table has them.
 _LEFT_OUT = ("file", "weight", "new_weight", "row_rate", "new_row_rate", "cumulative_share")
+_MAX_TEXT_WIDTH = 32  # of a name or a decision. Every other form of the table has them in full.
 
 
 def segments_text(segmentation: Segmentation, files: list[Monitoring], title: str) -> str:
-    training = {name: values.tolist() for name, values in training_fields(segmentation).items()}
-    training["name"] = [*map(str, range(1, len(segmentation.leaves) + 1)), tr("Total")]
+    leaves = segmentation.leaves.tolist()
+    training = training_cells(segmentation, [*map(str, range(1, len(leaves) + 1)), tr("Total")])
+    for name in training.keys() & {"leaf_name", "decision"}:
+        training[name] = [None if text is None else _shortened(text) for text in training[name]]
+    footnotes = Footnotes(segmentation.model.tree)
+    if footnotes:
+        training["note"] = [*(join_items(map(str, footnotes.numbers_on_path(leaf))) for leaf in leaves), None]
     training.pop("leaf")
-    training["leaf"] = [*segmentation.leaves.tolist(), None]
+    training["leaf"] = [*leaves, None]
     training["rule"] = training.pop("rule")  # It goes last, since it may be of any length.
     blocks: list[Block] = [title_line(segmentation, title), "", _table(segmentation, training), ""]
+    if footnotes:
+        blocks += [*footnotes.lines(), ""]
     blocks += training_notes(segmentation)
     for monitoring in files:
         table = _table(segmentation, comparison_cells(segmentation, training, monitoring))
@@ -33,6 +44,13 @@ def findings_text(segmentation: Segmentation, files: list[Monitoring]) -> str:
     for monitoring in files:
         blocks += [Heading(monitoring.name), *file_findings(segmentation, monitoring)]
     return as_text(blocks)
+
+
+def _shortened(text: str) -> str:
+    text = printable(text)
+    if cell_len(text) <= _MAX_TEXT_WIDTH:
+        return text
+    return set_cell_size(text, _MAX_TEXT_WIDTH - 1).rstrip(" ") + "…"
 
 
 def _table(segmentation: Segmentation, cells: Cells) -> Table:

@@ -13,7 +13,7 @@ from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.language import tr, tr_context
 from glasstree.render.notes import fitting_notes
 from glasstree.render.segments import findings
-from glasstree.render.segments.fields import event_of, training_fields
+from glasstree.render.segments.fields import event_of
 from glasstree.render.segments.rules import segment_rules
 from glasstree.render.segments.styles import (
     HEADINGS,
@@ -25,7 +25,7 @@ from glasstree.render.segments.styles import (
     percentage_style,
     value_style_of,
 )
-from glasstree.render.segments.tables import COMPARISON, Cells, comparison_cells, styled_columns
+from glasstree.render.segments.tables import COMPARISON, Cells, comparison_cells, styled_columns, training_cells
 from glasstree.render.sheets import Sheet, SheetColumn
 
 Setting = tuple[str, Any]
@@ -35,8 +35,7 @@ def segment_sheets(
     segmentation: Segmentation, files: list[Monitoring], title: str, settings: list[Setting], failures: list[str]
 ) -> list[Sheet]:
     """`settings` are those of the command and the estimator. `failures` say which limits were not met."""
-    training = {name: values.tolist() for name, values in training_fields(segmentation).items()}
-    training["name"] = _segment_names(segmentation)
+    training = training_cells(segmentation, _segment_names(segmentation))
     sheets = [_segments_sheet(segmentation, training)]
     if files:
         sheets += [_summary_sheet(segmentation, files, failures), _monitoring_sheet(segmentation, training, files)]
@@ -57,7 +56,7 @@ def _training_name() -> str:
 
 
 def _segments_sheet(segmentation: Segmentation, training: Cells) -> Sheet:
-    cells = {name: training[name] for name in ("name", "rule")}
+    cells: Cells = {name: training[name] for name in ("name", "leaf_name", "rule") if name in training}
     cells["missing_values"] = [*(rule.missing_values for rule in segment_rules(segmentation)), None]
     cells |= {name: values for name, values in training.items() if name != "leaf"}
     cells["leaf"] = [*segmentation.leaves.tolist(), None]
