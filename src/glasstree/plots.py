@@ -93,7 +93,10 @@ def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
             label=tr("held-out rows ± 1 standard error"),
         )
     else:
-        ax.set_title(tr("No held-out rows were scored along this path"), size="small", loc="right")
+        remarks = [tr("No held-out rows were scored along this path")]
+        if model._tree_model.overrides:
+            remarks.append(tr("The costs leave out the decisions that were set by hand"))
+        ax.set_title("\n".join(remarks), size="small", loc="right")
     for _, chosen in path[path["chosen"]].iterrows():  # There is at most one.
         n_leaves = chosen["n_leaves"]
         cost = chosen["cv_cost"] if has_held_out_costs else chosen["train_cost"]

@@ -7,6 +7,7 @@ from glasstree.data.roles import Roles
 from glasstree.data.row_numbers import warn_of_row_numbers
 from glasstree.errors import InputError
 from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.report import ReportMixin
 from glasstree.estimators.scoring import predict_rows
 from glasstree.explain.predictions import scored_event
 from glasstree.language import tr, tr_plural
@@ -41,7 +42,7 @@ def roc_curve(
         As for `fit`.
     estimate : bool, default=True
         Whether to cross-validate, on the folds of the model's `estimate`. If it is false, the fitted model itself
-        predicts the rows, which suits a test set.
+        predicts the rows, which suits a test set. A tree that was edited, refreshed or cut by `prune` needs that.
     groups, time_order, counts
         As for `fit`.
     ax : matplotlib.axes.Axes, optional
@@ -154,13 +155,22 @@ def _charts(
     text_style()  # A missing matplotlib is reported before any long work is done.
     if not estimate:
         model = estimator._fitted_model
-        predictions = predict_rows(model, estimator._prepare_again(X, y, sample_weight, roles))
+        prepared = estimator._prepare_again(X, y, sample_weight, roles)
+        predictions = predict_rows(model, prepared)
         if predictions.is_weighted:
             caption = tr_plural("On {n:,} row, by weight", "On {n:,} rows, by weight", predictions.n_cases)
         else:
             caption = tr_plural("On {n:,} row", "On {n:,} rows", predictions.n_cases)
+        if model.history.editing is not None and isinstance(estimator, ReportMixin):
+            caption += "\n" + _editing_caveat(estimator._was_fitted_on(prepared))
         return event_charts(model.task, predictions), caption
 
+    if estimator._has_model and estimator._fitted_model.history.editing is not None:
+        message = tr(
+            "The tree was edited or refreshed, which a fit on folds cannot repeat. Pass estimate=False, with rows "
+            "that it has not seen."
+        )
+        raise InputError(message)
     if estimator._is_cut_by_hand:
         raise InputError(tr("A cut by prune cannot be repeated on folds. Pass other rows, with estimate=False."))
     prepared = estimator._prepare(X, y, sample_weight, roles=roles)
@@ -173,3 +183,9 @@ def _charts(
         raise InputError(tr("These curves need at least two rows, to hold some out."))
     caption = tr("On unseen data ({method})", method=cross_validation.method)
     return event_charts(task, cross_validation.predictions), caption
+
+
+def _editing_caveat(are_training_rows: bool) -> str:
+    if are_training_rows:
+        return tr("They are the training rows, so this is hopeful.")
+    return tr("If they guided the edits, this is somewhat hopeful.")

@@ -9,7 +9,7 @@ from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.single import SingleTree
 from glasstree.files import write_bytes
 from glasstree.language import tr
-from glasstree.render.notebook import preformatted_html
+from glasstree.render.notebook import preformatted_html, without_mathjax
 from glasstree.render.picture.drawing import draw, scene_png
 from glasstree.render.picture.graphs import dot_text, mermaid_text
 from glasstree.render.picture.scene import Scene, compose
@@ -45,6 +45,9 @@ class PicturesMixin(SingleTree, NotebookMixin):
 
         The eight most important classes get colours that colour-blind readers can tell apart. With an `event`, a rare
         class or a target of 0 and 1, colour and bars run from 0 to the highest probability of a leaf in view.
+
+        An edited tree shows its leaves' names, marks the splits and decisions that were made by hand, and has its notes
+        as footnotes and tooltips.
 
         Parameters
         ----------
@@ -203,7 +206,9 @@ class PicturesMixin(SingleTree, NotebookMixin):
         picture = self._repr_svg_()
         if picture is None:
             return bundle
-        return bundle | {"text/html": f'<div style="overflow-x:auto">{picture}</div>'}
+        html = f'<div style="overflow-x:auto">{picture}</div>'
+        has_free_text = bool(self._tree_model.tree.annotated)
+        return bundle | {"text/html": without_mathjax(html) if has_free_text else html}
 
     def _scene(self, max_depth: int | str | None, highlight: Any, direction: str) -> Scene:
         highlighted_nodes = set() if highlight is None else self._nodes_reached_by(highlight)

@@ -13,6 +13,7 @@ from glasstree.errors import collecting_warnings
 from glasstree.estimators.scoring import CrossValidation, predict_rows
 from glasstree.estimators.training import PreparedFit
 from glasstree.estimators.working import WorkingMixin
+from glasstree.explain.predictions import Predictions
 from glasstree.explain.rates import shown_rates
 from glasstree.language import tr
 from glasstree.pruning.hold_out import PrePruning, ReducedError
@@ -21,6 +22,7 @@ from glasstree.render.document import Table
 from glasstree.render.report import Evidence, report_html
 from glasstree.render.summary import scores_text
 from glasstree.traverse.routing import could_be_grown_on
+from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 from glasstree.workers import Workers
 
@@ -54,13 +56,16 @@ class ReportMixin(WorkingMixin):
         With an event, two classes or a target of 0 and 1, the rows also give ROC, gains and calibration curves. With an
         event or a rare class, the page leads with those, and lists the leaves from the riskiest down.
 
+        For a tree that was edited or refreshed, it lists the edits, and gives the scores on the training and validation
+        rows in place of an estimate.
+
         Parameters
         ----------
         X, y, sample_weight
             As for `fit`, but `X` and `y` may be left out.
         estimate : bool, default=True
-            Whether to cross-validate on the training rows. A copy that was cut by `prune` never does, since its cut
-            cannot be repeated on folds.
+            Whether to cross-validate on the training rows. A tree that was edited, refreshed or cut by `prune` never
+            does, since that cannot be repeated on folds.
         groups, time_order, counts
             As for `fit`.
 
@@ -84,6 +89,8 @@ class ReportMixin(WorkingMixin):
         if not self._was_fitted_on(prepared):
             return self._report_on_other_rows(prepared)
 
+        if self._tree_model.history.editing is not None:
+            return self._report(prepared, None, tr("Training rows"), self._warnings)
         check_can_hold_out(prepared.dataset)
         cross_validation = None
         with collecting_warnings() as messages:
@@ -99,8 +106,9 @@ class ReportMixin(WorkingMixin):
         model = self._tree_model
         if prepared is None:
             return report_html(model, self._title, None, warnings)
-        if estimate is None:
+        if estimate is None or model.history.editing is not None:
             predictions = predict_rows(model, prepared)
+            model = _with_training_score(model, predictions)
             estimate_line = None
             scored_rows = tr("the training rows")
         else:
@@ -124,6 +132,8 @@ class ReportMixin(WorkingMixin):
         if len(model.task.targets) == 1:
             ranking_first = shown_rates(model) is not None
             estimate_line = scores_text(model.task, predictions, tr("these rows"), ranking_first=ranking_first)
+            if model.history.editing is not None:
+                estimate_line += "\n" + tr("If these rows guided the edits, their figures are somewhat hopeful.")
         evidence = Evidence(
             data_line=data_line,
             rivals=None,
@@ -157,7 +167,7 @@ class ReportMixin(WorkingMixin):
         model = self._tree_model
         tree = model.history.pruning.grown or model.tree
         dataset = prepared.dataset
-        n_growing_cases = self._n_growing_cases(prepared)
+        n_growing_cases = self._n_growing_cases(prepared) if model.history.editing is None else dataset.n_cases
         if round(tree.nodes["rows"][0]) not in (dataset.n_cases, n_growing_cases):
             return False
         return could_be_grown_on(tree, dataset.X, dataset.cases)
@@ -175,6 +185,15 @@ class ReportMixin(WorkingMixin):
         resampler = replace(prepared.context(Workers()).resampler, nested=True)
         fold = resampler.holdout(dataset, pruning.validation_fraction)
         return round(float(dataset.cases_in(fold.train).sum()))
+
+
+def _with_training_score(model: Model, predictions: Predictions) -> Model:
+    """An edited tree that was then cut by `prune` has no scores, but its training rows give it one again."""
+    editing = model.history.editing
+    if editing is None or editing.training is not None or len(model.task.targets) > 1:
+        return model
+    editing = replace(editing, training=predictions.score(model.task))
+    return replace(model, history=replace(model.history, editing=editing))
 
 
 def _rank_of_split(split: dict[str, Any]) -> tuple[bool, float]:

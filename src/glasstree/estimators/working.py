@@ -11,7 +11,10 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.checks import optional_whole_number, switch
 from glasstree.data.dataset import Subset
-from glasstree.data.roles import Roles
+from glasstree.data.features import encode_features
+from glasstree.data.frames import as_frame
+from glasstree.data.roles import NO_ROLES, Roles
+from glasstree.editing.rounding import rounded
 from glasstree.errors import InputError
 from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import PreparedFit
@@ -20,6 +23,7 @@ from glasstree.explain.validation_rows import ValidationRows, validation_rows
 from glasstree.language import tr, tr_noop
 from glasstree.render.arithmetic.pruning import PruningInputs
 from glasstree.render.steps import Steps
+from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 from glasstree.validation.held_out import held_out_losses
 
@@ -40,7 +44,8 @@ class WorkingMixin(SingleTree):
         """List each column's best split of the rows that reach a node.
 
         The scores come from the same code that grows trees. A distilled tree is refused, since the real rows did not
-        choose its splits.
+        choose its splits. In a tree that was edited or refreshed, a node's own split has a row of its own if it is not
+        its column's best.
 
         Parameters
         ----------
@@ -105,7 +110,8 @@ class WorkingMixin(SingleTree):
 
         The nodes are numbered as in the tree that was grown, before pruning. A loaded model no longer has that tree,
         so it is fitted again, and needs any `X_val`, `y_val`, `groups` and `time_order` that `fit` had. A distilled
-        tree is refused, since the real rows did not choose its splits.
+        tree is refused, since the real rows did not choose its splits. So is a tree that was edited or refreshed, since
+        no fit gives it. Use `candidates` for its nodes.
 
         The rows are numbered from 1, unless they are a pandas table whose index has a name and holds whole numbers.
 
@@ -139,7 +145,7 @@ class WorkingMixin(SingleTree):
         >>> steps.candidates.loc[0, "gain"].to_dict()
         {'x0': 1.0, 'x1': 0.0}
         """
-        self._check_grown_on_real_rows()
+        self._check_has_working()
         model = self._tree_model
         roles = Roles(groups, time_order, counts)
         estimator = self
@@ -152,17 +158,38 @@ class WorkingMixin(SingleTree):
             prepared = estimator._with_validation(prepared, X_val, y_val)
         numbers = RowNumbers(_named_index(X), _named_index(X_val))
         steps = estimator._steps(prepared, detail, max_depth, numbers, original=model.tree)
-        return replace(steps, _is_changed_later=self._is_cut_by_hand)
+        grown = estimator._tree_model.history.pruning.grown or estimator._tree_model.tree
+        is_rounded = not self._is_cut_by_hand and not _has_thresholds_of(model.tree, grown)
+        is_rounded = is_rounded or _has_rounded_thresholds(grown, steps._works, prepared)
+        return replace(steps, _is_changed_later=self._is_cut_by_hand, _is_rounded_later=is_rounded)
+
+    def _prepare_again(self, X: Any, y: Any, sample_weight: Any, roles: Roles = NO_ROLES) -> PreparedFit:
+        """An edited tree follows the rules that its draft did, so one that was distilled needs no teacher."""
+        model = self._fitted_model
+        if model.history.editing is None:
+            return super()._prepare_again(X, y, sample_weight, roles)
+        return self._as_fitted()._for_editing()._prepare(X, y, sample_weight, roles=roles, fitted_model=model)
 
     def _fitted_again(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, roles: Roles) -> Self:
         """A copy that has the tree as it was grown. Unless this tree was cut by hand, the fit must give it again."""
         refitted: Self = clone(self._as_fitted())
         prepared = refitted._prepare(X, y, sample_weight, X_val, y_val, roles=roles)
         refitted._fit(prepared)
-        if not self._is_cut_by_hand and _tests_of(refitted._tree_model.tree) != _tests_of(self._tree_model.tree):
+        if not self._is_cut_by_hand and not self._has_tests_of(refitted._tree_model, X, prepared):
             message = tr("steps needs the rows and weights that the tree was grown on, and these give another.")
             raise InputError(message)
         return refitted
+
+    def _has_tests_of(self, refitted: Model, X: Any, prepared: PreparedFit) -> bool:
+        """Whether the tree has the tests of a new fit, as they are or as `round_thresholds` would leave them."""
+        tests = _tests_of(self._tree_model.tree)
+        if tests == _tests_of(refitted.tree):
+            return True
+        if tests == _tests_of(rounded(refitted.tree, refitted.schema, prepared.dataset.X)):
+            return True
+        # Rows without weight are left out of a fit, but `round_thresholds` keeps them on their sides too.
+        every_row = encode_features(as_frame(X), refitted.schema, "ignore", type(self).__name__)
+        return tests == _tests_of(rounded(refitted.tree, refitted.schema, every_row))
 
     def _steps(
         self,
@@ -173,7 +200,7 @@ class WorkingMixin(SingleTree):
         original: Tree | None = None,
     ) -> Steps:
         """If this estimator was fitted again, `original` is the user's tree, whose total weight it must have too."""
-        self._check_grown_on_real_rows()
+        self._check_has_working()
         model = self._tree_model
         grown = model.history.pruning.grown or model.tree
         original = original or grown
@@ -223,6 +250,7 @@ class WorkingMixin(SingleTree):
     def _work_out(
         self, tree: Tree, prepared: PreparedFit, nodes: Array, detail: Detail = FIGURES_ONLY
     ) -> list[NodeCandidates]:
+        detail = replace(detail, own_split=self._tree_model.history.editing is not None)
         growing = self._growing_subset(prepared)
         dataset = prepared.dataset.recounted(growing)
         return list(node_candidates(tree, dataset, growing.rows, prepared.growth_params, nodes, detail))
@@ -234,6 +262,15 @@ class WorkingMixin(SingleTree):
         if growing_cases is None or len(growing_cases) != len(dataset):
             return Subset(np.arange(len(dataset)))
         return dataset.subset_with(growing_cases)
+
+    def _check_has_working(self) -> None:
+        self._check_grown_on_real_rows()
+        if self._tree_model.history.editing is not None:
+            message = tr(
+                "The tree was edited or refreshed, so it is not the result of a fit whose steps could be shown. Use "
+                "candidates for the splits of any node, and edits_ for the log."
+            )
+            raise InputError(message)
 
     def _check_grown_on_real_rows(self) -> None:
         if self._tree_model.history.teaching is not None:
@@ -247,6 +284,22 @@ class WorkingMixin(SingleTree):
 def _tests_of(tree: Tree) -> list[tuple[int, float]]:
     """Each node's column and threshold."""
     return list(tree.nodes[["column", "threshold"]].tolist())
+
+
+def _has_thresholds_of(tree: Tree, grown: Tree) -> bool:
+    """Whether each threshold of a tree is one that it was grown with."""
+    return bool(np.isin(tree.nodes["threshold"][~tree.is_leaf], grown.nodes["threshold"]).all())
+
+
+def _has_rounded_thresholds(tree: Tree, works: list[NodeCandidates], prepared: PreparedFit) -> bool:
+    """Whether some thresholds are not those that the search finds, but are what rounding makes of those."""
+    nodes = tree.nodes.copy()
+    nodes["threshold"][[work.node for work in works]] = [work.found_threshold for work in works]
+    differs = nodes["threshold"] != tree.nodes["threshold"]
+    if not differs.any():
+        return False
+    shortened = rounded(replace(tree, nodes=nodes), prepared.params.schema, prepared.dataset.X)
+    return np.array_equal(shortened.nodes["threshold"][differs], tree.nodes["threshold"][differs])
 
 
 def _named_index(X: Any) -> Array | None:

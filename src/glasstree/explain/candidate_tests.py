@@ -19,21 +19,28 @@ class CandidateTest(NamedTuple):
 
     @property
     def text(self) -> str:
-        """Of a threshold, only the first branch is described."""
-        first = next(iter(self.conditions.values()))
+        """Of a threshold with two branches, only the first is described."""
+        first, *others = self.conditions.values()
         if first.relation is Relation.KNOWN:
             return tr("known | missing")
-        if first.relation is Relation.AT_MOST:
+        if [condition.relation for condition in others] == [Relation.ABOVE]:
             text = answer_pieces(first)[0]
             return tr("{condition} or missing", condition=text) if self.missing_branch == 0 else text
 
         branch_texts = []
         for branch, condition in self.conditions.items():
-            names = [level_text(level) for level in condition.levels]
+            names = _names(condition)
             if branch == self.missing_branch:
                 names.append(tr_context("in a list of categories", "missing"))
             branch_texts.append(join_items(names))
         return " | ".join(branch_texts)
+
+
+def _names(condition: Condition) -> list[str]:
+    """The known values that meet a condition: its categories, or else a phrase such as `> 5`."""
+    if condition.relation in (Relation.IN, Relation.MISSING):
+        return [level_text(level) for level in condition.levels]
+    return [" ".join(answer_pieces(condition))]
 
 
 def candidate_test(split: ColumnSplit, column: Column, values: Array) -> CandidateTest:

@@ -14,6 +14,7 @@ from glasstree.data.dataset import Dataset
 from glasstree.data.sparse import as_dense
 from glasstree.explain.branches import Partitioner, RowSet
 from glasstree.explain.candidate_tests import CandidateTest, candidate_test, threshold_candidate
+from glasstree.explain.own_splits import own_split
 from glasstree.explain.split_figures import split_figures
 from glasstree.explain.two_way_splits import TwoWaySplits, two_way_split
 from glasstree.grow.examining import ExaminedNode, Examiner
@@ -21,6 +22,8 @@ from glasstree.grow.high_cardinality.orderings import find_orderings, with_order
 from glasstree.grow.linear.space import linear_sums
 from glasstree.grow.params import GrowthParams
 from glasstree.language import tr, tr_noop
+from glasstree.traverse.routing import find_ends
+from glasstree.traverse.totals import Routing
 from glasstree.tree.conditions import tested_column
 from glasstree.tree.layout import LEVELS, LINEAR, NO_ANSWER, THRESHOLD
 from glasstree.tree.tree import Tree
@@ -29,6 +32,7 @@ from glasstree.workers import Workers
 # One row of the table that `candidates_frame` makes, by column name. A column that cannot be split has no figures.
 # For the arithmetic, a record also has its "partition". That of a column's best split has the "listed" records of all
 # the column's splits too, if they are few. Those have "is_listed", and "is_best" marks the one that it stands for.
+# In an edited tree, the record of a node's own split has "by_hand", and "is_rival" if the search found it too.
 CandidateRecord = dict[str, Any]
 
 _MAX_LISTED_CUTS = 40  # in the arithmetic, unless every split is asked for
@@ -40,6 +44,7 @@ class Detail:
 
     every_split: bool = False
     arithmetic: bool = False
+    own_split: bool = False  # for an edited tree, in which it need not be its column's best
 
 
 FIGURES_ONLY = Detail()
@@ -56,6 +61,7 @@ class NodeCandidates:
     shared: dict[int, float]  # by row of the dataset, the fraction in this node of each row that is not here whole
     n_cases: float
     row_set: RowSet | None  # the node's rows, for the arithmetic, if it has any
+    found_threshold: float  # by the search, on the node's own column; the tree's may have been rounded since
 
 
 def node_candidates(
@@ -65,8 +71,11 @@ def node_candidates(
     X = as_dense(dataset.X, tr("candidates and steps"))
     dataset = replace(dataset, X=X, y=params.task.targets_for_growing(dataset.y))
     params = params.for_growing()
+    if detail.own_split:  # Edits are bound neither to the bins nor to root_feature.
+        params = replace(params, bins=None, root_column=None)
     if params.bins is not None:
         dataset = params.bins.rounded(dataset)
+        tree = _routing_binned_rows(tree, X, dataset.X)
     describer = _Describer(tree, dataset, rows, params, detail)
     rows_by_node = tree.nodes["rows"]
     all_rows = float(rows_by_node[nodes].sum()) or 1.0
@@ -80,6 +89,19 @@ def node_candidates(
 def candidates_frame(records: list[CandidateRecord], params: GrowthParams) -> pd.DataFrame:
     names = ["column", "split", *split_figures(params).names(), "score", "known", "chosen", "tied"]
     return pd.DataFrame(records, columns=names).set_index("column")
+
+
+def _routing_binned_rows(tree: Tree, X: Array, binned_X: Array) -> Tree:
+    """A rounded threshold can lie inside a bin. It is raised to the bin's top, as the values below it were."""
+    if np.array_equal(find_ends(tree, X), find_ends(tree, binned_X)):
+        return tree
+    nodes = tree.nodes.copy()
+    for node, rows, _ in Routing(tree, X).members():
+        threshold, column, kind = nodes[["threshold", "column", "kind"]][node].item()
+        if kind == THRESHOLD:
+            rows_below = rows[X[rows, column] <= threshold]
+            nodes["threshold"][node] = binned_X[rows_below, column].max(initial=threshold)
+    return replace(tree, nodes=nodes)
 
 
 def _examine(tree: Tree, dataset: Dataset, rows: Array, params: GrowthParams, nodes: Array) -> Iterator[ExaminedNode]:
@@ -114,7 +136,13 @@ class _Describer:
             elif self._detail.arithmetic:
                 best["listed"] = self._all_of_column(examined, position, best, most=_MAX_LISTED_CUTS)
 
-        if self._tree.nodes["kind"][examined.node] == LINEAR:
+        if self._detail.own_split:
+            best_records = self._with_own_split(examined, best_records)
+            all_records = self._with_own_split(examined, all_records) if every_split else []
+            for record in [*best_records, *all_records]:
+                record.pop("branches", None)  # They would take as much memory as the table, at every depth.
+                record.pop("listed", None)
+        elif self._tree.nodes["kind"][examined.node] == LINEAR:
             # The linear test won, so a tie among the single columns decided nothing.
             best_records = [record | {"tied": False} for record in best_records]
             best_records += self._of_linear_test(examined)
@@ -126,8 +154,44 @@ class _Describer:
         fraction_by_row = dict(zip(shared_rows, examined.fractions[is_shared].tolist(), strict=True))
         row_set = self._partitioner(examined).whole() if self._detail.arithmetic and len(examined.rows) else None
         return NodeCandidates(
-            examined.node, examined.status, best_records, all_records, fraction_by_row, examined.n_cases, row_set
+            node=examined.node,
+            status=examined.status,
+            best_splits=best_records,
+            all_splits=all_records,
+            shared=fraction_by_row,
+            n_cases=examined.n_cases,
+            row_set=row_set,
+            found_threshold=self._found_threshold(examined),
         )
+
+    def _found_threshold(self, examined: ExaminedNode) -> float:
+        test = self._tree.nodes[examined.node]
+        best = examined.splits.get(int(test["column"]))
+        return float(best.test["threshold"] if test["kind"] == THRESHOLD and best is not None else test["threshold"])
+
+    def _with_own_split(self, examined: ExaminedNode, records: list[CandidateRecord]) -> list[CandidateRecord]:
+        """The node's own split is the chosen one. It replaces a record of its column that divides the rows alike."""
+        if self._tree.is_leaf[examined.node]:
+            return records
+        own = own_split(self._tree, examined, self._dataset, self._params)
+        own_record: CandidateRecord = dict.fromkeys([*self._figures.names(), "score"], np.nan)
+        if own.split is not None:
+            own_record = self._figures.of(own.split, self._dataset.y[examined.rows], examined.weights)
+        own_record |= {"column": own.column, "known": _known_share(own.values, examined.weights), "tied": False}
+
+        rivals = []
+        place = len(records)
+        for record in records:
+            branches = record.get("branches")
+            is_comparable = branches is not None and record["column"] == own.column
+            if is_comparable and own.split is not None and _is_same_partition(branches, own.split.branches):
+                own_record = record | {"is_rival": True}
+                place = len(rivals)
+            else:
+                rivals.append(record)
+        is_by_hand = self._tree.annotation(examined.node).is_by_hand
+        own_record |= {"split": own.test.text, "chosen": True, "by_hand": is_by_hand}
+        return [*rivals[:place], own_record, *rivals[place:]]
 
     def _partitioner(self, examined: ExaminedNode) -> Partitioner:
         return Partitioner(self._params.task, examined.rows, self._dataset.y[examined.rows], examined.weights)
@@ -136,6 +200,8 @@ class _Describer:
         self, examined: ExaminedNode, test: CandidateTest, branches: Array, impurity_decrease: float
     ) -> CandidateRecord:
         """The part of a record that says how the split divides the rows."""
+        if self._detail.own_split:
+            return {"split": test.text, "branches": branches}
         if not self._detail.arithmetic:
             return {"split": test.text}
         return {
@@ -145,7 +211,8 @@ class _Describer:
 
     def _best_of_each_column(self, examined: ExaminedNode) -> list[CandidateRecord]:
         test = self._tree.nodes[examined.node]
-        chosen_position = int(test["column"]) if test["kind"] in (THRESHOLD, LEVELS) else None
+        is_search_result = test["kind"] in (THRESHOLD, LEVELS) and not self._detail.own_split
+        chosen_position = int(test["column"]) if is_search_result else None
         has_tie = sum(split.is_best for split in examined.splits.values()) > 1
         y = self._dataset.y[examined.rows]
         records = []
@@ -221,6 +288,6 @@ def _known_share(values: Array, weights: Array) -> float:
 
 
 def _is_same_partition(branches: Array, other_branches: Array) -> bool:
-    """Whether two two-way splits divide the rows alike, perhaps with left and right swapped."""
-    swapped = np.where(other_branches < 0, other_branches, 1 - other_branches)
+    """Whether two splits divide the rows alike, perhaps with the first two branches swapped."""
+    swapped = np.where((other_branches < 0) | (other_branches > 1), other_branches, 1 - other_branches)
     return np.array_equal(branches, other_branches) or np.array_equal(branches, swapped)

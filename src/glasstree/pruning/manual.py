@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.errors import InputError
-from glasstree.language import tr
+from glasstree.errors import InputError, warn
+from glasstree.language import tr, tr_plural
 from glasstree.pruning.knapsack import cheapest_of_size
+from glasstree.pruning.locks import protected_splits
 from glasstree.pruning.path import Links, node_costs, place_on_path
 from glasstree.traverse.reshaping import cut_tree
 from glasstree.tree.history import MANUAL, Path, PruningHistory
@@ -67,7 +68,7 @@ def cut_at_alpha(model: Model, alpha: float) -> Model:
         )
         raise InputError(message)
     # The links of a tree with merged leaves are not those of the grown tree, so the row is sought by its size.
-    tree = cut_to_size(model, n_leaves).tree
+    tree = _cheapest_subtree(model, n_leaves)
     if chosen in _rows_of(path, tree, model.task):
         return _with_subtree(model, tree, chosen)
     message = tr(
@@ -80,23 +81,61 @@ def cut_at_alpha(model: Model, alpha: float) -> Model:
 
 
 def cut_to_size(model: Model, n_leaves: int) -> Model:
-    """The cheapest subtree of at most this size, which need not be on the path. Impurity settles equal costs."""
+    """The cheapest subtree of at most this size, which need not be on the path."""
+    tree = _cheapest_subtree(model, n_leaves)
+    rows_on_path = _rows_of(path_of(model), tree, model.task)
+    return _with_subtree(model, tree, rows_on_path[0] if rows_on_path else None)
+
+
+def _cheapest_subtree(model: Model, n_leaves: int) -> Tree:
+    """Impurity settles equal costs."""
     tree = _largest_tree(model)
-    path = path_of(model)
     if tree.n_leaves > n_leaves:
-        costs = node_costs(tree, model.task, path.cost)
+        costs = node_costs(tree, model.task, path_of(model).cost)
         impurities = node_costs(tree, model.task, "impurity")
         relative_costs = costs / (costs[0] or 1.0)
         tie_breaks = 100 * TIE * impurities / (impurities[0] or 1.0)
-        tree = cut_tree(tree, cheapest_of_size(tree, relative_costs + tie_breaks, n_leaves))
-    rows_on_path = _rows_of(path, tree, model.task)
-    return _with_subtree(model, tree, rows_on_path[0] if rows_on_path else None)
+        is_protected = protected_splits(tree)
+        _check_room_for_locks(tree, is_protected, n_leaves)
+        costs_as_leaf = np.where(is_protected, np.inf, relative_costs + tie_breaks)
+        tree = cut_tree(tree, cheapest_of_size(tree, costs_as_leaf, n_leaves))
+    return tree
 
 
 def cut_at_nodes(model: Model, nodes: list[int]) -> Model:
     cut = np.zeros(len(model.tree), bool)
     cut[nodes] = True
-    return model.with_tree(cut_tree(model.tree, cut))
+    for node in np.flatnonzero(cut & protected_splits(model.tree)).tolist():
+        message = tr("Node {node} lies in a locked subtree or above one. Unlock that first, with edit.", node=node)
+        raise InputError(message)
+    tree = cut_tree(model.tree, cut)
+    _warn_of_lost_leaves(model.tree, tree)
+    return model.with_tree(tree)
+
+
+def _check_room_for_locks(tree: Tree, is_protected: Array, n_leaves: int) -> None:
+    fewest_leaves = 1 + int((tree.nodes["n_children"][is_protected] - 1).sum())
+    if n_leaves < fewest_leaves:
+        message = tr(
+            "With its locked subtrees, the tree has at least {n_leaves:,} leaves. Unlock them first, with edit.",
+            n_leaves=fewest_leaves,
+        )
+        raise InputError(message)
+
+
+def _warn_of_lost_leaves(tree: Tree, pruned: Tree) -> None:
+    n_lost = _count_named_or_decided(tree) - _count_named_or_decided(pruned)
+    if n_lost > 0:
+        message = tr_plural(
+            "The cut removed {n:,} leaf that had a name or a decision. Lock a leaf to keep it.",
+            "The cut removed {n:,} leaves that had names or decisions. Lock a leaf to keep it.",
+            n_lost,
+        )
+        warn(message)
+
+
+def _count_named_or_decided(tree: Tree) -> int:
+    return sum(annotation.name is not None or annotation.decision is not None for annotation in tree.annotated.values())
 
 
 def _path_from(model: Model, cost: str) -> Path:
@@ -132,6 +171,7 @@ def _largest_tree(model: Model) -> Tree:
 
 def _with_subtree(model: Model, tree: Tree, chosen: int | None) -> Model:
     """`chosen` is the subtree's row of the path. The larger tree is kept, so that pruning again can undo this."""
+    _warn_of_lost_leaves(model.tree, tree)
     path = replace(path_of(model), chosen=chosen)
     history = PruningHistory(MANUAL, model.history.pruning.grown_leaves, path, _largest_tree(model))
     return model.with_tree(tree, history)

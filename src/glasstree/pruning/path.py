@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from glasstree.arrays import Array
+from glasstree.arrays import Array, read_only
 from glasstree.checks import one_of
 from glasstree.kernels.weakest_link import LINK, find_links
+from glasstree.pruning.locks import protected_splits
 from glasstree.traverse.reshaping import cut_tree
 from glasstree.tree.history import Path
 from glasstree.tree.layout import TIE
@@ -19,7 +20,7 @@ def check_cost(cost: object, task: Task) -> str:
 
 
 def node_costs(tree: Tree, task: Task, cost: str) -> Array:
-    """R(t): what each node costs as a leaf, per unit of total weight."""
+    """R(t): what each node costs as a leaf, per unit of total weight. A decision that was set by hand plays no part."""
     return np.asarray(task.risk(tree, cost) / tree.total_weight)
 
 
@@ -27,7 +28,7 @@ class Links:
     """For each node, the α from which it is a leaf or gone.
 
     If a node costs 0.30 as a leaf, and its subtree of 3 leaves costs 0.10, the two tie at α = 0.20 / 2 = 0.1.
-    With `merged`, each subtree also has its alike leaves joined.
+    With `merged`, each subtree also has its alike leaves joined. A split that a lock protects has an infinite α.
     """
 
     def __init__(self, tree: Tree, task: Task, cost: str, merged: bool = False) -> None:
@@ -35,8 +36,10 @@ class Links:
         self._cost = cost
         self._costs = node_costs(tree, task, cost)
         links = np.empty(len(tree), LINK)
-        find_links(tree.nodes, self._costs, links)
+        self._is_protected = protected_splits(tree)
+        find_links(_without_splits(tree.nodes, self._is_protected), self._costs, links)
         self.alphas = np.maximum(links["alpha"], 0.0)
+        self.alphas[self._is_protected] = np.inf
         if merged:
             self.alphas = _merging_alphas(tree, task, self.alphas)
 
@@ -49,7 +52,7 @@ class Links:
 
     def path(self) -> Path:
         tree = self._tree
-        inner = np.flatnonzero(~tree.is_leaf)
+        inner = np.flatnonzero(~tree.is_leaf & ~self._is_protected)
         inner = inner[np.argsort(self.alphas[inner])]
         alphas = np.append(0.0, self.alphas[inner])
         # Each tree of the path ends a run of tied links.
@@ -82,6 +85,15 @@ class Links:
         """For each of these rising α, the leaves and the training cost of its subtree."""
         n_leaves = self.sum_over_leaves(alphas, np.ones(len(self._tree)))
         return n_leaves.astype(np.int64), self.sum_over_leaves(alphas, self._costs)
+
+
+def _without_splits(nodes: Array, is_dropped: Array) -> Array:
+    """The nodes with some marked as leaves, so that each subtree below those collapses by itself."""
+    if not is_dropped.any():
+        return nodes
+    nodes = nodes.copy()
+    nodes["n_children"][is_dropped] = 0
+    return read_only(nodes)
 
 
 def _merging_alphas(tree: Tree, task: Task, alphas: Array) -> Array:

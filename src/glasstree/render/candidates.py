@@ -59,9 +59,10 @@ def _heading(figure_name: str, params: GrowthParams) -> str:
 def _remarks(candidate: dict[str, Any], params: GrowthParams) -> str:
     remarks = []
     if candidate["chosen"]:
-        remarks.append(tr("chosen"))
+        remarks.append(tr("chosen by hand") if candidate.get("by_hand") else tr("chosen"))
     if candidate["tied"]:
         remarks.append(tr("tied"))
-    if np.isnan(candidate["score"]):  # It was not allowed to compete.
+    is_rival = "by_hand" not in candidate or "is_rival" in candidate
+    if is_rival and np.isnan(candidate["score"]):  # It was not allowed to compete.
         remarks.append(tr("within chance") if params.discounts_gains else tr("below average"))
     return join_figures(remarks)

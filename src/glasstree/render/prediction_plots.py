@@ -1,6 +1,7 @@
 """Plots of a model's predictions over one or two columns, with the rows drawn on top."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from glasstree.render.picture.shapes import BLUE, CLASS_COLOURS, FAINT, ORANGE, 
 from glasstree.render.picture.text_fitting import text_width
 from glasstree.text import printable
 from glasstree.traverse.routing import predict_decisions
-from glasstree.tree.layout import LINEAR, THRESHOLD
+from glasstree.tree.layout import INTERVALS, LINEAR, THRESHOLD
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
 
@@ -41,6 +42,7 @@ class PredictionPlot(ABC):
         self._X = X
         self._y = y
         self._positions = positions
+        self._set_by_hand = list(model.overrides.values()) if model.is_single_tree else []
         self._cell_edges = [_cell_edges(model, position, X[:, position]) for position in positions]
 
     def draw_regions(self, ax: Any) -> None:
@@ -80,8 +82,13 @@ class PredictionPlot(ABC):
         columns = self._model.schema.columns
         for axis, position, edges in zip((ax.xaxis, ax.yaxis), self._positions, self._cell_edges, strict=False):
             _label_axis(axis, columns[position], edges)
+        remarks = []
         if len(columns) > len(self._positions):
-            ax.set_title(tr("Other columns are held at typical values"), size="small", color=FAINT, loc="right")
+            remarks.append(tr("Other columns are held at typical values"))
+        if self._set_by_hand:
+            remarks.append(tr("Some of the tree's predictions were set by hand"))
+        if remarks:
+            ax.set_title("\n".join(remarks), size="small", color=FAINT, loc="right")
 
 
 class ClassificationPlot(PredictionPlot):
@@ -115,7 +122,8 @@ class ClassificationPlot(PredictionPlot):
 
 class RegressionPlot(PredictionPlot):
     def _paint_regions(self, ax: Any, predictions: Array, points: Array) -> None:
-        colour_scale = {"cmap": "viridis", "vmin": self._y.min(), "vmax": self._y.max()}
+        amounts = np.append(self._y, self._set_by_hand)  # those may lie beyond every target
+        colour_scale = {"cmap": "viridis", "vmin": amounts.min(), "vmax": amounts.max()}
         x_edges, y_edges = self._cell_edges
         mesh = ax.pcolormesh(x_edges, y_edges, predictions, **colour_scale)
         xs, ys = points.T
@@ -148,13 +156,19 @@ def _cell_edges(model: Model, position: int, values: Array) -> Array:
 
     nodes = np.concatenate([tree.nodes for tree in model.trees])
     tests_this_column = (nodes["kind"] == THRESHOLD) & (nodes["column"] == position)
-    thresholds = nodes["threshold"][tests_this_column]
+    thresholds = np.concatenate([nodes["threshold"][tests_this_column], *_cuts_of_intervals(model, position)])
     thresholds_in_view = thresholds[(thresholds > low) & (thresholds < high)]
     edges = np.unique([low, *thresholds_in_view, high])
     has_slanted_borders = LINEAR in nodes["kind"]
     if has_slanted_borders or len(edges) > _MAX_CELL_EDGES:
         return np.linspace(low, high, _MAX_CELL_EDGES)
     return edges
+
+
+def _cuts_of_intervals(model: Model, position: int) -> Iterator[Array]:
+    for tree in model.trees:
+        nodes = tree.nodes
+        yield from map(tree.cuts_of, nodes[(nodes["kind"] == INTERVALS) & (nodes["column"] == position)])
 
 
 def _typical_value(column: Column, values: Array) -> float:

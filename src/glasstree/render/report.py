@@ -14,6 +14,7 @@ from glasstree.language import join_items, join_sentences, tr, tr_plural
 from glasstree.pruning.manual import subtrees_of
 from glasstree.render.conditions import conjunction_text
 from glasstree.render.document import Table, as_html
+from glasstree.render.edits import edit_text, editing_note
 from glasstree.render.ensembles import most_important
 from glasstree.render.figures import figure_text, join_figures, percent_text
 from glasstree.render.notes import fitting_notes
@@ -72,15 +73,19 @@ def report_html(model: Model, title: str, evidence: Evidence | None, warnings: S
 
     predictions = None if evidence is None else evidence.predictions
     targets = join_items(target.name for target in model.task.targets)
-    notes = [join_sentences(note.split("\n")) for note in fitting_notes(model)]
+    on_editing = editing_note(model)  # It has the scores, so it stands where an estimate would.
+    notes = [join_sentences(note.split("\n")) for note in fitting_notes(model) if note != on_editing]
+    editing = model.history.editing
     return page(
         "report.html",
         title=tr("{title} tree for {targets}", title=tr(title), targets=targets),
         evidence=evidence,
+        editing_note=on_editing,
+        edits=[] if editing is None else [edit_text(edit) for edit in editing.edits],
         types=types_line(model.schema),
         warnings=[*warnings, *notes],
         fonts=FONTS,
-        legend=_card_record(legend_card(largest_model, cards.leaf_style, _LEGEND_WIDTH)),
+        legend=_card_record(legend_card(largest_model, cards, _LEGEND_WIDTH)),
         still=_still_picture(model, title),
         importances=_importance_bars(model),
         tree=script_data,
@@ -104,12 +109,16 @@ def _node_records(
     """What `report.js` knows of each node, with a card for each way in which the node can appear."""
     tree = model.tree
     clauses = TreeConditions(model.tree, model.schema).clauses(len(shown))
+    is_edited = model.history.editing is not None  # Then missing values may be all that reaches a node.
     records = []
     for node, children in shown.items():
         candidates = candidate_tables.get(node)
         answer = Card() if node == 0 else cards.answer(node)
-        where = conjunction_text(clauses[node].values()) or tr("All rows")
+        where = conjunction_text(clauses[node].values(), mark_missing=is_edited, mark_by_hand=True) or tr("All rows")
         summary = join_figures(cards.leaf_lines(node))
+        footnote = cards.annotations.footnote(node)
+        if footnote is not None:
+            summary = tr("{figures}. {note}", figures=summary, note=footnote)
         record = {
             "children": list(children),
             "leafFrom": int(leaf_from[node]),
@@ -155,7 +164,10 @@ def _slider(model: Model) -> _Slider:
     tree, links, path = subtrees_of(model)
     max_leaves = min(max(_MAX_SLIDER_LEAVES, model.tree.n_leaves), tree.n_leaves)
     steps = np.flatnonzero(path.n_leaves <= max_leaves)
-    stops = [_stop_record(_stop_text(path, step), is_model=step == path.chosen) for step in steps.tolist()]
+    has_overrides = bool(replace(model, trees=(tree,)).overrides)
+    stops = []
+    for step in steps.tolist():
+        stops.append(_stop_record(_stop_text(path, step, has_overrides), is_model=step == path.chosen))
     leaf_from = links.first_cut(path.alpha[steps])
 
     if path.chosen is None:
@@ -174,11 +186,13 @@ def _stop_record(text: str, *, is_model: bool) -> dict[str, Any]:
     return {"text": text, "description": join_sentences([text, remark]), "chosen": is_model}
 
 
-def _stop_text(path: Path, step: int) -> str:
+def _stop_text(path: Path, step: int, has_overrides: bool) -> str:
     alpha = figure_text(path.alpha[step])
     size = tr_plural("{n:,} leaf, α = {alpha}.", "{n:,} leaves, α = {alpha}.", path.n_leaves[step], alpha=alpha)
     training_cost = figure_text(path.train_cost[step])
-    if np.isnan(path.cv_cost[step]):
+    if has_overrides:
+        costs = tr("Training cost {training_cost}, without the decisions set by hand.", training_cost=training_cost)
+    elif np.isnan(path.cv_cost[step]):
         costs = tr("Training cost {training_cost}.", training_cost=training_cost)
     else:
         costs = tr(

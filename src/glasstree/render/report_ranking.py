@@ -8,9 +8,11 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.explain.clauses import TreeConditions
+from glasstree.explain.fallbacks import Fallbacks
 from glasstree.explain.predictions import Predictions
 from glasstree.explain.rates import NodeRates, shown_rates
-from glasstree.language import tr
+from glasstree.language import join_sentences, tr
+from glasstree.render.annotation_text import decided_sentence, quoted
 from glasstree.render.conditions import conjunction_text
 from glasstree.render.document import Table, as_html
 from glasstree.render.event_charts import Chart, event_charts, tick_text
@@ -18,6 +20,7 @@ from glasstree.render.event_summary import event_name
 from glasstree.render.figures import count_text
 from glasstree.render.leaf_figures.rates import RateFigures
 from glasstree.render.rate_wording import lift_text
+from glasstree.tree.annotations import Annotation
 from glasstree.tree.model import Model
 
 _MAX_LISTED_LEAVES = 40
@@ -90,7 +93,7 @@ def _leaf_table(model: Model, rates: NodeRates) -> LeafTable:
     leaves = rates.ranked_leaves[:_MAX_LISTED_LEAVES].tolist()
     nodes = [*leaves, 0]
     clauses = TreeConditions(model.tree, model.schema).clauses(max(nodes) + 1)
-    marks_missing = model.missing == "learned"  # only then do they all take one branch
+    marks_missing = Fallbacks(model).has_fixed_branches
     low, high = rates.interval
     wording = RateFigures(model, rates).wording
 
@@ -102,10 +105,14 @@ def _leaf_table(model: Model, rates: NodeRates) -> LeafTable:
             return _UNKNOWN
         return tr("{low} to {high}", low=percent(low[node]), high=percent(high[node]))
 
+    def rule(node: int) -> str:
+        conditions = conjunction_text(clauses[node].values(), marks_missing, mark_by_hand=True) or tr("All rows")
+        return _annotated_rule(conditions, model.tree.annotation(node))
+
     observed_rates = [percent(rates.rate[node]) for node in nodes]
     columns = {
         "": [str(rates.segment_numbers[node] or "") for node in nodes],
-        tr("rule"): [conjunction_text(clauses[node].values(), marks_missing) or tr("All rows") for node in nodes],
+        tr("rule"): [rule(node) for node in nodes],
         tr("rows"): [count_text(rates.rows[node]) for node in nodes],
         tr("events"): [
             _UNKNOWN if math.isnan(rates.events[node]) else count_text(rates.events[node]) for node in nodes
@@ -122,3 +129,11 @@ def _leaf_table(model: Model, rates: NodeRates) -> LeafTable:
     table = Table(list(columns), rows, "><" + ">" * (len(columns) - 2), marked=[len(leaves)])
     event = event_name(model.task, 1 if rates.event is None else rates.event)
     return LeafTable(as_html([table]), event, model.is_weighted, model.tree.n_leaves - len(leaves))
+
+
+def _annotated_rule(rule: str, annotation: Annotation) -> str:
+    if annotation.name is not None:
+        rule = tr("{name}: {rule}", name=quoted(annotation.name), rule=rule)
+    if annotation.decision is None:
+        return rule
+    return join_sentences([tr("{rule}.", rule=rule), decided_sentence(quoted(annotation.decision))])

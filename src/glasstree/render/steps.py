@@ -76,6 +76,7 @@ class Steps:
     _pruning_inputs: PruningInputs
     _has_arithmetic: bool
     _is_changed_later: bool = False  # whether the user's tree was pruned by hand after this fit
+    _is_rounded_later: bool = False  # whether the user's tree has other thresholds, which divide the rows alike
 
     @property
     def candidates(self) -> pd.DataFrame:
@@ -267,6 +268,8 @@ class Steps:
             ending = final_tree_blocks(self._model, self._title, max_depth=depth_shown + 1)
         if self._is_changed_later:
             ending.append(tr("This is the fit. The model was pruned by hand afterwards, so its tree is now smaller."))
+        if self._is_rounded_later:
+            ending.append(tr("The model's thresholds were rounded afterwards, which moved no row."))
 
         sections = NodeSections(grown, self._params, self._row_numbers, split_arithmetic)
         on_holding_out = sentences_on_holding_out(self._model, self._pruning_inputs.method, self._row_numbers)

@@ -1,6 +1,7 @@
 """The cards of a picture: a test or a leaf for each node, and on each branch the answer that leads into it."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,16 @@ from glasstree.language import join_items, tr, tr_context, tr_plural
 from glasstree.render.figures import percent_text, rows_text
 from glasstree.render.leaf_figures.rates import rate_figures
 from glasstree.render.leaves import leaf_figures
+from glasstree.render.picture.annotations import ShownAnnotations
 from glasstree.render.picture.fonts import has_chinese
 from glasstree.render.picture.leaf_styles import BAR_HEIGHT, LeafStyle, leaf_style
 from glasstree.render.picture.rate_style import RateStyle
 from glasstree.render.picture.shapes import (
     ACCENT,
     BADGE_SIZE,
+    BY_HAND,
     FAINT,
+    INK,
     LINE,
     PANEL,
     PAPER,
@@ -26,8 +30,10 @@ from glasstree.render.picture.shapes import (
     tint,
 )
 from glasstree.render.picture.text_fitting import fitted_lines, fitted_list
+from glasstree.text import printable
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.conditions import Condition, Relation, tested_column
+from glasstree.tree.layout import SHARED
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 from glasstree.tree.wording import answer_pieces, condition_text, level_text, name_pieces
@@ -52,6 +58,15 @@ _SPACE_AROUND_BAR = 5
 _MAX_LISTED_CATEGORIES = 4
 
 
+class _Line(NamedTuple):
+    """A line of a leaf's card, before it is broken to fit. The defaults are those of a detail."""
+
+    text: str
+    size: float = _DETAIL_SIZE
+    colour: str = FAINT
+    bold: bool = False
+
+
 class Cards:
     """It draws the cards, and also gives their bare text for Graphviz and Mermaid.
 
@@ -66,6 +81,7 @@ class Cards:
         self._model = model
         self._ways = TreeConditions(model.tree, model.schema)
         self._figures = leaf_figures(model)
+        self.annotations = ShownAnnotations(model.tree, shown)
         self._leaves_below = sum_leaves(model.tree, np.ones(len(model.tree))).astype(int)
         shown_leaves = [node for node, children in shown.items() if not children]
         self._rates = rate_figures(model)
@@ -83,17 +99,48 @@ class Cards:
     # The text.
 
     def test_lines(self, node: int) -> list[str]:
-        tree = self._model.tree
-        column = tested_column(tree, self._model.schema, tree.nodes[node])
-        return [*name_pieces(column), self._rows_text(node)]
+        return [*self._column_pieces(node), *(line.text for line in self._test_details(node))]
 
     def leaf_lines(self, node: int, *, counts_leaves: bool = False) -> list[str]:
-        lines = self._task_lines(node) if self._rates is None else self._rates.box_lines(node)
+        return [line.text for line in self._leaf_lines(node, counts_leaves)]
+
+    def _column_pieces(self, node: int) -> list[str]:
+        tree = self._model.tree
+        return name_pieces(tested_column(tree, self._model.schema, tree.nodes[node]))
+
+    def _test_details(self, node: int) -> list[_Line]:
+        lines = [_Line(self._rows_text(node))]
+        if self._model.tree.annotation(node).is_by_hand:
+            lines.append(_Line(tr("split by hand"), colour=BY_HAND))
+        return lines + self._note_mark(node)
+
+    def _leaf_lines(self, node: int, counts_leaves: bool) -> list[_Line]:
+        """The name comes first, and then a decision that was set by hand. The rest is what the rows say."""
+        annotation = self._model.tree.annotation(node)
+        lines = []
+        if annotation.name is not None:
+            lines.append(_Line(printable(annotation.name), _TITLE_SIZE, INK, bold=True))
+        if annotation.decision is not None:
+            lines.append(_Line(self._decision_text(node), _TITLE_SIZE, BY_HAND, bold=True))
+            lines.append(_Line(tr("decided by hand"), colour=BY_HAND))
+
+        details = self._task_lines(node) if self._rates is None else self._rates.box_lines(node)
+        if self._rates is not None or annotation.decision is None:  # It leads with its rate or its prediction.
+            lines.append(_Line(details.pop(0), _ANSWER_SIZE if lines else _TITLE_SIZE, INK, bold=True))
         if node in self._segment_numbers:
-            lines.append(tr("segment {number:,}", number=self._segment_numbers[node]))
+            details.append(tr("segment {number:,}", number=self._segment_numbers[node]))
         if counts_leaves:
-            lines.append(tr_plural("+ {n:,} leaf", "+ {n:,} leaves", self._leaves_below[node]))
-        return lines
+            details.append(tr_plural("+ {n:,} leaf", "+ {n:,} leaves", self._leaves_below[node]))
+        return [*lines, *map(_Line, details), *self._note_mark(node)]
+
+    def _decision_text(self, node: int) -> str:
+        if node in self._model.overrides:
+            return self._figures.decision(node)
+        return printable(self._model.tree.annotation(node).decision)
+
+    def _note_mark(self, node: int) -> list[_Line]:
+        number = self.annotations.note_number(node)
+        return [] if number is None else [_Line(tr("see note {number:,}", number=number), _FOOTNOTE_SIZE)]
 
     def answer_text(self, node: int) -> str:
         """The answer that leads into a node, with words in place of the badge for missing values."""
@@ -103,10 +150,21 @@ class Cards:
         return answer
 
     def _task_lines(self, node: int) -> list[str]:
-        lines = [self._figures.decision(node), self._rows_text(node)]
+        lines = [*self._prediction_lines(node), self._rows_text(node)]
         if self._figures.has_figures(node):
             lines += self._figures.box_lines(node)
         return lines
+
+    def _prediction_lines(self, node: int) -> list[str]:
+        """What a node's own rows make it predict. Below a decision by hand, it says whether that still holds."""
+        prediction = self._figures.own_decision(node)
+        if self._model.tree.annotation(node).decision is None:
+            return [prediction]
+        if node not in self._model.overrides:
+            return [tr("still predicts {prediction}", prediction=prediction)]
+        if prediction == self._figures.decision(node):
+            return []
+        return [tr("in place of {prediction}", prediction=prediction)]
 
     def _rows_text(self, node: int) -> str:
         rows = float(self._model.tree.nodes["rows"][node])
@@ -115,6 +173,8 @@ class Cards:
     def _answer_pieces(self, node: int) -> list[str]:
         """The answer, in pieces between which a line may break. Each ends in the space that follows it, if any."""
         condition = self._ways.into(node)
+        if condition.relation is Relation.MISSING and self._takes_new_categories(node, condition):
+            return [tr_context("label of a branch", "missing or new")]
         if condition.relation is Relation.MISSING:
             return [tr_context("label of a branch", "missing")]
         if condition.relation is Relation.KNOWN:
@@ -139,6 +199,10 @@ class Cards:
             pieces.append(tr_context("end of a list of categories", "and {n_others:,} more", n_others=n_unlisted))
         return pieces
 
+    def _takes_new_categories(self, node: int, condition: Condition) -> bool:
+        """For the branch of missing values: whether its siblings each name their categories."""
+        return bool(condition.column.levels) and self._ways.into(node - 1).relation is not Relation.KNOWN
+
     def _is_remainder(self, node: int, condition: Condition) -> bool:
         """Whether it would only repeat its sibling's list of categories, with "not" in front."""
         tree = self._model.tree
@@ -151,26 +215,26 @@ class Cards:
     # The drawn cards.
 
     def test(self, node: int, *, marked: bool = False) -> Card:
-        *name, rows = self.test_lines(node)
+        name = self._column_pieces(node)
         is_sum = len(name) > 1
         size = _ANSWER_SIZE if is_sum else _TITLE_SIZE
         width = _NUMBER_WIDTH if is_sum else _COLUMN_NAME_WIDTH
 
-        card = Card(height=_PADDING - 1, tooltip=" ".join(name))
+        card = Card(height=_PADDING - 1, tooltip=self._tooltip(node, [" ".join(name)]))
         for piece in name:
             card.write(fitted_lines(piece, size, width, bold=True), size, bold=True)
-        card.write([rows], _DETAIL_SIZE, FAINT)
-        _add_frame(card, fill=PANEL, stroke=LINE, marked=marked)
+        for line in self._test_details(node):
+            card.write([line.text], line.size, line.colour)
+        _add_frame(card, fill=PANEL, stroke=self.test_outline(node), marked=marked)
         return card
 
     def leaf(self, node: int, *, folded: bool = False, marked: bool = False, counts_leaves: bool = True) -> Card:
         style = self.leaf_style
-        title, *details = self.leaf_lines(node, counts_leaves=folded and counts_leaves)
-        card = Card(width=_MIN_LEAF_WIDTH, height=_PADDING - 1, tooltip=title)
-        card.write(fitted_lines(title, _TITLE_SIZE, _TEXT_WIDTH, bold=True), _TITLE_SIZE, bold=True)
-        for detail in details:
-            width = _CHINESE_DETAIL_WIDTH if has_chinese(detail) else _TEXT_WIDTH
-            card.write(fitted_lines(detail, _DETAIL_SIZE, width, max_lines=2), _DETAIL_SIZE, FAINT)
+        lines = self._leaf_lines(node, counts_leaves=folded and counts_leaves)
+        titles = [line.text for line in lines if line.bold]
+        card = Card(width=_MIN_LEAF_WIDTH, height=_PADDING - 1, tooltip=self._tooltip(node, titles))
+        for line in lines:
+            card.write(_fitted(line), line.size, line.colour, line.bold)
 
         has_rows = bool(self._model.tree.nodes["weight"][node])
         if has_rows and style.has_bars:
@@ -191,7 +255,8 @@ class Cards:
         card = Card(height=1, tooltip=condition_text(condition))
         card.write(lines, _ANSWER_SIZE, bold=marked)
         share = float(model.tree.nodes["share"][node])
-        if model.missing == "fractional" and condition.column.has_missing and share:
+        is_shared = model.tree.nodes["fallback"][model.tree.parents[node]] == SHARED
+        if is_shared and condition.column.has_missing and share:
             footnote = tr("{share} of missing values", share=percent_text(share))
             card.write([footnote], _FOOTNOTE_SIZE, FAINT)
 
@@ -203,6 +268,20 @@ class Cards:
             card.shapes += missing_value_badge(x=card.width / 2, y=(card.height - BADGE_SIZE) / 2)
             card.width += 2 * BADGE_SIZE  # on both sides, so that the text stays centred
         return card
+
+    def test_outline(self, node: int) -> str:
+        return BY_HAND if self._model.tree.annotation(node).is_by_hand else LINE
+
+    def _tooltip(self, node: int, titles: list[str]) -> str:
+        footnote = self.annotations.footnote(node)
+        return "\n".join(titles if footnote is None else [*titles, footnote])
+
+
+def _fitted(line: _Line) -> list[str]:
+    if line.bold:
+        return fitted_lines(line.text, line.size, _TEXT_WIDTH, bold=True)
+    width = _CHINESE_DETAIL_WIDTH if has_chinese(line.text) else _TEXT_WIDTH
+    return fitted_lines(line.text, line.size, width, max_lines=2)
 
 
 def _also_takes_missing(condition: Condition) -> bool:

@@ -10,9 +10,13 @@ from glasstree.render.picture.fonts import has_chinese
 from glasstree.render.picture.layout import edge_width
 from glasstree.render.picture.scene import shown_nodes
 from glasstree.render.picture.shapes import LINE, PANEL, tint
+from glasstree.render.picture.text_fitting import fitted_lines
 from glasstree.tree.model import Model
 
 _LEAF_FILL_STRENGTH = 0.2
+_FONT_SIZE = 12
+_LEAF_WIDTH = 220  # at which a name or a decision is broken
+_FOOTNOTE_WIDTH = 640
 # Graphviz does not find a Chinese font by itself on every system.
 _DOT_FONTS_FOR_CHINESE = '"Helvetica,PingFang SC,Microsoft YaHei,Noto Sans CJK SC"'
 _MAX_MERMAID_CHARACTERS = 50_000
@@ -107,11 +111,14 @@ def _graph(model: Model, max_depth: int | str | None) -> tuple[list[_GraphNode],
     edges = []
     for node, children in shown.items():
         if children:
-            nodes.append(_GraphNode(node, cards.test_lines(node), fill=PANEL, outline=LINE))
+            nodes.append(_GraphNode(node, cards.test_lines(node), fill=PANEL, outline=cards.test_outline(node)))
         else:
             is_folded = not model.tree.is_leaf[node]
             lines = cards.leaf_lines(node, counts_leaves=is_folded)
+            if node in model.tree.annotated:
+                lines = [piece for line in lines for piece in fitted_lines(line, _FONT_SIZE, _LEAF_WIDTH)]
             colour = cards.leaf_style.colour(node)
             nodes.append(_GraphNode(node, lines, fill=tint(colour, _LEAF_FILL_STRENGTH), outline=colour))
         edges += [_GraphEdge(node, child, cards.answer_text(child)) for child in children]
-    return nodes, edges, cards.leaf_style.caption_lines()
+    footnotes = cards.annotations.footnote_lines(_FONT_SIZE, _FOOTNOTE_WIDTH)
+    return nodes, edges, cards.leaf_style.caption_lines() + footnotes

@@ -130,8 +130,9 @@ class RegressionStyle(LeafStyle):
         self._scale_end = float((self._predictions + self._deviations).max())
 
     def colour(self, node: int) -> str:
-        above_smallest = self._predictions[node] - self._predictions.min()
-        span = np.ptp(self._predictions) or 1.0
+        decisions = self._model.decisions[:, 0]  # These include the amounts that were set by hand, unlike the bars.
+        above_smallest = decisions[node] - decisions.min()
+        span = np.ptp(decisions) or 1.0
         strength = self._LIGHTEST + (1 - self._LIGHTEST) * above_smallest / span
         return tint(BLUE, strength)
 

@@ -1,37 +1,38 @@
 """The legend below a picture."""
 
-from glasstree.language import join_items, tr, tr_noop
+from glasstree.language import join_items, tr
 from glasstree.render.notes import costs_note
-from glasstree.render.picture.leaf_styles import MAX_NAME_WIDTH, MAX_NOTE_WIDTH, LeafStyle, LegendEntry
-from glasstree.render.picture.shapes import BADGE_SIZE, FAINT, Box, Card, Label, missing_value_badge
+from glasstree.render.picture.cards import Cards
+from glasstree.render.picture.leaf_styles import MAX_NAME_WIDTH, MAX_NOTE_WIDTH, LegendEntry
+from glasstree.render.picture.shapes import BADGE_SIZE, BY_HAND, FAINT, Box, Card, Label, missing_value_badge
 from glasstree.render.picture.text_fitting import fitted_line, text_width
 from glasstree.text import printable
+from glasstree.tree.layout import SHARED
 from glasstree.tree.model import Model
 from glasstree.tree.wording import teacher_text
 
 _FONT_SIZE = 12
 _ROW_HEIGHT = 20
+_FOOTNOTE_HEIGHT = 17
 _ROW_PADDING = 2  # above the symbols of a row
 _BASELINE = 11  # below the top of those symbols
 _ENTRY_SPACING = 14
 _SYMBOL_SPACING = 5
 
-_MISSING_VALUE_TEXTS = {
-    "learned": tr_noop("missing or new values"),
-    "surrogate": tr_noop("missing values that no surrogate settles"),
-    "fractional": tr_noop("Missing values are shared among the branches."),
-}
 
-
-def legend_card(model: Model, leaf_style: LeafStyle, width: float) -> Card:
-    """The targets' names and then the entries, in rows. Unlike other cards, it is measured from its top left corner."""
+def legend_card(model: Model, cards: Cards, width: float) -> Card:
+    """The targets' names, the entries in rows, and any notes. Unlike other cards, it is measured from its top left."""
     targets = join_items(printable(target.name) for target in model.task.targets)
     title = fitted_line(targets, _FONT_SIZE, MAX_NAME_WIDTH, bold=True)
     card = Card(height=_ROW_HEIGHT)
     card.shapes.append(Label(0, _ROW_PADDING + _BASELINE, title, _FONT_SIZE, bold=True, centred=False))
     x = text_width(title, _FONT_SIZE, bold=True) + _ENTRY_SPACING
 
-    for entry in leaf_style.legend_entries() + _model_entries(model, width):
+    entries = cards.leaf_style.legend_entries() + _model_entries(model, width)
+    by_hand = cards.annotations.key_text()
+    if by_hand is not None:
+        entries.append(LegendEntry(by_hand, BY_HAND))
+    for entry in entries:
         text = entry.text
         if entry.max_width is not None:
             text = fitted_line(text, _FONT_SIZE, entry.max_width)
@@ -50,6 +51,11 @@ def legend_card(model: Model, leaf_style: LeafStyle, width: float) -> Card:
         card.shapes.append(Label(x + symbol_width, top + _BASELINE, text, _FONT_SIZE, FAINT, centred=False))
         x += symbol_width + label_width + _ENTRY_SPACING
         card.width = max(card.width, x - _ENTRY_SPACING)
+
+    for line in cards.annotations.footnote_lines(_FONT_SIZE, max(width, MAX_NOTE_WIDTH)):
+        card.shapes.append(Label(0, card.height + _ROW_PADDING + _BASELINE, line, _FONT_SIZE, centred=False))
+        card.width = max(card.width, text_width(line, _FONT_SIZE))
+        card.height += _FOOTNOTE_HEIGHT
     return card
 
 
@@ -57,8 +63,7 @@ def _model_entries(model: Model, width: float) -> list[LegendEntry]:
     """The entries that do not depend on the task."""
     entries = []
     if len(model.tree) > 1:
-        missing_values = tr(_MISSING_VALUE_TEXTS[model.missing])
-        entries.append(LegendEntry(missing_values, has_badge=model.missing != "fractional"))
+        entries += _missing_value_entries(model)
         entries.append(LegendEntry(tr("Line width shows rows.")))
     if model.task.costs is not None:
         entries.append(LegendEntry(costs_note(model), max_width=max(width, MAX_NOTE_WIDTH)))
@@ -67,4 +72,19 @@ def _model_entries(model: Model, width: float) -> list[LegendEntry]:
         entries.append(LegendEntry(tr("Predictions taught by {teacher}; rows are real.", teacher=teacher)))
     if model.constrained:
         entries.append(LegendEntry(tr("Predictions are held to monotonic constraints.")))
+    return entries
+
+
+def _missing_value_entries(model: Model) -> list[LegendEntry]:
+    """In an edited tree, some nodes may share missing values while others have a branch for them."""
+    tree = model.tree
+    is_shared = tree.nodes["fallback"][~tree.is_leaf] == SHARED
+    if is_shared.all():
+        return [LegendEntry(tr("Missing values are shared among the branches."))]
+    if model.missing == "surrogate":
+        entries = [LegendEntry(tr("missing values that no surrogate settles"), has_badge=True)]
+    else:
+        entries = [LegendEntry(tr("missing or new values"), has_badge=True)]
+    if is_shared.any():
+        entries.append(LegendEntry(tr("Where no branch takes them, they are shared.")))
     return entries

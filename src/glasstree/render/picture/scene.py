@@ -74,7 +74,7 @@ def compose(model: Model, title: str, max_depth: int | str | None, marked: Colle
     cards = Cards(model, shown, fitted=model)
     layout = _lay_out(_draw_cards(tree, shown, cards, marked), direction)
 
-    legend = legend_card(model, cards.leaf_style, width=max(layout.width, MIN_WIDTH))
+    legend = legend_card(model, cards, width=max(layout.width, MIN_WIDTH))
     legend_top = layout.bottom + _SPACE_ABOVE_LEGEND
     description = tr_plural(
         "A {title} decision tree with {n:,} leaf",

@@ -10,6 +10,7 @@ LINE = "#b9c1cc"  # edges and outlines
 PAPER = "#ffffff"
 PANEL = "#eef1f5"  # the background of a test
 ACCENT = "#1c2430"  # a highlighted path
+BY_HAND = "#882255"  # splits and decisions that a person made; no class has this colour
 
 # These are Okabe and Ito's colours, which people with any common colour blindness can tell apart.
 BLUE = "#0072b2"

@@ -69,7 +69,7 @@ def fitted_lines(text: str, size: float, width: float, *, max_lines: int = _MAX_
             lines[-1] += piece
     lines = [line.strip() for line in lines]
 
-    if len(lines) > max_lines:
+    if len(lines) > max_lines or len(text) > _MAX_CHARACTERS:
         lines = lines[:max_lines]
         lines[-1] = lines[-1][:-1] + "…"
     return lines
