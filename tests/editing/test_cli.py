@@ -3,7 +3,8 @@
 import io
 import json
 import runpy
-from contextlib import nullcontext
+import sqlite3
+from contextlib import closing, nullcontext
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -269,6 +270,18 @@ def test_the_exported_script_repeats_the_edits(cli):
     assert "draft" not in Path("scorer.py").read_text()
     assert "must end in .py" in cli("export", "model.json", "--to", "script", "-o", "edits.sql", status=2).err
     assert "--check is for" in cli("export", "model.json", "--to", "script", "--check", "rows.csv", status=2).err
+
+
+@pytest.mark.parametrize("column", ["leaf_name", "decision"])
+def test_a_sql_expression_gives_what_predict_does(cli, column):
+    saved(middle="yes", old="refer")
+    flag = f"--{column.replace('_', '-')}"
+    expression = cli("export", "model.json", "--to", "sql", "--expression", flag).out
+    with closing(sqlite3.connect(":memory:")) as connection:
+        ROWS.to_sql("data", connection)
+        found = [value for (value,) in connection.execute(f"SELECT {expression} FROM data")]
+    assert found == [record[column] for record in json.loads(cli("predict", "model.json", "rows.csv", "--json").out)]
+    assert f"{flag} is for --to sql" in cli("export", "model.json", "--to", "python", flag, status=2).err
 
 
 # refresh

@@ -37,6 +37,8 @@ _EXPRESSION_HELP = tr_noop(
     "In SQL, write one expression and not a whole query: the prediction, or with --proba one probability, or with "
     "--leaf the leaf."
 )
+_LEAF_NAME_HELP = tr_noop("With --expression, give the name of each row's leaf.")
+_DECISION_HELP = tr_noop("In SQL, give the decision that was set by hand for each row's leaf, or else the prediction.")
 _EVENT_HELP = tr_noop(
     "With --expression --proba, the class whose probability is given. By default it is the model's event, or else the "
     "second of two classes."
@@ -79,6 +81,8 @@ def export(
     uppercase: Annotated[bool, typer.Option("--uppercase", help=tr_noop("In SQL, write names in capitals."))] = False,
     proba: Annotated[bool, typer.Option("--proba", help=tr_noop("In SQL, add the probability of each class."))] = False,
     leaf: Annotated[bool, typer.Option("--leaf", help=tr_noop("In SQL, add the id of each row's leaf."))] = False,
+    leaf_name: Annotated[bool, typer.Option("--leaf-name", help=_LEAF_NAME_HELP)] = False,
+    decision: Annotated[bool, typer.Option("--decision", help=_DECISION_HELP)] = False,
     expression: Annotated[bool, typer.Option("--expression", help=_EXPRESSION_HELP)] = False,
     event: Annotated[str | None, option("CLASS", _EVENT_HELP)] = None,
     depth: Annotated[
@@ -118,6 +122,8 @@ def export(
         uppercase=uppercase,
         proba=proba,
         leaf=leaf,
+        leaf_name=leaf_name,
+        decision=decision,
         expression=expression,
         event=event,
     )
@@ -166,7 +172,10 @@ def _check_flags_suit_form(flags: dict[str, Any], form: str) -> None:
     for flag in flags:
         forms_with_flag = [exporter.name for exporter in EXPORTERS.values() if flag in exporter.flags]
         if form not in forms_with_flag:
-            message = tr("--{flag} is for --to {forms}. Leave it out.", flag=flag, forms=join_items(forms_with_flag))
+            as_typed = flag.replace("_", "-")
+            message = tr(
+                "--{flag} is for --to {forms}. Leave it out.", flag=as_typed, forms=join_items(forms_with_flag)
+            )
             raise InputError(message)
 
 
