@@ -179,12 +179,11 @@ class _Describer:
             own_record = self._figures.of(own.split, self._dataset.y[examined.rows], examined.weights)
         own_record |= {"column": own.column, "known": _known_share(own.values, examined.weights), "tied": False}
 
-        rivals = []
+        rivals: list[CandidateRecord] = []
         place = len(records)
         for record in records:
-            branches = record.get("branches")
-            is_comparable = branches is not None and record["column"] == own.column
-            if is_comparable and own.split is not None and _is_same_partition(branches, own.split.branches):
+            is_comparable = "branches" in record and record["column"] == own.column
+            if is_comparable and own.split is not None and _is_same_partition(record["branches"], own.split.branches):
                 own_record = record | {"is_rival": True}
                 place = len(rivals)
             else:
