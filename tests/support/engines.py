@@ -14,6 +14,7 @@ import pyarrow as pa
 import pytest
 
 from glasstree import UnseenCategoryWarning
+from glasstree.data.schema import Kind
 
 
 def plain_columns(X):
@@ -68,6 +69,31 @@ class Engine:
             np.testing.assert_allclose(np.array(found["probabilities"], float), shares, rtol=0, atol=1e-9)
         if is_small_tree(model) and not isinstance(self, ONNX):
             assert list(found["leaves"]) == leaves.tolist()
+        fitted = model._fitted_model
+        assert bool(found["leaf_names"]) == fitted.has_names
+        assert bool(found["decisions"]) == fitted.has_decisions
+        if fitted.has_names:
+            assert list(found["leaf_names"]) == [fitted.tree.annotation(leaf).name for leaf in leaves]
+        if fitted.has_decisions:
+            self.check_decisions(model, X, found["decisions"], blends)
+
+    def check_decisions(self, model, X, found, blends):
+        """A table has a column for each target, which is text if some decision is an action."""
+        with warnings.catch_warnings(action="ignore", category=UnseenCategoryWarning):
+            expected = model.predict_decision(X).tolist()
+        fitted = model._fitted_model
+        n_decisions = sum(annotation.decision is not None for annotation in fitted.tree.annotated.values())
+        is_text = n_decisions > len(fitted.overrides) and not isinstance(self, Python)
+        for decision, exported in zip(expected, found, strict=True):
+            by_target = decision if isinstance(decision, tuple) else (decision,) * len(exported)
+            for ours, theirs in zip(by_target, exported, strict=True):
+                if isinstance(ours, float) and is_text and fitted.tree.shares_rows and isinstance(self, ONNX):
+                    assert theirs == (str(ours) if ours in fitted.overrides.values() and theirs else "")
+                elif isinstance(ours, float) and (blends or fitted.tree.shares_rows):
+                    assert isinstance(theirs, str) == is_text
+                    assert float(theirs) == pytest.approx(ours, rel=1e-13)
+                else:
+                    assert theirs == (str(ours) if is_text else ours)
 
 
 class Database(Engine):
@@ -81,11 +107,18 @@ class Database(Engine):
         names, rows = names[: -len(table)], sorted(rows, key=lambda row: row[-1])
 
         def starting(word):
-            places = [place for place, name in enumerate(names) if name.startswith(word) and name != "leaf_share"]
+            others = {"leaf_share", "leaf_name"} - {word}
+            places = [place for place, name in enumerate(names) if name.startswith(word) and name not in others]
             return [[row[place] for place in places] for row in rows]
 
         leaves = [own[0] for own in starting("leaf") if own]
-        return {"predictions": starting("prediction"), "probabilities": starting("probability"), "leaves": leaves}
+        return {
+            "predictions": starting("prediction"),
+            "probabilities": starting("probability"),
+            "leaves": leaves,
+            "leaf_names": [own[0] for own in starting("leaf_name") if own],
+            "decisions": [own for own in starting("decision") if own],
+        }
 
 
 class SQLite(Database):
@@ -157,7 +190,13 @@ class Python(Engine):
             return [result if isinstance(result, tuple) else (result,) for result in results]
 
         shares = [[share for own in result for share in own.values()] for result in each("predict_proba")]
-        return {"predictions": each("predict"), "probabilities": shares, "leaves": [leaf for (leaf,) in each("apply")]}
+        return {
+            "predictions": each("predict"),
+            "probabilities": shares,
+            "leaves": [leaf for (leaf,) in each("apply")],
+            "leaf_names": [name for (name,) in each("leaf_name")],
+            "decisions": each("predict_decision"),
+        }
 
 
 class ONNX(Engine):
@@ -171,6 +210,10 @@ class ONNX(Engine):
                 return (value - dt.date(1970, 1, 1)).days
             return value // dt.timedelta(microseconds=1) if isinstance(value, dt.timedelta) else value
 
+        for column in model._fitted_model.schema.columns:
+            if column.kind is Kind.DATE:  # pandas holds dates as midnights
+                days = [day.date() if isinstance(day, dt.datetime) else day for day in columns[column.name]]
+                columns = columns | {column.name: days}
         exported = model.to_onnx()
         onnx.checker.check_model(exported, full_check=True)
         session = onnxruntime.InferenceSession(exported.SerializeToString(), providers=["CPUExecutionProvider"])
@@ -185,4 +228,10 @@ class ONNX(Engine):
         results = dict(zip((output.name for output in session.get_outputs()), session.run(None, feeds), strict=True))
         predictions = [own.tolist() for name, own in results.items() if name.startswith("prediction")]
         shares = [own for name, own in results.items() if name.startswith("probabilities")]
-        return {"predictions": list(zip(*predictions, strict=True)), "probabilities": shares and np.hstack(shares)}
+        decisions = [own.tolist() for name, own in results.items() if name.startswith("decision")]
+        return {
+            "predictions": list(zip(*predictions, strict=True)),
+            "probabilities": shares and np.hstack(shares),
+            "leaf_names": [name or None for name in results.get("leaf_name", [])],
+            "decisions": list(zip(*decisions, strict=True)),
+        }

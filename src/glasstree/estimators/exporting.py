@@ -76,6 +76,8 @@ class ExportMixin(FitMixin):
         check: Any = None,
         uppercase: bool = False,
         event: Any = None,
+        leaf_name: bool = False,
+        decision: bool = False,
     ) -> str:
         """Write the model as a SQL query that gives the answer of `predict` on every row.
 
@@ -99,19 +101,27 @@ class ExportMixin(FitMixin):
             be shared among leaves, as with `missing="fractional"`, the column `leaf_share` is added too.
         expression : bool, default=False
             Whether to give one value alone, for an `UPDATE`, a view or a generated column. That is the prediction, or
-            with `proba` the probability of one class, or with `leaf` the leaf. The first two need a single target.
+            what one of `proba`, `leaf`, `leaf_name` and `decision` asks for. With `proba` it is the probability of one
+            class. Only the leaf and its name can be given for several targets.
         columns : dict, default=None
             The columns that the database names differently, as `{name in the model: name in the database}`.
         check : table, default=None
             Rows to run the export on. If any differ from `predict`, a `RuntimeError` lists them. The check runs the
-            model's SQLite query, whatever `dialect` is. An expression is compared with `predict`, `predict_proba` or
-            `apply`. It is run just as it is returned, or for another dialect as it is written for SQLite.
+            model's SQLite query, whatever `dialect` is. Leaves' names and decisions are checked too. An expression is
+            compared with the method that it stands for. It is run just as it is returned, or for another dialect as it
+            is written for SQLite.
         uppercase : bool, default=False
             Whether to write the names of the table and of all columns in capitals, except those given in `columns`.
             Snowflake holds names in that way if they were made without quotes.
         event : class, default=None
             With `expression` and `proba`, the class whose probability is given. By default it is the model's own event.
             If the model has none, it is the second of two classes, `classes_[1]`.
+        leaf_name : bool, default=False
+            With `expression`, whether to give the name of the row's leaf, or NULL if it has none. A query has the
+            column `leaf_name` whenever some leaf has a name.
+        decision : bool, default=False
+            Whether to give what `predict_decision` does. It is text if some decision is an action, such as "refer". A
+            query has the column `decision` whenever some leaf has one, and with this option in any case.
 
         Returns
         -------
@@ -147,6 +157,8 @@ class ExportMixin(FitMixin):
             expression=switch("expression", expression),
             uppercase=switch("uppercase", uppercase),
             event=event,
+            leaf_name=switch("leaf_name", leaf_name),
+            decision=switch("decision", decision),
         )
         text = sql_text(self._fitted_model, options)
         if options.expression and check is not None:
@@ -161,6 +173,8 @@ class ExportMixin(FitMixin):
         The module has `predict(row)`, which gives the class or number, or a tuple of them for several targets. For
         classes it has `predict_proba(row)`, which gives a dict by class. For a single tree it has `apply(row)`, which
         gives the leaf's id. A row is a dict by column name, in which None, NaN, NaT and new categories are missing.
+
+        If some leaves have names, it also has `leaf_name(row)`, and if some have decisions, `predict_decision(row)`.
 
         Parameters
         ----------
@@ -190,7 +204,7 @@ class ExportMixin(FitMixin):
 
         Each column is an input of shape `[rows, 1]`, under its own name. A model that was fitted on an array of
         numbers has the single input `X`. The outputs are `prediction` and, for classes, `probabilities` in the order
-        of `classes_`.
+        of `classes_`. If some leaves have names or decisions, it also has `leaf_name` or `decision`.
 
         Parameters
         ----------

@@ -1,7 +1,7 @@
 """Checking that an export gives the same answers as `predict` on a user's rows."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Kind, Schema
 from glasstree.errors import collecting_warnings
 from glasstree.export import running
+from glasstree.export.annotations import leaf_decisions, leaf_names
 from glasstree.export.dialects import dialect_named
 from glasstree.export.sql import SQLOptions, probability_class, sql_text, with_database_names
 from glasstree.language import join_items, tr, tr_noop, tr_plural
@@ -59,7 +60,14 @@ def check_export(model: Model, form: str, content: Any, X: Array, given_value: C
     `given_value(row, column)` is a value as the user gave it, or None if it is missing.
     """
     rows = _input_rows(model.schema, X, given_value)
-    _compare(form, _run_export(model, form, content, rows, X), _predictions(model, X))
+    exported = _run_export(model, form, content, rows, X)
+    predictions = _predictions(model, X)
+    expected = [predictions]
+    if model.has_names:
+        expected.append(_leaf_names(model, X))
+    if model.has_decisions:
+        expected.append(_decisions(model, X, predictions))
+    _compare(form, exported, expected)
 
 
 @progress.step(_ACTIVITY)
@@ -78,33 +86,58 @@ def check_expression(
     elif options.proba:
         class_code = probability_class(model.task, options.event)
         expected = _Expected("predict_proba", model_values(model, X)[:, [class_code]].tolist(), _ROUNDING)
+    elif options.leaf_name:
+        expected = _leaf_names(model, X)
+    elif options.decision and model.has_decisions:
+        expected = _decisions(model, X, _predictions(model, X))
     else:
         expected = _predictions(model, X)
-    _compare("sql", exported, expected)
+    _compare("sql", exported, [expected])
 
 
 class _Expected(NamedTuple):
     method: str  # of the estimator, which gives these answers
-    by_row: Iterable[Sequence[Any]]
+    by_row: Sequence[Sequence[Any]]
     tolerance: float
+    may_be_text: bool = False  # a class or a number may be given as its text
 
 
 @progress.step(share=0.05)
 def _predictions(model: Model, X: Array) -> _Expected:
-    by_row = map(model.task.decode, predict_decisions(model, X))
+    by_row = [model.task.decode(decisions) for decisions in predict_decisions(model, X)]
     return _Expected("predict", by_row, _TOLERANCES[model.task.name](model))
 
 
-def _compare(form: str, exported: list[tuple[Any, ...]], expected: _Expected) -> None:
+def _leaf_names(model: Model, X: Array) -> _Expected:
+    names = leaf_names(model)
+    return _Expected("leaf_name", [[names.get(leaf)] for leaf in main_leaves(model.tree, X).tolist()], tolerance=0.0)
+
+
+def _decisions(model: Model, X: Array, predictions: _Expected) -> _Expected:
+    decisions = leaf_decisions(model)
+    by_row = []
+    for leaf, by_target in zip(main_leaves(model.tree, X).tolist(), predictions.by_row, strict=True):
+        by_row.append([decisions.get(leaf, prediction) for prediction in by_target])
+    return _Expected("predict_decision", by_row, predictions.tolerance, may_be_text=True)
+
+
+def _compare(form: str, exported: list[tuple[Any, ...]], all_expected: list[_Expected]) -> None:
+    """Each exported row has the answers that are expected, one after another. Its first difference is reported."""
     differences = {}
-    for row, (ours, theirs) in enumerate(zip(expected.by_row, exported, strict=True)):
-        if not _agree(ours, theirs, expected.tolerance):
-            differences[row] = tr(
-                "{exported}, but {method} gives {expected}",
-                exported=_prediction_text(theirs),
-                method=expected.method,
-                expected=_prediction_text(ours),
-            )
+    assert len(exported) == len(all_expected[0].by_row)
+    for row, exported_row in enumerate(exported):
+        answers = iter(exported_row)
+        for expected in all_expected:
+            ours = expected.by_row[row]
+            theirs = list(islice(answers, len(ours)))
+            if not _agree(ours, theirs, expected):
+                differences[row] = tr(
+                    "{exported}, but {method} gives {expected}",
+                    exported=_prediction_text(theirs),
+                    method=expected.method,
+                    expected=_prediction_text(ours),
+                )
+                break
     if differences:
         raise ExportMismatchError(form, len(exported), differences)
 
@@ -125,14 +158,15 @@ def _input_rows(schema: Schema, X: Array, given_value: Callable[[int, int], Any]
 
 
 def _run_export(model: Model, form: str, content: Any, rows: running.Rows, X: Array) -> list[tuple[Any, ...]]:
-    """By row, the export's prediction for each target."""
+    """By row, the export's answers, in the order that `running` describes."""
     schema = model.schema
     n_targets = len(model.task.targets)
     if form == "sql":
         # Only SQLite is at hand, so its query is run whatever dialect `content` is in.
         new_names = _numbered_names(schema)
         query = _quiet_sql_text(model, SQLOptions(table="data", dialect="sqlite", columns=new_names))
-        return running.run_sqlite(query, "data", list(new_names.values()), rows, n_targets)
+        n_outputs = n_targets + model.has_names + n_targets * model.has_decisions
+        return running.run_sqlite(query, "data", list(new_names.values()), rows, n_outputs)
     if form == "python":
         return running.run_python(content, schema.names, rows, n_targets)
     return running.run_onnx(content.SerializeToString(), schema, rows, X)
@@ -161,13 +195,20 @@ def _tolerance_for_numbers(model: Model) -> float:
 _TOLERANCES = {"classification": _tolerance_for_classes, "regression": _tolerance_for_numbers}
 
 
-def _agree(expected: Sequence[Any], exported: Sequence[Any], tolerance: float) -> bool:
-    for ours, theirs in zip(expected, exported, strict=True):
-        if ours == theirs:
+def _agree(by_target: Sequence[Any], exported: Sequence[Any], expected: _Expected) -> bool:
+    for ours, theirs in zip(by_target, exported, strict=True):
+        if ours == theirs or (expected.may_be_text and str(ours) == theirs):
             continue
-        if tolerance == 0 or theirs is None or not math.isclose(ours, theirs, rel_tol=0, abs_tol=tolerance):
+        if expected.tolerance == 0 or isinstance(ours, str) or not _is_close(ours, theirs, expected.tolerance):
             return False
     return True
+
+
+def _is_close(number: float, exported: Any, tolerance: float) -> bool:
+    try:
+        return math.isclose(number, float(exported), rel_tol=0, abs_tol=tolerance)
+    except (TypeError, ValueError):  # it is NULL, or an action
+        return False
 
 
 def _prediction_text(by_target: Sequence[Any]) -> str:

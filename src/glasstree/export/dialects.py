@@ -121,6 +121,7 @@ class Dialect:
     threshold: Callable[[float], str] | None = None  # writes a plainer number, if that will do in a comparison
     # Gives {narrow} if the {column} holds float32, and otherwise {wide}. None if the database has no float32.
     threshold_by_width: str | None = None
+    float_as_text: str = "CAST({} AS TEXT)"
     without_nan: str = "{}"  # gives a column with NULL for NaN
     greatest: Callable[[list[str]], str] = lambda values: f"GREATEST({', '.join(values)})"
 
@@ -205,6 +206,7 @@ DIALECTS = {
         binary=Binary("CAST({} AS BINARY)", "X'{}'"),
         # A FLOAT is the only type whose text does not read back as the same number.
         threshold_by_width="IF(CAST({column} AS CHAR) = {column}, {wide}, {narrow})",
+        float_as_text="CAST({} AS CHAR)",
         duration_column=_MYSQL_SECONDS,
         optimization_fence=f"LIMIT {2**64 - 1}",
         bad_names="^$| $|[\x00\U00010000-\U0010ffff]",
@@ -215,6 +217,7 @@ DIALECTS = {
         exact_text="({} + N'|') COLLATE Latin1_General_BIN2",
         text_end="|",
         threshold_by_width="IIF(DATALENGTH({column} * 1.0) = 4, {narrow}, {wide})",  # an INT would take 4 bytes too
+        float_as_text="CONVERT(NVARCHAR(30), {}, 3)",  # without that style it would keep only six digits
         max_operands=65_535,
         true="1",
         false="0",
@@ -232,6 +235,7 @@ DIALECTS = {
         number_as_text="CAST({} AS STRING)",
         binary=Binary("CAST({} AS BYTES)", "FROM_HEX('{}')"),
         number=repr,
+        float_as_text="CAST({} AS STRING)",
         without_nan="IF(IS_NAN({0}), NULL, {0})",
         datetime="DATETIME '{}'",
         microseconds="INTERVAL {} MICROSECOND",
@@ -257,6 +261,7 @@ DIALECTS = {
         number_as_text="CAST({} AS STRING)",
         binary=Binary("CAST({} AS BINARY)", "X'{}'"),
         threshold_by_width="IF(typeof({column}) = 'float', {narrow}, {wide})",
+        float_as_text="CAST({} AS STRING)",
         without_nan="NULLIF({}, CAST('NaN' AS DOUBLE))",
         time="'{}'",
         microseconds="INTERVAL {} MICROSECOND",

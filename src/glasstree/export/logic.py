@@ -5,13 +5,14 @@ from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from glasstree.data.schema import Column, Kind, Level, Schema
 from glasstree.errors import InputError
 from glasstree.language import tr
 from glasstree.tree.conditions import Combination, tested_column
-from glasstree.tree.layout import LEVELS, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.tree.layout import INTERVALS, LEVELS, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tree import Tree
 
 MAX_CHARACTERS = 100_000_000
@@ -92,6 +93,14 @@ class Language(ABC):
         """The condition that the value is above the threshold or, if not `above`, at most the threshold."""
 
     @abstractmethod
+    def between(self, column: Column, lower: float, upper: float) -> str:
+        """The condition that the value is above `lower` and at most `upper`."""
+
+    @abstractmethod
+    def any_of(self, conditions: Sequence[str]) -> str:
+        """The condition that one or more of two or more conditions hold."""
+
+    @abstractmethod
     def is_known(self, column: Column) -> str: ...
 
     @abstractmethod
@@ -108,17 +117,21 @@ class Language(ABC):
         """The value of the first (condition, value) whose condition holds."""
 
     @abstractmethod
+    def comment(self, text: str) -> str:
+        """A comment on one line. Whatever the text holds, none of it becomes code."""
+
+    @abstractmethod
     def is_one(self, value: str) -> str:
         """A value that is 0 or 1, as a condition."""
 
 
 class _Test(NamedTuple):
-    """A node's own test or one of its surrogates, with the branches that the two sides of a threshold lead to."""
+    """A node's own test or one of its surrogates. A threshold is one cut, with an interval on either side of it."""
 
     record: Any
     column: Column
-    below: int
-    above: int
+    cuts: list[float]
+    branch_by_interval: Sequence[int]
     codes_by_branch: dict[int, Sequence[int]]  # for a column of categories, those that the test lists
 
 
@@ -166,7 +179,7 @@ class Routing:
         """(condition, child) for each answer of the node's test and surrogates. The first that holds decides."""
         answers = []
         for test in self._tests(node):
-            branches = {*test.codes_by_branch, test.below, test.above}
+            branches = {*test.codes_by_branch, *test.branch_by_interval}
             if test.record["kind"] == LEVELS and test.record["other"] != NO_ANSWER:
                 branches.add(int(test.record["other"]))
             for branch in sorted(branches):
@@ -194,34 +207,47 @@ class Routing:
                 "A node has too many surrogates to export. Fit with max_surrogates={limit}.", limit=_MAX_SURROGATES
             )
             raise InputError(message)
-        tests = [self._read_test(node, self._tree.nodes[node], below=0, above=1)]
+        tests = [self._read_test(node, self._tree.nodes[node])]
         for surrogate in surrogates:
-            tests.append(self._read_test(node, surrogate, int(surrogate["below"]), int(surrogate["above"])))
+            tests.append(self._read_test(node, surrogate, [int(surrogate["below"]), int(surrogate["above"])]))
         return tests
 
-    def _read_test(self, node: int, record: Any, below: int, above: int) -> _Test:
+    def _read_test(self, node: int, record: Any, branch_by_interval: Sequence[int] = ()) -> _Test:
+        """Unless `branch_by_interval` says otherwise, the intervals lead to the branches in order."""
         column = tested_column(self._tree, self._schema, record)
         codes_by_branch: dict[int, Any] = {}
-        if record["kind"] == LEVELS:
+        kind = int(record["kind"])
+        if kind == LEVELS:
             for code, branch in self._tree.table(record).tolist():
                 codes_by_branch.setdefault(branch, []).append(code)
-        elif column.kind is Kind.ORDERED:
+            return _Test(record, column, [], (), codes_by_branch)
+
+        cuts = self._cuts(record, kind)
+        branch_by_interval = branch_by_interval or range(len(cuts) + 1)
+        if column.kind is Kind.ORDERED:
             codes = self._ordered_codes[node].get(column.name, range(len(column.levels)))
-            codes_below, codes_above = _cut(codes, float(record["threshold"]))
-            codes_by_branch = {below: codes} if below == above else {below: codes_below, above: codes_above}
-        return _Test(record, column, below, above, codes_by_branch)
+            for branch, own_codes in zip(branch_by_interval, _cut(codes, cuts), strict=True):
+                codes_by_branch.setdefault(branch, []).extend(own_codes)
+        return _Test(record, column, cuts, branch_by_interval, codes_by_branch)
+
+    def _cuts(self, record: Any, kind: int) -> list[float]:
+        if kind == INTERVALS:
+            return list(self._tree.cuts_of(record).tolist())
+        return [float(record["threshold"])]
 
     @cached_property
     def _ordered_codes(self) -> list[dict[str, range]]:
         """By node and ordered column, the categories that the tests above let through. No other needs to be listed."""
         by_node: list[dict[str, range]] = [{}] * len(self._tree)
-        for node, (position, kind, threshold) in enumerate(self._tree.nodes[["column", "kind", "threshold"]].tolist()):
+        for node, (position, kind) in enumerate(self._tree.nodes[["column", "kind"]].tolist()):
             column = self._schema.columns[position]
             for child in self.children(node):
                 by_node[child] = by_node[node]
-            if kind == THRESHOLD and column.kind is Kind.ORDERED:
+            if kind in (THRESHOLD, INTERVALS) and column.kind is Kind.ORDERED:
                 codes = by_node[node].get(column.name, range(len(column.levels)))
-                for child, own_codes in zip(self.children(node), _cut(codes, threshold), strict=True):
+                # The empty range is for a branch of missing values, if there is one.
+                codes_by_branch = [*_cut(codes, self._cuts(self._tree.nodes[node], kind)), range(0)]
+                for child, own_codes in zip(self.children(node), codes_by_branch, strict=False):
                     by_node[child] = by_node[node] | {column.name: own_codes}
         return by_node
 
@@ -248,7 +274,7 @@ class Routing:
     def _answers_with(self, node: int, test: _Test, branches: frozenset[int], or_no_answer: bool = False) -> str:
         """The condition that one test answers with one of these branches."""
         if not test.column.kind.has_levels:
-            return self._threshold_condition(test, test.column, branches, or_no_answer)
+            return self._interval_condition(test, branches, or_no_answer)
         # A new category has no answer either, and cannot be listed. So the categories that go elsewhere are listed.
         named_branches = self._other_branches(node, branches) if or_no_answer else branches
         return self._category_condition(test, named_branches, negated=or_no_answer)
@@ -262,17 +288,45 @@ class Routing:
             return language.any_category_but(column, excluded, negated)
         return language.one_of(column, _levels_of(test, branches), negated)
 
-    def _threshold_condition(self, test: _Test, column: Column, branches: frozenset[int], or_no_answer: bool) -> str:
+    def _interval_condition(self, test: _Test, branches: frozenset[int], or_no_answer: bool) -> str:
+        """The condition that the row's value is in an interval that the test sends to one of these branches."""
         language = self._language
-        threshold = float(test.record["threshold"])
-        includes_below = test.below in branches
-        includes_above = test.above in branches
-        # No value is above infinity, so at that threshold all known values go the same way.
-        if includes_below != includes_above and threshold != math.inf:
-            return language.compare(column, threshold, above=includes_above, or_missing=or_no_answer)
-        if includes_below:
-            return language.true if or_no_answer else language.is_known(column)
-        return language.is_missing(column) if or_no_answer else language.false
+        ranges = _ranges_of(test, branches)
+        if len(ranges) == 1:
+            return self._range_condition(test.column, *ranges[0], or_missing=or_no_answer)
+        conditions = [self._range_condition(test.column, lower, upper, or_missing=False) for lower, upper in ranges]
+        if or_no_answer:
+            conditions.append(language.is_missing(test.column))
+        if len(conditions) > 1:
+            return language.any_of(conditions)
+        return conditions[0] if conditions else language.false
+
+    def _range_condition(self, column: Column, lower: float | None, upper: float | None, or_missing: bool) -> str:
+        language = self._language
+        if lower is not None and upper is not None:
+            condition = language.between(column, lower, upper)
+            return language.any_of([condition, language.is_missing(column)]) if or_missing else condition
+        if lower is not None:
+            return language.compare(column, lower, above=True, or_missing=or_missing)
+        if upper is not None:
+            return language.compare(column, upper, above=False, or_missing=or_missing)
+        return language.true if or_missing else language.is_known(column)
+
+
+def _ranges_of(test: _Test, branches: frozenset[int]) -> list[tuple[float | None, float | None]]:
+    """(lower, upper) for each run of neighbouring intervals that lead to these branches. An open end is None."""
+    ranges: list[tuple[float | None, float | None]] = []
+    lower = None
+    is_in_run = False
+    for branch, cut in zip(test.branch_by_interval, [*test.cuts, math.inf], strict=True):
+        upper = None if cut == math.inf else cut
+        if branch in branches:
+            ranges.append((ranges.pop()[0] if is_in_run else lower, upper))
+        if upper is None:  # no value is above infinity, even if the test has a branch for that
+            break
+        is_in_run = branch in branches
+        lower = upper
+    return ranges
 
 
 def _levels_of(test: _Test, branches: Iterable[int]) -> list[Level]:
@@ -280,10 +334,10 @@ def _levels_of(test: _Test, branches: Iterable[int]) -> list[Level]:
     return [test.column.levels[code] for code in sorted(codes)]
 
 
-def _cut(codes: range, threshold: float) -> tuple[range, range]:
-    """Those that are at most the threshold, and those above it."""
-    n_below = bisect_right(codes, threshold)
-    return codes[:n_below], codes[n_below:]
+def _cut(codes: range, cuts: Sequence[float]) -> list[range]:
+    """The codes in each interval: those that are at most the first cut, and so on to those above the last."""
+    bounds = [0, *(bisect_right(codes, cut) for cut in cuts), len(codes)]
+    return [codes[start:stop] for start, stop in pairwise(bounds)]
 
 
 def check_one_type(name: str, levels: Sequence[Level], form: str) -> None:

@@ -10,7 +10,7 @@ nests no deeper than log₂ of the number of leaves, however deep the tree is. A
     return "c"
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -18,8 +18,9 @@ from glasstree.tree.tree import Tree
 
 
 class Nesting:
-    def __init__(self, tree: Tree, results: Sequence[str]) -> None:
-        """`results` holds what each node gives as a leaf."""
+    def __init__(self, tree: Tree, results: Sequence[str], comments: Mapping[int, str] | None = None) -> None:
+        """`results` holds what each node gives as a leaf. A split with a comment is written even if it changes none."""
+        self.comments = comments or {}
         self._tree = tree
         # By node, how many blocks deep the code of its subtree goes.
         self.nested_blocks = [0] * len(tree)
@@ -30,7 +31,7 @@ class Nesting:
         for node in reversed(inner_nodes):
             *others, last = self.children(node)
             result = self.constant_results[last]
-            if any(self.constant_results[child] != result for child in others):
+            if node in self.comments or any(self.constant_results[child] != result for child in others):
                 result = None
             self.constant_results[node] = result
             if result is None:

@@ -6,7 +6,7 @@ float64, which `onnx_loop.py` builds.
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple, assert_never
 
 import numpy as np
@@ -15,21 +15,29 @@ from glasstree.data.precision import Ties
 from glasstree.data.schema import Column, Level, Schema
 from glasstree.data.spellings import other_spellings
 from glasstree.errors import InputError
+from glasstree.export.annotations import (
+    EDITED_HEADER,
+    has_actions,
+    is_edited,
+    leaf_decisions,
+    leaf_names,
+    node_predictions,
+)
 from glasstree.export.logic import check_one_type
 from glasstree.export.onnx_builder import DOUBLE, INT32, NOT_FOUND, STRING, GraphBuilder, declare, element_type_of
-from glasstree.export.onnx_loop import weighted_sums
+from glasstree.export.onnx_loop import run_states
 from glasstree.export.states import State, states_of
 from glasstree.language import tr
 from glasstree.tree.combiners import Combiner, Mean, Vote
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
-from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import as_classification
 from glasstree.tree.ties import ties_of
 
 _MAX_NUMBERS = 200_000_000  # an ONNX file holds at most 2 GB
 _NUMBERS_PER_STATE = 8  # beside its terms and values
 _NUMBERS_PER_TERM = 3
+_NO_TEXT = ""  # ONNX has no missing value for text, and no name or action is empty
 _INVALID_CHARACTER = re.compile("[\x00\ud800-\udfff]")
 
 
@@ -45,10 +53,14 @@ def onnx_model(model: Model, title: str) -> Any:
     ties = ties_of(model, {})
     if ties:
         table = _move_ties_to_thresholds(graph, table, ties, n_columns)
-    sums = weighted_sums(graph, table, states, n_columns, n_values)
+    find_leaves = model.has_names or model.has_decisions
+    sums, leaves = run_states(graph, table, states, n_columns, n_values, find_leaves)
     values = _combine(graph, model.combiner, sums)
-    outputs = _declare_outputs(graph, model, values)
-    return graph.as_model(title, inputs, outputs)
+    outputs = _declare_outputs(graph, model, values, leaves)
+    exported = graph.as_model(title, inputs, outputs)
+    if is_edited(model):
+        exported.doc_string = EDITED_HEADER
+    return exported
 
 
 def _check_names_and_categories(model: Model) -> None:
@@ -56,6 +68,9 @@ def _check_names_and_categories(model: Model) -> None:
         _check_column(column.name, column.levels)
     for target in model.task.targets:
         _check_column(target.name, target.classes)
+    for text in [*leaf_names(model).values(), *leaf_decisions(model).values()]:
+        if isinstance(text, str) and not _fits_onnx(text):
+            raise InputError(tr("ONNX cannot hold {text!r}. Give that leaf another name or decision.", text=text))
     if "" in model.schema.names:
         raise InputError(tr("An input in ONNX needs a name, and one column has none. Rename it and fit again."))
 
@@ -161,27 +176,70 @@ class _Output(NamedTuple):
     shape: tuple[str | int, ...] = ("rows",)
 
 
-def _declare_outputs(graph: GraphBuilder, model: Model, values: str) -> list[Any]:
+def _declare_outputs(graph: GraphBuilder, model: Model, values: str, leaves: str | None) -> list[Any]:
+    """`leaves` is given if the model has names or decisions."""
     task = model.task
     outputs_of_target = _OUTPUTS_BY_TASK[task.name]
     declared = []
+
+    def add(output: _Output, suffix: str) -> None:
+        name = output.name + suffix
+        while name in model.schema.names:
+            name += "_"
+        graph.op("Identity", output.value, output=name)
+        declared.append(declare(name, output.element_type, output.shape))
+
     for position, target in enumerate(task.targets):
         suffix = f"_{target.name}" if len(task.targets) > 1 else ""
-        for output in outputs_of_target(graph, task, position, values):
-            name = output.name + suffix
-            while name in model.schema.names:
-                name += "_"
-            graph.op("Identity", output.value, output=name)
-            declared.append(declare(name, output.element_type, output.shape))
+        for output in outputs_of_target(graph, model, position, values, leaves):
+            add(output, suffix)
+    if model.has_names:
+        names = _by_node(model, leaf_names(model), _NO_TEXT, object)
+        add(_Output("leaf_name", graph.op("Gather", names, leaves), STRING), suffix="")
     return declared
 
 
-def _regression_outputs(graph: GraphBuilder, task: Task, position: int, values: str) -> list[_Output]:
-    return [_Output("prediction", graph.op("Gather", values, position, axis=1), DOUBLE)]
+def _by_node(model: Model, by_leaf: Mapping[int, Any], default: Any, dtype: Any) -> Any:
+    return np.array([by_leaf.get(node, default) for node in range(len(model.tree))], dtype)
 
 
-def _classification_outputs(graph: GraphBuilder, task: Task, position: int, values: str) -> list[_Output]:
+def _unless_set(
+    graph: GraphBuilder, model: Model, leaves: str | None, by_leaf: Mapping[int, Any], dtype: Any, otherwise: Any
+) -> Any:
+    """For each row, what is set for its leaf, or else its entry of `otherwise`."""
+    if not by_leaf:
+        return otherwise
+    is_set = graph.op("Gather", _by_node(model, dict.fromkeys(by_leaf, True), False, bool), leaves)
+    table = _by_node(model, by_leaf, _NO_TEXT if dtype is object else 0, dtype)
+    return graph.op("Where", is_set, graph.op("Gather", table, leaves), otherwise)
+
+
+def _decision_texts(model: Model) -> dict[int, str]:
+    return {leaf: str(decision) for leaf, decision in leaf_decisions(model).items()}
+
+
+def _regression_outputs(
+    graph: GraphBuilder, model: Model, position: int, values: str, leaves: str | None
+) -> list[_Output]:
+    prediction = graph.op("Gather", values, position, axis=1)
+    if not model.has_decisions:
+        return [_Output("prediction", prediction, DOUBLE)]
+
+    prediction = _unless_set(graph, model, leaves, model.overrides, float, otherwise=prediction)
+    decision = _Output("decision", prediction, DOUBLE)
+    if has_actions(model):
+        # ONNX cannot write a number as text exactly, so only those that are known beforehand are given.
+        known = {} if model.tree.shares_rows else dict(enumerate(map(str, node_predictions(model, position))))
+        texts = _by_node(model, known | _decision_texts(model), _NO_TEXT, object)
+        decision = _Output("decision", graph.op("Gather", texts, leaves), STRING)
+    return [_Output("prediction", prediction, DOUBLE), decision]
+
+
+def _classification_outputs(
+    graph: GraphBuilder, model: Model, position: int, values: str, leaves: str | None
+) -> list[_Output]:
     """The class is chosen as in `Classification.decide`: the first by priority that is tied with the best."""
+    task = model.task
     target = task.targets[position]
     priority = list(task.priorities[position])
     n_classes = len(priority)
@@ -195,13 +253,21 @@ def _classification_outputs(graph: GraphBuilder, task: Task, position: int, valu
     tied_from = graph.op("Sub", graph.op("ReduceMax", by_priority, [1]), TIE)
     is_best = graph.op("GreaterOrEqual", by_priority, tied_from)
     first_best = graph.op("ArgMax", graph.op("Cast", is_best, to=INT32), axis=1, keepdims=0)
+    if model.has_decisions:
+        ranks = {leaf: priority.index(int(code)) for leaf, code in model.overrides.items()}
+        first_best = _unless_set(graph, model, leaves, ranks, np.int64, otherwise=first_best)
 
     labels = target.labels if isinstance(target.classes[0], str) else np.array(target.classes)
-    prediction = graph.op("Gather", labels[priority], first_best)
-    return [
-        _Output("prediction", prediction, element_type_of(labels.dtype)),
-        _Output("probabilities", probabilities, DOUBLE, shape=("rows", n_classes)),
-    ]
+    prediction = _Output("prediction", graph.op("Gather", labels[priority], first_best), element_type_of(labels.dtype))
+    outputs = [prediction, _Output("probabilities", probabilities, DOUBLE, shape=("rows", n_classes))]
+    if has_actions(model):
+        label_texts = np.array([str(label) for label in target.classes], object)
+        as_text = graph.op("Gather", label_texts[priority], first_best)
+        decision = _unless_set(graph, model, leaves, _decision_texts(model), object, otherwise=as_text)
+        outputs.append(_Output("decision", decision, STRING))
+    elif model.has_decisions:
+        outputs.append(prediction._replace(name="decision"))
+    return outputs
 
 
 _OUTPUTS_BY_TASK = {"classification": _classification_outputs, "regression": _regression_outputs}

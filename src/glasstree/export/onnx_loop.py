@@ -8,23 +8,28 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from glasstree.export.onnx_builder import BOOL, DOUBLE, INT64, GraphBuilder, declare
-from glasstree.export.states import NO_STATE, NextStates, State
-from glasstree.tree.layout import BY_VALUE
+from glasstree.export.states import NO_STATE, ROOT_OF_ONLY_TREE, NextStates, State
+from glasstree.tree.layout import BY_VALUE, TIE
 
 _N_ANSWERS = len(NextStates._fields)
 _NO_ANSWER = NextStates._fields.index("no_answer")
 
 
 class _Pieces(NamedTuple):
-    """The names of three vectors, which have an entry for each piece of a row that has not yet reached a leaf."""
+    """The names of three vectors, which have an entry for each of some pieces of rows."""
 
     row: str
     state: str
     share: str
 
 
-def weighted_sums(graph: GraphBuilder, table: str, states: list[State], n_columns: int, n_values: int) -> str:
-    """(rows, values): the sum of the values of each row's leaves, each times its share and its tree's weight."""
+def run_states(
+    graph: GraphBuilder, table: str, states: list[State], n_columns: int, n_values: int, find_leaves: bool
+) -> tuple[str, str | None]:
+    """The sums by row and, with `find_leaves`, each row's leaf of the only tree, as `apply` gives it.
+
+    The sums are (rows, values): of the values of each row's leaves, each times its share and its tree's weight.
+    """
     n_rows = graph.op("Shape", table, end=1)
     # The table gets a last column of zeros, for a state to read where it has fewer terms than others.
     padded_table = graph.op("Pad", table, [0, 0, 0, 1])
@@ -37,14 +42,32 @@ def weighted_sums(graph: GraphBuilder, table: str, states: list[State], n_column
     )
     shape_of_sums = graph.op("Concat", n_rows, [n_values], axis=0)
     zero_sums = graph.op("Expand", 0.0, shape_of_sums)
-    body = _LoopBody(graph.subgraph(), flat_table, states, n_columns).build(n_values)
+    body = _LoopBody(graph.subgraph(), flat_table, states, n_columns).build(n_values, keeps_finished=find_leaves)
 
     final_pieces = [graph.new_name() for _ in pieces]
     final_sums = graph.new_name()
     has_rows = graph.op("Greater", graph.op("Squeeze", n_rows), 0)
     no_limit = ""  # on the number of iterations
-    graph.add_node("Loop", [no_limit, has_rows, *pieces, zero_sums], [*final_pieces, final_sums], body=body)
-    return final_sums
+    inputs = [no_limit, has_rows, *pieces, zero_sums]
+    outputs = [*final_pieces, final_sums]
+    if not find_leaves:
+        graph.add_node("Loop", inputs, outputs, body=body)
+        return final_sums, None
+
+    no_pieces = [np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)]
+    finished = _new_pieces(graph)
+    graph.add_node("Loop", [*inputs, *no_pieces], [*outputs, *finished], body=body)
+    return final_sums, _main_leaves(graph, finished, n_rows, len(states))
+
+
+def _main_leaves(graph: GraphBuilder, finished: _Pieces, n_rows: str, n_states: int) -> str:
+    """For each row, the first of the leaves that have the largest share of it."""
+    op = graph.op
+    largest = op("ScatterElements", op("Expand", 0.0, n_rows), finished.row, finished.share, reduction="max")
+    tied_from = op("Mul", op("Gather", largest, finished.row), 1 - TIE)
+    contenders = op("Where", op("GreaterOrEqual", finished.share, tied_from), finished.state, n_states)
+    first = op("ScatterElements", op("Expand", n_states, n_rows), finished.row, contenders, reduction="min")
+    return op("Sub", first, ROOT_OF_ONLY_TREE)
 
 
 class _LoopBody:
@@ -56,19 +79,24 @@ class _LoopBody:
         self._states = states
         self._n_columns = n_columns
 
-    def build(self, n_values: int) -> Any:
+    def build(self, n_values: int, keeps_finished: bool) -> Any:
+        """With `keeps_finished`, the loop also gathers all the pieces that reach a leaf."""
         graph = self._graph
         iteration = graph.new_name()
         had_pieces = graph.new_name()
-        pieces = _Pieces(row=graph.new_name(), state=graph.new_name(), share=graph.new_name())
+        pieces = _new_pieces(graph)
         sums = graph.new_name()
 
         moved = self._move(pieces)
-        remaining, new_sums = self._add_up_leaves(moved, sums)
+        remaining, finished, new_sums = self._add_up_leaves(moved, sums)
         has_pieces = graph.op("Greater", graph.op("Size", remaining.row), 0)
 
         inputs = [declare(iteration, INT64, []), *_declare_loop_variables(had_pieces, pieces, sums, n_values)]
         outputs = _declare_loop_variables(has_pieces, remaining, new_sums, n_values)
+        if keeps_finished:
+            earlier = _new_pieces(graph)
+            inputs += _declare_pieces(earlier)
+            outputs += _declare_pieces(self._joined(earlier, finished))
         return graph.as_subgraph("step", inputs, outputs)
 
     def _move(self, pieces: _Pieces) -> _Pieces:
@@ -83,10 +111,14 @@ class _LoopBody:
         copy_to = op("Gather", [state.copy_to for state in self._states], pieces.state)
         leaves_copy = op("Greater", copy_to, NO_STATE)
         copies = self._select(pieces._replace(state=copy_to), leaves_copy)
+        return self._joined(moved, copies)
+
+    def _joined(self, first: _Pieces, second: _Pieces) -> _Pieces:
+        op = self._graph.op
         return _Pieces(
-            row=op("Concat", moved.row, copies.row, axis=0),
-            state=op("Concat", moved.state, copies.state, axis=0),
-            share=op("Concat", moved.share, copies.share, axis=0),
+            row=op("Concat", first.row, second.row, axis=0),
+            state=op("Concat", first.state, second.state, axis=0),
+            share=op("Concat", first.share, second.share, axis=0),
         )
 
     def _next_states(self, pieces: _Pieces) -> str:
@@ -153,8 +185,8 @@ class _LoopBody:
             value = op("Mul", op("Gather", coefficients, pieces.state), value)
         return value
 
-    def _add_up_leaves(self, pieces: _Pieces, sums: str) -> tuple[_Pieces, str]:
-        """Add the pieces that are in a leaf to the sums of their rows. Returns the other pieces, and the new sums."""
+    def _add_up_leaves(self, pieces: _Pieces, sums: str) -> tuple[_Pieces, _Pieces, str]:
+        """Add the pieces that are in a leaf to the sums of their rows. Returns the others, those, and the new sums."""
         op = self._graph.op
         is_leaf = np.array([state.values is not None for state in self._states])
         is_finished = op("Gather", is_leaf, pieces.state)
@@ -168,7 +200,7 @@ class _LoopBody:
 
         remaining = self._select(pieces, op("Not", is_finished))
         new_sums = op("ScatterElements", sums, row_of_amount, amounts, axis=0, reduction="add")
-        return remaining, new_sums
+        return remaining, finished, new_sums
 
     def _select(self, pieces: _Pieces, mask: str) -> _Pieces:
         op = self._graph.op
@@ -182,10 +214,16 @@ class _LoopBody:
 
 def _declare_loop_variables(has_pieces: str, pieces: _Pieces, sums: str, n_values: int) -> list[Any]:
     """What one iteration hands to the next."""
+    return [declare(has_pieces, BOOL, []), *_declare_pieces(pieces), declare(sums, DOUBLE, [None, n_values])]
+
+
+def _declare_pieces(pieces: _Pieces) -> list[Any]:
     return [
-        declare(has_pieces, BOOL, []),
         declare(pieces.row, INT64, [None]),
         declare(pieces.state, INT64, [None]),
         declare(pieces.share, DOUBLE, [None]),
-        declare(sums, DOUBLE, [None, n_values]),
     ]
+
+
+def _new_pieces(graph: GraphBuilder) -> _Pieces:
+    return _Pieces(row=graph.new_name(), state=graph.new_name(), share=graph.new_name())

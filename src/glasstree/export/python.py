@@ -14,11 +14,20 @@ from glasstree.data.precision import NARROW_TYPES, as_printed
 from glasstree.data.schema import Column, Kind, Level
 from glasstree.data.spellings import are_numbers, other_spellings
 from glasstree.data.values import decode_value
+from glasstree.export.annotations import (
+    EDITED_HEADER,
+    is_edited,
+    leaf_decisions,
+    leaf_names,
+    leaf_overrides,
+    node_comments,
+)
 from glasstree.export.logic import Language, Routing, is_time
 from glasstree.export.nesting import Nesting
 from glasstree.language import ENGLISH, using_language
 from glasstree.render.figures import count_text
 from glasstree.render.pages import filled
+from glasstree.text import printable
 from glasstree.tree.combiners import Combiner, Mean, Vote
 from glasstree.tree.layout import SHARED, TIE
 from glasstree.tree.model import Model
@@ -53,6 +62,10 @@ def python_text(model: Model, title: str) -> str:
         n_values=model.trees[0].values.shape[1],
         weights=model.combiner.weights.tolist(),
         tie=TIE,
+        header=EDITED_HEADER if is_edited(model) else None,
+        leaf_names=leaf_names(model),
+        decisions=leaf_decisions(model),
+        overrides=leaf_overrides(model),
         **_combiner_variables(model.combiner),
         **_task_variables(model.task),
     )
@@ -118,7 +131,10 @@ def _printed_thresholds(model: Model, columns: Mapping[str, Column]) -> dict[str
 
 
 class _Python(Language):
-    """A user's text gets into the code only through `repr`. A missing value is NaN, for which no comparison holds."""
+    """A user's text gets into the code only through `repr` or `comment`.
+
+    A missing value is NaN, for which no comparison holds.
+    """
 
     true = "True"
     false = "False"
@@ -137,6 +153,12 @@ class _Python(Language):
         operator = ">" if above else "<="
         comparison = f"{self.value(column)} {operator} {self._threshold(column, threshold)}"
         return f"({comparison} or {self.is_missing(column)})" if or_missing else comparison
+
+    def between(self, column: Column, lower: float, upper: float) -> str:
+        return f"{self._threshold(column, lower)} < {self.value(column)} <= {self._threshold(column, upper)}"
+
+    def any_of(self, conditions: Sequence[str]) -> str:
+        return "(" + " or ".join(conditions) + ")"
 
     def is_known(self, column: Column) -> str:
         return f"not {self.is_missing(column)}"
@@ -168,6 +190,9 @@ class _Python(Language):
         alternatives.append(otherwise)
         return "(" + " else ".join(alternatives) + ")"
 
+    def comment(self, text: str) -> str:
+        return f"# {printable(text)}"
+
     def is_one(self, value: str) -> str:
         return value
 
@@ -197,7 +222,8 @@ class _TreeFunction:
         self._shares_rows = shares_rows
         self._routing = Routing(tree, model.schema, language)
         self._nesting = Nesting(tree, [str(node) for node in range(len(tree))])
-        self._decisions = model.task.decide(tree.values)
+        self._decisions = model.decisions if model.has_decisions else model.task.decide(tree.values)
+        self._comments = node_comments(model)
 
     def body(self) -> str:
         write_lines = self._lines_with_shares if self._shares_rows else self._lines
@@ -207,12 +233,14 @@ class _TreeFunction:
         indent = _INDENT * depth
         while not self._tree.is_leaf[node]:
             *others, last = self._nesting.children(node)
+            yield from self._comment_lines(node, depth)
             yield from self._lines_choosing_child(node, depth)
             for child in others:
                 yield f"{indent}if {self._takes(node, child, depth)}:"
                 yield from self._lines(child, depth + 1)
             node = last
-        yield f"{indent}return {node}  # {self._comment(node)}"
+        yield from self._comment_lines(node, depth)
+        yield f"{indent}return {node}  # {self._leaf_summary(node)}"
 
     def _lines_with_shares(self, node: int, depth: int) -> Iterator[str]:
         """Each depth of block has a variable for the share of the row that has come so far."""
@@ -221,6 +249,7 @@ class _TreeFunction:
         child_share = f"share{depth + 1}"
         while not self._tree.is_leaf[node]:
             *others, last = self._nesting.children(node)
+            yield from self._comment_lines(node, depth)
             yield from self._lines_choosing_child(node, depth)
             for child in others:
                 yield f"{indent}{child_share} = {share} * {self._factor(node, child, depth)}"
@@ -228,7 +257,12 @@ class _TreeFunction:
                 yield from self._lines_with_shares(child, depth + 1)
             yield f"{indent}{share} *= {self._factor(node, last, depth)}"
             node = last
-        yield f"{indent}yield {node}, {share}  # {self._comment(node)}"
+        yield from self._comment_lines(node, depth)
+        yield f"{indent}yield {node}, {share}  # {self._leaf_summary(node)}"
+
+    def _comment_lines(self, node: int, depth: int) -> Iterator[str]:
+        if node in self._comments:
+            yield _INDENT * depth + self._language.comment(self._comments[node])
 
     def _has_child_variable(self, node: int) -> bool:
         """Whether to work out a node's child once, since a condition for each would name all the other categories."""
@@ -265,7 +299,7 @@ class _TreeFunction:
             goes_elsewhere = routing.takes_any(node, set(routing.children(node)) - {child})
         return language.first_match([*cases, (goes_elsewhere, "0")], language.number(share))
 
-    def _comment(self, leaf: int) -> str:
+    def _leaf_summary(self, leaf: int) -> str:
         if self._model.is_rule_set and not self._tree.values[leaf].any():
             return "no vote"
         prediction = decision_of(self._model.task, self._decisions[leaf])

@@ -1,4 +1,8 @@
-"""Running an export on some rows, as its user would. Each function returns, by row, a prediction for each target."""
+"""Running an export on some rows, as its user would.
+
+Each function returns, by row, a prediction for each target, then the leaf's name if the model has names, and then a
+decision for each target if it has decisions.
+"""
 
 import datetime as dt
 import sqlite3
@@ -22,7 +26,7 @@ _SHARE_OF_CHECK = 0.4  # of its time
 
 
 @progress.step(share=_SHARE_OF_CHECK)
-def run_sqlite(query: str, table: str, names: list[str], rows: Rows, n_targets: int) -> list[tuple[Any, ...]]:
+def run_sqlite(query: str, table: str, names: list[str], rows: Rows, n_outputs: int) -> list[tuple[Any, ...]]:
     quote = DIALECTS["sqlite"].name
     column_list = ", ".join(quote(name) for name in names)
     placeholders = ", ".join("?" for _ in names)
@@ -32,7 +36,7 @@ def run_sqlite(query: str, table: str, names: list[str], rows: Rows, n_targets: 
             sqlite_rows = progress.reporting(map(_sqlite_row, rows), _ACTIVITY, len(rows))
             database.executemany(f"INSERT INTO {quote(table)} VALUES ({placeholders})", sqlite_rows)
         with progress.step(share=1 / 2):
-            return [row[:n_targets] for row in progress.reporting(database.execute(query), _ACTIVITY, len(rows))]
+            return [row[:n_outputs] for row in progress.reporting(database.execute(query), _ACTIVITY, len(rows))]
 
 
 def run_sqlite_expression(expression: str, names: list[str], rows: Rows) -> list[tuple[Any, ...]]:
@@ -62,11 +66,21 @@ def _sqlite_value(value: Any) -> Any:
 def run_python(source: str, names: list[str], rows: Rows, n_targets: int) -> list[tuple[Any, ...]]:
     module: dict[str, Any] = {}
     exec(compile(source, "<export>", "exec"), module)
-    predictions = []
-    for row in progress.reporting(rows, _ACTIVITY, len(rows)):
-        prediction = module["predict"](dict(zip(names, row, strict=True)))
-        predictions.append(prediction if n_targets > 1 else (prediction,))
-    return predictions
+    answers = []
+    for values in progress.reporting(rows, _ACTIVITY, len(rows)):
+        row = dict(zip(names, values, strict=True))
+        answer = _by_target(module["predict"](row), n_targets)
+        if "leaf_name" in module:
+            answer += (module["leaf_name"](row),)
+        if "predict_decision" in module:
+            answer += _by_target(module["predict_decision"](row), n_targets)
+        answers.append(answer)
+    return answers
+
+
+def _by_target(answer: Any, n_targets: int) -> tuple[Any, ...]:
+    """An action holds for all the targets."""
+    return answer if isinstance(answer, tuple) else (answer,) * n_targets
 
 
 def run_onnx(content: bytes, schema: Schema, rows: Rows, X: Array) -> list[tuple[Any, ...]]:
@@ -86,9 +100,18 @@ def run_onnx(content: bytes, schema: Schema, rows: Rows, X: Array) -> list[tuple
                 values = _onnx_categories(categories, column, as_text=declared.type == "tensor(string)")
             inputs[column.name] = np.ascontiguousarray(values[:, None])
 
-    output_names = [output.name for output in session.get_outputs() if output.name.startswith("prediction")]
-    by_target = [output.tolist() for output in session.run(output_names, inputs)]
-    return list(zip(*by_target, strict=True))
+    def outputs(prefix: str) -> list[list[Any]]:
+        names = [output.name for output in session.get_outputs() if output.name.startswith(prefix)]
+        return [results[name].tolist() for name in names]
+
+    results = dict(zip((output.name for output in session.get_outputs()), session.run(None, inputs), strict=True))
+    predictions = outputs("prediction")
+    # Empty text stands for no name, and for a decision that is the prediction.
+    leaf_names = [[name or None for name in column] for column in outputs("leaf_name")]
+    decisions = []
+    for decided, predicted in zip(outputs("decision"), predictions, strict=False):
+        decisions.append([other if own == "" else own for own, other in zip(decided, predicted, strict=True)])
+    return list(zip(*predictions, *leaf_names, *decisions, strict=True))
 
 
 def _onnx_categories(categories: list[Any], column: Column, as_text: bool) -> Array:

@@ -12,6 +12,7 @@ from typing import Any
 
 from glasstree.data.schema import Schema, column_position
 from glasstree.errors import DataWarning, InputError, listed, warn
+from glasstree.export.annotations import EDITED_HEADER, is_edited, placed_comments
 from glasstree.export.sql_language import SQL, restore_line_breaks
 from glasstree.export.sql_levels import spelling_warning
 from glasstree.export.sql_outputs import output_columns, single_expression
@@ -21,9 +22,10 @@ from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
 
 _OPERAND = re.compile(  # as SQL Server writes them
-    r"\[(?:[^]]|]])*]"  # a name
+    r"/\*.*?\*/"  # a comment, which is matched only to be passed over
+    r"|(\[(?:[^]]|]])*]"  # a name
     r"|'(?:[^']|'')*'"  # a text
-    r"|\b\d[\d.]*(?:e[-+]?\d+)?"  # a number
+    r"|\b\d[\d.]*(?:e[-+]?\d+)?)"  # a number
 )
 
 
@@ -39,6 +41,18 @@ class SQLOptions:
     expression: bool = False
     uppercase: bool = False
     event: Any = None
+    leaf_name: bool = False
+    decision: bool = False
+
+    @property
+    def asked_columns(self) -> list[str]:
+        """Those that were asked for beside the prediction or, in an expression, in its place."""
+        flags = {"probability": self.proba, "leaf": self.leaf, "leaf_name": self.leaf_name, "decision": self.decision}
+        return [column for column, is_asked in flags.items() if is_asked]
+
+    @property
+    def expression_column(self) -> str:
+        return self.asked_columns[0] if self.asked_columns else "prediction"
 
 
 def sql_text(model: Model, options: SQLOptions) -> str:
@@ -49,12 +63,13 @@ def sql_text(model: Model, options: SQLOptions) -> str:
     query = Query(sql, model.schema.names, is_expression=options.expression, uppercase=options.uppercase)
     if options.expression:
         class_code = probability_class(model.task, options.event) if options.proba else None
-        text = single_expression(model, query, class_code=class_code, leaf=options.leaf)
+        text = single_expression(model, query, options.expression_column, class_code)
         expressions = [text]
     else:
-        outputs = output_columns(model, query, proba=options.proba, leaf=options.leaf)
+        outputs = output_columns(model, query, proba=options.proba, leaf=options.leaf, decision=options.decision)
         text = query.select(outputs, options.table)
-        expressions = [*outputs.values(), *query.subquery_columns.values()]
+        expressions = [expression for columns in [outputs, *query.subqueries] for expression in columns.values()]
+    text = "\n".join([*_header(model, sql), text])
 
     _check_names_are_distinct(sql, model.schema)
     _check_length(sql, text)
@@ -64,6 +79,14 @@ def sql_text(model: Model, options: SQLOptions) -> str:
         if message is not None:
             warn(message, DataWarning)
     return restore_line_breaks(text)
+
+
+def _header(model: Model, sql: SQL) -> list[str]:
+    """The lines above an edited tree. One that shares rows is written as a sum, so its nodes' comments go here."""
+    if not is_edited(model):
+        return []
+    comments = placed_comments(model) if model.tree.shares_rows else []
+    return [sql.within_size_limit(sql.comment(text)) for text in [EDITED_HEADER, *comments]]
 
 
 def probability_class(task: Task, event: Any) -> int:
@@ -88,6 +111,8 @@ def _check_options(model: Model, options: SQLOptions) -> None:
         raise InputError(tr("proba is for classification, and this model predicts a number. Leave it out."))
     if options.leaf and len(model.trees) > 1:
         raise InputError(tr("leaf is for a single tree, and this model has several. Leave it out."))
+    if options.leaf_name and not model.has_names:
+        raise InputError(tr("No leaf of this model has a name. Leave out leaf_name."))
     if options.event is not None and not (options.expression and options.proba):
         message = tr(
             "event names the class whose probability an expression gives. Add expression and proba, or leave it out."
@@ -101,7 +126,13 @@ def _check_options(model: Model, options: SQLOptions) -> None:
             "SELECT with both."
         )
         raise InputError(message)
-    if len(model.task.targets) > 1 and not options.leaf:
+    if len(options.asked_columns) > 1:
+        message = tr(
+            "An expression gives only one of proba, leaf, leaf_name and decision. Write one for each, or leave out "
+            "expression for a SELECT with them all."
+        )
+        raise InputError(message)
+    if len(model.task.targets) > 1 and not (options.leaf or options.leaf_name):
         message = tr(
             "An expression gives one value, and this model has several targets. Leave out expression, for a SELECT."
         )
@@ -157,7 +188,7 @@ def _check_operands(sql: SQL, expressions: Iterable[str]) -> None:
     for expression in expressions:
         if len(expression) <= limit:  # an operand takes at least one character, so they need not be counted
             continue
-        n_operands = len(_OPERAND.findall(expression))
+        n_operands = sum(map(bool, _OPERAND.findall(expression)))
         if n_operands > limit:
             message = tr(
                 "The query has {n_operands:,} names and constants in one expression, and {dialect} takes {limit:,}. "

@@ -3,7 +3,7 @@
 import math
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from glasstree.export.dialects import DIALECTS, dialect_named
 from glasstree.export.logic import Language, is_time
 from glasstree.export.sql_levels import CategoryComparison, category_comparison
 from glasstree.language import tr
+from glasstree.text import printable
 from glasstree.tree.model import Model
 from glasstree.tree.ties import named_ties
 
@@ -27,6 +28,12 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")  # Python's text may hold one, b
 # While a query is being written, this stands for a line break in a name, so that indenting cannot change the name.
 # No dialect allows it in a name.
 _HIDDEN_LINE_BREAK = "\x00"
+# The gap in a pair of characters that would end a comment or open one within it. Spark and SQL Server's client fill in
+# ${…} and $(…) even in a comment, and $$ would end the body of a function.
+_INSIDE_COMMENT_MARK = re.compile(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\$)(?=[{($])")
+_BACKSLASH_LOOKALIKE = "\u29f5"  # MySQL's client may take a backslash for the start of a command, even in a comment
+# By kind of column, the last value that a literal can spell: 23:59:59.999999 and 9999-12-31.
+_LAST_TIMES = {Kind.TIME: 86_399_999_999, Kind.DATE: 2_932_896}
 
 
 def indented(text: str) -> str:
@@ -87,6 +94,12 @@ class SQL(Language):
             raise InputError(message)
         return self.dialect.text(level + text_end)
 
+    def comment(self, text: str) -> str:
+        """It is closed, so that the query still works if its lines are joined."""
+        one_line = printable(" ".join(text.split()))
+        harmless = _INSIDE_COMMENT_MARK.sub(" ", one_line).replace("\\", _BACKSLASH_LOOKALIKE)
+        return f"/* {harmless} */"
+
     # Expressions.
 
     def first_match(self, cases: Sequence[tuple[str, str]], otherwise: str) -> str:
@@ -98,6 +111,13 @@ class SQL(Language):
         if len(cases) > 1:
             return indented("\n".join(parts)) + "\nEND"
         return " ".join(parts) + " END"
+
+    def look_up(self, key: str, values: Mapping[int, str], otherwise: str) -> str:
+        """The value for a key, which is written only once."""
+        parts = [f"CASE {key}"]
+        parts += [f"WHEN {number} THEN {value}" for number, value in values.items()]
+        parts.append(f"ELSE {otherwise}")
+        return indented("\n".join(parts)) + "\nEND"
 
     def is_one(self, value: str) -> str:
         return f"{value} = 1"
@@ -125,6 +145,16 @@ class SQL(Language):
 
     # Conditions.
 
+    def any_of(self, conditions: Sequence[str]) -> str:
+        while len(conditions) > 1:
+            conditions = [f"({' OR '.join(group)})" for group in _groups(conditions)]
+        return conditions[0]
+
+    def between(self, column: Column, lower: float, upper: float) -> str:
+        is_above = self.compare(column, lower, above=True, or_missing=False)
+        is_at_most = self.compare(column, upper, above=False, or_missing=False)
+        return f"{is_above} AND {is_at_most}"
+
     def is_known(self, column: Column) -> str:
         return f"{self._value_without_nan(column)} IS NOT NULL"
 
@@ -139,7 +169,9 @@ class SQL(Language):
         return f"({not_among} OR {self.value(column)} IS NULL)"
 
     def compare(self, column: Column, threshold: float, *, above: bool, or_missing: bool) -> str:
-        if is_time(column):
+        if threshold == _LAST_TIMES.get(column.kind):
+            comparison = self.false if above else self.is_known(column)
+        elif is_time(column):
             # An encoded time stands for a whole day or microsecond, so the limit is where the next one begins.
             operator = ">=" if above else "<"
             comparison = f"{self._time_value(column)} {operator} {self._time_literal(column, threshold + 1)}"

@@ -1,43 +1,74 @@
-"""The columns that a query adds to its table: the prediction, the probabilities and the leaf."""
+"""The columns that a query adds to its table: the prediction, the probabilities, the leaf and the decision."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 
 import numpy as np
 
 from glasstree.arrays import Array
+from glasstree.data.schema import Level
+from glasstree.export.annotations import (
+    has_actions,
+    leaf_decisions,
+    leaf_names,
+    leaf_overrides,
+    node_comments,
+    node_predictions,
+)
 from glasstree.export.logic import check_one_type
-from glasstree.export.sql_combiners import ClassSQL, CombinerSQL, combiner_sql
+from glasstree.export.sql_combiners import ClassScores, ClassSQL, CombinerSQL, combiner_sql
 from glasstree.export.sql_language import indented
 from glasstree.export.sql_query import Query
 from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification
 
+_NO_NAME = "NULL"
 
-def output_columns(model: Model, query: Query, *, proba: bool, leaf: bool) -> dict[str, str]:
+
+def output_columns(model: Model, query: Query, *, proba: bool, leaf: bool, decision: bool) -> dict[str, str]:
     """Their expressions, by name."""
     targets = model.task.targets
     combiner = combiner_sql(model, query)
-    target_columns = _COLUMNS_BY_TASK[model.task.name](model, query, combiner)
+    main_leaf = _MainLeaf(model, query, combiner)
     suffixes = [""] if len(targets) == 1 else query.suffixes([target.name for target in targets])
+    columns_by_target = [
+        _COLUMNS_BY_TASK[model.task.name](model, query, combiner, main_leaf, position, suffix, proba)
+        for position, suffix in enumerate(suffixes)
+    ]
 
     outputs: dict[str, str] = {}
-    for position, suffix in enumerate(suffixes):
-        outputs |= target_columns.of_target(position, suffix, proba)
-    if leaf:
-        expression = _main_leaf(model, query, combiner)
+    for suffix, columns in zip(suffixes, columns_by_target, strict=True):
+        name = query.new_name(f"prediction{suffix}")
+        outputs[name] = columns.prediction()
+        outputs |= columns.probabilities()
+    if leaf and not main_leaf.is_looked_up:  # if it is, the query passes on its subquery's column
+        expression = main_leaf.id()
         outputs[query.new_name("leaf")] = expression
+    if model.has_names:
+        outputs[query.new_name("leaf_name")] = main_leaf.name()
+    if decision or model.has_decisions:
+        for suffix, columns in zip(suffixes, columns_by_target, strict=True):
+            outputs[query.new_name(f"decision{suffix}")] = columns.decision()
     return outputs
 
 
-def single_expression(model: Model, query: Query, *, class_code: int | None, leaf: bool) -> str:
-    """The leaf, or else the probability of the class with this code, or else the prediction."""
-    if leaf:
-        return _main_leaf(model, query, combiner_sql(model, query))
+def single_expression(model: Model, query: Query, column: str, class_code: int | None) -> str:
+    """One of a query's columns by itself. For "probability", `class_code` says of which class."""
+    combiner = combiner_sql(model, query)
+    main_leaf = _MainLeaf(model, query, combiner)
+    if column == "leaf":
+        return main_leaf.id()
+    if column == "leaf_name":
+        return main_leaf.name()
+    if class_code is not None and main_leaf.has_comments:
+        probabilities = model.tree.values[:, class_code].tolist()
+        return main_leaf.result([query.sql.number(probability) for probability in probabilities])
     if class_code is not None:
-        return combiner_sql(model, query).value(_picking(model, class_code))
-    (prediction,) = output_columns(model, query, proba=False, leaf=False).values()
-    return prediction
+        return combiner.value(_picking(model, class_code))
+    columns = _COLUMNS_BY_TASK[model.task.name](model, query, combiner, main_leaf, 0, "", proba=False)
+    return columns.decision() if column == "decision" else columns.prediction()
 
 
 def _picking(model: Model, value_position: int) -> Array:
@@ -47,73 +78,152 @@ def _picking(model: Model, value_position: int) -> Array:
     return coefficients
 
 
-def _main_leaf(model: Model, query: Query, combiner: CombinerSQL) -> str:
-    """What `apply` gives: the first of the leaves that have the largest share of the row."""
-    (tree_sql,) = combiner.trees
-    if combiner.one_leaf_decides:
-        node_ids = [str(node) for node in range(len(model.trees[0]))]
-        return tree_sql.result_of_leaf(node_ids)
-    if query.is_expression:
-        return tree_sql.main_leaf(largest_share=None)
-    return tree_sql.main_leaf(query.compute_once("leaf_share", tree_sql.largest_share()))
+class _MainLeaf:
+    """The leaf that `apply` gives: the first of those that have the largest share of the row."""
+
+    def __init__(self, model: Model, query: Query, combiner: CombinerSQL) -> None:
+        self._model = model
+        self._query = query
+        self._combiner = combiner
+        self._comments = node_comments(model) if combiner.one_leaf_decides else {}
+        self.has_comments = bool(self._comments)
+        # A shared row's leaf takes much work to find. So it is found once, and its name and decision are looked up.
+        self.is_looked_up = not combiner.one_leaf_decides and (model.has_names or model.has_decisions)
+
+    def id(self) -> str:
+        (tree_sql,) = self._combiner.trees
+        if self._combiner.one_leaf_decides:
+            return self.result([str(node) for node in range(len(self._model.trees[0]))])
+        if self._query.is_expression:
+            return tree_sql.main_leaf(largest_share=None)
+        return tree_sql.main_leaf(self._query.compute_once("leaf_share", tree_sql.largest_share()))
+
+    def name(self) -> str:
+        names = {leaf: self._query.sql.literal(name) for leaf, name in leaf_names(self._model).items()}
+        if self._combiner.one_leaf_decides:
+            return self.result([names.get(node, _NO_NAME) for node in range(len(self._model.tree))])
+        return self.look_up(names, _NO_NAME)
+
+    def result(self, results: Sequence[str]) -> str:
+        """Where one leaf decides, its result. `results` is by node. Only the first such CASE has the comments."""
+        comments, self._comments = self._comments, {}
+        return self._combiner.trees[0].result_of_leaf(results, comments)
+
+    def look_up(self, results: Mapping[int, str], otherwise: str) -> str:
+        """Where rows are shared, the leaf's result if it is among these few."""
+        return self._query.sql.look_up(self._key, results, otherwise) if results else otherwise
+
+    @cached_property
+    def _key(self) -> str:
+        expression = self.id()
+        self._query.start_subquery()  # the expression uses the column of the largest share
+        return self._query.compute_once("leaf", expression)
 
 
 class _TargetColumns(ABC):
-    def __init__(self, model: Model, query: Query, combiner: CombinerSQL) -> None:
+    """The expressions for the target at one position. `suffix` ends the names of its columns."""
+
+    def __init__(
+        self,
+        model: Model,
+        query: Query,
+        combiner: CombinerSQL,
+        main_leaf: _MainLeaf,
+        position: int,
+        suffix: str,
+        proba: bool,
+    ) -> None:
         self._model = model
         self._task = model.task
         self._query = query
         self._sql = query.sql
         self._combiner = combiner
+        self._main_leaf = main_leaf
+        self._position = position
+        self._suffix = suffix
+        self._proba = proba
+
+    def prediction(self) -> str:
+        return self._with_decisions(leaf_overrides(self._model), as_text=False)
+
+    def decision(self) -> str:
+        """What `predict_decision` gives."""
+        return self._with_decisions(leaf_decisions(self._model), as_text=has_actions(self._model))
+
+    def probabilities(self) -> dict[str, str]:
+        """By name, the columns that must be added to give them, if they are wanted."""
+        return {}
+
+    def _with_decisions(self, decisions: Mapping[int, Level], as_text: bool) -> str:
+        """The decision of the row's leaf, if it is among these, and else what the leaves' values predict."""
+        target = self._task.targets[self._position]
+        check_one_type(target.name, target.classes, "SQL")
+        literal = self._literal_writer(as_text)
+        literals = {leaf: literal(decision) for leaf, decision in decisions.items()}
+        if not self._is_read_from_leaf():
+            return self._main_leaf.look_up(literals, otherwise=self._from_values(as_text))
+        predictions = node_predictions(self._model, self._position)
+        literal_of = {prediction: literal(prediction) for prediction in dict.fromkeys(predictions)}
+        return self._main_leaf.result([literals.get(node, literal_of[own]) for node, own in enumerate(predictions)])
+
+    def _literal_writer(self, as_text: bool) -> Callable[[Level], str]:
+        return (lambda value: self._sql.literal(str(value))) if as_text else self._sql.literal
 
     @abstractmethod
-    def of_target(self, position: int, suffix: str, proba: bool) -> dict[str, str]:
-        """One target's expressions, by name. The prediction comes first."""
+    def _is_read_from_leaf(self) -> bool:
+        """Whether to write each leaf's prediction, and not to compute the row's from its values."""
+
+    @abstractmethod
+    def _from_values(self, as_text: bool) -> str: ...
 
 
 class _RegressionColumns(_TargetColumns):
-    def of_target(self, position: int, suffix: str, proba: bool) -> dict[str, str]:
-        name = self._query.new_name(f"prediction{suffix}")
-        return {name: self._combiner.value(_picking(self._model, position))}
+    def _is_read_from_leaf(self) -> bool:
+        return self._main_leaf.has_comments  # a leaf with a decision has one; without any, a sum can be shorter
+
+    def _from_values(self, as_text: bool) -> str:
+        value = self._combiner.value(_picking(self._model, self._position))
+        return self._sql.dialect.float_as_text.format(value) if as_text else value
 
 
 class _ClassificationColumns(_TargetColumns):
     """The class is chosen as in `Classification.decide`, by the shortest SQL that the model allows."""
 
-    def of_target(self, position: int, suffix: str, proba: bool) -> dict[str, str]:
-        name = self._query.new_name(f"prediction{suffix}")
-        classes = self._classes(position, suffix)
-        if self._combiner.one_leaf_decides:
-            prediction = self._class_of_leaf(position, classes)
-        elif len(classes) <= 2:
-            prediction = self._better_of_two(position, classes)
-        else:
-            scores, special_cases, probability_columns = self._combiner.class_scores(classes, position, proba)
-            prediction = self._best_of_many(position, classes, scores, special_cases)
-            return {name: prediction, **probability_columns}
-
-        outputs = {name: prediction}
-        if proba:
-            for _, class_suffix, coefficients in classes:
+    def probabilities(self) -> dict[str, str]:
+        if not self._is_read_from_leaf() and len(self._classes) > 2:
+            return self._scores.outputs
+        outputs = {}
+        if self._proba:
+            for _, class_suffix, coefficients in self._classes:
                 probability_name = self._query.new_name(f"probability{class_suffix}")
                 outputs[probability_name] = self._combiner.value(coefficients)
         return outputs
 
-    def _classes(self, position: int, target_suffix: str) -> list[ClassSQL]:
-        target = self._task.targets[position]
-        check_one_type(target.name, target.classes, "SQL")
-        first_class = int(self._task.class_bounds[position])
-        suffixes = self._query.suffixes(target.classes, earlier_suffix=target_suffix)
+    def _is_read_from_leaf(self) -> bool:
+        return self._combiner.one_leaf_decides
+
+    def _from_values(self, as_text: bool) -> str:
+        position = self._position
+        labels = map(self._literal_writer(as_text), self._task.targets[position].classes)
+        classes = [own._replace(literal=label) for own, label in zip(self._classes, labels, strict=True)]
+        if len(classes) <= 2:
+            return self._better_of_two(position, classes)
+        return self._best_of_many(position, classes, self._scores.scores, self._scores.special_cases)
+
+    @cached_property
+    def _scores(self) -> ClassScores:
+        return self._combiner.class_scores(self._classes, self._position, self._proba)
+
+    @cached_property
+    def _classes(self) -> list[ClassSQL]:
+        target = self._task.targets[self._position]
+        first_class = int(self._task.class_bounds[self._position])
+        suffixes = self._query.suffixes(target.classes, earlier_suffix=self._suffix)
         classes = []
         for code, label in enumerate(target.classes):
             coefficients = _picking(self._model, first_class + code)
-            classes.append(ClassSQL(self._sql.literal(label), target_suffix + suffixes[code], coefficients))
+            classes.append(ClassSQL(self._sql.literal(label), self._suffix + suffixes[code], coefficients))
         return classes
-
-    def _class_of_leaf(self, position: int, classes: list[ClassSQL]) -> str:
-        codes_by_node = self._task.decide(self._model.trees[0].values)[:, position]
-        literals_by_node = [classes[code].literal for code in codes_by_node.tolist()]
-        return self._combiner.trees[0].result_of_leaf(literals_by_node)
 
     def _better_of_two(self, position: int, classes: list[ClassSQL]) -> str:
         """The difference between the two classes is one sum, so the trees are written only once."""

@@ -1,4 +1,4 @@
-"""The SELECT around a model's expressions: the names of the new columns, and the subquery that computes some once."""
+"""The SELECT around a model's expressions: the names of the new columns, and the subqueries that compute some once."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,8 @@ class Query:
 
     def __init__(self, sql: SQL, input_names: list[str], *, is_expression: bool, uppercase: bool) -> None:
         self.sql = sql
-        self.subquery_columns: dict[str, str] = {}  # their expressions, by name
+        # Each has its columns' expressions by name, and may use the columns of those before it.
+        self.subqueries: list[dict[str, str]] = [{}]
         self.is_expression = is_expression
         self._uppercase = uppercase
         self._taken_names = {name.casefold() for name in input_names}
@@ -50,14 +51,18 @@ class Query:
         if self.is_expression:
             return f"({expression})"
         name = self.new_name(wanted_name)
-        self.subquery_columns[name] = expression
+        self.subqueries[-1][name] = expression
         return self.sql.name(name)
+
+    def start_subquery(self) -> None:
+        """Let the columns that are computed from now on use those that were computed so far."""
+        self.subqueries.append({})
 
     def select(self, outputs: dict[str, str], table: str | Sequence[str]) -> str:
         source = self._table_name(table)
         alias = self.new_name("source")  # in BigQuery, an alias would hide a column of the same name
-        if self.subquery_columns:
-            subquery = self._select_from(source, alias, self.subquery_columns)
+        for columns in filter(None, self.subqueries):
+            subquery = self._select_from(source, alias, columns)
             subquery = f"{subquery}\n{self.sql.dialect.optimization_fence}".rstrip()
             source = indented(f"(\n{subquery}") + "\n)"
         return self._select_from(source, alias, outputs)

@@ -4,7 +4,7 @@ If every row reaches one leaf, the tree is a CASE. If rows can be shared among b
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -35,9 +35,17 @@ class TreeSQL:
         self._sql = sql
         self._routing = Routing(tree, schema, sql)
 
-    def result_of_leaf(self, results: Sequence[str]) -> str:
-        """The result of the one leaf that a row reaches. `results` is by node."""
-        return self._case(Nesting(self._tree, results), node=0, nesting_left=_MAX_NESTING)
+    def result_of_leaf(self, results: Sequence[str], comments: Mapping[int, str] | None = None) -> str:
+        """The result of the one leaf that a row reaches. `results` and `comments` are by node."""
+        results = list(results)
+        split_comments = {}
+        for node, text in (comments or {}).items():
+            if self._tree.is_leaf[node]:
+                results[node] += f" {self._sql.comment(text)}"
+            else:
+                split_comments[node] = self._sql.comment(text)
+        nesting = Nesting(self._tree, results, split_comments)
+        return self._case(nesting, node=0, nesting_left=_MAX_NESTING)
 
     def sum_over_leaves(self, amounts: Array) -> str:
         """The sum of the amounts of a row's leaves, each times its share of the row. `amounts` is by node."""
@@ -84,6 +92,8 @@ class TreeSQL:
         repeats the branch's condition, which is passed down in `outer_conditions`.
         """
         while nesting.constant_results[node] is None:
+            if node in nesting.comments:
+                yield nesting.comments[node]
             *others, last = nesting.children(node)
             if self._routing.is_wide(node) and len(self._tree.surrogates_of(node)):
                 # A constant needs no CASE, so there is always room for it.
@@ -118,7 +128,9 @@ class TreeSQL:
         max_length = length_of_condition / (len(self._tree.surrogates_of(node)) + 1)
         short = {child: result for child, result in results.items() if len(result) <= max_length}
         choices = [(routing.takes(node, child), result) for child, result in results.items() if child not in short]
-        if short:
+        if set(short.values()) == {"NULL"}:  # SQL Server refuses a CASE that has no other result
+            choices.append((routing.takes_any(node, short), "NULL"))
+        elif short:
             cases = [(answer, self._sql.within_size_limit(short[child])) for answer, child in answers if child in short]
             without_answer = short.get(routing.fallback(node), "NULL")
             choices.append((routing.takes_any(node, short), self._sql.first_match(cases, without_answer)))

@@ -1,7 +1,8 @@
 """A model as a table of states, which array operations can step through for many rows at once.
 
-A state is a node, a surrogate, or the handing out of one share of a row. A piece of a row is always in one state. Each
-step moves the piece on, multiplies its share by a factor, and may leave a copy of it in another state.
+A state is a node, a surrogate, one of a node's several cuts, or the handing out of one share of a row. A piece of a row
+is always in one state. Each step moves the piece on, multiplies its share by a factor, and may leave a copy of it in
+another state.
 
 Every row starts in state 0. Here are the states of a stump that shares a row with a missing value 3 to 1:
 
@@ -18,11 +19,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED
+from glasstree.tree.layout import BY_VALUE, INTERVALS, LEVELS, LINEAR, NO_ANSWER, SHARED
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 
 NO_STATE = -1
+ROOT_OF_ONLY_TREE = 1  # its other nodes' states follow in order
 
 
 class NextStates(NamedTuple):
@@ -83,7 +85,30 @@ def _add_split(states: list[State], tree: Tree, node: int, root: int) -> None:
         above = first_child + int(surrogate["above"])
         states.append(_test_state(tree, surrogate, first_child, NextStates(at_most, above, no_answer)))
         no_answer = len(states) - 1
-    states[root + node] = _test_state(tree, record, first_child, NextStates(first_child, first_child + 1, no_answer))
+    if record["kind"] == INTERVALS:
+        states[root + node] = _search_of_cuts(states, tree, record, first_child, no_answer)
+    else:
+        next_states = NextStates(first_child, first_child + 1, no_answer)
+        states[root + node] = _test_state(tree, record, first_child, next_states)
+
+
+def _search_of_cuts(states: list[State], tree: Tree, test: Any, first_child: int, no_answer: int) -> State:
+    """The first state of a binary search among a test's cuts. The others are added to `states`.
+
+    It is built from the bottom. Each round joins neighbours in pairs, with a state for the cut between them.
+    """
+    terms = [(1.0, int(test["column"]), BY_VALUE)]
+    cuts = tree.cuts_of(test).tolist()
+    destinations = list(range(first_child, first_child + len(cuts) + 1))
+    while len(cuts) > 1:
+        pairs = []
+        for cut, at_most, above in zip(cuts[::2], destinations[::2], destinations[1::2], strict=False):
+            pairs.append(len(states))
+            states.append(State(NextStates(at_most, above, no_answer), terms, cut))
+        destinations = pairs + destinations[2 * len(pairs) :]
+        cuts = cuts[1::2]
+    at_most, above = destinations
+    return State(NextStates(at_most, above, no_answer), terms, cuts[0])
 
 
 def _append_shares(states: list[State], destinations: list[tuple[int, float]]) -> None:

@@ -1,0 +1,92 @@
+"""What exported code says of a tree that was edited by hand: its comments, and its leaves' names and decisions.
+
+A comment holds a user's text just as it was given. Each language makes it safe in its own way.
+"""
+
+from glasstree.data.schema import Level
+from glasstree.language import ENGLISH, using_language
+from glasstree.render.edits import count_edits
+from glasstree.tree.conditions import Relation, branch_conditions, tested_column
+from glasstree.tree.model import Model
+from glasstree.tree.wording import condition_text, or_missing
+
+EDITED_HEADER = "This tree was edited by hand."
+
+
+def is_edited(model: Model) -> bool:
+    """A tree that was only refreshed or cut is not."""
+    editing = model.history.editing
+    has_edits = editing is not None and count_edits(editing) > 0
+    return has_edits or bool(node_comments(model))
+
+
+def node_comments(model: Model) -> dict[int, str]:
+    """By node, what there is to say of it."""
+    if not model.is_single_tree:
+        return {}
+    tree = model.tree
+    comments = {}
+    for node, annotation in tree.annotated.items():
+        parts = []
+        if annotation.is_by_hand:
+            parts.append(f'Split by hand: "{tested_column(tree, model.schema, tree.nodes[node]).name}".')
+        if annotation.name is not None:
+            parts.append(f'Name: "{annotation.name}".')
+        if annotation.decision is not None:
+            parts.append(f'Decided by hand: "{annotation.decision}".')
+        if annotation.note is not None:
+            parts.append(f"Note: {annotation.note}")
+        if parts:
+            comments[node] = " ".join(parts)
+    return comments
+
+
+def placed_comments(model: Model) -> list[str]:
+    """The nodes' comments, each after its node's id and conditions, for code that has no one place for a node."""
+    comments = node_comments(model)
+    nodes = [node for node in model.tree.depth_first() if node in comments]
+    with using_language(ENGLISH):
+        return [f"Node {node} [{_path_text(model, node)}]. {comments[node]}" for node in nodes]
+
+
+def _path_text(model: Model, node: int) -> str:
+    tree = model.tree
+    texts = []
+    while node != 0:
+        parent = int(tree.parents[node])
+        condition = branch_conditions(tree, model.schema, parent)[node - tree.children(parent).start]
+        text = condition_text(condition)
+        takes_missing_too = condition.is_fallback and condition.relation is not Relation.MISSING
+        texts.append(or_missing(text) if takes_missing_too else text)
+        node = parent
+    return " and ".join(reversed(texts)) or "root"
+
+
+def leaf_names(model: Model) -> dict[int, str]:
+    """By leaf, for those that have one."""
+    annotated = model.tree.annotated if model.has_names else {}
+    return {leaf: annotation.name for leaf, annotation in annotated.items() if annotation.name is not None}
+
+
+def leaf_decisions(model: Model) -> dict[int, Level]:
+    """By leaf, the class, number or action that the user set."""
+    annotated = model.tree.annotated if model.has_decisions else {}
+    return {leaf: annotation.decision for leaf, annotation in annotated.items() if annotation.decision is not None}
+
+
+def leaf_overrides(model: Model) -> dict[int, Level]:
+    """Those of the decisions that change the prediction."""
+    return {leaf: decision for leaf, decision in leaf_decisions(model).items() if leaf in model.overrides}
+
+
+def has_actions(model: Model) -> bool:
+    """Whether some decision is no prediction. An action is text, so a column of all decisions must then be text."""
+    return len(leaf_decisions(model)) > len(leaf_overrides(model))
+
+
+def node_predictions(model: Model, position: int) -> list[Level]:
+    """By node of the model's only tree, the class or number that it predicts for the target at this position."""
+    decisions = model.decisions if model.has_decisions else model.task.decide(model.trees[0].values)
+    classes = model.task.targets[position].classes
+    by_node: list[Level] = decisions[:, position].tolist()
+    return [classes[int(code)] for code in by_node] if classes else by_node
