@@ -16,7 +16,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 import glasstree as gt
 from glasstree.estimators.comparing import Comparison
+from glasstree.estimators.draft import Draft
 from glasstree.estimators.scoring import Estimate
+from glasstree.render.edits import Scores
 from glasstree.render.reasons import Reason
 from glasstree.render.steps import Steps
 from glasstree.tree.view import Node
@@ -25,7 +27,8 @@ FOLDER = Path(__file__).parent / "reference"
 NOTICE = "<!-- docs/make_reference.py writes this page from the docstrings. Edit those, and run it again. -->"
 
 FUNCTION_MODULES = (gt, gt.datasets, gt.measures, gt.plots, gt.distributed)
-RESULT_CLASSES = (Node, Reason, Steps, Comparison, Estimate, gt.datasets.ExampleTable)  # users do not make these
+# Users do not make these.
+RESULT_CLASSES = (Node, Reason, Steps, Comparison, Estimate, Draft, Scores, gt.datasets.ExampleTable)
 LIST_SECTIONS = ("Parameters", "Other Parameters", "Returns", "Raises", "Warns")
 TEXT_SECTIONS = ("Warnings", "Notes", "References")
 

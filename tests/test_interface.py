@@ -18,13 +18,16 @@ from support.examples import PROJECT
 import glasstree as gt
 from glasstree.cli.app import app
 from glasstree.estimators.comparing import Comparison
+from glasstree.estimators.draft import Draft
 from glasstree.estimators.scoring import Estimate
+from glasstree.render.edits import Scores
 from glasstree.render.reasons import Reason
 from glasstree.render.steps import Steps
 from glasstree.tree.view import Node
 
 MODULES = (gt, gt.datasets, gt.pruning, gt.measures, gt.plots, gt.distributed)
-RETURNED = (Node, Reason, Steps, Comparison, Estimate, gt.datasets.ExampleTable)  # which users get, but do not make
+# Users get these, but do not make them.
+RETURNED = (Node, Reason, Steps, Comparison, Estimate, Draft, Scores, gt.datasets.ExampleTable)
 
 
 def call(function):

@@ -419,8 +419,13 @@ def test_rounding_any_model_moves_no_row(estimator):
     model = estimator.fit(X, y)
     rounded = model.round_thresholds(X)
     assert np.array_equal(rounded.predict_proba(X), model.predict_proba(X))
-    assert len(rounded.to_sql()) < len(model.to_sql())
+    assert np.array_equal(rounded.predict_proba(X.astype({"smooth": float})), model.predict_proba(X))
+    assert digits_of_thresholds(rounded) < digits_of_thresholds(model)
     assert rounded.edits_ == []
+
+
+def digits_of_thresholds(model):
+    return sum(len(repr(tree.nodes["threshold"].tolist())) for tree in model._fitted_model.trees)
 
 
 def test_a_rounded_threshold_is_the_shortest_decimal_between_its_neighbours():

@@ -24,7 +24,7 @@ def answer(test, numbers, columns):
     number = 0.0 if test["type"] == "linear" else numbers[test["column"]]
     for term in test.get("terms", []):
         own = numbers[term["column"]]
-        number += term["coefficient"] * (own == term["level"] if "level" in term else own)
+        number += term["coefficient"] * (own if term.get("level") is None else own == term["level"])
     if math.isnan(number):
         return None
     if test["type"] == "levels":

@@ -7,6 +7,8 @@ from glasstree.criteria.base import RegressionCriterion
 from glasstree.criteria.squared_error import SquaredError
 from glasstree.language import tr_noop
 
+_ROUNDING = 5e-11  # of a share, as the kernels allow it
+
 
 class AbsoluteError(RegressionCriterion):
     """A median has no sufficient statistics, so `kernels/medians.py` scores its splits and sums up its nodes.
@@ -29,6 +31,11 @@ class AbsoluteError(RegressionCriterion):
 
     def best_constant(self, actual: Array, shares: Array) -> float:
         return float(np.quantile(actual, 0.5, weights=shares, method="inverted_cdf"))
+
+    def leaf_value(self, actual: Array, shares: Array) -> float:
+        """Where the weight divides exactly between two values, it is their midpoint."""
+        halves = [0.5 - _ROUNDING, 0.5 + _ROUNDING]
+        return float(np.quantile(actual, halves, weights=shares, method="inverted_cdf").mean())
 
     def total_loss(self, y: Array, weights: Array) -> float:
         medians = np.quantile(y, 0.5, axis=0, weights=weights, method="inverted_cdf")

@@ -114,6 +114,10 @@ class RegressionCriterion(Criterion):
         """The one prediction with the least loss. The rows' `shares` add up to 1."""
         return float(shares @ actual)
 
+    def leaf_value(self, actual: Array, shares: Array) -> float:
+        """Of the predictions with the least loss, the one that growing gives a node of these rows."""
+        return self.best_constant(actual, shares)
+
     def total_loss(self, y: Array, weights: Array) -> float:
         """Weight × impurity of some rows, averaged over the targets."""
         shares = weights / weights.sum()

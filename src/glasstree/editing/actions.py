@@ -185,7 +185,7 @@ def unlock(version: Version, position: int) -> Change:
     if position != 0:
         version.check_unlocked(int(version.tree.parents[position]))
     tree = version.tree
-    lifted = [lock for lock in version.locks if position in version.ancestry(lock)]
+    lifted = [lock for lock in tree.locks if position in version.ancestry(lock)]
     annotations = {lock: replace(tree.annotation(lock), locked=False) for lock in lifted}
     return Change(tree.with_annotations(annotations), Edit("unlock"))
 

@@ -8,7 +8,7 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.data.dataset import Subset
 from glasstree.editing.data import DraftData
-from glasstree.editing.versions import Version, in_subtrees
+from glasstree.editing.versions import Version
 from glasstree.ensemble.trainer import Trainer
 from glasstree.language import tr_noop
 from glasstree.pruning.cost_complexity import CostComplexity
@@ -30,7 +30,7 @@ def grown(data: DraftData, version: Version, top: int, n_levels: int | None, wit
     max_depth = data.params.max_depth if n_levels is None else int(tree.depths[top]) + n_levels
     max_leaves = data.params.max_leaves if n_levels is None else None
     n_further_leaves = None if max_leaves is None else max_leaves - tree.n_leaves
-    can_grow = tree.is_leaf & in_subtrees(tree, [top]) & ~version.is_locked
+    can_grow = tree.is_leaf & tree.in_subtrees([top]) & ~tree.is_locked
     can_grow &= (tree.nodes["loss"] > 0) & (tree.nodes["rows"] >= 2)
     can_grow &= n_further_leaves is None or n_further_leaves > 0
     if max_depth is not None:

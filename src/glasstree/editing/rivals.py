@@ -8,12 +8,14 @@ import pandas as pd
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.editing.data import DraftData, stump
-from glasstree.editing.search import Rival, SplitSearch, branches_of
+from glasstree.editing.search import Rival, SplitSearch
 from glasstree.editing.versions import Version
 from glasstree.explain.predictions import scored_event
 from glasstree.language import tr_context
-from glasstree.tree.conditions import Relation, branch_conditions
+from glasstree.traverse.routing import find_ends
+from glasstree.tree.conditions import Condition, Relation, branch_conditions
 from glasstree.tree.tasks.base import Task
+from glasstree.tree.tree import Tree
 from glasstree.tree.wording import answer_pieces, or_missing
 
 _VALIDATION = "val_"  # before the name of each figure of the validation rows
@@ -29,22 +31,21 @@ def rivals_frame(data: DraftData, search: SplitSearch, version: Version, positio
 
     records = []
     for rival in search.rivals(training.rows, training.shares):
-        n_branches = len(rival.split.children)
-        figures = training.figures(rival.branches, n_branches)
-        if validation is not None and data.validation is not None:
-            branches = branches_of(rival.split, data, data.validation.X)[validation.rows]
-            figures |= {_VALIDATION + name: own for name, own in validation.figures(branches, n_branches).items()}
-        records += _branch_records(rival, figures, data)
+        tree = stump(rival.split, task)
+        figures = training.figures(rival.branches, tree.n_leaves)
+        if validation is not None:
+            of_validation = validation.figures(validation.branches(tree), tree.n_leaves)
+            figures |= {_VALIDATION + name: by_branch for name, by_branch in of_validation.items()}
+        records += _branch_records(rival, branch_conditions(tree, data.schema, 0), figures)
 
-    names = list(training.figures(np.zeros(len(training.rows), np.intp), 1))
+    names = training.names
     validation_names = [] if validation is None else [_VALIDATION + name for name in names]
     frame = pd.DataFrame(records, columns=["column", "branch", "score", "gain", *names, *validation_names])
     return frame.set_index(["column", "branch"])
 
 
-def _branch_records(rival: Rival, figures: dict[str, Array], data: DraftData) -> list[dict[str, Any]]:
+def _branch_records(rival: Rival, conditions: list[Condition], figures: dict[str, Array]) -> list[dict[str, Any]]:
     """The rows that the test cannot answer, and that get no branch of their own, follow the branches."""
-    conditions = branch_conditions(stump(rival.split, data.task), data.schema, 0)
     texts = []
     for condition in conditions:
         text = " ".join(answer_pieces(condition))
@@ -66,6 +67,7 @@ class _NodeRows:
         self, dataset: Dataset, weights: Array, version: Version, position: int, task: Task, event: int | None
     ) -> None:
         self.rows, self.shares = version.rows_of(position, dataset.X)
+        self._X = dataset.X
         self._task = task
         self._event = event
         y = dataset.y[self.rows, 0]
@@ -80,13 +82,22 @@ class _NodeRows:
         codes = y.astype(np.intp) + 1 if self._has_classes else 0
         self._first_cells = self._n_codes + codes  # those of the rows, if all took the first branch
 
+    @property
+    def names(self) -> list[str]:
+        return list(self.figures(np.zeros(len(self.rows), np.intp), 1))
+
+    def branches(self, one_split: Tree) -> Array:
+        return np.asarray(find_ends(one_split, self._X)[self.rows] - 1)
+
     def figures(self, branches: Array, n_branches: int) -> dict[str, Array]:
         """Each is by branch, and last for the rows whose branch is NO_ANSWER."""
-        cells = branches * np.intp(self._n_codes) + self._first_cells
+        cells = np.multiply(branches, self._n_codes, dtype=np.intp)
+        cells += self._first_cells
+        order = [*range(1, n_branches + 1), 0]
 
         def totals(amounts: Array | None) -> Array:
             by_cell = np.bincount(cells, amounts, (n_branches + 1) * self._n_codes)
-            return np.roll(by_cell.reshape(-1, self._n_codes).astype(np.float64), -1, axis=0)
+            return by_cell.reshape(-1, self._n_codes)[order].astype(np.float64)
 
         cases = totals(None if self._are_whole_rows else self._cases)
         figures = {"rows": cases.sum(axis=1)}

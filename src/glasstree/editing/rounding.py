@@ -20,7 +20,6 @@ from glasstree.data.schema import Kind, Schema, column_position
 from glasstree.data.sparse import Table
 from glasstree.data.values import MICROSECONDS_A_DAY
 from glasstree.editing.data import DraftData
-from glasstree.editing.versions import in_subtrees
 from glasstree.ensemble.row_counts import with_each_tree
 from glasstree.errors import InputError
 from glasstree.explain.roc import RankedWeights
@@ -65,7 +64,7 @@ class Rounder:
         self._schema = schema
         self._X = X
         self._fixed_columns = fixed_columns
-        is_free = ~tree.is_leaf & ~_is_locked(tree)
+        is_free = ~tree.is_leaf & ~tree.is_locked
         self._rows_by_node = {node: rows for node, rows, _ in Routing(tree, X).members() if is_free[node]}
 
     def rounded(self, movable_share: float = 0.0) -> Tree:
@@ -93,10 +92,6 @@ class Rounder:
         kind = self._schema.columns[column].kind
         if kind is Kind.NUMBER or kind in _KINDS_OF_TIME:
             _round_cuts(cuts, self._X[:, column][rows], movable_share, is_time=kind is not Kind.NUMBER)
-
-
-def _is_locked(tree: Tree) -> Array:
-    return in_subtrees(tree, [node for node, annotation in tree.annotated.items() if annotation.locked])
 
 
 def _cuts_of(node: int, nodes: Array, cuts: Array) -> Array:
@@ -173,7 +168,7 @@ def rounded_to_steps(tree: Tree, steps: dict[int, float]) -> Tree:
     nodes = tree.nodes.copy()
     cuts = tree.cuts.copy()
     is_wanted = np.isin(nodes["kind"], (THRESHOLD, INTERVALS)) & np.isin(nodes["column"], list(steps))
-    for node in np.flatnonzero(is_wanted & ~_is_locked(tree)).tolist():
+    for node in np.flatnonzero(is_wanted & ~tree.is_locked).tolist():
         step = Decimal(repr(steps[int(nodes["column"][node])]))
         own_cuts = _cuts_of(node, nodes, cuts)
         new_cuts = [float(_nearest_multiple(cut, step)) + 0.0 for cut in own_cuts.tolist()]
@@ -189,9 +184,7 @@ def rounded_on_rows(data: DraftData, tree: Tree, max_loss: float | None, steps: 
     X = data.dataset.X
     stepped = data.counted(rounded_to_steps(tree, steps)) if steps else tree
     rounder = Rounder(stepped, data.schema, X, fixed_columns=steps)
-    new_tree = None
-    if max_loss is not None:
-        new_tree = _boldest_rounding(data, rounder, _training_score(data, tree) - max_loss)
+    new_tree = None if max_loss is None else _boldest_rounding(data, rounder, _training_score(data, tree) - max_loss)
     if new_tree is None:
         new_tree = rounder.rounded()
     if max_loss is None and not steps:
@@ -202,18 +195,24 @@ def rounded_on_rows(data: DraftData, tree: Tree, max_loss: float | None, steps: 
 
 
 def _boldest_rounding(data: DraftData, rounder: Rounder, least_score: float) -> Tree | None:
-    """Bisect the movable shares for the largest that keeps the score, if any does."""
+    """Bisect the movable shares for the largest that keeps the score, if any does.
+
+    A trial is scored with the leaves' old predictions, which is quicker. Only the result is counted and checked again.
+    """
     best = None
     shares = _MOVABLE_SHARES
     while shares:
         middle = len(shares) // 2
-        trial = data.counted(rounder.rounded(shares[middle]))
+        trial = rounder.rounded(shares[middle])
         if _training_score(data, trial) >= least_score:
             best = trial
             shares = shares[:middle]
         else:
             shares = shares[middle + 1 :]
-    return best
+    if best is None:
+        return None
+    best = data.counted(best)
+    return best if _training_score(data, best) >= least_score else None
 
 
 def _training_score(data: DraftData, tree: Tree) -> float:

@@ -5,7 +5,6 @@ node's id is the same in every version that has the node.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -80,16 +79,6 @@ class Version:
     def rows_of(self, position: int, X: Table) -> tuple[Array, Array]:
         return Routing(self.tree, X).rows_of(position)
 
-    @cached_property
-    def locks(self) -> list[int]:
-        """The positions at which subtrees were locked."""
-        return [position for position, annotation in self.tree.annotated.items() if annotation.locked]
-
-    @cached_property
-    def is_locked(self) -> Array:
-        """By position, whether a node lies in a locked subtree."""
-        return in_subtrees(self.tree, self.locks)
-
     def check_unlocked(self, position: int) -> None:
         for ancestor in self.ancestry(position):
             if self.tree.annotation(ancestor).locked:
@@ -97,16 +86,8 @@ class Version:
 
     def check_locks_kept(self, sources: Array) -> None:
         """`sources` has the positions that an edit keeps."""
-        for lock in np.setdiff1d(self.locks, sources).tolist():
+        for lock in np.setdiff1d(self.tree.locks, sources).tolist():
             raise self._locked_error(int(lock))
 
     def _locked_error(self, lock: int) -> InputError:
         return InputError(tr("The subtree of node {node} is locked. Call unlock({node}) first.", node=self.ids[lock]))
-
-
-def in_subtrees(tree: Tree, tops: list[int]) -> Array:
-    """By position, whether a node is one of these or lies below one."""
-    is_inside = np.isin(np.arange(len(tree)), tops)
-    for level in tree.levels_below_root if tops else ():
-        is_inside[level] |= is_inside[tree.parents[level]]
-    return is_inside

@@ -145,7 +145,7 @@ def _prepared(
         raise InputError(tr(NEEDS_ONE_TREE))
 
     # A copy, since the encoded table may be the user's own array, and the draft outlives this call.
-    X = np.array(as_dense(prepared.dataset.X, "edit"), order="C")
+    X = np.array(as_dense(prepared.dataset.X, "edit"), order="F")
     dataset = replace(prepared.dataset, X=X, y=prepared.dataset.y.copy())
     schema = _with_categories(schema_of_rows(prepared.params.schema, frame, X), categories)
     return replace(
@@ -192,7 +192,7 @@ def _validation_dataset(estimator: TreeEstimator, prepared: PreparedFit, table: 
     if table.X is None or table.y is None:
         raise InputError(tr("X_val and y_val go together. Pass both or neither."))
     dataset = encode_validation_rows(estimator, table.X, table.y, None, prepared.params, class_factors=None)
-    return replace(dataset, X=np.array(as_dense(dataset.X, "edit"), order="C"))
+    return replace(dataset, X=np.array(as_dense(dataset.X, "edit"), order="F"))
 
 
 def _warn_of_changed_figures(estimator: TreeEstimator, fitted: Model, prepared: PreparedFit) -> None:

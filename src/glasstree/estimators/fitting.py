@@ -168,7 +168,11 @@ class FitMixin(PlanningMixin):
 
     def _prepare_again(self, X: Any, y: Any, sample_weight: Any, roles: Roles = NO_ROLES) -> PreparedFit:
         """Prepare rows with the parameters and the encoding that made the fitted model."""
-        return self._as_fitted()._prepare(X, y, sample_weight, roles=roles, fitted_model=self._fitted_model)
+        model = self._fitted_model
+        fitted = self._as_fitted()
+        if model.history.editing is not None:
+            fitted = fitted._for_editing()
+        return fitted._prepare(X, y, sample_weight, roles=roles, fitted_model=model)
 
     def _adapted_to_table(self, params: GrowthParams, dataset: Dataset, frame: Frame, is_new_fit: bool) -> GrowthParams:
         """Add the growth parameters that depend on the table's values. Only a new fit warns about the table."""

@@ -132,6 +132,7 @@ class SingleTree(TreeEstimator):
 
         If the tree was not pruned by that method, the sequence starts at the tree itself. With `merge_leaves`, the
         leaves and training costs are those after merging, and the held-out costs are those that chose the tree.
+        In an edited tree, the sequence keeps the locked subtrees, and the costs ignore the decisions set by hand.
 
         Returns
         -------
@@ -169,6 +170,7 @@ class SingleTree(TreeEstimator):
 
         After cost-complexity pruning, `alpha` and `n_leaves` choose from the tree as it was grown, so the copy can be
         larger than this model. A model file holds only the tree that predicts, so a loaded model can only get smaller.
+        In an edited tree, locked subtrees stay, and each leaf is judged by its rows and not by a decision set by hand.
 
         Parameters
         ----------

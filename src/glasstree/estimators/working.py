@@ -13,7 +13,7 @@ from glasstree.checks import optional_whole_number, switch
 from glasstree.data.dataset import Subset
 from glasstree.data.features import encode_features
 from glasstree.data.frames import as_frame
-from glasstree.data.roles import NO_ROLES, Roles
+from glasstree.data.roles import Roles
 from glasstree.editing.rounding import rounded
 from glasstree.errors import InputError
 from glasstree.estimators.single import SingleTree
@@ -162,13 +162,6 @@ class WorkingMixin(SingleTree):
         is_rounded = not self._is_cut_by_hand and not _has_thresholds_of(model.tree, grown)
         is_rounded = is_rounded or _has_rounded_thresholds(grown, steps._works, prepared)
         return replace(steps, _is_changed_later=self._is_cut_by_hand, _is_rounded_later=is_rounded)
-
-    def _prepare_again(self, X: Any, y: Any, sample_weight: Any, roles: Roles = NO_ROLES) -> PreparedFit:
-        """An edited tree follows the rules that its draft did, so one that was distilled needs no teacher."""
-        model = self._fitted_model
-        if model.history.editing is None:
-            return super()._prepare_again(X, y, sample_weight, roles)
-        return self._as_fitted()._for_editing()._prepare(X, y, sample_weight, roles=roles, fitted_model=model)
 
     def _fitted_again(self, X: Any, y: Any, sample_weight: Any, X_val: Any, y_val: Any, roles: Roles) -> Self:
         """A copy that has the tree as it was grown. Unless this tree was cut by hand, the fit must give it again."""

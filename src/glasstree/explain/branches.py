@@ -97,7 +97,7 @@ def _summary_of_numbers(task: Task, y: Array, weights: Array) -> tuple[float, Ar
         return 0.0, np.empty(0), float(y[0])
     criterion = as_regression(task).criterion
     weight = weights.sum()
-    return criterion.total_loss(y[:, None], weights) / weight, np.empty(0), criterion.best_constant(y, weights / weight)
+    return criterion.total_loss(y[:, None], weights) / weight, np.empty(0), criterion.leaf_value(y, weights / weight)
 
 
 _SUMMARIES_BY_TASK = {"classification": _summary_of_classes, "regression": _summary_of_numbers}

@@ -8,8 +8,7 @@ from glasstree.arrays import Array
 from glasstree.errors import InputError, warn
 from glasstree.language import tr, tr_plural
 from glasstree.pruning.knapsack import cheapest_of_size
-from glasstree.pruning.locks import protected_splits
-from glasstree.pruning.path import Links, node_costs, place_on_path
+from glasstree.pruning.path import Links, node_costs, place_on_path, protected_splits
 from glasstree.traverse.reshaping import cut_tree
 from glasstree.tree.history import MANUAL, Path, PruningHistory
 from glasstree.tree.layout import TIE

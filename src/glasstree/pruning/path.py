@@ -5,8 +5,7 @@ import numpy as np
 from glasstree.arrays import Array, read_only
 from glasstree.checks import one_of
 from glasstree.kernels.weakest_link import LINK, find_links
-from glasstree.pruning.locks import protected_splits
-from glasstree.traverse.reshaping import cut_tree
+from glasstree.traverse.reshaping import cut_tree, sum_leaves
 from glasstree.tree.history import Path
 from glasstree.tree.layout import TIE
 from glasstree.tree.tasks.base import Task
@@ -22,6 +21,14 @@ def check_cost(cost: object, task: Task) -> str:
 def node_costs(tree: Tree, task: Task, cost: str) -> Array:
     """R(t): what each node costs as a leaf, per unit of total weight. A decision that was set by hand plays no part."""
     return np.asarray(task.risk(tree, cost) / tree.total_weight)
+
+
+def protected_splits(tree: Tree) -> Array:
+    """By node, whether it must stay split, since it lies in a locked subtree or above one."""
+    if not tree.locks:
+        return np.zeros(len(tree), bool)
+    has_locked_leaves = sum_leaves(tree, tree.is_locked) > 0
+    return np.asarray(has_locked_leaves & ~tree.is_leaf)
 
 
 class Links:

@@ -58,7 +58,7 @@ class Routing:
 
     def members(self) -> Iterator[tuple[int, Array, Array]]:
         """Each node that rows reach, with those rows and their shares."""
-        in_nodes = self._as_matrix([batch.copy() for batch in visits(self._tree, self._X)]).tocsr()
+        in_nodes = self._as_matrix(list(visits(self._tree, self._X))).tocsr()
         return members_of(in_nodes)
 
     def _as_matrix(self, batches: list[Array]) -> sparse.coo_array:

@@ -23,7 +23,7 @@ class Annotation:
     decision: Level | None = None
     note: str | None = None
     origin: Origin = Origin.GROWN
-    locked: bool = False  # a draft leaves the node and all below it as they are
+    locked: bool = False  # splitting, growing, rounding and pruning leave its subtree alone
 
     @property
     def is_by_hand(self) -> bool:

@@ -161,6 +161,23 @@ class Tree:
                 found[node] = annotation
         return found
 
+    @cached_property
+    def locks(self) -> list[int]:
+        """The nodes at which subtrees were locked."""
+        return [node for node, annotation in self.annotated.items() if annotation.locked]
+
+    @cached_property
+    def is_locked(self) -> Array:
+        return self.in_subtrees(self.locks)
+
+    def in_subtrees(self, tops: list[int]) -> Array:
+        """By node, whether it is one of these or lies below one."""
+        is_inside = np.zeros(len(self), bool)
+        is_inside[tops] = True
+        for level in self.levels_below_root if tops else ():
+            is_inside[level] |= is_inside[self.parents[level]]
+        return is_inside
+
     def with_annotations(self, by_node: Mapping[int, Annotation]) -> "Tree":
         """The tree with these nodes' annotations replaced."""
         annotations = np.full(len(self), NO_ANNOTATION) if self.annotations is None else self.annotations.copy()

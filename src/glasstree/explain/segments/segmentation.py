@@ -132,7 +132,7 @@ class Segmentation:
         for node, own_visits in zip(nodes, np.split(by_node, starts[1:]), strict=True):
             rows = own_visits["row"]
             weights = dataset.weights[rows] * own_visits["share"]
-            medians[node] = AbsoluteError().best_constant(dataset.y[rows, 0], weights)
+            medians[node] = AbsoluteError().leaf_value(dataset.y[rows, 0], weights)
         return medians
 
     # Either kind of rows.

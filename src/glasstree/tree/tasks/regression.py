@@ -56,7 +56,7 @@ class Regression(Task):
         losses = np.zeros(n_nodes)
         for node, rows, weights_in_node in rows_by_node.members():
             shares = weights_in_node / weights_in_node.sum()
-            values[node] = [self.criterion.best_constant(actual, shares) for actual in y[rows].T]
+            values[node] = [self.criterion.leaf_value(actual, shares) for actual in y[rows].T]
             losses[node] = max(self.criterion.total_loss(y[rows], weights_in_node), 0.0)
         return NodeStats(np.empty((n_nodes, 0)), values, losses)
 
