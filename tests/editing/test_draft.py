@@ -100,6 +100,7 @@ def test_a_draft_is_safe_from_changes_to_its_estimator_and_its_table():
     estimator.set_params(max_depth=0)
     draft.grow(0)
     assert draft.model.predict([[0], [2]]).tolist() == [1.0, 9.0]
+    assert draft.rows(0)["x0"].tolist() == [0, 1, 2]
     assert not hasattr(estimator, "n_features_in_")
 
 
@@ -220,6 +221,27 @@ def test_missing_values_go_where_they_fit_best_or_where_they_are_told():
     assert conditions(draft) == ["age is known", "age is missing"]
 
 
+def test_missing_values_keep_their_place_when_the_branches_change():
+    X = pd.DataFrame({"x": [1, 2, 3, 4, None], "town": ["A", "A", "B", "B", None]})
+    draft = gt.CARTRegressor().edit(X, [1.0, 1.0, 1.0, 5.0, 9.0])
+    *_, missing = draft.split(0, "x", at=2, missing="own")
+    assert draft.split(0, at=[2, 3])[-1] == missing
+    assert conditions(draft)[-1] == "x is missing"
+    with_a, _ = draft.split(0, "town", groups=[["A"], ["B"]], missing=0)
+    draft.split(0, groups=[["B"], ["A"]])
+    assert draft.rows(with_a).index.tolist() == [0, 1, 4]
+
+
+def test_a_name_that_is_dropped_or_lands_under_another_column_is_warned_of(draft):
+    low, middle, high = draft.split(0, "interest", at=[10, 15])
+    draft.name(low, "Prime")
+    draft.decide(high, "bad")
+    with pytest.warns(gt.GlasstreeWarning, match=f"Node {high} is no longer a leaf"):
+        draft.merge(middle, high)
+    with pytest.warns(gt.GlasstreeWarning, match=f"another column now.* nodes {low}"):
+        draft.split(0, "income", at=30_000)
+
+
 def test_categories_that_no_group_names_are_warned_of(draft, loans):
     with pytest.warns(gt.DataWarning, match="leave out 'E', 'F', 'G', so those rows go as missing"):
         draft.split(0, "grade", groups=[["A", "B"], ["C", "D"]], missing=1)
@@ -238,6 +260,7 @@ def test_merging_branches():
     assert draft.leaves == [first, third, fourth]
     assert draft.model.predict(X).tolist() == [3.0, 2.5, 2.5, 4.0, 3.0]
     assert draft.model.root_.children[1].name == "Middle"
+    draft.name(third, None)
     assert draft.merge(*draft.leaves) == 0
 
     a, b, c, d, missing = draft.split(0, "town", groups=[["A"], ["B"], ["C"], ["D"]], missing="own")
@@ -440,6 +463,11 @@ def test_a_rounded_threshold_is_the_shortest_decimal_between_its_neighbours():
         assert threshold == 0 or np.ceil(low / coarser_step) * coarser_step >= high
 
 
+def test_rounding_refuses_other_rows_than_the_training_rows(loans, later):
+    with pytest.raises(gt.InputError, match="needs the training rows"):
+        gt.CARTClassifier(pruning=None, max_depth=2).fit(*loans).round_thresholds(later[0])
+
+
 def test_times_round_to_whole_days_or_hours():
     X = pd.DataFrame({"seen": pd.to_datetime(["2024-01-01 07:13", "2024-01-02 03:47", "2024-01-02 05:01"])})
     model = gt.CARTRegressor(pruning=None).fit(X, [0.0, 8.0, 9.0]).round_thresholds(X)
@@ -528,6 +556,25 @@ def test_an_edited_tree_has_labelled_scores_and_no_estimate(draft, loans, later,
     assert "AUC" not in draft.model.prune(n_leaves=1).to_text()
 
 
+def test_counted_validation_rows_score_as_if_they_were_written_out(loans, later):
+    def counted(X, y):
+        table = X[["grade"]].assign(status=y).value_counts().reset_index()
+        return table[["grade"]], table["status"], table["count"]
+
+    X, y, counts = counted(*loans)
+    X_val, y_val, counts_val = counted(*later)
+    estimator = gt.CARTClassifier(event="bad", costs={("bad", "good"): 12})
+    short = estimator.edit(X, y, counts=counts, X_val=X_val, y_val=y_val, counts_val=counts_val)
+    long = estimator.edit(loans[0][["grade"]], loans[1], X_val=later[0], y_val=later[1])
+    pd.testing.assert_frame_equal(short.candidates(0), long.candidates(0))
+    assert short.split(0) == long.split(0)
+    assert repr(short.scores()) == repr(long.scores())
+    assert "Cost per row on the validation rows" in repr(short.scores())
+    assert short.segments()["new_rows"].tolist() == long.segments()["new_rows"].tolist()
+    with pytest.warns(gt.DataWarning, match="pass counts_val"):
+        estimator.edit(X, y, counts=counts, X_val=X_val, y_val=y_val)
+
+
 def test_several_targets_and_a_sparse_matrix():
     X = sparse.random(400, 300, density=0.05, random_state=0, format="csr")
     column = X[:, 0].toarray().ravel()
@@ -595,6 +642,65 @@ def test_a_script_runs_on_a_file_with_the_estimators_parameters(loans, tmp_path)
     repeated = gt.load(tmp_path / "model.json")
     assert repeated.get_n_leaves() > 1
     assert np.array_equal(repeated.predict_proba(X), draft.model.predict_proba(X))
+
+
+def test_a_script_reads_only_the_models_columns_and_as_the_model_did(loans):
+    X, y = loans
+    ordered = X.assign(grade=pd.Categorical(X["grade"], list("ABCDEFG"), ordered=True))
+    with_target = X.assign(status=y)
+    draft = gt.CARTClassifier(max_depth=0, pruning=None).fit(ordered, y).edit(with_target, y)
+    draft.split(0, "grade", at="B")
+    draft.grow(0, max_depth=2)
+    assert (
+        run_script(draft.to_script(), with_target, y)
+        .model.to_rules(as_frame=True)
+        .equals(draft.model.to_rules(as_frame=True))
+    )
+
+
+def test_a_script_asks_for_the_weights_and_counts_that_the_rows_had(loans):
+    X, y = loans
+    draft = gt.CARTClassifier().edit(X, y, np.arange(len(X)) % 3 + 1, counts=np.full(len(X), 2))
+    with pytest.raises(TypeError, match="'sample_weight' and 'counts'"):
+        run_script(draft.to_script(), X, y)
+
+
+def test_a_script_as_a_program_keeps_the_types_of_categories_and_classes(tmp_path):
+    X = pd.DataFrame(
+        {"flag": [True, True, False, False] * 2, "code": pd.Categorical([3, 10] * 4), "zip": ["01"] * 4 + ["1"] * 4}
+    )
+    y = pd.Series(list("01001101"), name="outcome")
+    draft = gt.CARTClassifier().edit(X, y)
+    flagged, others = draft.split(0, "flag", groups=[[True]])
+    draft.split(flagged, "code", groups=[[3]])
+    draft.decide(draft.split(others, "zip", groups=[["01"]])[0], "1")
+    (tmp_path / "edits.py").write_text(draft.to_script(), "utf-8")
+    pd.concat([X.assign(outcome=y), X[:1]]).to_csv(tmp_path / "rows.csv", index=False)
+    X.to_csv(tmp_path / "no-target.csv", index=False)
+
+    def run(name):
+        return subprocess.run(
+            [sys.executable, "edits.py", name, "a.json"], cwd=tmp_path, capture_output=True, text=True
+        )
+
+    assert run("rows.csv").returncode == 0
+    assert gt.load(tmp_path / "a.json").to_text() == draft.model.to_text()
+    refusal = run("no-target.csv").stderr
+    assert "outcome" in refusal
+    assert "Traceback" not in refusal
+
+
+def test_a_script_does_not_search_above_a_named_leaf_or_without_a_seed(loans, later):
+    draft = gt.CARTClassifier(event="bad").edit(*loans)
+    low, _ = draft.split(0, "interest", at=10)
+    draft.name(low, "Prime")
+    draft.split(0)
+    draft.round_thresholds(max_loss=0.01)
+    assert run_script(draft.to_script(), *later).model.root_.threshold == draft.model.root_.threshold
+
+    unseeded = gt.CARTClassifier(event="bad", random_state=None, max_depth=2).edit(*loans)
+    unseeded.grow(0)
+    assert run_script(unseeded.to_script(), *later).model.root_.threshold == unseeded.model.root_.threshold
 
 
 def test_the_log_goes_on_when_a_saved_model_is_edited_again(draft, loans, later, tmp_path):

@@ -132,7 +132,8 @@ def test_hundreds_of_intervals(engine, missing):
 def test_groups_with_a_branch_of_missing_values_and_a_category_without_rows(engine, missing):
     towns = [f"t{number}" for number in range(40)]
     X = pd.DataFrame({"town": [*towns, None], "x": np.arange(41.0)})
-    draft = gt.CARTRegressor(missing=missing).edit(X, np.arange(41) ** 1.5, categories={"town": ["planned"]})
+    columns = {"town": [*towns, "planned"], "x": "number"}
+    draft = gt.CARTRegressor(missing=missing).edit(X, np.arange(41) ** 1.5, columns=columns)
     planned, rest, unknown = draft.split(0, "town", groups=[["planned"]], missing="own")
     draft.split(planned, "x", at=[3, 5])
     draft.split(rest, "town", groups=[[town] for town in towns[:20]], missing="own")

@@ -108,7 +108,7 @@ def test_a_median_or_a_constrained_prediction_is_not_called_a_mean():
     medians = gt.CARTRegressor(criterion="absolute_error", **SMALL_TREE).fit(X, TRAIN["loss"])
     later = loans(1)
     table = medians.segments(later[FEATURES], later["loss"])
-    expected = [part["loss"].quantile(0.5, interpolation="lower") for part in by_segment(medians, table, later)]
+    expected = [part["loss"].median() for part in by_segment(medians, table, later)]
     assert table["new_median"].tolist() == pytest.approx(expected)
     constrained = gt.CARTRegressor(monotonic_cst={"late": 1}, **SMALL_TREE).fit(X, TRAIN["loss"])
     other_table = constrained.segments(X, TRAIN["loss"])

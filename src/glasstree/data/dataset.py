@@ -64,7 +64,7 @@ class Dataset:
 
     def take(self, rows: Array) -> "Dataset":
         return Dataset(
-            X=_take_rows(self.X, rows),
+            X=self.X[rows],
             y=self.y[rows],
             weights=self.weights[rows],
             counts=take_if_given(self.counts, rows),
@@ -107,13 +107,6 @@ class Dataset:
             return replace(self, X=self.X.without(columns))
         is_left_out = np.isin(np.arange(self.X.shape[1]), columns)
         return replace(self, X=np.where(is_left_out, np.nan, self.X))
-
-
-def _take_rows(X: Table, rows: Array) -> Table:
-    """A table that is stored by columns is read by columns, which is several times as fast."""
-    if isinstance(X, np.ndarray) and X.flags.f_contiguous:
-        return X.T.take(rows, axis=1).T
-    return X[rows]
 
 
 def take_if_given(values: Array | None, rows: Array | None) -> Array | None:

@@ -65,7 +65,7 @@ def split(
     kept = splitter.kept_branches(node, keep)
     nodes = _with_branches(node, kept, version.tree, position)
     arguments["missing"] = missing
-    if not is_searched and not version.tree.is_leaf[position]:
+    if not version.tree.is_leaf[position]:
         arguments["keep"] = kept  # so that the same subtrees are kept on other rows
     grafts = (Graft(version.path(position), as_plain(nodes)),) if is_searched else ()
     return _replaced(data, version, position, nodes, Edit("split", arguments=_given(arguments), grafts=grafts))

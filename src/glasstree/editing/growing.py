@@ -65,7 +65,10 @@ def context_of_node(data: DraftData, rows: Array, shares: Array, workers: Worker
     """A fit on one node's rows. The limits that are shares of the total weight stay shares of the whole table's."""
     context = replace(data.context, workers=workers)
     if len(rows) < len(data.dataset):
-        context = context.on_subset(Subset(rows))
+        # The table is stored by columns, and taking its rows column by column is several times as fast.
+        X = data.dataset.X
+        context = context.on(replace(data.dataset, X=X[:, :0])).on_subset(Subset(rows))
+        context = context.on(replace(context.dataset, X=X.T.take(rows, axis=1).T))
     dataset = context.dataset
     if (shares < 1).any():
         # Folds are made of whole cases, so with them a part of a row only weighs less.

@@ -48,7 +48,7 @@ class Journal:
         is_new = sources == NEW
         ids = np.where(is_new, self._next_id + is_new.cumsum() - 1, old.ids[sources])
         new = Version(change.tree, ids)
-        _warn_of_lost_names(old, new, sources)
+        _warn_of_names(old, new, position)
         if change.edit.action != "grow":  # the empty branches of a grown tree are part of its algorithm
             warn_of_empty_branches(old, new, sources)
 
@@ -75,15 +75,27 @@ def with_checkpoint(model: Model, action: str, earlier: tuple[Edit, ...]) -> tup
     return (*(replace(edit, grafts=()) for edit in earlier), checkpoint)
 
 
-def _warn_of_lost_names(old: Version, new: Version, sources: Array) -> None:
+def _warn_of_names(old: Version, new: Version, position: int) -> None:
+    """Warn of the leaves that have lost their names or decisions, or that have them for quite other rows now."""
     named = [node for node, own in old.tree.annotated.items() if own.name is not None or own.decision is not None]
-    now_split = new.ids[np.isin(sources, named) & ~new.tree.is_leaf].tolist()
-    if now_split:
+    if not named:
+        return
+    is_kept = np.isin(old.ids[named], new.ids[new.tree.is_leaf])
+    lost = old.ids[named][~is_kept].tolist()
+    if lost:
         message = tr_plural(
             "Node {nodes} is no longer a leaf, so it has lost its name or decision.",
             "The nodes {nodes} are no longer leaves, so they have lost their names or decisions.",
-            len(now_split),
-            nodes=listed(now_split),
+            len(lost),
+            nodes=listed(lost),
+        )
+        warn(message)
+    has_other_column = old.tree.nodes["column"][position] != new.tree.nodes["column"][position]
+    moved = old.ids[named][is_kept & old.tree.in_subtrees([position])[named]].tolist()
+    if has_other_column and moved:
+        message = tr(
+            "The split is on another column now, so check the names and decisions below it, in the nodes {nodes}.",
+            nodes=listed(moved),
         )
         warn(message)
 

@@ -127,6 +127,8 @@ def roundest(low: float, high: float, cut: float, is_time: bool = False) -> floa
     >>> roundest(0.39, 0.44, 0.415), roundest(36.0, 60.0, 48.0), roundest(12.1, 12.9, 12.735)
     (0.4, 50.0, 12.5)
     """
+    if high == math.inf:
+        high = low + (abs(low) or 1.0)
     if not math.isfinite(high - low):
         return cut
     if is_time:

@@ -6,10 +6,12 @@ never land on a node that it was not meant for. So where one relies on such a re
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from numbers import Integral
 from typing import Any, NamedTuple
 
-from glasstree.data.schema import Conventions, Kind, Level, Schema
-from glasstree.editing.descriptions import NodeDescription, from_plain, with_depths
+from glasstree.data.schema import Conventions
+from glasstree.editing.columns import describe_columns
+from glasstree.editing.descriptions import from_plain, with_depths
 from glasstree.export.parameters import decode_parameter, encode_parameter
 from glasstree.language import ENGLISH, using_language
 from glasstree.pruning.method import Pruning
@@ -28,10 +30,26 @@ _HEADER = '''"""Repeats the edits of a decision tree, on the same rows or on oth
 
 {imports}
 
+# A category that is not listed here counts as a missing value.
+COLUMNS = {{
+{columns}}}
 
-def edit(X, y, **rows):
+
+def edit(X, y, {required}**rows):
     """Return the draft. `rows` takes the further arguments of an estimator's `edit`, such as X_val and y_val."""
 '''
+_MAIN = """if len(sys.argv) != 3:
+    sys.exit('Give two files: the table to read, and the model to write.')
+targets = {targets}
+try:
+    table = gt.read_table({reading}).dropna(subset=targets)
+    draft = edit({arguments})
+    print(draft)
+    draft.model.save(sys.argv[2])
+except KeyError as error:
+    sys.exit(f'The table lacks {{error}}.')
+except (gt.InputError, OSError) as error:
+    sys.exit(str(error))"""
 
 
 class Recipe(NamedTuple):
@@ -43,7 +61,8 @@ class Recipe(NamedTuple):
 
 def script_of(model: Model, recipe: Recipe) -> str:
     edits = () if model.history.editing is None else model.history.editing.edits
-    written_out = _written_out(edits)
+    is_seeded = isinstance(recipe.parameters.get("random_state", 0), Integral)
+    written_out = _written_out(edits, is_seeded)
     # Whatever came before an edit whose result is the whole tree need not be repeated.
     first = max(
         (index for index, edit in enumerate(edits) if written_out[index] and _is_of_whole_tree(edit)), default=0
@@ -52,24 +71,28 @@ def script_of(model: Model, recipe: Recipe) -> str:
 
     parameters = {name: decode_parameter(encode_parameter(value)) for name, value in recipe.parameters.items()}
     lines = [f"estimator = gt.{recipe.class_name}({_keywords(parameters)})"]
-    categories = _named_categories(repeated, model.schema)
-    if categories:
-        lines.append(f"categories = {_code(categories)}  # the edits name these, whether or not the rows have them")
-    lines.append(f"draft = estimator.edit(X, y, {'categories=categories, ' if categories else ''}**rows)")
+    roles = _roles(model)
+    passed_roles = "".join(f"{role}={role}, " for role in roles)
+    lines.append(f"draft = estimator.edit(X, y, {passed_roles}columns=COLUMNS, **rows)")
     with using_language(ENGLISH):
         if first:
             lines += ["", "# These edits led to the tree that is grafted below."]
             lines += [f"# {printable(edit_text(edit))}" for edit in edits[:first]]
         for edit, is_written_out in zip(repeated, written_out[first:], strict=True):
             lines += ["", f"# {printable(edit_text(edit))}"]
-            lines += _graft_lines(edit) if is_written_out else [_call(edit)]
+            lines += _graft_lines(edit) if is_written_out else _call_lines(edit)
     lines.append("return draft")
 
-    main = _main_lines(model)
-    imports = ["import sys", ""] * bool(main) + ["import glasstree as gt"]
+    main = _main_lines(model, roles)
+    imports = ["import sys"] if main else []
+    if "try:" in lines:
+        imports.append("import warnings")
+    imports += ["", "import glasstree as gt"]
     if any(_is_splitter(getattr(value, "cv", None)) for value in parameters.values()):
         imports.append("from sklearn import model_selection")
-    header = _HEADER.format(imports="\n".join(imports))
+    columns = [f"{name!r}: {_code(kind)}," for name, kind in describe_columns(model.schema).items()]
+    required = "".join(f"{name}, " for name in ["*", *roles]) if roles else ""
+    header = _HEADER.format(imports="\n".join(imports).strip(), columns=_indented(columns), required=required)
     footer = "\n\nif __name__ == '__main__':\n" + _indented(main) if main else ""
     return header + _indented(lines) + footer
 
@@ -81,14 +104,17 @@ def _indented(lines: list[str]) -> str:
 # The edits.
 
 
-def _written_out(edits: Sequence[Edit]) -> list[bool]:
+def _written_out(edits: Sequence[Edit], is_seeded: bool) -> list[bool]:
     """For each edit, whether its result is grafted. That is found backward, from what the later edits rely on."""
     relied_on: set[tuple[int, ...]] = set()  # the nodes whose splits, or whose lack of one, a later edit needs
     rearranged: set[tuple[int, ...]] = set()  # the nodes whose subtrees a later edit moves
+    first_naming = next((index for index, edit in enumerate(edits) if _names_a_leaf(edit)), len(edits))
     flags = []
-    for edit in reversed(edits):
+    for index, edit in reversed(list(enumerate(edits))):
         ancestors = set(_ancestors(edit.path))
-        is_needed = edit.path in relied_on or not rearranged.isdisjoint(ancestors)
+        is_needed = edit.path in relied_on or not rearranged.isdisjoint(ancestors) or not is_seeded
+        # Another result would also change the rows of the subtrees that it keeps, or of a leaf that has a name already.
+        is_needed |= "keep" in edit.arguments or (index > first_naming and edit.action != "split")
         is_searched = edit.action == "grow" or bool(edit.grafts)
         is_written_out = edit.action in (*CHECKPOINTS, "graft") or (is_searched and is_needed)
         flags.append(is_written_out)
@@ -101,6 +127,11 @@ def _written_out(edits: Sequence[Edit]) -> list[bool]:
         for graft in edit.grafts if is_written_out else ():
             relied_on |= {*_ancestors(graft.path), graft.path}
     return flags[::-1]
+
+
+def _names_a_leaf(edit: Edit) -> bool:
+    grafted = [node for graft in edit.grafts for node in graft.nodes]
+    return edit.action in ("name", "decide") or any("name" in node or "decision" in node for node in grafted)
 
 
 def _is_of_whole_tree(edit: Edit) -> bool:
@@ -126,10 +157,17 @@ def _call(edit: Edit) -> str:
     return f"draft.{edit.action}({', '.join([*nodes, *positional, *keywords])})"
 
 
+def _call_lines(edit: Edit) -> list[str]:
+    if edit.action != "split" or not edit.grafts:
+        return [_call(edit)]
+    # Other rows may leave the node no split at all, and no later edit needs one.
+    return ["try:", _INDENT + _call(edit), "except gt.InputError as error:", _INDENT + "warnings.warn(str(error))"]
+
+
 def _graft_lines(edit: Edit) -> list[str]:
     lines = []
     if edit.action not in (*CHECKPOINTS, "graft"):
-        lines.append(f"# Later edits rely on the result of {_call(edit)}, so that is written out.")
+        lines.append(f"# This is the result of {_call(edit)}, which another run might not give.")
     for graft in edit.grafts:
         lines += _lines_of_graft(graft)
     return lines
@@ -145,69 +183,43 @@ def _lines_of_graft(graft: Graft) -> list[str]:
     return [*lines, "])"]
 
 
-def _named_categories(edits: Sequence[Edit], schema: Schema) -> dict[str, list[Level]]:
-    """By column, the categories that the edits name."""
-    tests: list[Any] = []
-    for edit in edits:
-        if "groups" in edit.arguments:
-            tests += from_plain([{name: edit.arguments.get(name) for name in ("column", "groups")}])
-        for graft in edit.grafts:
-            nodes: list[NodeDescription] = from_plain(graft.nodes)
-            tests += [*nodes, *(surrogate for node in nodes for surrogate in node.surrogates)]
-    named: dict[str, set[Level]] = {}
-    for test in tests:
-        for group in test.groups or ():
-            named.setdefault(test.column, set()).update(group)
-        for term in test.terms or ():
-            named.setdefault(term.column, set()).add(term.category)
-    categories = {}
-    for column in schema.columns:
-        if column.kind is Kind.CATEGORY and column.name in named:
-            categories[column.name] = [level for level in column.levels if level in named[column.name]]
-    return categories
-
-
 # Running it on a file.
 
 
-def _main_lines(model: Model) -> list[str]:
-    """They are none unless the model knows the names of all the columns that it was counted on."""
-    schema = model.schema
+def _roles(model: Model) -> dict[str, str]:
+    """What the rows had besides X and y, each with the name of its column, which may be empty."""
     weighting = model.weighting
-    roles = {
-        "sample_weight": weighting.weight_column or ("" if weighting.by_row else None),
-        "counts": weighting.count_column,
+    editing = model.history.editing
+    has_counts = editing is not None and editing.has_counts
+    names = {
+        "sample_weight": (weighting.weight_column or "") if weighting.by_row else None,
+        "counts": (weighting.count_column or "") if has_counts else None,
         "groups": model.dependence.groups,
         "time_order": model.dependence.time_order,
     }
-    if not schema.named or "" in roles.values():
+    return {role: name for role, name in names.items() if name is not None}
+
+
+def _main_lines(model: Model, roles: dict[str, str]) -> list[str]:
+    """They are none unless the model knows the names of all the columns that it was counted on."""
+    schema = model.schema
+    if not schema.named or not all(roles.values()):
         return []
     defaults = vars(Conventions())
     conventions = vars(schema.conventions or Conventions())
     options = {name: value for name, value in conventions.items() if value != defaults[name] and name != "separator"}
-    categorical = [column.name for column in schema.columns if column.kind.has_levels]
-    if categorical:
-        options["categorical"] = categorical
+    # Text such as "01" must stay text, and any other category must be read as the number or boolean that it is.
+    labels = {column.name: column.levels for column in schema.columns}
+    labels |= {target.name: target.classes for target in model.task.targets}
+    texts = [name for name, levels in labels.items() if any(isinstance(level, str) for level in levels)]
+    if texts:
+        options["categorical"] = texts
 
-    lines = [
-        "if len(sys.argv) != 3:",
-        f"{_INDENT}sys.exit('Give two files: the table to read, and the model to write.')",
-        f"table = gt.read_table({', '.join(filter(None, ['sys.argv[1]', _keywords(options)]))})",
-    ]
-    for column in schema.columns:
-        if column.kind is Kind.ORDERED:
-            cells = f"table[{column.name!r}]"
-            lines.append(f"{cells} = {cells}.astype('category').cat.set_categories({_code(column.levels)}, True)")
     targets = [target.name for target in model.task.targets]
-    arguments = ["X", f"table[{_code(targets if len(targets) > 1 else targets[0])}]"]
-    arguments += [f"{role}=table[{name!r}]" for role, name in roles.items() if name is not None]
-    return [
-        *lines,
-        f"X = table[{_code(schema.names)}]",
-        f"draft = edit({', '.join(arguments)})",
-        "print(draft)",
-        "draft.model.save(sys.argv[2])",
-    ]
+    arguments = ["table", "table[targets]" if len(targets) > 1 else "table[targets[0]]"]
+    arguments += [f"{role}=table[{name!r}]" for role, name in roles.items()]
+    reading = ", ".join(filter(None, ["sys.argv[1]", _keywords(options)]))
+    return _MAIN.format(targets=_code(targets), reading=reading, arguments=", ".join(arguments)).split("\n")
 
 
 # Values as code. Whatever a model file holds is written as a literal, so none of it can run.

@@ -21,7 +21,7 @@ from glasstree.errors import DataWarning, InputError, listed, warn
 from glasstree.language import tr
 from glasstree.traverse.totals import members_of
 from glasstree.tree.annotations import Origin
-from glasstree.tree.building import Split, split_reader
+from glasstree.tree.building import split_reader
 from glasstree.tree.layout import NO_ANSWER, SHARED, TIE
 
 MAX_BRANCHES = 1_000  # that the user can give a split
@@ -37,8 +37,8 @@ class NodeSplitter:
         self._origin = version.tree.annotation(position).origin
         self._rows, self._shares = version.rows_of(position, data.dataset.X)
         self._weights = data.dataset.weights[self._rows] * self._shares
-        self._old_split = split_reader(version.tree)(position)
-        self._old = None if self._old_split is None else describe_split(self._old_split, data.schema)
+        old_split = split_reader(version.tree)(position)
+        self._old = None if old_split is None else describe_split(old_split, data.schema)
 
     # The test.
 
@@ -77,9 +77,11 @@ class NodeSplitter:
         if node.n_answers > MAX_BRANCHES:
             raise InputError(tr("A split can be given at most {limit:,} branches.", limit=MAX_BRANCHES))
 
-        is_moved = old is not None and (old.column, old.n_answers) == (node.column, node.n_answers)
-        if missing is None and old is not None and is_moved and not old.surrogates:
+        if missing is None and old is not None and old.column == node.column and not old.surrogates:
             missing = old.missing
+            if isinstance(missing, int):  # they stay with the rows that they went with
+                matched = self._matched_answers(node, old)
+                missing = matched.index(missing) if missing in matched and len(matched) > 1 else None
         node = self._completed(node, missing)
         self._warn_of_unlisted(node)
         return node
@@ -163,19 +165,16 @@ class NodeSplitter:
             return structs.replace(node, missing=self._least_loss(answers, node.n_answers))
         node.missing = self._heaviest(answers, node.n_answers)
         if method == "surrogate":
-            split = self._search.with_surrogates(self._split(node), self._rows, self._shares, answers)
+            split = build_split(node, self._data.schema)
+            split = self._search.with_surrogates(split, self._rows, self._shares, answers)
             node.surrogates = describe_split(split, self._data.schema).surrogates
         return node
 
-    def _split(self, node: NodeDescription) -> Split:
-        return build_split(node, self._data.schema)
-
-    def _branches(self, split: Split) -> Array:
-        return np.asarray(branches_of(split, self._data, self._data.dataset.X)[self._rows])
-
     def _answers(self, node: NodeDescription) -> Array:
         """The test's own answer for each of the node's rows, or NO_ANSWER."""
-        return self._branches(self._split(structs.replace(node, missing=0))._replace(fallback=SHARED))
+        test_only = structs.replace(node, missing=0 if node.n_answers > 1 else OWN, surrogates=[])
+        split = build_split(test_only, self._data.schema)._replace(fallback=SHARED)
+        return np.asarray(branches_of(split, self._data, self._data.dataset.X)[self._rows])
 
     def _heaviest(self, answers: Array, n_answers: int) -> int:
         weights = np.bincount(answers + 1, self._weights, n_answers + 1)[1:]
@@ -206,24 +205,29 @@ class NodeSplitter:
         n_branches = node.n_branches
         if keep is not None:
             return _checked_keep(keep, n_branches)
-        kept: list[int | None] = [None] * n_branches
         old = self._old
-        if old is None or self._old_split is None:
-            return kept
+        if old is None:
+            return [None] * n_branches
+        kept = self._matched_answers(node, old)
+        if node.missing == OWN:
+            kept.append(old.n_answers if old.missing == OWN else None)
+        return kept
+
+    def _matched_answers(self, node: NodeDescription, old: NodeDescription) -> list[int | None]:
+        """For each answer of the new test, the old one whose place it takes: in order, or else by most of its rows."""
         is_regrouped = old.column == node.column and node.groups is not None
-        if old.n_branches == n_branches and not is_regrouped:
-            return list(range(n_branches))
+        if old.n_answers == node.n_answers and not is_regrouped:
+            return list(range(node.n_answers))
 
         from scipy.optimize import linear_sum_assignment  # it is slow to import
 
-        # Each subtree follows most of its rows.
-        cells = (self._branches(self._split(node)) + 1, self._branches(self._old_split) + 1)
-        shape = (n_branches + 1, old.n_branches + 1)
-        overlaps = sparse.coo_array((self._weights, cells), shape).toarray()[1:, 1:]
-        for branch, old_branch in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True):
-            if overlaps[branch, old_branch] > 0:
-                kept[branch] = int(old_branch)
-        return kept
+        cells = (self._answers(node) + 1, self._answers(old) + 1)
+        overlaps = sparse.coo_array((self._weights, cells), (node.n_answers + 1, old.n_answers + 1)).toarray()[1:, 1:]
+        matched: list[int | None] = [None] * node.n_answers
+        for answer, old_answer in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True):
+            if overlaps[answer, old_answer] > 0:
+                matched[answer] = int(old_answer)
+        return matched
 
 
 @dataclass(frozen=True)

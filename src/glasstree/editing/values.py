@@ -29,7 +29,8 @@ _EXPECTED_CUTS = {
 
 
 def is_list(value: object) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    is_scalar = isinstance(value, str | bytes | Mapping) or getattr(value, "ndim", None) == 0
+    return isinstance(value, Iterable) and not is_scalar
 
 
 def encode_cuts(at: Any, column: Column) -> list[float]:

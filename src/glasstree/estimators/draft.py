@@ -247,7 +247,8 @@ class Draft(Generic[Estimator]):
         True
         """
         estimator = self._source.estimator_of(self._model)
-        table = estimator.segments(*self._source.validation_table, event=event)
+        X, y, sample_weight, counts = self._source.validation_table
+        table = estimator.segments(X, y, sample_weight, counts=counts, event=event)
         table["leaf"] = self._version.ids[table["leaf"].to_numpy()]
         return table
 
@@ -297,10 +298,11 @@ class Draft(Generic[Estimator]):
             times may be ISO 8601 text. An empty list parts only the known values from the missing ones.
         groups : list of lists, default=None
             The categories of each branch. A single group is split from all the other categories. With more, a category
-            that is left out goes as a missing value does, with a warning if the node has rows of it.
+            that is left out goes as a missing value does, with a warning if the node has rows of it. Ordered categories
+            need two or more groups in their order, and are cut after each.
         missing : int or "own", default=None
             The branch that takes missing values and new categories, counting from 0, or `"own"` for a last branch of
-            their own. With None they stay where they were if only the cuts move, and otherwise go by the estimator's
+            their own. With None they stay where they were if the column does, and otherwise go by the estimator's
             `missing`.
         keep : list of int or None, default=None
             For each new branch, the old branch whose subtree it takes, or None for a new leaf. By default the subtrees

@@ -1,6 +1,6 @@
 """From an estimator and its user's tables to the start of a draft, and from a draft's tree back to an estimator."""
 
-from collections.abc import Mapping
+import copy
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -11,14 +11,15 @@ from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.data.features import encode_features, with_widths
 from glasstree.data.frames import Frame, as_frame
-from glasstree.data.roles import Roles, name_of
-from glasstree.data.schema import Kind, Schema, as_level, column_position
+from glasstree.data.roles import Roles, encode_counts, name_of
+from glasstree.data.schema import Schema
 from glasstree.data.sparse import as_dense
 from glasstree.data.targets import target_columns
+from glasstree.data.weights import sample_weights
+from glasstree.editing.columns import schema_from
 from glasstree.editing.data import DraftData, blank_record
 from glasstree.editing.journal import with_checkpoint
 from glasstree.editing.script import Recipe
-from glasstree.editing.values import is_list
 from glasstree.errors import DataWarning, InputError, warn
 from glasstree.estimators.encoding import encode_validation_rows
 from glasstree.estimators.fitted import TreeEstimator
@@ -42,8 +43,19 @@ NEEDS_ONE_TREE = tr_noop(
 class UserTable(NamedTuple):
     """Rows as the user gave them."""
 
-    X: Any
-    y: Any
+    X: Any = None
+    y: Any = None
+    sample_weight: Any = None
+    counts: Any = None
+
+    def copied(self) -> "UserTable":
+        """A draft outlives the call that opened it, and the user may go on changing the table."""
+        return UserTable._make(map(copy.copy, self))
+
+    def cases_and_weights(self) -> tuple[Array | None, Array]:
+        n_rows = as_frame(self.X).shape[0]
+        cases = encode_counts(self.counts, n_rows)
+        return cases, sample_weights(self.sample_weight, n_rows) * (1.0 if cases is None else cases)
 
 
 @dataclass(frozen=True)
@@ -66,11 +78,12 @@ class DraftSource(Generic[Estimator]):
     def finished(self, tree: Tree, edits: tuple[Edit, ...]) -> Model:
         """The model of a counted tree, with its log, its scores and all else that is needed to show it."""
         model = self.prepared.finish(self.data.model_of(tree), Workers())
-        editing = Editing(edits)
+        editing = Editing(edits, has_counts=self.data.dataset.counts is not None)
         if len(model.task.targets) == 1:
             training = self.data.training_predictions(model).score(model.task)
             predictions = self.data.validation_predictions(model)
-            editing = Editing(edits, training, None if predictions is None else predictions.score(model.task))
+            validation = None if predictions is None else predictions.score(model.task)
+            editing = replace(editing, training=training, validation=validation)
         return replace(model, history=History(PruningHistory(MANUAL, tree.n_leaves), editing=editing))
 
     def estimator_of(self, model: Model) -> Estimator:
@@ -80,15 +93,19 @@ class DraftSource(Generic[Estimator]):
 
     def table_of(self, rows: Array, shares: Array, is_validation: bool) -> pd.DataFrame:
         """These rows of the training or the validation dataset, in the user's own values."""
-        X, y = self.validation_table if is_validation else self.training_table
+        given = self.validation_table if is_validation else self.training_table
+        X = given.X
         places = self.prepared.places
-        if places is not None and not is_validation:
+        if is_validation:
+            rows = np.flatnonzero(given.cases_and_weights()[1])[rows]
+        elif places is not None:
             rows = np.flatnonzero(places >= 0)[rows]
         frame = as_frame(X)
-        names = frame.names or self.data.schema.names
-        columns = [(name, frame.column(position)) for position, name in enumerate(names)]
-        columns += [(name, values) for name, values in target_columns(y, frame.shape[0]).items() if name not in names]
-        table = pd.DataFrame({name: values[rows] for name, values in columns}).infer_objects()
+        features = self.data.schema.names
+        columns = {name: frame.column(position) for position, name in enumerate(frame.names or features)}
+        for name, values in target_columns(given.y, frame.shape[0]).items():
+            columns[f"{name}_target" if name in features else name] = values
+        table = pd.DataFrame({name: values[rows] for name, values in columns.items()}).infer_objects()
         if (shares < 1).any():
             table.insert(len(columns), "share", shares, allow_duplicates=True)
         table.index = X.index[rows] if isinstance(X, pd.DataFrame) else pd.Index(rows)
@@ -96,18 +113,15 @@ class DraftSource(Generic[Estimator]):
 
 
 def open_source(
-    estimator: Estimator,
-    training: UserTable,
-    validation: UserTable,
-    sample_weight: Any,
-    roles: Roles,
-    categories: Any = None,
+    estimator: Estimator, training: UserTable, validation: UserTable, roles: Roles, columns: Any = None
 ) -> DraftSource[Estimator]:
     fitted = estimator._fitted_model if estimator._has_model else None
     if fitted is not None and not fitted.is_single_tree:
         raise InputError(tr(NEEDS_ONE_TREE))
     estimator = estimator._as_fitted()
-    prepared = _prepared(estimator, fitted, training, sample_weight, roles, categories)
+    training = training.copied()
+    validation = validation.copied()
+    prepared = _prepared(estimator, fitted, training, roles, columns)
     context = prepared.context(Workers())
     held_out = _validation_dataset(estimator, prepared, validation)
     data = DraftData(context, prepared.trainer, prepared.row_weights, held_out, prepared.n_threads)
@@ -127,36 +141,35 @@ def open_source(
 
 
 def _prepared(
-    estimator: TreeEstimator,
-    fitted: Model | None,
-    training: UserTable,
-    sample_weight: Any,
-    roles: Roles,
-    categories: Any,
+    estimator: TreeEstimator, fitted: Model | None, training: UserTable, roles: Roles, columns: Any
 ) -> PreparedFit:
     frame = as_frame(training.X)
+    schema = None if columns is None else schema_from(columns, named=frame.names is not None)
     if fitted is not None:
+        if schema is not None:
+            raise InputError(tr("A fitted tree knows its columns already. Leave out columns."))
         fitted = replace(fitted, winnowed=())  # the user may split on any column
-        if not fitted.schema.all_numbers:  # preparing for a fitted model takes new categories as missing in silence
-            encode_features(frame, fitted.schema, estimator.unseen, type(estimator).__name__)
-    estimator = estimator._for_editing()
-    prepared = estimator._prepare(frame, training.y, sample_weight, roles=roles, fitted_model=fitted)
+        schema = fitted.schema
+    if schema is not None and not schema.all_numbers:  # preparing would take new categories as missing in silence
+        encode_features(frame, schema, estimator.unseen, type(estimator).__name__)
+    weights = training.sample_weight
+    prepared = estimator._for_editing()._prepare(
+        frame, training.y, weights, roles=roles, fitted_model=fitted, schema=schema
+    )
     if not prepared.trainer.makes_one_tree:
         raise InputError(tr(NEEDS_ONE_TREE))
 
-    # A copy, since the encoded table may be the user's own array, and the draft outlives this call.
-    X = np.array(as_dense(prepared.dataset.X, "edit"), order="F")
-    dataset = replace(prepared.dataset, X=X, y=prepared.dataset.y.copy())
-    schema = _with_categories(schema_of_rows(prepared.params.schema, frame, X), categories)
+    dataset = _by_columns(prepared.dataset)
+    schema = _schema_of_rows(prepared.params.schema, frame, dataset.X)
     return replace(
         prepared,
         dataset=dataset,
         params=replace(prepared.params, schema=schema, smoothing=True),
-        weight_column=name_of(sample_weight) or None,
+        weight_column=name_of(weights) or None,
     )
 
 
-def schema_of_rows(schema: Schema, frame: Frame, X: Array) -> Schema:
+def _schema_of_rows(schema: Schema, frame: Frame, X: Array) -> Schema:
     """The schema with what is true of these rows too. It has their widths, since a cut may lie on a value."""
     has_missing: Any = np.isnan(X).any(axis=0).tolist()
     columns = [
@@ -166,33 +179,26 @@ def schema_of_rows(schema: Schema, frame: Frame, X: Array) -> Schema:
     return with_widths(replace(schema, columns=tuple(columns)), frame)
 
 
-def _with_categories(schema: Schema, categories: Any) -> Schema:
-    """The further categories come last, so that the encoded rows stay as they are."""
-    if categories is None:
-        return schema
-    if not isinstance(categories, Mapping) or not all(map(is_list, categories.values())):
-        message = tr('categories must be a dict of lists, such as {{"town": ["A"]}}, not {value!r}.', value=categories)
-        raise InputError(message)
-    columns = list(schema.columns)
-    for name, given in categories.items():
-        position = column_position(schema.names, name, "categories")
-        column = columns[position]
-        if column.kind is not Kind.CATEGORY:
-            message = tr(
-                "{name!r} does not hold unordered categories in this table. Name it in categorical_features.", name=name
-            )
-            raise InputError(message)
-        columns[position] = replace(column, levels=tuple(dict.fromkeys([*column.levels, *map(as_level, given)])))
-    return replace(schema, columns=tuple(columns))
+def _by_columns(dataset: Dataset) -> Dataset:
+    """Edits mostly read a few whole columns, so each lies together in memory."""
+    return replace(dataset, X=np.asfortranarray(as_dense(dataset.X, "edit")))
 
 
 def _validation_dataset(estimator: TreeEstimator, prepared: PreparedFit, table: UserTable) -> Dataset | None:
-    if table.X is None and table.y is None:
+    if all(part is None for part in table):
         return None
     if table.X is None or table.y is None:
         raise InputError(tr("X_val and y_val go together. Pass both or neither."))
     dataset = encode_validation_rows(estimator, table.X, table.y, None, prepared.params, class_factors=None)
-    return replace(dataset, X=np.array(as_dense(dataset.X, "edit"), order="F"))
+    cases, weights = table.cases_and_weights()
+    if not weights.any():
+        raise InputError(tr("Every row has a count or a weight of 0. At least one needs both above 0."))
+    if cases is None and prepared.dataset.counts is not None:
+        message = tr(
+            "The training rows have counts, but each validation row is one case. If it is not, pass counts_val."
+        )
+        warn(message, DataWarning)
+    return _by_columns(replace(dataset, weights=weights, counts=cases).take(np.flatnonzero(weights)))
 
 
 def _warn_of_changed_figures(estimator: TreeEstimator, fitted: Model, prepared: PreparedFit) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from glasstree.arrays import Array
 from glasstree.data.features import encode_features, with_widths
 from glasstree.data.frames import as_frame
-from glasstree.data.roles import Roles
+from glasstree.data.roles import Roles, encode_counts
 from glasstree.editing.journal import warn_of_empty_branches, with_checkpoint
 from glasstree.editing.rounding import with_short_thresholds
 from glasstree.editing.script import script_of
@@ -21,11 +21,9 @@ from glasstree.estimators.rehearsal import compile_if_long
 from glasstree.estimators.segments import SegmentsMixin
 from glasstree.language import tr
 from glasstree.render.edits import edit_text
-from glasstree.traverse.routing import main_leaves, predict_decisions
+from glasstree.traverse.routing import could_be_grown_on, main_leaves, predict_decisions
 from glasstree.tree.history import Edit
 from glasstree.tree.view import decision_of
-
-_NO_TABLE = UserTable(None, None)
 
 
 class EditingMixin(SegmentsMixin):
@@ -42,7 +40,9 @@ class EditingMixin(SegmentsMixin):
         groups: Any = None,
         time_order: Any = None,
         counts: Any = None,
-        categories: dict[str, list[Any]] | None = None,
+        sample_weight_val: Any = None,
+        counts_val: Any = None,
+        columns: dict[str, Any] | None = None,
     ) -> Draft[Self]:
         """Open a draft of the tree, to change it by hand. An estimator that is not fitted starts as one leaf.
 
@@ -57,8 +57,12 @@ class EditingMixin(SegmentsMixin):
             Rows to score the draft on, and to set beside the training rows. No automatic step looks at them.
         groups, time_order, counts
             As for `fit`.
-        categories : dict, default=None
-            By column, further categories that a split may name although no row has them.
+        sample_weight_val, counts_val : array-like of shape (n_validation_rows,), default=None
+            The weights and the counts of the validation rows.
+        columns : dict, default=None
+            For an estimator that is not fitted, the columns to use and the kind of each, which are otherwise learned
+            from `X`. A kind is a list of categories, `{"ordered": such a list}`, `"number"`, `"date"`, `"datetime"`,
+            `"datetime with zone"`, `"time"` or `"duration"`. A script uses this to read later rows as it did the first.
 
         Returns
         -------
@@ -76,7 +80,8 @@ class EditingMixin(SegmentsMixin):
         30.0
         """
         roles = Roles(groups, time_order, counts)
-        source = open_source(self, UserTable(X, y), UserTable(X_val, y_val), sample_weight, roles, categories)
+        validation = UserTable(X_val, y_val, sample_weight_val, counts_val)
+        source = open_source(self, UserTable(X, y, sample_weight), validation, roles, columns)
         compile_if_long(source.prepared)
         return Draft(source)
 
@@ -104,7 +109,7 @@ class EditingMixin(SegmentsMixin):
         [2.5, 5.0]
         """
         model = self._fitted_model
-        source = open_source(self, UserTable(X, y), _NO_TABLE, sample_weight, Roles(counts=counts))
+        source = open_source(self, UserTable(X, y, sample_weight), UserTable(), Roles(counts=counts))
         ids = np.arange(len(model.tree))
         warn_of_empty_branches(Version(model.tree, ids), Version(source.tree, ids), sources=ids)
         earlier = () if model.history.editing is None else model.history.editing.edits
@@ -124,7 +129,8 @@ class EditingMixin(SegmentsMixin):
 
         By default each becomes the shortest decimal that moves none of these rows, so every figure stays true, and it
         works for a model of any kind. `max_loss` and `steps` are edits of a single tree: they need `y`, and the copy's
-        text and `edits_` say how many rows moved.
+        text and `edits_` say how many rows moved. A copy of an edited tree has no validation score, since some of those
+        rows may have moved.
 
         Parameters
         ----------
@@ -154,6 +160,9 @@ class EditingMixin(SegmentsMixin):
 
         frame = as_frame(X)
         encoded = encode_features(frame, model.schema, self.unseen, type(self).__name__)
+        cases = encode_counts(counts, len(encoded))
+        if not could_be_grown_on(model.trees[0], encoded, np.ones(len(encoded)) if cases is None else cases):
+            raise InputError(tr("round_thresholds needs the training rows, with any counts, and these are others."))
         model = with_short_thresholds(replace(model, schema=with_widths(model.schema, frame)), encoded)
         editing = model.history.editing
         if editing is not None:  # the validation rows are not at hand, and some may have moved
@@ -222,7 +231,8 @@ class EditingMixin(SegmentsMixin):
     def to_script(self) -> str:
         """Write a Python program that repeats the edits by hand, on the same rows or on others.
 
-        Its function `edit(X, y)` returns a draft. If the model knows the names of its columns, the program also runs as
+        Its function `edit(X, y)` returns a draft, and also asks for any weights, counts, groups or time order that the
+        rows had. If the model knows the names of all those columns, the program also runs as
         `python SCRIPT DATA MODEL`. On the same rows it gives the same tree.
 
         On other rows, growing and best splits are done afresh, unless a later edit relies on their result, as a name

@@ -45,9 +45,18 @@ class _WeightedTargets(NamedTuple):
 
 
 def encode_training_rows(
-    estimator: SharedParameters, frame: Frame, y: Any, sample_weight: Any, roles: Roles, fitted_model: Model | None
+    estimator: SharedParameters,
+    frame: Frame,
+    y: Any,
+    sample_weight: Any,
+    roles: Roles,
+    fitted_model: Model | None,
+    given_schema: Schema | None = None,
 ) -> EncodedRows:
-    """Learn the columns' types and the classes from these rows, or else take them from a `fitted_model`."""
+    """Learn the columns' types and the classes from these rows, or else take them from a `fitted_model`.
+
+    With a `given_schema`, only the classes are learned.
+    """
     n_rows = frame.shape[0]
     if not 0 < n_rows <= MAX_ROWS:
         message = tr(
@@ -67,7 +76,7 @@ def encode_training_rows(
 
     weighted = _weighted_targets(estimator, y_columns, row_weights, fitted_model)
     kept = weighted.kept
-    schema, X = _encode_columns(estimator, frame, kept, fitted_model)
+    schema, X = _encode_columns(estimator, frame, kept, given_schema if fitted_model is None else fitted_model.schema)
     dataset = Dataset(
         X=X,
         y=weighted.y,
@@ -154,14 +163,14 @@ def _encode_known_targets(fitted_model: Model, y_columns: dict[str, Values], kep
 
 
 def _encode_columns(
-    estimator: SharedParameters, frame: Frame, kept: Array | None, fitted_model: Model | None
+    estimator: SharedParameters, frame: Frame, kept: Array | None, schema: Schema | None
 ) -> tuple[Schema, Array]:
-    if fitted_model is None:
+    if schema is None:
         return learn_features(frame, estimator.categorical_features, kept, sort_categories=estimator._book is None)
-    X = encode_features(frame, fitted_model.schema, "ignore", type(estimator).__name__)
+    X = encode_features(frame, schema, "ignore", type(estimator).__name__)
     if kept is not None:
         X = X[kept]
-    return fitted_model.schema, X
+    return schema, X
 
 
 def _places_in_dataset(kept: Array, n_rows: int) -> Array:

@@ -15,6 +15,7 @@ from glasstree.data.frames import Frame, as_frame
 from glasstree.data.precision import settle_ties
 from glasstree.data.roles import NO_ROLES, Roles, check_can_hold_out, name_of
 from glasstree.data.row_numbers import warn_of_row_numbers
+from glasstree.data.schema import Schema
 from glasstree.data.sparse import Table
 from glasstree.errors import InputError, collecting_warnings, warn
 from glasstree.estimators.densifying import dense_if_needed
@@ -128,11 +129,12 @@ class FitMixin(PlanningMixin):
         *,
         roles: Roles = NO_ROLES,
         fitted_model: Model | None = None,
+        schema: Schema | None = None,
     ) -> PreparedFit:
         """Check the parameters and encode the rows. With a `fitted_model`, encode them as its training rows were."""
         frame = as_frame(X)
         with progress.step(tr_noop("Encoding the table"), share=0.0):
-            rows = encode_training_rows(self, frame, y, sample_weight, roles, fitted_model)
+            rows = encode_training_rows(self, frame, y, sample_weight, roles, fitted_model, schema)
             prepared = self._prepare_encoded(frame, rows, roles, fitted_model)
         return self._with_validation(prepared, X_val, y_val)
 

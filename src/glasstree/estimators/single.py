@@ -208,7 +208,7 @@ class SingleTree(TreeEstimator):
             pruned = cut_at_nodes(model, node_ids)
         editing = model.history.editing
         if editing is not None:  # its scores were those of the larger tree
-            editing = Editing(with_checkpoint(pruned, "cut", editing.edits))
+            editing = Editing(with_checkpoint(pruned, "cut", editing.edits), has_counts=editing.has_counts)
             pruned = replace(pruned, history=replace(pruned.history, editing=editing))
         return self._as_fitted()._set_model(pruned)
 

@@ -30,7 +30,7 @@ def editing_to_file(editing: Editing | None) -> file.Editing | None:
     for edit in editing.edits:
         fields: dict[str, Any] = vars(edit) | {"grafts": tuple(file.Graft(*graft) for graft in edit.grafts)}
         edits.append(file.Edit(**fields))
-    return file.Editing(edits, _score_to_file(editing.training), _score_to_file(editing.validation))
+    return file.Editing(edits, _score_to_file(editing.training), _score_to_file(editing.validation), editing.has_counts)
 
 
 def _score_to_file(score: Score | None) -> file.Score | None:
@@ -68,7 +68,9 @@ def read_editing(saved: file.Editing, task: Task) -> Editing:
             "grafts": tuple(Graft(graft.path, graft.nodes) for graft in edit.grafts)
         }
         edits.append(Edit(**fields))
-    return Editing(tuple(edits), _read_score(saved.training, task), _read_score(saved.validation, task))
+    training = _read_score(saved.training, task)
+    validation = _read_score(saved.validation, task)
+    return Editing(tuple(edits), training, validation, saved.has_counts)
 
 
 def _read_score(saved: file.Score | None, task: Task) -> Score | None:

@@ -243,6 +243,7 @@ class Editing(Part):
     edits: list[Edit]
     training: Score | None = None
     validation: Score | None = None
+    has_counts: bool = False
 
 
 class Estimator(Part):

@@ -1,6 +1,6 @@
 """What is said of a tree that was changed by hand: each edit, and the scores that such a tree can honestly have."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glasstree.errors import listed
 from glasstree.language import join_sentences, tr, tr_context, tr_noop, tr_plural
@@ -86,23 +86,28 @@ def scores_text(model: Model) -> str:
     editing = model.history.editing
     if editing is None or editing.training is None:
         return ""
-    ranking_first = model.task.event is not None
-    lines = [_score_line(editing.training, tr("the training rows"), ranking_first)]
-    if editing.validation is None:
+    lines = _score_lines(model, editing.training, tr("the training rows"))
+    if editing.validation is not None:
+        lines += _score_lines(model, editing.validation, tr("the validation rows"))
+        caveat = tr("If the validation rows guided the edits, their figure is somewhat hopeful too.")
+    elif count_edits(editing):
         caveat = tr(
             "That is hopeful, and choices made by hand cannot be cross-validated. Score the tree on other rows too."
         )
     else:
-        lines.append(_score_line(editing.validation, tr("the validation rows"), ranking_first))
-        caveat = tr("If the validation rows guided the edits, their figure is somewhat hopeful too.")
+        caveat = tr("That is hopeful, since the leaves were estimated on those rows. Score the tree on others too.")
     return "\n".join([*lines, caveat])
 
 
-def _score_line(score: Score, rows: str, ranking_first: bool) -> str:
-    if not ranking_first or score.auc is None or score.ks is None:
-        return score_line(score, rows)
+def _score_lines(model: Model, score: Score, rows: str) -> list[str]:
+    """With an event the ranking is what counts, and the decisions matter only if costs or the user set them."""
+    if model.task.event is None or score.auc is None or score.ks is None:
+        return [score_line(score, rows)]
     auc = auc_text(score.auc, score.auc_standard_error)
-    return tr("On {rows}: {auc}, KS {ks:.2f}.", rows=rows, auc=auc, ks=score.ks)
+    lines = [tr("On {rows}: {auc}, KS {ks:.2f}.", rows=rows, auc=auc, ks=score.ks)]
+    if model.task.costs is not None or model.overrides:
+        lines.append(score_line(replace(score, auc=None), rows))
+    return lines
 
 
 @dataclass(frozen=True, repr=False)

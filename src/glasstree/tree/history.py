@@ -98,6 +98,7 @@ class Editing:
     edits: tuple[Edit, ...]
     training: Score | None = None
     validation: Score | None = None
+    has_counts: bool = False  # whether the training rows had counts, which a script must be given again
 
 
 @dataclass(frozen=True, eq=False)
