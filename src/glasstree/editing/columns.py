@@ -8,7 +8,7 @@ from glasstree.editing.values import is_list
 from glasstree.errors import InputError, listed
 from glasstree.language import tr
 
-_ZONED = "datetime with zone"
+_ZONED = "datetime_utc"
 _PLAIN_KINDS = [*(kind.value for kind in Kind if not kind.has_levels), _ZONED]
 
 

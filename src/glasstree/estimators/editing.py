@@ -62,7 +62,7 @@ class EditingMixin(SegmentsMixin):
         columns : dict, default=None
             For an estimator that is not fitted, the columns to use and the kind of each, which are otherwise learned
             from `X`. A kind is a list of categories, `{"ordered": such a list}`, `"number"`, `"date"`, `"datetime"`,
-            `"datetime with zone"`, `"time"` or `"duration"`. A script uses this to read later rows as it did the first.
+            `"datetime_utc"`, `"time"` or `"duration"`. A script uses this to read later rows as it did the first.
 
         Returns
         -------
