@@ -121,7 +121,7 @@ def _has_mixed_decisions(model: Model) -> bool:
     if len(targets) > 1:
         return True
     types: set[type] = set(map(type, targets[0].classes)) or {float}
-    types |= {type(own.decision) for own in model.tree.annotated.values() if own.decision is not None}
+    types |= set(map(type, model.leaf_decisions.values()))
     return len(types) > 1
 
 

@@ -77,7 +77,7 @@ def with_checkpoint(model: Model, action: str, earlier: tuple[Edit, ...]) -> tup
 
 def _warn_of_names(old: Version, new: Version, position: int) -> None:
     """Warn of the leaves that have lost their names or decisions, or that have them for quite other rows now."""
-    named = [node for node, own in old.tree.annotated.items() if own.name is not None or own.decision is not None]
+    named = [node for node, annotation in old.tree.annotated.items() if annotation.has_name_or_decision]
     if not named:
         return
     is_kept = np.isin(old.ids[named], new.ids[new.tree.is_leaf])

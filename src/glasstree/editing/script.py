@@ -1,20 +1,16 @@
-"""A log of edits as a Python program that repeats them.
+"""A log of edits as a Python program that repeats them."""
 
-Growing, the search for a best split and rounding within a loss give other results on other rows. A later edit must
-never land on a node that it was not meant for. So where one relies on such a result, the program grafts that result.
-"""
-
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
 
 from glasstree.data.schema import Conventions
 from glasstree.editing.columns import describe_columns
 from glasstree.editing.descriptions import from_plain, with_depths
+from glasstree.editing.literals import as_code, as_keywords, is_splitter
+from glasstree.editing.repeating import find_written_out, first_repeated
 from glasstree.export.parameters import decode_parameter, encode_parameter
 from glasstree.language import ENGLISH, using_language
-from glasstree.pruning.method import Pruning
 from glasstree.render.edits import edit_text
 from glasstree.text import printable
 from glasstree.tree.history import CHECKPOINTS, Edit, Graft
@@ -22,7 +18,6 @@ from glasstree.tree.model import Model
 
 _INDENT = "    "
 _MAX_INDENTED_DEPTH = 20
-_FOR_ANY_NODE = ("grow", "prune", "lock", "unlock", "note", "round_thresholds")  # whether it is split or is a leaf
 _POSITIONAL = ("column", "text", "decision")
 _LINE_WIDTH = 120
 
@@ -52,49 +47,45 @@ except (gt.InputError, OSError) as error:
     sys.exit(str(error))"""
 
 
-class Recipe(NamedTuple):
-    """The estimator that the program makes."""
+class EstimatorCall(NamedTuple):
+    """How the program makes its estimator."""
 
     class_name: str
     parameters: dict[str, Any]  # those that are not the defaults
 
 
-def script_of(model: Model, recipe: Recipe) -> str:
-    edits = () if model.history.editing is None else model.history.editing.edits
-    is_seeded = isinstance(recipe.parameters.get("random_state", 0), Integral)
-    written_out = _written_out(edits, is_seeded)
-    # Whatever came before an edit whose result is the whole tree need not be repeated.
-    first = max(
-        (index for index, edit in enumerate(edits) if written_out[index] and _is_of_whole_tree(edit)), default=0
-    )
-    repeated = edits[first:]
-
-    parameters = {name: decode_parameter(encode_parameter(value)) for name, value in recipe.parameters.items()}
-    lines = [f"estimator = gt.{recipe.class_name}({_keywords(parameters)})"]
+def script_of(model: Model, estimator: EstimatorCall) -> str:
+    # A parameter is written as a model file would give it back.
+    parameters = {name: decode_parameter(encode_parameter(value)) for name, value in estimator.parameters.items()}
     roles = _roles(model)
     passed_roles = "".join(f"{role}={role}, " for role in roles)
-    lines.append(f"draft = estimator.edit(X, y, {passed_roles}columns=COLUMNS, **rows)")
-    with using_language(ENGLISH):
-        if first:
-            lines += ["", "# These edits led to the tree that is grafted below."]
-            lines += [f"# {printable(edit_text(edit))}" for edit in edits[:first]]
-        for edit, is_written_out in zip(repeated, written_out[first:], strict=True):
-            lines += ["", f"# {printable(edit_text(edit))}"]
-            lines += _graft_lines(edit) if is_written_out else _call_lines(edit)
-    lines.append("return draft")
-
+    is_seeded = isinstance(parameters.get("random_state", 0), Integral)
+    edits = () if model.history.editing is None else model.history.editing.edits
+    body = [
+        f"estimator = gt.{estimator.class_name}({as_keywords(parameters)})",
+        f"draft = estimator.edit(X, y, {passed_roles}columns=COLUMNS, **rows)",
+        *_edit_lines(edits, is_seeded),
+        "return draft",
+    ]
     main = _main_lines(model, roles)
-    imports = ["import sys"] if main else []
-    if "try:" in lines:
-        imports.append("import warnings")
-    imports += ["", "import glasstree as gt"]
-    if any(_is_splitter(getattr(value, "cv", None)) for value in parameters.values()):
-        imports.append("from sklearn import model_selection")
-    columns = [f"{name!r}: {_code(kind)}," for name, kind in describe_columns(model.schema).items()]
-    required = "".join(f"{name}, " for name in ["*", *roles]) if roles else ""
-    header = _HEADER.format(imports="\n".join(imports).strip(), columns=_indented(columns), required=required)
+
+    header = _HEADER.format(
+        imports=_imports(body, main, parameters),
+        columns=_indented([f"{name!r}: {as_code(kind)}," for name, kind in describe_columns(model.schema).items()]),
+        required=", ".join(["*", *roles, ""]) if roles else "",
+    )
     footer = "\n\nif __name__ == '__main__':\n" + _indented(main) if main else ""
-    return header + _indented(lines) + footer
+    return header + _indented(body) + footer
+
+
+def _imports(body: list[str], main: list[str], parameters: dict[str, Any]) -> str:
+    lines = ["import sys"] if main else []
+    if "try:" in body:
+        lines.append("import warnings")
+    lines += ["", "import glasstree as gt"]
+    if any(is_splitter(getattr(value, "cv", None)) for value in parameters.values()):
+        lines.append("from sklearn import model_selection")
+    return "\n".join(lines).strip()
 
 
 def _indented(lines: list[str]) -> str:
@@ -104,46 +95,22 @@ def _indented(lines: list[str]) -> str:
 # The edits.
 
 
-def _written_out(edits: Sequence[Edit], is_seeded: bool) -> list[bool]:
-    """For each edit, whether its result is grafted. That is found backward, from what the later edits rely on."""
-    relied_on: set[tuple[int, ...]] = set()  # the nodes whose splits, or whose lack of one, a later edit needs
-    rearranged: set[tuple[int, ...]] = set()  # the nodes whose subtrees a later edit moves
-    first_naming = next((index for index, edit in enumerate(edits) if _names_a_leaf(edit)), len(edits))
-    flags = []
-    for index, edit in reversed(list(enumerate(edits))):
-        ancestors = set(_ancestors(edit.path))
-        is_needed = edit.path in relied_on or not rearranged.isdisjoint(ancestors) or not is_seeded
-        # Another result would also change the rows of the subtrees that it keeps, or of a leaf that has a name already.
-        is_needed |= "keep" in edit.arguments or (index > first_naming and edit.action != "split")
-        is_searched = edit.action == "grow" or bool(edit.grafts)
-        is_written_out = edit.action in (*CHECKPOINTS, "graft") or (is_searched and is_needed)
-        flags.append(is_written_out)
-
-        relied_on |= ancestors
-        if edit.action not in _FOR_ANY_NODE:
-            relied_on.add(edit.path)
-        if edit.action in ("split", "merge", "graft"):
-            rearranged.add(edit.path)
-        for graft in edit.grafts if is_written_out else ():
-            relied_on |= {*_ancestors(graft.path), graft.path}
-    return flags[::-1]
-
-
-def _names_a_leaf(edit: Edit) -> bool:
-    grafted = [node for graft in edit.grafts for node in graft.nodes]
-    return edit.action in ("name", "decide") or any("name" in node or "decision" in node for node in grafted)
-
-
-def _is_of_whole_tree(edit: Edit) -> bool:
-    return edit.action in (*CHECKPOINTS, "round_thresholds")
-
-
-def _ancestors(path: tuple[int, ...]) -> Iterator[tuple[int, ...]]:
-    return (path[:depth] for depth in range(len(path)))
+def _edit_lines(edits: Sequence[Edit], is_seeded: bool) -> list[str]:
+    written_out = find_written_out(edits, is_seeded)
+    first = first_repeated(edits, written_out)
+    with using_language(ENGLISH):
+        comments = [f"# {printable(edit_text(edit))}" for edit in edits]
+    lines = []
+    if first > 0:
+        lines += ["", "# These edits led to the tree that is grafted below.", *comments[:first]]
+    for index in range(first, len(edits)):
+        lines += ["", comments[index]]
+        lines += _graft_lines(edits[index]) if written_out[index] else _call_lines(edits[index])
+    return lines
 
 
 def _node(path: tuple[int, ...]) -> str:
-    return _code(path) if path else "0"
+    return as_code(path) if path else "0"
 
 
 def _call(edit: Edit) -> str:
@@ -152,8 +119,8 @@ def _call(edit: Edit) -> str:
         nodes = [_node((*edit.path, branch)) for branch in arguments.pop("branches", ())]
     else:
         nodes = [] if edit.action == "round_thresholds" else [_node(edit.path)]
-    positional = [_code(arguments.pop(name)) for name in _POSITIONAL if name in arguments]
-    keywords = [_keywords(arguments)] if arguments else []
+    positional = [as_code(arguments.pop(name)) for name in _POSITIONAL if name in arguments]
+    keywords = [as_keywords(arguments)] if arguments else []
     return f"draft.{edit.action}({', '.join([*nodes, *positional, *keywords])})"
 
 
@@ -174,12 +141,12 @@ def _graft_lines(edit: Edit) -> list[str]:
 
 
 def _lines_of_graft(graft: Graft) -> list[str]:
-    one_line = f"draft.graft({_node(graft.path)}, {_code(graft.nodes)})"
+    one_line = f"draft.graft({_node(graft.path)}, {as_code(graft.nodes)})"
     if len(_INDENT + one_line) <= _LINE_WIDTH:
         return [one_line]
     lines = [f"draft.graft({_node(graft.path)}, ["]
     for node, (_, depth) in zip(graft.nodes, with_depths(from_plain(graft.nodes)), strict=True):
-        lines.append(f"{_INDENT * (1 + min(depth, _MAX_INDENTED_DEPTH))}{_code(node)},")
+        lines.append(f"{_INDENT * (1 + min(depth, _MAX_INDENTED_DEPTH))}{as_code(node)},")
     return [*lines, "])"]
 
 
@@ -218,35 +185,5 @@ def _main_lines(model: Model, roles: dict[str, str]) -> list[str]:
     targets = [target.name for target in model.task.targets]
     arguments = ["table", "table[targets]" if len(targets) > 1 else "table[targets[0]]"]
     arguments += [f"{role}=table[{name!r}]" for role, name in roles.items()]
-    reading = ", ".join(filter(None, ["sys.argv[1]", _keywords(options)]))
-    return _MAIN.format(targets=_code(targets), reading=reading, arguments=", ".join(arguments)).split("\n")
-
-
-# Values as code. Whatever a model file holds is written as a literal, so none of it can run.
-
-
-def _keywords(values: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name}={_code(value)}" for name, value in values.items())
-
-
-def _is_splitter(value: Any) -> bool:
-    return hasattr(value, "get_n_splits")
-
-
-def _code(value: Any) -> str:
-    if isinstance(value, Pruning):
-        defaults = type(value)().get_params(deep=False)
-        options = {name: own for name, own in value.get_params(deep=False).items() if own != defaults[name]}
-        return f"gt.pruning.{type(value).__name__}({_keywords(options)})"
-    if _is_splitter(value):
-        options = encode_parameter(value)["options"]
-        return f"model_selection.{type(value).__name__}({_keywords(options)})"
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{_code(key)}: {_code(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_code, value)) + "]"
-    if isinstance(value, tuple):
-        return "(" + ", ".join(map(_code, value)) + "," * (len(value) == 1) + ")"
-    if isinstance(value, float) and not math.isfinite(value):
-        return f"float('{value}')"
-    return repr(value)
+    reading = ", ".join(filter(None, ["sys.argv[1]", as_keywords(options)]))
+    return _MAIN.format(targets=as_code(targets), reading=reading, arguments=", ".join(arguments)).split("\n")

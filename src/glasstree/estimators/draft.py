@@ -11,7 +11,7 @@ from glasstree.editing.script import script_of
 from glasstree.editing.search import SplitSearch
 from glasstree.editing.versions import Version
 from glasstree.errors import InputError
-from glasstree.estimators.drafting import DraftSource
+from glasstree.estimators.drafting import DraftSource, estimator_call
 from glasstree.estimators.segments import SegmentsMixin
 from glasstree.language import tr
 from glasstree.render.edits import Scores, edit_text, scores_text
@@ -268,7 +268,7 @@ class Draft(Generic[Estimator]):
         >>> "draft.split(0, 'age', at=25)" in draft.to_script()
         True
         """
-        return script_of(self._model, self._source.recipe)
+        return script_of(self._model, estimator_call(self._source.estimator))
 
     # Changing the splits.
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
-from glasstree.data.features import encode_features, with_widths
+from glasstree.data.features import with_widths
 from glasstree.data.frames import Frame, as_frame
 from glasstree.data.roles import Roles, encode_counts, name_of
 from glasstree.data.schema import Schema
@@ -19,7 +19,7 @@ from glasstree.data.weights import sample_weights
 from glasstree.editing.columns import schema_from
 from glasstree.editing.data import DraftData, blank_record
 from glasstree.editing.journal import with_checkpoint
-from glasstree.editing.script import Recipe
+from glasstree.editing.script import EstimatorCall
 from glasstree.errors import DataWarning, InputError, warn
 from glasstree.estimators.encoding import encode_validation_rows
 from glasstree.estimators.fitted import TreeEstimator
@@ -70,10 +70,6 @@ class DraftSource(Generic[Estimator]):
     tree: Tree  # the first one, counted
     earlier_edits: tuple[Edit, ...]
     original: Model | None  # the fitted model, if counting it on these rows changed nothing
-
-    @property
-    def recipe(self) -> Recipe:
-        return recipe_of(self.estimator)
 
     def finished(self, tree: Tree, edits: tuple[Edit, ...]) -> Model:
         """The model of a counted tree, with its log, its scores and all else that is needed to show it."""
@@ -150,8 +146,6 @@ def _prepared(
             raise InputError(tr("A fitted tree knows its columns already. Leave out columns."))
         fitted = replace(fitted, winnowed=())  # the user may split on any column
         schema = fitted.schema
-    if schema is not None and not schema.all_numbers:  # preparing would take new categories as missing in silence
-        encode_features(frame, schema, estimator.unseen, type(estimator).__name__)
     weights = training.sample_weight
     prepared = estimator._for_editing()._prepare(
         frame, training.y, weights, roles=roles, fitted_model=fitted, schema=schema
@@ -217,13 +211,12 @@ def _has_same_figures(tree: Tree, other: Tree) -> bool:
     return all(np.allclose(first, second, rtol=1e-9, atol=1e-9 * np.abs(first).max()) for first, second in pairs)
 
 
-def recipe_of(estimator: TreeEstimator) -> Recipe:
-    """A user's subclass is written as the glasstree estimator that it derives from, as it is in a model file."""
+def estimator_call(estimator: TreeEstimator) -> EstimatorCall:
     fitted = estimator._as_fitted()._for_editing()
-    own_class: Any = next(base for base in type(estimator).__mro__ if base.__module__.startswith("glasstree."))
+    own_class = estimator._glasstree_class
     parameters = {}
     for field in fields(own_class):
         value = getattr(fitted, field.name)
         if field.default is MISSING or encode_parameter(value) != field.default:
             parameters[field.name] = value
-    return Recipe(own_class.__name__, parameters)
+    return EstimatorCall(own_class.__name__, parameters)

@@ -16,7 +16,7 @@ from glasstree.editing.script import script_of
 from glasstree.editing.versions import Version
 from glasstree.errors import InputError
 from glasstree.estimators.draft import Draft
-from glasstree.estimators.drafting import UserTable, open_source, recipe_of
+from glasstree.estimators.drafting import UserTable, estimator_call, open_source
 from glasstree.estimators.rehearsal import compile_if_long
 from glasstree.estimators.segments import SegmentsMixin
 from glasstree.language import tr
@@ -202,8 +202,8 @@ class EditingMixin(SegmentsMixin):
         decisions = decoded[row_of_distinct.ravel()]
         if model.has_decisions:
             by_leaf = np.full(len(model.tree), None)
-            for leaf, annotation in model.tree.annotated.items():
-                by_leaf[leaf] = annotation.decision
+            for leaf, decision in model.leaf_decisions.items():
+                by_leaf[leaf] = decision
             by_hand = by_leaf[main_leaves(model.tree, encoded)]
             decisions = np.where(pd.isna(by_hand), decisions, by_hand)
         return decisions
@@ -257,4 +257,4 @@ class EditingMixin(SegmentsMixin):
         model = self._fitted_model
         if model.history.editing is None:
             raise InputError(tr("The model has no edits to repeat. Make some with edit."))
-        return script_of(model, recipe_of(self))
+        return script_of(model, estimator_call(self))

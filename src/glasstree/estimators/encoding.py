@@ -55,7 +55,7 @@ def encode_training_rows(
 ) -> EncodedRows:
     """Learn the columns' types and the classes from these rows, or else take them from a `fitted_model`.
 
-    With a `given_schema`, only the classes are learned.
+    A `given_schema` settles the columns alone. A category that it lacks is treated as `unseen` says.
     """
     n_rows = frame.shape[0]
     if not 0 < n_rows <= MAX_ROWS:
@@ -76,7 +76,7 @@ def encode_training_rows(
 
     weighted = _weighted_targets(estimator, y_columns, row_weights, fitted_model)
     kept = weighted.kept
-    schema, X = _encode_columns(estimator, frame, kept, given_schema if fitted_model is None else fitted_model.schema)
+    schema, X = _encode_columns(estimator, frame, kept, fitted_model, given_schema)
     dataset = Dataset(
         X=X,
         y=weighted.y,
@@ -163,11 +163,16 @@ def _encode_known_targets(fitted_model: Model, y_columns: dict[str, Values], kep
 
 
 def _encode_columns(
-    estimator: SharedParameters, frame: Frame, kept: Array | None, schema: Schema | None
+    estimator: SharedParameters, frame: Frame, kept: Array | None, fitted_model: Model | None, schema: Schema | None
 ) -> tuple[Schema, Array]:
-    if schema is None:
+    if schema is not None:
+        unseen = estimator.unseen
+    elif fitted_model is not None:
+        schema = fitted_model.schema
+        unseen = "ignore"
+    else:
         return learn_features(frame, estimator.categorical_features, kept, sort_categories=estimator._book is None)
-    X = encode_features(frame, schema, "ignore", type(estimator).__name__)
+    X = encode_features(frame, schema, unseen, type(estimator).__name__)
     if kept is not None:
         X = X[kept]
     return schema, X

@@ -53,8 +53,7 @@ class ExportMixin(FitMixin):
         >>> loaded.predict([[1]]).tolist()
         ['yes']
         """
-        # A user's subclass is saved as the glasstree estimator that it derives from, since only those can be loaded.
-        saved_class: Any = next(base for base in type(self).__mro__ if base.__module__.startswith("glasstree."))
+        saved_class = self._glasstree_class
         fitted = self._as_fitted()
         parameters = {name: getattr(fitted, name) for name in saved_class._get_param_names()}
         # Earlier releases refuse a parameter that they do not know, but can open the file without it.

@@ -102,6 +102,11 @@ class SharedParameters(BaseEstimator, ABC):
         return tags
 
     @property
+    def _glasstree_class(self) -> Any:
+        """The class that a model file or a script names. For a user's subclass, it is the one that it derives from."""
+        return next(base for base in type(self).__mro__ if base.__module__.startswith("glasstree."))
+
+    @property
     def _book(self) -> Textbook | None:
         """The book that `textbook` names, if the estimator has that parameter."""
         return textbook_named(getattr(self, "textbook", None))

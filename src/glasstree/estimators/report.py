@@ -106,7 +106,7 @@ class ReportMixin(WorkingMixin):
         model = self._tree_model
         if prepared is None:
             return report_html(model, self._title, None, warnings)
-        if estimate is None or model.history.editing is not None:
+        if estimate is None:
             predictions = predict_rows(model, prepared)
             model = _with_training_score(model, predictions)
             estimate_line = None

@@ -13,7 +13,7 @@ from glasstree.grow.examining import ColumnSplit, ExaminedNode
 from glasstree.grow.linear.space import linear_sums
 from glasstree.grow.params import GrowthParams
 from glasstree.tree.conditions import Relation, branch_conditions
-from glasstree.tree.layout import INTERVALS, LEVELS, LINEAR, NO_ANSWER, NO_LEVELS
+from glasstree.tree.layout import LEVELS, LINEAR, NO_ANSWER, NO_LEVELS
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import as_classification
 from glasstree.tree.tasks.regression import as_regression
@@ -61,8 +61,7 @@ def _answers(tree: Tree, node: int, values: Array, n_levels: int) -> Array:
         branch_by_level[table["level"]] = table["branch"]
         answers[is_known] = branch_by_level[values[is_known].astype(np.intp)]
     else:
-        cuts = tree.cuts_of(test) if test["kind"] == INTERVALS else [test["threshold"]]
-        answers[is_known] = np.searchsorted(cuts, values[is_known])
+        answers[is_known] = np.searchsorted(tree.cuts_of(test), values[is_known])
     return answers
 
 

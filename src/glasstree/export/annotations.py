@@ -4,9 +4,10 @@ A comment holds a user's text just as it was given. Each language makes it safe 
 """
 
 from glasstree.data.schema import Level
+from glasstree.explain.clauses import TreeConditions
 from glasstree.language import ENGLISH, using_language
 from glasstree.render.edits import count_edits
-from glasstree.tree.conditions import Relation, branch_conditions, tested_column
+from glasstree.tree.conditions import Condition, Relation, tested_column
 from glasstree.tree.model import Model
 from glasstree.tree.wording import condition_text, or_missing
 
@@ -45,43 +46,28 @@ def placed_comments(model: Model) -> list[str]:
     """The nodes' comments, each after its node's id and conditions, for code that has no one place for a node."""
     comments = node_comments(model)
     nodes = [node for node in model.tree.depth_first() if node in comments]
+    conditions = TreeConditions(model.tree, model.schema)
     with using_language(ENGLISH):
-        return [f"Node {node} [{_path_text(model, node)}]. {comments[node]}" for node in nodes]
+        return [f"Node {node} [{_path_text(conditions.path_to(node))}]. {comments[node]}" for node in nodes]
 
 
-def _path_text(model: Model, node: int) -> str:
-    tree = model.tree
+def _path_text(path: list[Condition]) -> str:
     texts = []
-    while node != 0:
-        parent = int(tree.parents[node])
-        condition = branch_conditions(tree, model.schema, parent)[node - tree.children(parent).start]
+    for condition in path:
         text = condition_text(condition)
         takes_missing_too = condition.is_fallback and condition.relation is not Relation.MISSING
         texts.append(or_missing(text) if takes_missing_too else text)
-        node = parent
-    return " and ".join(reversed(texts)) or "root"
-
-
-def leaf_names(model: Model) -> dict[int, str]:
-    """By leaf, for those that have one."""
-    annotated = model.tree.annotated if model.has_names else {}
-    return {leaf: annotation.name for leaf, annotation in annotated.items() if annotation.name is not None}
-
-
-def leaf_decisions(model: Model) -> dict[int, Level]:
-    """By leaf, the class, number or action that the user set."""
-    annotated = model.tree.annotated if model.has_decisions else {}
-    return {leaf: annotation.decision for leaf, annotation in annotated.items() if annotation.decision is not None}
+    return " and ".join(texts) or "root"
 
 
 def leaf_overrides(model: Model) -> dict[int, Level]:
-    """Those of the decisions that change the prediction."""
-    return {leaf: decision for leaf, decision in leaf_decisions(model).items() if leaf in model.overrides}
+    """Those of the decisions set by hand that change the prediction."""
+    return {leaf: decision for leaf, decision in model.leaf_decisions.items() if leaf in model.overrides}
 
 
 def has_actions(model: Model) -> bool:
     """Whether some decision is no prediction. An action is text, so a column of all decisions must then be text."""
-    return len(leaf_decisions(model)) > len(leaf_overrides(model))
+    return len(model.leaf_decisions) > len(leaf_overrides(model))
 
 
 def node_predictions(model: Model, position: int) -> list[Level]:

@@ -11,7 +11,6 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Kind, Schema
 from glasstree.errors import collecting_warnings
 from glasstree.export import running
-from glasstree.export.annotations import leaf_decisions, leaf_names
 from glasstree.export.dialects import dialect_named
 from glasstree.export.sql import SQLOptions, probability_class, sql_text, with_database_names
 from glasstree.language import join_items, tr, tr_noop, tr_plural
@@ -109,12 +108,12 @@ def _predictions(model: Model, X: Array) -> _Expected:
 
 
 def _leaf_names(model: Model, X: Array) -> _Expected:
-    names = leaf_names(model)
+    names = model.leaf_names
     return _Expected("leaf_name", [[names.get(leaf)] for leaf in main_leaves(model.tree, X).tolist()], tolerance=0.0)
 
 
 def _decisions(model: Model, X: Array, predictions: _Expected) -> _Expected:
-    decisions = leaf_decisions(model)
+    decisions = model.leaf_decisions
     by_row = []
     for leaf, by_target in zip(main_leaves(model.tree, X).tolist(), predictions.by_row, strict=True):
         by_row.append([decisions.get(leaf, prediction) for prediction in by_target])

@@ -216,24 +216,18 @@ class Routing:
         """Unless `branch_by_interval` says otherwise, the intervals lead to the branches in order."""
         column = tested_column(self._tree, self._schema, record)
         codes_by_branch: dict[int, Any] = {}
-        kind = int(record["kind"])
-        if kind == LEVELS:
+        if record["kind"] == LEVELS:
             for code, branch in self._tree.table(record).tolist():
                 codes_by_branch.setdefault(branch, []).append(code)
             return _Test(record, column, [], (), codes_by_branch)
 
-        cuts = self._cuts(record, kind)
+        cuts = self._tree.cuts_of(record).tolist()
         branch_by_interval = branch_by_interval or range(len(cuts) + 1)
         if column.kind is Kind.ORDERED:
             codes = self._ordered_codes[node].get(column.name, range(len(column.levels)))
             for branch, own_codes in zip(branch_by_interval, _cut(codes, cuts), strict=True):
                 codes_by_branch.setdefault(branch, []).extend(own_codes)
         return _Test(record, column, cuts, branch_by_interval, codes_by_branch)
-
-    def _cuts(self, record: Any, kind: int) -> list[float]:
-        if kind == INTERVALS:
-            return list(self._tree.cuts_of(record).tolist())
-        return [float(record["threshold"])]
 
     @cached_property
     def _ordered_codes(self) -> list[dict[str, range]]:
@@ -245,8 +239,9 @@ class Routing:
                 by_node[child] = by_node[node]
             if kind in (THRESHOLD, INTERVALS) and column.kind is Kind.ORDERED:
                 codes = by_node[node].get(column.name, range(len(column.levels)))
+                cuts = self._tree.cuts_of(self._tree.nodes[node]).tolist()
                 # The empty range is for a branch of missing values, if there is one.
-                codes_by_branch = [*_cut(codes, self._cuts(self._tree.nodes[node], kind)), range(0)]
+                codes_by_branch = [*_cut(codes, cuts), range(0)]
                 for child, own_codes in zip(self.children(node), codes_by_branch, strict=False):
                     by_node[child] = by_node[node] | {column.name: own_codes}
         return by_node

@@ -19,8 +19,6 @@ from glasstree.export.annotations import (
     EDITED_HEADER,
     has_actions,
     is_edited,
-    leaf_decisions,
-    leaf_names,
     node_predictions,
 )
 from glasstree.export.logic import check_one_type
@@ -68,7 +66,7 @@ def _check_names_and_categories(model: Model) -> None:
         _check_column(column.name, column.levels)
     for target in model.task.targets:
         _check_column(target.name, target.classes)
-    for text in [*leaf_names(model).values(), *leaf_decisions(model).values()]:
+    for text in [*model.leaf_names.values(), *model.leaf_decisions.values()]:
         if isinstance(text, str) and not _fits_onnx(text):
             raise InputError(tr("ONNX cannot hold {text!r}. Give that leaf another name or decision.", text=text))
     if "" in model.schema.names:
@@ -194,7 +192,7 @@ def _declare_outputs(graph: GraphBuilder, model: Model, values: str, leaves: str
         for output in outputs_of_target(graph, model, position, values, leaves):
             add(output, suffix)
     if model.has_names:
-        names = _by_node(model, leaf_names(model), _NO_TEXT, object)
+        names = _by_node(model, model.leaf_names, _NO_TEXT, object)
         add(_Output("leaf_name", graph.op("Gather", names, leaves), STRING), suffix="")
     return declared
 
@@ -215,7 +213,7 @@ def _unless_set(
 
 
 def _decision_texts(model: Model) -> dict[int, str]:
-    return {leaf: str(decision) for leaf, decision in leaf_decisions(model).items()}
+    return {leaf: str(decision) for leaf, decision in model.leaf_decisions.items()}
 
 
 def _regression_outputs(

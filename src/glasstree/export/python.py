@@ -17,8 +17,6 @@ from glasstree.data.values import decode_value
 from glasstree.export.annotations import (
     EDITED_HEADER,
     is_edited,
-    leaf_decisions,
-    leaf_names,
     leaf_overrides,
     node_comments,
 )
@@ -63,8 +61,8 @@ def python_text(model: Model, title: str) -> str:
         weights=model.combiner.weights.tolist(),
         tie=TIE,
         header=EDITED_HEADER if is_edited(model) else None,
-        leaf_names=leaf_names(model),
-        decisions=leaf_decisions(model),
+        leaf_names=model.leaf_names,
+        decisions=model.leaf_decisions,
         overrides=leaf_overrides(model),
         **_combiner_variables(model.combiner),
         **_task_variables(model.task),

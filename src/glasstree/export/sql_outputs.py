@@ -10,8 +10,6 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Level
 from glasstree.export.annotations import (
     has_actions,
-    leaf_decisions,
-    leaf_names,
     leaf_overrides,
     node_comments,
     node_predictions,
@@ -99,7 +97,7 @@ class _MainLeaf:
         return tree_sql.main_leaf(self._query.compute_once("leaf_share", tree_sql.largest_share()))
 
     def name(self) -> str:
-        names = {leaf: self._query.sql.literal(name) for leaf, name in leaf_names(self._model).items()}
+        names = {leaf: self._query.sql.literal(name) for leaf, name in self._model.leaf_names.items()}
         if self._combiner.one_leaf_decides:
             return self.result([names.get(node, _NO_NAME) for node in range(len(self._model.tree))])
         return self.look_up(names, _NO_NAME)
@@ -148,7 +146,7 @@ class _TargetColumns(ABC):
 
     def decision(self) -> str:
         """What `predict_decision` gives."""
-        return self._with_decisions(leaf_decisions(self._model), as_text=has_actions(self._model))
+        return self._with_decisions(self._model.leaf_decisions, as_text=has_actions(self._model))
 
     def probabilities(self) -> dict[str, str]:
         """By name, the columns that must be added to give them, if they are wanted."""

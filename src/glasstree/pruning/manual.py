@@ -134,7 +134,7 @@ def _warn_of_lost_leaves(tree: Tree, pruned: Tree) -> None:
 
 
 def _count_named_or_decided(tree: Tree) -> int:
-    return sum(annotation.name is not None or annotation.decision is not None for annotation in tree.annotated.values())
+    return sum(annotation.has_name_or_decision for annotation in tree.annotated.values())
 
 
 def _path_from(model: Model, cost: str) -> Path:

@@ -29,6 +29,10 @@ class Annotation:
     def is_by_hand(self) -> bool:
         return self.origin is not Origin.GROWN
 
+    @property
+    def has_name_or_decision(self) -> bool:
+        return self.name is not None or self.decision is not None
+
     def for_leaf(self) -> "Annotation":
         return replace(self, origin=Origin.GROWN)
 

@@ -12,7 +12,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.schema import Column, Level, Schema
 from glasstree.text import printable
-from glasstree.tree.layout import BY_VALUE, INTERVALS, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tree import Tree
 
 _SHORT_LIST = 8  # a longer list of levels is given by what it lacks, if that is shorter
@@ -92,7 +92,7 @@ def branch_conditions(tree: Tree, schema: Schema, index: int) -> list[Condition]
         return [Condition(column, Relation.KNOWN), Condition(column, Relation.MISSING, is_fallback=True)]
     if node["kind"] == LEVELS:
         return _category_conditions(tree, index, column)
-    cuts = tree.cuts_of(node).tolist() if node["kind"] == INTERVALS else [float(node["threshold"])]
+    cuts = tree.cuts_of(node).tolist()
     fallback = int(node["fallback"])
     conditions = [Condition(column, Relation.AT_MOST, cuts[0], is_fallback=fallback == 0)]
     for branch, (lower, upper) in enumerate(pairwise(cuts), start=1):

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.data.schema import Schema
+from glasstree.data.schema import Level, Schema
 from glasstree.tree.combiners import Combiner, Mean, Vote
 from glasstree.tree.history import MANUAL, History, PruningHistory
 from glasstree.tree.tasks.base import Task
@@ -127,22 +127,28 @@ class Model:
     @cached_property
     def overrides(self) -> dict[int, float]:
         """By leaf, the class code or number that the user told it to predict. An action is not among them."""
-        overrides = {}
-        for node, annotation in self.tree.annotated.items():
-            encoded = None if annotation.decision is None else self.task.encode_decision(annotation.decision)
-            if encoded is not None:
-                overrides[node] = encoded
-        return overrides
+        encoded = {leaf: self.task.encode_decision(decision) for leaf, decision in self.leaf_decisions.items()}
+        return {leaf: prediction for leaf, prediction in encoded.items() if prediction is not None}
 
     @cached_property
+    def leaf_names(self) -> dict[int, str]:
+        """By leaf, for those that have one. It is empty unless the model is a single tree."""
+        annotated = self.tree.annotated if self.is_single_tree else {}
+        return {leaf: annotation.name for leaf, annotation in annotated.items() if annotation.name is not None}
+
+    @cached_property
+    def leaf_decisions(self) -> dict[int, Level]:
+        """Likewise, the class, number or action that the user set."""
+        annotated = self.tree.annotated if self.is_single_tree else {}
+        return {leaf: annotation.decision for leaf, annotation in annotated.items() if annotation.decision is not None}
+
+    @property
     def has_names(self) -> bool:
-        """Whether it is a single tree in which some leaf has a name."""
-        return self.is_single_tree and any(own.name is not None for own in self.tree.annotated.values())
+        return bool(self.leaf_names)
 
-    @cached_property
+    @property
     def has_decisions(self) -> bool:
-        """Whether it is a single tree in which the user set some leaf's decision."""
-        return self.is_single_tree and any(own.decision is not None for own in self.tree.annotated.values())
+        return bool(self.leaf_decisions)
 
     @cached_property
     def is_weighted(self) -> bool:

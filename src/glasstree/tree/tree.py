@@ -10,7 +10,7 @@ import numpy as np
 from glasstree.arrays import Array, read_only
 from glasstree.data.dataset import take_if_given
 from glasstree.tree.annotations import NO_ANNOTATION, Annotation
-from glasstree.tree.layout import HOP, NO_CUTS, NO_TERMS, SHARED, THRESHOLD
+from glasstree.tree.layout import HOP, INTERVALS, NO_CUTS, NO_TERMS, SHARED, THRESHOLD
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,7 +141,9 @@ class Tree:
         return self.terms[test["table_start"] : test["table_stop"]]
 
     def cuts_of(self, test: Any) -> Array:
-        """The cuts of a test of intervals."""
+        """The cuts of a test of intervals, or the one threshold of a test in two."""
+        if test["kind"] != INTERVALS:
+            return np.array([test["threshold"]])
         return self.cuts[test["table_start"] : test["table_stop"]]
 
     def annotation(self, node: int) -> Annotation:

@@ -153,11 +153,10 @@ class Node:
         30.0
         """
         record = self._record
-        if record["kind"] == INTERVALS:
-            return decode_value(self._tested_column, float(self._model.tree.cuts_of(record)[0]))
-        if record["kind"] not in (THRESHOLD, LINEAR) or parts_known_from_missing(record):
+        if record["kind"] not in (THRESHOLD, INTERVALS, LINEAR) or parts_known_from_missing(record):
             return None
-        return decode_value(self._tested_column, float(record["threshold"]))
+        first_cut = float(self._model.tree.cuts_of(record)[0])
+        return decode_value(self._tested_column, first_cut)
 
     @cached_property
     def children(self) -> tuple["Node", ...]:
