@@ -26,6 +26,7 @@ lint: .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npx --yes @biomejs/biome@2 check --error-on-warnings
+	npx --yes --package typescript@5 tsc
 
 benchmark: .venv/installed-peers
 	$(BIN)/python -m benchmarks

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from support.browsers import browser, visit  # noqa: F401 - they are fixtures
 from support.mostly_slow import mark_spare_cases_slow
 
 import glasstree

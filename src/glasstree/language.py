@@ -53,7 +53,12 @@ def using_language(code: str) -> Iterator[None]:
 
 def tr(message: str, /, **fields: object) -> str:
     """Translate a message and fill in its fields, as in `tr("{name!r} is empty.", name=name)`."""
-    return _catalogue(current_language()).gettext(message).format(**fields)
+    return translation(message).format(**fields)
+
+
+def translation(message: str, /) -> str:
+    """A message's translation with its fields still open, as a page's script needs it."""
+    return _catalogue(current_language()).gettext(message)
 
 
 def tr_plural(singular: str, plural: str, n: float, /, **fields: object) -> str:

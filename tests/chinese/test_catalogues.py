@@ -14,6 +14,7 @@ import glasstree as gt
 from glasstree import language
 
 SOURCE = PROJECT / "src" / "glasstree"
+EXTRACTORS = [("**.py", "python"), ("**.html", "jinja2"), ("**.js", "javascript")]
 KEYWORDS = {"tr": None, "tr_noop": None, "tr_plural": (1, 2), "tr_context": ((1, "c"), 2)}
 N_MESSAGE_ARGUMENTS = {"tr": 1, "tr_noop": 1, "tr_plural": 2, "tr_context": 2}
 TRANSLATED = [code for code in language.LANGUAGES if code != language.ENGLISH]
@@ -41,9 +42,7 @@ NOT_FOR_USERS = {
 def messages():
     """By context and English text, the English of each plural form."""
     found = {}
-    for _, _, text, _, context in extract_from_dir(
-        SOURCE, [("**.py", "python"), ("**.html", "jinja2")], keywords=KEYWORDS
-    ):
+    for _, _, text, _, context in extract_from_dir(SOURCE, EXTRACTORS, keywords=KEYWORDS):
         forms = text if isinstance(text, tuple) else (text,)
         found[context, forms[0]] = forms
     return found

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
-from showing.conftest import browser, visit  # noqa: F401
 from showing.test_pictures import SVG, assert_nothing_overlaps, texts
 from support.notation import nodes
 from support.random_edits import KINDS, edited
@@ -126,7 +125,7 @@ def test_every_kind_is_drawn_with_its_marks_and_reported_without_an_estimate(kin
     gt.plots.decision_regions(model, rows.X, rows.y, ["fine", "five"], ax=new_axes())
 
 
-def test_nothing_overlaps_in_a_browser_and_the_report_opens_on_the_edited_tree(visit):  # noqa: F811
+def test_nothing_overlaps_in_a_browser_and_the_report_opens_on_the_edited_tree(visit):
     draft = policy(gt.CARTClassifier(event="bad"))
     draft.name(draft.leaves[1], "需要人工复核的长期贷款客户，" * 8)
     draft.name(draft.leaves[3], "W" * 300)

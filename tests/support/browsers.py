@@ -1,3 +1,5 @@
+"""Fixtures that open pages in a real Chromium."""
+
 import shutil
 
 import pytest
