@@ -13,8 +13,8 @@ from rich.cells import cell_len
 
 import glasstree as gt
 from glasstree.cli.app import app
-from glasstree.cli.system_errors import describe_os_error
 from glasstree.language import VARIABLE, current_language
+from glasstree.system_errors import describe_os_error
 
 COMMANDS = list(typer.main.get_command(app).commands)
 ENGLISH_WORDS = re.compile(r"(?<![-\w])(the|this|is|of|default|required|usage|options|error|example)\b", re.IGNORECASE)

@@ -28,10 +28,10 @@ from glasstree.cli.console import checked_stdout, note, showing_progress, warnin
 from glasstree.cli.languages import command_language, take_language
 from glasstree.cli.option_groups import expand_option_groups
 from glasstree.cli.options import option
-from glasstree.cli.system_errors import describe_os_error
 from glasstree.cli.translated import TranslatedCommand, TranslatedGroup
 from glasstree.errors import GlasstreeWarning, InputError
 from glasstree.language import LANGUAGES, tr, tr_noop
+from glasstree.system_errors import describe_os_error
 
 # With Python's default, collecting garbage would take a twentieth of a first command's time.
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
