@@ -99,7 +99,7 @@ def fit(
         prepared = prepare_dask_training(fitted, parts, survey, validation_parts, histogram_bytes)
         fitted._fit(prepared)
         fitted._warn_of_single_leaf(prepared)
-    fitted._warnings = tuple(warnings)
+    fitted._record(warnings)
     return fitted
 
 

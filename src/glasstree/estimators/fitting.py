@@ -1,6 +1,7 @@
 """`fit`, and the model that it leaves in the estimator."""
 
 import copy
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -28,6 +29,7 @@ from glasstree.estimators.training import PreparedFit
 from glasstree.grow.bins import learn_bins
 from glasstree.grow.params import GrowthParams
 from glasstree.language import tr, tr_noop
+from glasstree.tree.history import StoredEstimate
 from glasstree.tree.layout import LEAF
 from glasstree.tree.model import Dependence, Model
 from glasstree.tree.ties import ties_of
@@ -46,7 +48,6 @@ class FitMixin(PlanningMixin):
     The command line calls them separately, and cross-validation runs one prepared fit on many folds.
     """
 
-    _warnings: tuple[str, ...] = ()  # those that the last fit gave, for the report
     _had_counts = False
 
     def fit(
@@ -113,7 +114,7 @@ class FitMixin(PlanningMixin):
             prepared.warn_of_duplicates(estimating=False)
             self._fit(prepared)
             self._warn_of_single_leaf(prepared)
-        self._warnings = tuple(messages)
+        self._record(messages)
         self._had_counts = counts is not None
         return self
 
@@ -237,7 +238,16 @@ class FitMixin(PlanningMixin):
             del self.feature_names_in_
         return self
 
+    def _record(self, warnings: Iterable[str], estimate: StoredEstimate | None = None) -> None:
+        """Keep what the fit found in its model, for the report and the model file."""
+        history = replace(self._model.history, warnings=tuple(dict.fromkeys(warnings)), estimate=estimate)
+        self._model = replace(self._model, history=history)
+
     # Using the model.
+
+    @property
+    def _warnings(self) -> tuple[str, ...]:
+        return self._fitted_model.history.warnings
 
     @property
     def _has_model(self) -> bool:

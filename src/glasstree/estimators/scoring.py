@@ -16,8 +16,10 @@ from glasstree.estimators.training import PreparedFit
 from glasstree.explain.predictions import Predictions, model_predictions, predict_with_event, scored_event
 from glasstree.language import tr, tr_noop
 from glasstree.render.document import as_html
+from glasstree.render.event_summary import event_figures
 from glasstree.render.notebook import without_mathjax
-from glasstree.render.summary import confusion_matrix, method_text, recalls_sentence, scores_text
+from glasstree.render.summary import confusion_matrix, estimate_method, estimate_text
+from glasstree.tree.history import MAX_CLASSES_IN_CONFUSION, StoredEstimate
 from glasstree.tree.layout import LINEAR
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
@@ -110,15 +112,24 @@ class Estimate(Score):
 class CrossValidation:
     """Everything that cross-validation found. Users get the part of it that is in `estimate`."""
 
-    score: Score
-    validation: str  # as in `Estimate`
-    method: str  # the same in words, with whether it was nested or weighted
+    stored: StoredEstimate  # the part that a model can keep
     task: Task
     predictions: Predictions  # each row's is by a model that was fitted without it
     n_leaves: float  # the mean over the folds' models
     size: float  # the same, plus the terms of linear tests after their first
     seconds: float  # the time of one fit by itself; it is the median, which leaves out any compiling
-    has_class_weights: bool
+
+    @property
+    def score(self) -> Score:
+        return self.stored.score
+
+    @property
+    def validation(self) -> str:
+        return self.stored.validation
+
+    @property
+    def method(self) -> str:
+        return estimate_method(self.stored)
 
     @property
     def estimate(self) -> Estimate:
@@ -129,19 +140,7 @@ class CrossValidation:
         return self.described(ranking_first=self.task.event is not None)
 
     def described(self, ranking_first: bool) -> str:
-        """The sentences of an estimate. With costs, the last says how often each class is predicted rightly."""
-        predictions = self.predictions
-        rows = tr("unseen data")
-        lines = [scores_text(self.task, predictions, rows, method=self.method, ranking_first=ranking_first)]
-        if ranking_first and self.has_class_weights:
-            lines.append(
-                tr("Class weights or priors move the probabilities away from these rows, which raises the Brier score.")
-            )
-        if self.task.costs is not None:
-            target = self.task.targets[0]
-            confusion = confusion_matrix(target, predictions.actual, predictions.decisions, predictions.weights)
-            lines.append(recalls_sentence(target, confusion))
-        return "\n".join(filter(None, lines))
+        return estimate_text(self.task, self.stored, ranking_first=ranking_first)
 
 
 class _FoldResult(NamedTuple):
@@ -226,19 +225,32 @@ def _summed_up(
 ) -> CrossValidation:
     task = prepared.params.task
     predictions = _pooled(prepared, test_sets, results, event)
-    validation = _kind_of_validation(prepared)
-    is_weighted = prepared.has_sample_weights
-    return CrossValidation(
+    stored = StoredEstimate(
         score=predictions.score(task),
-        validation=validation,
-        method=method_text(validation, _is_nested(prepared), is_weighted, predictions.n_cases, prepared.n_rows),
+        validation=_kind_of_validation(prepared),
+        n_tested=predictions.n_cases,
+        n_rows=prepared.n_rows,
+        is_nested=_is_nested(prepared),
+        is_weighted=prepared.has_sample_weights,
+        has_class_weights=prepared.weighting.by_class,
+        event_figures=event_figures(predictions),
+        confusion=_confusion(task, predictions),
+    )
+    return CrossValidation(
+        stored=stored,
         task=task,
         predictions=predictions,
         n_leaves=float(np.mean([result.n_leaves for result in results])),
         size=float(np.mean([result.size for result in results])),
         seconds=float(np.median([result.seconds for result in results])),
-        has_class_weights=prepared.weighting.by_class,
     )
+
+
+def _confusion(task: Task, predictions: Predictions) -> Array | None:
+    target = task.targets[0]
+    if not 0 < len(target.classes) <= MAX_CLASSES_IN_CONFUSION:
+        return None
+    return confusion_matrix(target, predictions.actual, predictions.decisions, predictions.weights)
 
 
 def predict_rows(model: Model, prepared: PreparedFit) -> Predictions:

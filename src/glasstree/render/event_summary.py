@@ -2,11 +2,12 @@
 
 import math
 
-from glasstree.explain.event_scores import EventScores
 from glasstree.explain.predictions import Predictions
 from glasstree.language import join_sentences, tr, tr_noop
 from glasstree.render.figures import fine_percent_text, number_text
+from glasstree.tree.history import EventFigures
 from glasstree.tree.tasks.base import Task
+from glasstree.tree.tasks.score import Score
 from glasstree.tree.wording import value_text
 
 _MIN_AUC_DECIMALS = 2
@@ -30,48 +31,68 @@ def auc_text(auc: float, standard_error: float | None) -> str:
     return f"AUC {auc:.{decimals}f} ± {standard_error:.{decimals}f}"
 
 
-def ranking_line(scores: EventScores, rows: str) -> str:
+def event_figures(predictions: Predictions) -> EventFigures | None:
+    """What the sentences below need beside a score. It is None if the target has no event."""
+    scores = predictions.event_scores
+    if predictions.event is None or scores is None:
+        return None
+    return EventFigures(
+        event=predictions.event,
+        constant_brier=scores.constant_brier,
+        has_events=scores.has_events,
+        has_others=scores.has_others,
+        is_weighted=scores.is_weighted,
+        best_cut=scores.best_cut,
+    )
+
+
+def ranking_line(score: Score, figures: EventFigures, rows: str) -> str:
     """How well some rows are ranked. `rows` is a translated phrase for them, such as "unseen data"."""
-    if scores.auc is None:
+    if score.auc is None:
         return tr("On {rows}: no AUC or KS.", rows=rows)
-    auc = auc_text(scores.auc, scores.auc_standard_error)
-    figures = tr("On {rows}: {auc}, KS {ks:.2f}.", rows=rows, auc=auc, ks=scores.ks)
-    return join_sentences([figures, _best_cut_sentence(scores)])
+    auc = auc_text(score.auc, score.auc_standard_error)
+    scores = tr("On {rows}: {auc}, KS {ks:.2f}.", rows=rows, auc=auc, ks=score.ks)
+    return join_sentences([scores, _best_cut_sentence(figures)])
 
 
-def _best_cut_sentence(scores: EventScores) -> str:
-    cut = scores.best_cut
-    if cut is None:
+def _best_cut_sentence(figures: EventFigures) -> str:
+    if figures.best_cut is None:
         return tr("The ranking is no better than chance.")
-    if scores.is_weighted:
+    if figures.is_weighted:
         message = tr_noop("By weight, the riskiest {row_share} of rows hold {event_share} of the events.")
     else:
         message = tr_noop("The riskiest {row_share} of rows hold {event_share} of the events.")
-    row_share = fine_percent_text(cut.share_of_rows)
-    event_share = fine_percent_text(cut.share_of_events)
+    row_share, event_share = map(fine_percent_text, figures.best_cut)
     return tr(message, row_share=row_share, event_share=event_share)
 
 
 def unranked_note(task: Task, predictions: Predictions) -> str | None:
     """Why these rows have no AUC, if the target has an event and yet they have none."""
     scores = predictions.event_scores
-    if predictions.event is None or scores is None or scores.auc is not None:
+    if scores is None or scores.auc is not None:
         return None
-    if not scores.has_events:
+    figures = event_figures(predictions)
+    return None if figures is None else why_unranked(task, figures)
+
+
+def why_unranked(task: Task, figures: EventFigures) -> str:
+    """The same for rows that are known to have no AUC."""
+    if not figures.has_events:
         message = tr_noop(
             'The AUC needs rows with and without the event "{event}", but the scored rows have no events.'
         )
-    elif not scores.has_others:
+    elif not figures.has_others:
         message = tr_noop(
             'The AUC needs rows with and without the event "{event}", but the scored rows have only events.'
         )
     else:
         message = tr_noop('The AUC needs rows with and without the event "{event}" in one fold, but no fold has both.')
-    return tr(message, event=event_name(task, predictions.event))
+    return tr(message, event=event_name(task, figures.event))
 
 
-def brier_sentence(scores: EventScores) -> str:
-    spread = scores.constant_brier if scores.has_events and scores.has_others else scores.brier
-    brier = number_text(scores.brier, spread)
-    constant = number_text(scores.constant_brier, spread)
+def brier_sentence(score: Score, figures: EventFigures) -> str:
+    assert score.brier is not None
+    spread = figures.constant_brier if figures.has_events and figures.has_others else score.brier
+    brier = number_text(score.brier, spread)
+    constant = number_text(figures.constant_brier, spread)
     return tr("Brier score {brier}, against {baseline} for a constant.", brier=brier, baseline=constant)

@@ -11,10 +11,11 @@ from glasstree.errors import listed
 from glasstree.explain.predictions import Predictions
 from glasstree.language import join_items, join_sentences, tr, tr_context, tr_noop, tr_plural
 from glasstree.render.document import Table
-from glasstree.render.event_summary import auc_text, brier_sentence, ranking_line, unranked_note
+from glasstree.render.event_summary import auc_text, brier_sentence, event_figures, ranking_line, why_unranked
 from glasstree.render.figures import count_text, number_text, percent_text
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
+from glasstree.tree.history import EventFigures, StoredEstimate
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.score import Score
 from glasstree.tree.wording import level_text, value_text
@@ -108,36 +109,56 @@ def data_line(
     return printable(line)
 
 
-def method_text(validation: str, nested: bool, weighted: bool, n_tested: int, n_rows: int) -> str:
-    """How a score was estimated for unseen data. `validation` is a key of `VALIDATIONS`."""
-    methods = _NESTED_VALIDATIONS if nested else VALIDATIONS
-    method = tr(methods[validation])
-    if n_tested < n_rows:
+def estimate_method(estimate: StoredEstimate) -> str:
+    """How a score was estimated for unseen data, as a phrase such as "nested cross-validation"."""
+    methods = _NESTED_VALIDATIONS if estimate.is_nested else VALIDATIONS
+    method = tr(methods[estimate.validation])
+    if estimate.n_tested < estimate.n_rows:
         method = tr(
-            "{method}, testing {n_tested:,} of the {n_rows:,} rows", method=method, n_tested=n_tested, n_rows=n_rows
+            "{method}, testing {n_tested:,} of the {n_rows:,} rows",
+            method=method,
+            n_tested=estimate.n_tested,
+            n_rows=estimate.n_rows,
         )
-    if weighted:
+    if estimate.is_weighted:
         method = tr("by weight, {method}", method=method)
     return method
 
 
+def estimate_text(task: Task, estimate: StoredEstimate, *, ranking_first: bool) -> str:
+    """The sentences of an estimate. With costs, the last says how often each class is predicted rightly."""
+    method = estimate_method(estimate)
+    lines = _score_lines(task, estimate.score, estimate.event_figures, tr("unseen data"), method, ranking_first)
+    if ranking_first and estimate.has_class_weights:
+        lines.append(
+            tr("Class weights or priors move the probabilities away from these rows, which raises the Brier score.")
+        )
+    if task.costs is not None and estimate.confusion is not None:
+        lines.append(recalls_sentence(task.targets[0], estimate.confusion))
+    return "\n".join(filter(None, lines))
+
+
 def scores_text(task: Task, predictions: Predictions, rows: str, *, method: str = "", ranking_first: bool) -> str:
     """All the scores of some predictions. `rows` is a translated phrase for their rows, such as "unseen data"."""
-    score = predictions.score(task)
-    event_scores = predictions.event_scores
-    if event_scores is None or not ranking_first:
+    lines = _score_lines(task, predictions.score(task), event_figures(predictions), rows, method, ranking_first)
+    return "\n".join(lines)
+
+
+def _score_lines(
+    task: Task, score: Score, figures: EventFigures | None, rows: str, method: str, ranking_first: bool
+) -> list[str]:
+    if figures is None or not ranking_first:
         lines = [score_line(score, rows, method)]
     else:
         lines = [
-            ranking_line(event_scores, rows),
-            join_sentences([brier_sentence(event_scores), _decisions_sentence(score)]),
+            ranking_line(score, figures, rows),
+            join_sentences([brier_sentence(score, figures), _decisions_sentence(score)]),
         ]
         if method:
             lines.append(tr("Method: {method}.", method=method))
-    reason = unranked_note(task, predictions)
-    if reason is not None:
-        lines.insert(1, reason)
-    return "\n".join(lines)
+    if figures is not None and score.auc is None:
+        lines.insert(1, why_unranked(task, figures))
+    return lines
 
 
 def score_text(figure: float, measure: str, spread: float) -> str:

@@ -11,6 +11,7 @@ from glasstree.tree.tree import Tree
 MANUAL = "manual"  # as a pruning method: the user changed the tree
 # In a log of edits, these entries hold the whole tree: a draft was opened on it, `prune` cut it, or it was refreshed.
 CHECKPOINTS = ("start", "cut", "refresh")
+MAX_CLASSES_IN_CONFUSION = 100  # since the matrix of a stored estimate grows with their square
 # The names of the built-in teachers, as a model holds them. Any other teacher has the name of its class.
 FOREST_TEACHER = tr_noop("a forest")
 EVENT_TEACHER = tr_noop("boosting and logistic regression")
@@ -101,6 +102,33 @@ class Editing:
     has_counts: bool = False  # whether the training rows had counts, which a script must be given again
 
 
+@dataclass(frozen=True)
+class EventFigures:
+    """What is said of the probabilities of an event on some rows, beyond what their `Score` holds."""
+
+    event: int  # the code of its class, or the 1 of a numeric target
+    constant_brier: float  # the Brier score of the best constant probability
+    has_events: bool
+    has_others: bool
+    is_weighted: bool  # whether a share of the weight may differ from the same share of the cases
+    best_cut: tuple[float, float] | None  # the shares of the rows and of the events above it; None if no cut helps
+
+
+@dataclass(frozen=True, eq=False)
+class StoredEstimate:
+    """What cross-validating a fit found. It holds figures and no sentences, so that it can be told in any language."""
+
+    score: Score
+    validation: str  # how the rows were divided into folds, as in `Estimate`
+    n_tested: int  # of the training cases
+    n_rows: int  # the training cases
+    is_nested: bool = False  # whether the pruning held out rows of its own inside each fold
+    is_weighted: bool = False  # by sample weights
+    has_class_weights: bool = False
+    event_figures: EventFigures | None = None
+    confusion: Array | None = None  # [actual, predicted] by weight; None for amounts, and for very many classes
+
+
 @dataclass(frozen=True, eq=False)
 class History:
     pruning: PruningHistory = field(default_factory=PruningHistory)  # of a single tree
@@ -108,3 +136,5 @@ class History:
     bagging: Bagging | None = None  # of a forest
     boosted: bool = False  # of trees; boosted rule sets become one larger rule set
     editing: Editing | None = None  # of a single tree that was edited or refreshed
+    warnings: tuple[str, ...] = ()  # those that the fit gave, in the language of that time
+    estimate: StoredEstimate | None = None  # of the score on unseen rows; any change of the trees drops it
