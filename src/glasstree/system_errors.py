@@ -7,6 +7,7 @@ from glasstree.language import join_sentences, tr, tr_noop
 
 _REASON_BY_NUMBER = {
     errno.EACCES: tr_noop("Permission denied."),
+    errno.EADDRINUSE: tr_noop("Address already in use."),
     errno.EBADF: tr_noop("Bad file descriptor."),
     errno.EBUSY: tr_noop("Device or resource busy."),
     errno.EDQUOT: tr_noop("Disk quota exceeded."),

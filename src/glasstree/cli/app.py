@@ -13,6 +13,7 @@ import glasstree
 from glasstree.cli import (
     compare,
     datasets,
+    edit,
     evaluate,
     explain,
     export,
@@ -42,6 +43,7 @@ _COMMANDS = (
     show.show,
     evaluate.evaluate,
     segments.segments,
+    edit.edit,
     refresh.refresh,
     explain.explain,
     steps.steps,

@@ -16,7 +16,7 @@ from glasstree.cli.parsing import parse_cost, parse_setting, parse_validation_ro
 from glasstree.data.dataset import Dataset
 from glasstree.data.frames import as_frame
 from glasstree.data.roles import Roles, encode_groups, encode_times
-from glasstree.data.schema import as_level
+from glasstree.data.schema import Conventions, as_level
 from glasstree.errors import InputError, listed, near_match, warn
 from glasstree.estimators.algorithms import ALGORITHMS
 from glasstree.estimators.fitted import BaseEnsemble, TreeEstimator
@@ -55,11 +55,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading, ro
     opened_table = inputs.open_file(data, reading)
     rows = training_rows(opened_table, problem, learner)
     estimator = build_estimator(learner, rows, problem)
-    held_out_rows = builtin.rows_to_hold_out(data, learner)
-    if learner.validation_rows is not None:
-        if learner.validation is not None:
-            raise InputError(tr("--validation and --validation-rows both give held-out rows. Leave one of them out."))
-        held_out_rows = parse_validation_rows(learner.validation_rows, n_rows=len(opened_table.raw.places))
+    held_out_rows = rows_to_hold_out(data, learner, opened_table)
     is_users_choice = learner.validation_rows is not None
 
     def prepare_rows(learning: TreeEstimator) -> PreparedFit:
@@ -73,7 +69,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading, ro
         validation = _read_validation_file(learner.validation, reading, prepared, rows)
         prepared = estimator._with_validation(prepared, *validation)
         if rows.roles.counts is None:  # two tables of counts may well list the same rows
-            _warn_if_not_held_out(prepared, learner.validation)
+            warn_if_not_held_out(prepared.dataset, prepared.validation, learner.validation)
 
     def prepare_for(other: TreeEstimator) -> PreparedFit:
         other_prepared = prepare_rows(other)
@@ -103,10 +99,23 @@ def training_rows(opened_table: OpenedTable, problem: Problem, learner: Learner)
     return inputs.read_training(opened_table, problem, needs_classes)
 
 
+def rows_to_hold_out(data: Path, learner: Learner, opened_table: OpenedTable) -> list[int] | None:
+    """Those of --validation-rows, or else a dataset's own. They count from 0."""
+    if learner.validation_rows is None:
+        return builtin.rows_to_hold_out(data, learner)
+    if learner.validation is not None:
+        raise InputError(tr("--validation and --validation-rows both give held-out rows. Leave one of them out."))
+    return parse_validation_rows(learner.validation_rows, n_rows=len(opened_table.raw.places))
+
+
 def with_file_details(prepared: PreparedFit, rows: inputs.TrainingRows, problem: Problem) -> PreparedFit:
     """Record what only the command line knows: how the file was written, and the name of the weights' column."""
-    schema = replace(prepared.params.schema, conventions=rows.conventions)
-    return replace(prepared, params=replace(prepared.params, schema=schema), weight_column=problem.weight)
+    return replace(with_conventions(prepared, rows.conventions), weight_column=problem.weight)
+
+
+def with_conventions(prepared: PreparedFit, conventions: Conventions | None) -> PreparedFit:
+    schema = replace(prepared.params.schema, conventions=conventions)
+    return replace(prepared, params=replace(prepared.params, schema=schema))
 
 
 def require_single_tree(prepared: PreparedFit, purpose: str) -> None:
@@ -140,7 +149,7 @@ def _prepare_with_held_out_rows(
 ) -> PreparedFit:
     """If the pruning method has no use for the rows, only a user who chose them is warned."""
     is_held_out = rows.X.index.isin(held_out_rows)
-    _check_held_out_rows(is_held_out, rows.roles)
+    check_held_out_rows(is_held_out, rows.roles)
     prepared = estimator._prepare(rows.X, rows.y, weights_without(held_out_rows, rows), None, None, roles=rows.roles)
     pruning = prepared.trainer.pruning
     if not is_users_choice and (pruning is None or not pruning._uses_validation()):
@@ -156,7 +165,7 @@ def weights_without(held_out_rows: list[int], rows: inputs.TrainingRows) -> Arra
     return np.where(rows.X.index.isin(held_out_rows), 0.0, weights)
 
 
-def _check_held_out_rows(is_held_out: Array, roles: Roles) -> None:
+def check_held_out_rows(is_held_out: Array, roles: Roles) -> None:
     n_rows = len(is_held_out)
     groups = encode_groups(roles.groups, n_rows, kept=None)
     if groups is not None and np.isin(groups[is_held_out], groups[~is_held_out]).any():
@@ -181,11 +190,11 @@ def _read_validation_file(
     return inputs.read_labelled(opened_table, prepared.params.schema, target, weight=count_column)
 
 
-def _warn_if_not_held_out(prepared: PreparedFit, path: Path) -> None:
-    if prepared.validation is None:
+def warn_if_not_held_out(training: Dataset, validation: Dataset | None, path: Path) -> None:
+    if validation is None:
         return
-    training_hashes = _row_hashes(prepared.dataset)
-    are_all_in_training = _row_hashes(prepared.validation).isin(training_hashes).all()
+    training_hashes = _row_hashes(training)
+    are_all_in_training = _row_hashes(validation).isin(training_hashes).all()
     if are_all_in_training and training_hashes.nunique() > _MIN_SHARE_DISTINCT * len(training_hashes):
         warn(tr("Every row of {path} is also a training row, so it is not held out. See --validation-rows.", path=path))
 
@@ -218,17 +227,26 @@ def build_estimator(
     learner: Learner, rows: inputs.TrainingRows, problem: Problem, labels: Iterable[Any] = ()
 ) -> TreeEstimator:
     """The unfitted estimator that the options describe. Give all classes as `labels` if `rows` is part of a table."""
-    estimator_class = _estimator_class(learner, rows.classify, problem)
-    pruning = "auto" if learner.pruning is None else learner.pruning.replace("-", "_")
-    estimator = estimator_class(pruning=pruning, max_depth=learner.max_depth, n_jobs=-1)
-    if learner.textbook is not None:
-        estimator.set_params(textbook=learner.textbook.value)
-    if learner.max_leaves is not None:
-        estimator.set_params(max_leaf_nodes=learner.max_leaves)
+    estimator = estimator_class(learner, rows.classify, problem)(pruning="auto", max_depth=None, n_jobs=-1)
     if isinstance(rows.y.dtype, pd.CategoricalDtype):  # as in Weka and C4.5, the class declared first wins a tie
         estimator.set_params(class_priority=rows.y.cat.categories.tolist())
     if problem.needs_classes:
         labels = labels or rows.y.unique().tolist()
+    apply_options(estimator, learner, problem, labels)
+    return estimator
+
+
+def apply_options(estimator: TreeEstimator, learner: Learner, problem: Problem, labels: Iterable[Any]) -> None:
+    """Set the parameters that options were given for, and no others. `labels` are the classes, if there are any."""
+    if learner.pruning is not None:
+        estimator.set_params(pruning=learner.pruning.replace("-", "_"))
+    if learner.max_depth is not None:
+        estimator.set_params(max_depth=learner.max_depth)
+    if learner.textbook is not None:
+        estimator.set_params(textbook=learner.textbook.value)
+    if learner.max_leaves is not None:
+        estimator.set_params(max_leaf_nodes=learner.max_leaves)
+    if problem.needs_classes:
         class_by_name = {str(label): as_level(label) for label in labels}
         if problem.cost:
             estimator.set_params(costs=dict(parse_cost(cost, class_by_name) for cost in problem.cost))
@@ -236,7 +254,6 @@ def build_estimator(
             (event,) = levels_meant([problem.event], class_by_name.values())
             estimator.set_params(event=event)
     _apply_settings(estimator, learner.settings or [])
-    return estimator
 
 
 def _lacks_regressor(learner: Learner) -> bool:
@@ -257,7 +274,7 @@ def _algorithm(learner: Learner, classify: bool) -> Algorithm:
     return learner.algorithm
 
 
-def _estimator_class(learner: Learner, classify: bool, problem: Problem) -> type[TreeEstimator]:
+def estimator_class(learner: Learner, classify: bool, problem: Problem) -> type[TreeEstimator]:
     algorithm = _algorithm(learner, classify)
     if classify:
         return ALGORITHMS[algorithm]["classification"]

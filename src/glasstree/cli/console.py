@@ -47,7 +47,7 @@ class _RawStdout(io.RawIOBase):
         self._stream = stream
 
     def write(self, content: Any) -> Any:
-        _end_progress()
+        end_progress()
         with naming_errors(tr("Standard output")):
             return self._stream.write(content)
 
@@ -125,10 +125,10 @@ def showing_progress() -> Iterator[None]:
             display.enter_context(_repeating(partial(_print_status, status), _SECONDS_BETWEEN_LINES))
         yield
     finally:
-        _end_progress()
+        end_progress()
 
 
-def _end_progress() -> None:
+def end_progress() -> None:
     if _displays:
         _displays.pop().close()
 

@@ -235,6 +235,15 @@ class Learner:
 
 
 @dataclass(frozen=True)
+class DraftLearner(Learner):
+    """The rules by which a draft grows. Its validation rows are only scored, and choose nothing."""
+
+    validation: Annotated[
+        Path | None, option("FILE", tr_noop("A table of other rows, whose scores are shown beside the training rows'."))
+    ] = None
+
+
+@dataclass(frozen=True)
 class Cluster:
     """Where to work on a table that does not fit in memory."""
 

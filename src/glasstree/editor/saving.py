@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from glasstree.errors import InputError
 from glasstree.estimators.exporting import ExportMixin
 from glasstree.language import join_sentences, tr
 from glasstree.system_errors import describe_os_error
+from glasstree.text import printable
 
 
 class Saver:
@@ -18,46 +20,59 @@ class Saver:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name = os.fspath(path)
-        self.problem: str | None = None  # why the last save failed
         self.is_saved = False  # whether the file holds the draft as it is now
         self.has_written = False
+        self.cause: str | None = None  # why the last save failed
+        self.problem: str | None = None  # the same for the page, with what to do there
         self._path = Path(path)
         self._known_digest = _digest(self._path)
+        self._lock = threading.RLock()
+        self._is_closed = False
 
     def save(self, estimator: ExportMixin, *, overwrite: bool = False) -> None:
         """Replace the file in one step. A failure leaves the file as it was, and is told in `problem`."""
+        with self._lock:
+            if self._is_closed:
+                return
+            try:
+                with _taking_turns(self._path):
+                    if overwrite or _digest(self._path) in (None, self._known_digest):  # a deleted file loses nothing
+                        self._write(estimator)
+                    else:
+                        fix = tr("To replace it, press Save. To keep both, first copy it or download the model.")
+                        self._fail(tr("Another program has changed it."), fix)
+            except OSError as error:
+                self._fail(describe_os_error(error), tr("Mend that and press Save, or download the model."))
+            except InputError as error:
+                self._fail(str(error))
+
+    def close(self, estimator: ExportMixin) -> None:
+        """Save once more if the file lacks some edits, and then never again, so that the process may end at once."""
+        with self._lock:
+            if self.cause is not None or (self.has_written and not self._is_intact()):
+                self.save(estimator)
+            self._is_closed = True
+
+    def _write(self, estimator: ExportMixin) -> None:
         self.is_saved = False
+        estimator.save(self._path)
+        self._known_digest = _digest(self._path)
+        self.cause = None
+        self.problem = None
+        self.has_written = True
+        self.is_saved = True
+
+    def _fail(self, cause: str, fix: str = "") -> None:
+        outcome = tr("The edits are not saved, and {file} is kept as it is.", file=self.name)
+        self.is_saved = False
+        self.cause = cause
+        self.problem = printable(join_sentences([outcome, cause, fix]))
+
+    def _is_intact(self) -> bool:
         try:
-            with _taking_turns(self._path):
-                if not overwrite and self._has_other_content():
-                    self.problem = self._conflict_text()
-                    return
-                estimator.save(self._path)
-                self._known_digest = _digest(self._path)
-        except OSError as error:
-            fix = tr("Make room on the disk or make the folder writable, and then save again.")
-            self.problem = self._failure_text(describe_os_error(error), fix)
-        except InputError as error:
-            self.problem = self._failure_text(str(error))
-        else:
-            self.problem = None
-            self.is_saved = True
-            self.has_written = True
-
-    def _has_other_content(self) -> bool:
-        """A file that was deleted has nothing to lose."""
-        return _digest(self._path) not in (None, self._known_digest)
-
-    def _conflict_text(self) -> str:
-        return tr(
-            "The edits are not saved, because another program has changed {file}, which is kept as it is. To replace "
-            "it, press Save. To keep both, first copy it or download the script.",
-            file=self.name,
-        )
-
-    def _failure_text(self, *cause_and_fix: str) -> str:
-        opening = tr("The edits are not saved, and {file} is kept as it was.", file=self.name)
-        return join_sentences([opening, *cause_and_fix])
+            return _digest(self._path) == self._known_digest
+        except OSError:
+            return False
 
 
 def _digest(path: Path) -> bytes | None:

@@ -1,5 +1,6 @@
 """`Draft`: a tree that is being edited. The work is done in `editing/`."""
 
+import sys
 from typing import Any, Generic, TypeVar
 
 import pandas as pd
@@ -24,6 +25,8 @@ NodeKey = int | tuple[int, ...]
 
 class Draft(Generic[Estimator]):
     """A tree that is being changed by hand, which an estimator's `edit` returns. It prints with its nodes' ids.
+
+    With the extra `editor`, a notebook shows it as the editor. Edits there and in cells change this same draft.
 
     After each edit, every count, rate and prediction comes from the rows again. An edit that is impossible raises an
     `InputError` and changes nothing. One that leaves a branch without rows gives a `DataWarning`.
@@ -51,6 +54,19 @@ class Draft(Generic[Estimator]):
 
     def __repr__(self) -> str:
         return str(tree_text(self._model, self._source.estimator._title, ids=self._version.ids))
+
+    def _repr_mimebundle_(self, **_options: Any) -> Any:
+        """A notebook shows the editor. With None, IPython prints the draft."""
+        if not _is_in_notebook():
+            return None
+        try:
+            import anywidget  # noqa: F401
+        except ImportError:
+            hint = tr('To edit it here by clicking, run pip install ".[editor]" in glasstree\'s folder.')
+            return {"text/plain": f"{self!r}\n\n{hint}"}
+        from glasstree.editor.widget import widget_bundle
+
+        return widget_bundle(self)
 
     # Looking.
 
@@ -619,3 +635,9 @@ class Draft(Generic[Estimator]):
     def _unchanged_model(self) -> Model:
         """Opening a draft on a model's own rows is no edit, so that model keeps its estimate and its pruning path."""
         return self._source.original or self._model
+
+
+def _is_in_notebook() -> bool:
+    """IPython in a terminal has no kernel."""
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
