@@ -7,6 +7,7 @@ import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
+from glasstree.data.schema import Level
 from glasstree.editing.data import DraftData, stump
 from glasstree.editing.search import Rival, SplitSearch
 from glasstree.editing.versions import Version
@@ -23,11 +24,8 @@ _VALIDATION = "val_"  # before the name of each figure of the validation rows
 
 def rivals_frame(data: DraftData, search: SplitSearch, version: Version, position: int) -> pd.DataFrame:
     task = data.task
-    event = scored_event(task, data.dataset.y, data.dataset.counts) if task.has_probabilities else None
-    training = _NodeRows(data.dataset, data.row_weights, version, position, task, event)
-    validation = None
-    if data.validation is not None:
-        validation = _NodeRows(data.validation, data.validation.weights, version, position, task, event)
+    training = training_rows(data, version, position)
+    validation = validation_rows(data, version, position)
 
     records = []
     for rival in search.rivals(training.rows, training.shares):
@@ -46,11 +44,7 @@ def rivals_frame(data: DraftData, search: SplitSearch, version: Version, positio
 
 def _branch_records(rival: Rival, conditions: list[Condition], figures: dict[str, Array]) -> list[dict[str, Any]]:
     """The rows that the test cannot answer, and that get no branch of their own, follow the branches."""
-    texts = []
-    for condition in conditions:
-        text = " ".join(answer_pieces(condition))
-        takes_missing = condition.is_fallback and condition.column.has_missing
-        texts.append(or_missing(text) if takes_missing and condition.relation is not Relation.MISSING else text)
+    texts = [branch_text(condition) for condition in conditions]
     if any(figures[name][-1] for name in ("rows", _VALIDATION + "rows") if name in figures):
         texts.append(tr_context("rows that a test has no answer for", "no answer"))
     shared = {"column": conditions[0].column.name, "score": rival.score, "gain": rival.gain}
@@ -60,7 +54,31 @@ def _branch_records(rival: Rival, conditions: list[Condition], figures: dict[str
     return records
 
 
-class _NodeRows:
+def branch_text(condition: Condition) -> str:
+    """A condition without its column, such as `≤ 5 (or missing)`."""
+    text = " ".join(answer_pieces(condition))
+    takes_missing = condition.is_fallback and condition.column.has_missing
+    return or_missing(text) if takes_missing and condition.relation is not Relation.MISSING else text
+
+
+def rated_class(data: DraftData) -> int | None:
+    """The code of the event, or of the rarer of two classes."""
+    if not data.task.has_probabilities:
+        return None
+    return scored_event(data.task, data.dataset.y, data.dataset.counts)
+
+
+def training_rows(data: DraftData, version: Version, position: int) -> "NodeRows":
+    return NodeRows(data.dataset, data.row_weights, version, position, data.task, rated_class(data))
+
+
+def validation_rows(data: DraftData, version: Version, position: int) -> "NodeRows | None":
+    if data.validation is None:
+        return None
+    return NodeRows(data.validation, data.validation.weights, version, position, data.task, rated_class(data))
+
+
+class NodeRows:
     """The rows of a dataset that reach one node. Rates and means are by `weights`, which lack the class weights."""
 
     def __init__(
@@ -86,18 +104,27 @@ class _NodeRows:
     def names(self) -> list[str]:
         return list(self.figures(np.zeros(len(self.rows), np.intp), 1))
 
+    def values(self, column: int) -> Array:
+        return np.asarray(self._X[:, column][self.rows])
+
     def branches(self, one_split: Tree) -> Array:
         return np.asarray(find_ends(one_split, self._X)[self.rows] - 1)
 
-    def figures(self, branches: Array, n_branches: int) -> dict[str, Array]:
-        """Each is by branch, and last for the rows whose branch is NO_ANSWER."""
+    def figures(self, branches: Array, n_branches: int, shares: Array | None = None) -> dict[str, Array]:
+        """Each is by branch, and last for the rows whose branch is NO_ANSWER.
+
+        With `shares`, those rows also count in each branch, by its share.
+        """
         cells = np.multiply(branches, self._n_codes, dtype=np.intp)
         cells += self._first_cells
         order = [*range(1, n_branches + 1), 0]
 
         def totals(amounts: Array | None) -> Array:
             by_cell = np.bincount(cells, amounts, (n_branches + 1) * self._n_codes)
-            return by_cell.reshape(-1, self._n_codes)[order].astype(np.float64)
+            by_branch = by_cell.reshape(-1, self._n_codes)[order].astype(np.float64)
+            if shares is not None:
+                by_branch[:-1] += np.outer(shares, by_branch[-1])
+            return by_branch
 
         cases = totals(None if self._are_whole_rows else self._cases)
         figures = {"rows": cases.sum(axis=1)}
@@ -111,4 +138,9 @@ class _NodeRows:
         rates = weights[:, 1:] / total_weights
         if self._event is not None:
             return figures | {"events": cases[:, 1 + self._event], "rate": rates[:, self._event]}
-        return figures | {f"rate_{label}": rates[:, code] for code, label in enumerate(self._task.targets[0].classes)}
+        return figures | {rate_name(label): rates[:, code] for code, label in enumerate(self._task.targets[0].classes)}
+
+
+def rate_name(label: Level) -> str:
+    """The name of a class's figure, where there are more than two classes and no event."""
+    return f"rate_{label}"

@@ -27,6 +27,12 @@ from glasstree.tree.layout import NO_ANSWER, SHARED, TIE
 MAX_BRANCHES = 1_000  # that the user can give a split
 
 
+def own_split(data: DraftData, version: Version, position: int) -> NodeDescription | None:
+    """The split that a node has now, or None if it is a leaf."""
+    split = split_reader(version.tree)(position)
+    return None if split is None else describe_split(split, data.schema)
+
+
 class NodeSplitter:
     """Makes a new split for one node of a draft."""
 
@@ -37,8 +43,7 @@ class NodeSplitter:
         self._origin = version.tree.annotation(position).origin
         self._rows, self._shares = version.rows_of(position, data.dataset.X)
         self._weights = data.dataset.weights[self._rows] * self._shares
-        old_split = split_reader(version.tree)(position)
-        self._old = None if old_split is None else describe_split(old_split, data.schema)
+        self._old = own_split(data, version, position)
 
     # The test.
 
@@ -59,7 +64,7 @@ class NodeSplitter:
         found = structs.replace(describe_split(rivals[0].split, schema), origin=Origin.SEARCHED)
         if missing is None and found.missing != "shared":  # the search has placed them
             return found
-        return self._completed(found, missing)
+        return self.completed(found, missing)
 
     def given(self, column: Any, at: Any, groups: Any, missing: Missing | None) -> NodeDescription:
         """The split at these cuts or into these groups. Without a column it is on that of the node's own test."""
@@ -82,7 +87,7 @@ class NodeSplitter:
             if isinstance(missing, int):  # they stay with the rows that they went with
                 matched = self._matched_answers(node, old)
                 missing = matched.index(missing) if missing in matched and len(matched) > 1 else None
-        node = self._completed(node, missing)
+        node = self.completed(node, missing)
         self._warn_of_unlisted(node)
         return node
 
@@ -90,7 +95,7 @@ class NodeSplitter:
         """The node's own test, with another place for missing values."""
         assert self._old is not None
         origin = Origin.SEARCHED if self._origin is Origin.GROWN else self._origin
-        return self._completed(structs.replace(self._old, origin=origin), missing)
+        return self.completed(structs.replace(self._old, origin=origin), missing)
 
     def merged(self, branches: list[int]) -> tuple[NodeDescription | None, list[int | None]]:
         """The node's split with these branches joined, or None if no other is left, and the old branches to keep."""
@@ -123,7 +128,7 @@ class NodeSplitter:
             missing = renumbered(old.n_answers)
         elif isinstance(missing, int):
             missing = renumbered(missing)
-        return self._completed(node, None if old.surrogates else missing), kept
+        return self.completed(node, None if old.surrogates else missing), kept
 
     def _warn_of_unlisted(self, node: NodeDescription) -> None:
         if node.groups is None or not all(node.groups):
@@ -147,20 +152,20 @@ class NodeSplitter:
 
     # Missing values.
 
-    def _completed(self, node: NodeDescription, missing: Missing | None) -> NodeDescription:
+    def completed(self, node: NodeDescription, missing: Missing | None) -> NodeDescription:
         """The test with this place for missing values, or else with the one that the estimator would give them."""
         node = structs.replace(node, missing=missing, surrogates=[])
         if node.n_answers == 1 and missing is None:
             node.missing = OWN
         if node.missing == OWN and node.groups is not None and node.other is None:
-            node.other = self._heaviest(self._answers(node), node.n_answers)
+            node.other = self._heaviest(self.answers(node), node.n_answers)
         if node.missing is not None:
             return node
 
         method = self._data.params.missing
         if method == "fractional":
             return structs.replace(node, missing="shared")
-        answers = self._answers(node)
+        answers = self.answers(node)
         if method == "learned" and (answers == NO_ANSWER).any():
             return structs.replace(node, missing=self._least_loss(answers, node.n_answers))
         node.missing = self._heaviest(answers, node.n_answers)
@@ -170,7 +175,7 @@ class NodeSplitter:
             node.surrogates = describe_split(split, self._data.schema).surrogates
         return node
 
-    def _answers(self, node: NodeDescription) -> Array:
+    def answers(self, node: NodeDescription) -> Array:
         """The test's own answer for each of the node's rows, or NO_ANSWER."""
         test_only = structs.replace(node, missing=0 if node.n_answers > 1 else OWN, surrogates=[])
         split = build_split(test_only, self._data.schema)._replace(fallback=SHARED)
@@ -193,7 +198,7 @@ class NodeSplitter:
         missing_row = sparse.csr_array(np.where(is_known, 0.0, self._weights)[None])
         with_missing = in_branch + missing_row[np.zeros(len(present), np.intp)]
         sets = sparse.vstack([sparse.csr_array(self._weights[None]), in_branch, with_missing], format="csr")
-        losses = self._data.task.node_stats(self._data.dataset.y[self._rows], self._weights, _RowSets(sets)).loss
+        losses = self._data.task.node_stats(self._data.dataset.y[self._rows], self._weights, RowSets(sets)).loss
         alone, joined = np.split(losses[1:], 2)
         rises = joined - alone
         return int(present[np.argmax(rises <= rises.min() + TIE * losses[0])])
@@ -221,7 +226,7 @@ class NodeSplitter:
 
         from scipy.optimize import linear_sum_assignment  # it is slow to import
 
-        cells = (self._answers(node) + 1, self._answers(old) + 1)
+        cells = (self.answers(node) + 1, self.answers(old) + 1)
         overlaps = sparse.coo_array((self._weights, cells), (node.n_answers + 1, old.n_answers + 1)).toarray()[1:, 1:]
         matched: list[int | None] = [None] * node.n_answers
         for answer, old_answer in zip(*linear_sum_assignment(overlaps, maximize=True), strict=True):
@@ -231,7 +236,7 @@ class NodeSplitter:
 
 
 @dataclass(frozen=True)
-class _RowSets:
+class RowSets:
     """Sets of rows that may overlap, in the form that a task sums up."""
 
     weights: sparse.csr_array  # (sets, rows)

@@ -1,0 +1,41 @@
+"""The gain of any split of a node, on the scale of its rivals' gains."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from glasstree.arrays import Array
+from glasstree.criteria.twoing import Twoing
+from glasstree.editing.data import DraftData
+from glasstree.editing.splitting import RowSets
+from glasstree.grow.weights import growth_weights
+from glasstree.tree.layout import NO_ANSWER
+
+
+def has_plain_gain(data: DraftData) -> bool:
+    """Whether a gain follows from sums by branch. Twoing is no such sum, and the absolute error needs sorted rows."""
+    criterion = data.task.criterion
+    return not isinstance(criterion, Twoing) and not criterion.needs_rows
+
+
+def split_gain(data: DraftData, rows: Array, shares: Array, branches: Array) -> float:
+    """The decrease in impurity, per unit of the node's weight. As in growing, rows without an answer gain nothing."""
+    known = np.flatnonzero(branches != NO_ANSWER)
+    if not len(known):
+        return 0.0
+    dataset = data.dataset
+    task = data.task.for_growing()
+    y = data.task.targets_for_growing(dataset.y[rows])
+    weights = dataset.weights[rows] * shares
+    if task.costs is not None:  # the classes are weighted by their totals in the whole table, and not in the node
+        cost_weights = growth_weights(dataset, np.arange(len(dataset)), task, mean_of_one=False).cost_weights
+        assert cost_weights is not None
+        weights *= cost_weights[y[:, 0].astype(np.intp)]
+        task = replace(task, costs=None)
+
+    # The first set has all the rows with an answer, and then each branch has a set.
+    sets = np.concatenate([np.zeros(len(known), np.intp), branches[known] + 1])
+    members = sparse.csr_array((np.tile(weights[known], 2), (sets, np.tile(known, 2))), (sets.max() + 1, len(rows)))
+    losses = task.node_stats(y, weights, RowSets(members)).loss
+    return max(float(losses[0] - losses[1:].sum()), 0.0) / float(weights.sum())
