@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from glasstree import measures
 from glasstree.data.schema import column_position
@@ -21,12 +20,11 @@ from glasstree.estimators.single import SingleTree
 from glasstree.language import tr, tr_context, tr_plural
 from glasstree.pruning.manual import path_of
 from glasstree.render.ensembles import most_important
-from glasstree.render.leaf_figures.regression import has_squared_loss
 from glasstree.render.picture.drawing import DEFAULT_FIGURE_SIZE, new_axes, text_style
 from glasstree.render.picture.fonts import add_chinese_fonts
 from glasstree.render.picture.shapes import BLUE, GREEN, INK, ORANGE, tint
 from glasstree.render.prediction_plots import PredictionPlot, prediction_plot
-from glasstree.render.task_summaries import task_summaries
+from glasstree.render.pruning_curve import readable_curve
 from glasstree.text import printable
 
 __all__ = [
@@ -45,6 +43,8 @@ _FIGURE_WIDTH = DEFAULT_FIGURE_SIZE[0]
 _REGIONS_HEIGHT = 4.8
 _HEIGHT_PER_BAR = 0.3
 _HEIGHT_AROUND_BARS = 1.2
+
+_COSTS = ("train_cost", "cv_cost", "cv_se")
 
 
 def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
@@ -75,7 +75,9 @@ def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
     >>> ax.get_xlabel(), ax.get_ylabel()
     ('leaves', 'error rate')
     """
-    path, measure = _readable_path(model)
+    curve = readable_curve(path_of(model._tree_model), model._tree_model.task)
+    path = model.pruning_path_.assign(**{name: getattr(curve.path, name) for name in _COSTS})
+    measure = curve.measure
     if model._tree_model.is_weighted:
         measure = tr("{measure}, by weight", measure=measure)
     has_held_out_costs = path["cv_cost"].notna().any()
@@ -110,27 +112,6 @@ def pruning_curve(model: SingleTree, *, ax: Any = None) -> Any:
     ax.legend(frameon=False)
     add_chinese_fonts(ax)
     return ax
-
-
-def _readable_path(estimator: SingleTree) -> tuple[pd.DataFrame, str]:
-    """The pruning path with its costs as they are plotted, and the name of those costs."""
-    path = estimator.pruning_path_
-    model = estimator._tree_model
-    if has_squared_loss(model.task):
-        return _with_root_costs(path), tr("root mean squared error")
-    if task_summaries(model.task).loss_is_error_rate and path_of(model).cost == "error":
-        return path, tr("error rate")
-    if model.task.event is not None and path_of(model).cost == "error":
-        return path, tr("log loss")
-    return path, tr("cost per row")
-
-
-def _with_root_costs(path: pd.DataFrame) -> pd.DataFrame:
-    train_cost = path["train_cost"] ** 0.5
-    cv_cost = path["cv_cost"] ** 0.5
-    cv_se = path["cv_se"] / (2 * cv_cost)  # by the delta method
-    cv_se = cv_se.where(path["cv_se"] != 0, 0.0)  # A perfect fit would give 0 / 0.
-    return path.assign(train_cost=train_cost, cv_cost=cv_cost, cv_se=cv_se)
 
 
 def _round_numbers(up_to: float) -> list[int]:

@@ -6,14 +6,13 @@ from typing import Any
 
 import pyarrow as pa
 
-import glasstree
 from glasstree.cli import inputs
 from glasstree.cli.console import note, write_result
 from glasstree.cli.limits import Verdict
 from glasstree.cli.options import Reading
 from glasstree.errors import InputError
 from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.segments import SegmentsMixin, segmentation_of
+from glasstree.estimators.segments import SegmentsMixin, estimator_settings, segmentation_of
 from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.file_types import JSON, TEXT, TSV, XLSX, Format
@@ -85,7 +84,7 @@ def write(
         write_result(json.dumps(document, indent=2, allow_nan=False), output)
     elif file_format == XLSX:
         assert output is not None
-        all_settings = [*settings, *_estimator_settings(estimator)]
+        all_settings = [*settings, *estimator_settings(estimator)]
         write_sheets(segment_sheets(segmentation, files, estimator._title, all_settings, problems), output)
         note(tr("Wrote {path}", path=output))
     else:
@@ -95,16 +94,3 @@ def write(
         write_result(content, output)
     if output is not None and files:
         print(findings_text(segmentation, files))
-
-
-def _estimator_settings(estimator: TreeEstimator) -> list[Setting]:
-    """Those that fitted the model, and the version that wrote the workbook."""
-    settings: list[Setting] = [(tr("Estimator"), type(estimator).__name__)]
-    parameters = {name: str(value) for name, value in estimator._fit_parameters.items() if value is not None}
-    if estimator._as_fitted()._uses_least_segment:
-        parameters["min_samples_leaf"] = tr("1, which with an event means a limit that suits the table's size")
-    settings += parameters.items()
-    weighting = estimator._fitted_model.weighting
-    columns = {tr("Training weights"): weighting.weight_column, tr("Training counts"): weighting.count_column}
-    settings += [(role, name) for role, name in columns.items() if name]
-    return [*settings, ("glasstree", glasstree.__version__)]

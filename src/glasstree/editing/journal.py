@@ -41,6 +41,15 @@ class Journal:
     def edits(self) -> tuple[Edit, ...]:
         return (*self._earlier, *(edit for _, edit in self._done))
 
+    @property
+    def n_undoable(self) -> int:
+        return len(self._done)
+
+    @property
+    def undone(self) -> list[Edit]:
+        """The edits that can be made again, the next one first."""
+        return [edit for _, edit in reversed(self._undone)]
+
     def record(self, position: int, change: Change) -> None:
         """Make a change at this position of the present version. A warning comes first, since it may be an error."""
         old = self.version

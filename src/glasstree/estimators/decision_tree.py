@@ -7,11 +7,14 @@ import pandas as pd
 from glasstree.estimators.editing import EditingMixin
 from glasstree.estimators.pictures import PicturesMixin
 from glasstree.estimators.report import ReportMixin
+from glasstree.estimators.training import PreparedFit
+from glasstree.estimators.working import WorkingMixin
 from glasstree.render.ensembles import rule_set_frame
+from glasstree.render.report.evidence import Search
 from glasstree.render.rules import rules_frame, rules_text
 
 
-class BaseDecisionTree(ReportMixin, PicturesMixin, EditingMixin):
+class BaseDecisionTree(ReportMixin, WorkingMixin, PicturesMixin, EditingMixin):
     """A single tree with everything that it can show: its working, its report, its pictures, rules and segments."""
 
     @overload
@@ -62,3 +65,9 @@ class BaseDecisionTree(ReportMixin, PicturesMixin, EditingMixin):
         if as_frame:
             return rules_frame(self._tree_model)
         return rules_text(self._tree_model, self._title)
+
+    def _search_on(self, prepared: PreparedFit) -> Search | None:
+        model = self._fitted_model
+        if not model.is_single_tree or model.history.teaching is not None:
+            return None
+        return Search(lambda tree, nodes: self._work_out(tree, prepared, nodes), prepared.growth_params)

@@ -17,6 +17,7 @@ from glasstree.estimators.docstrings import complete_docstring
 from glasstree.estimators.editing import EditingMixin
 from glasstree.estimators.fitted import BaseEnsemble, Member
 from glasstree.estimators.pictures import NotebookMixin
+from glasstree.estimators.report import ReportMixin
 from glasstree.estimators.tasks import Classifier, Regressor
 from glasstree.language import tr, tr_noop
 from glasstree.tree.history import Bagging
@@ -24,7 +25,7 @@ from glasstree.workers import Workers
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class _Forest(BaseEnsemble[Member], EditingMixin, NotebookMixin):
+class _Forest(BaseEnsemble[Member], ReportMixin, EditingMixin, NotebookMixin):
     """What the forest classifier and regressor share.
 
     Parameters

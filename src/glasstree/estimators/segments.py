@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import glasstree
 from glasstree.arrays import Array
 from glasstree.data.absent_values import find_absent_values
 from glasstree.data.dataset import Dataset
@@ -20,6 +21,7 @@ from glasstree.explain.segments.monitoring import Monitoring, monitor
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.language import tr, tr_plural
 from glasstree.render.segments.fields import segments_frame
+from glasstree.render.segments.workbook import Setting
 from glasstree.tree.model import Model
 
 
@@ -142,6 +144,19 @@ def segmentation_of(model: Model, event: Any) -> Segmentation:
     if event is not None and not (is_rate and event in (1, "1")):
         raise InputError(tr("The model predicts a number, so it has no classes to choose an event from. Leave it out."))
     return Segmentation(model, NodeRates(model, None) if is_rate else None)
+
+
+def estimator_settings(estimator: TreeEstimator) -> list[Setting]:
+    """Those that fitted the model, and the version that wrote the workbook."""
+    settings: list[Setting] = [(tr("Estimator"), type(estimator).__name__)]
+    parameters = {name: str(value) for name, value in estimator._fit_parameters.items() if value is not None}
+    if estimator._as_fitted()._uses_least_segment:
+        parameters["min_samples_leaf"] = tr("1, which with an event means a limit that suits the table's size")
+    settings += parameters.items()
+    weighting = estimator._fitted_model.weighting
+    columns = {tr("Training weights"): weighting.weight_column, tr("Training counts"): weighting.count_column}
+    settings += [(role, name) for role, name in columns.items() if name]
+    return [*settings, ("glasstree", glasstree.__version__)]
 
 
 def _event_code(model: Model, event: Any) -> int:

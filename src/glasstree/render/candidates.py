@@ -13,14 +13,17 @@ from glasstree.render.figures import figure_text, join_figures, without_long_end
 
 
 def candidates_table(
-    rivals: list[dict[str, Any]], params: GrowthParams, figure_names: list[str] | None = None
+    rivals: list[dict[str, Any]], params: GrowthParams, figure_names: list[str] | None = None, *, wraps: bool = False
 ) -> Table:
-    """By default it has the figures that matter to the criterion. A column that cannot split the node is left out."""
+    """By default it has the figures that matter to the criterion. A column that cannot split the node is left out.
+
+    Long splits are cut short, unless the table is for a page that `wraps` them.
+    """
     candidates = [candidate for candidate in rivals if candidate["split"] is not None]
     figure_names = _with_further_figures(figure_names or list(params.task.criterion.figures), candidates, params)
     rows = []
     for candidate in candidates:
-        split = without_long_end(candidate["split"])
+        split = candidate["split"] if wraps else without_long_end(candidate["split"])
         figures = [figure_text(candidate[name]) for name in figure_names]
         rows.append([candidate["column"], split, *figures, _remarks(candidate, params)])
 

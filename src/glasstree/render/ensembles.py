@@ -65,27 +65,39 @@ def most_important(importances: Array, max_columns: int) -> list[int]:
     return [column for column in ranking.tolist() if importances[column]]
 
 
-def _rule_set_paragraphs(model: Model, title: str) -> list[str]:
-    assert isinstance(model.combiner, Vote)
-    rules = voting_rules(model)
-    target = model.task.targets[0]
+def ensemble_sentences(model: Model, title: str) -> list[str]:
+    """What several trees or rules are, and how they make one prediction."""
+    if model.is_rule_set:
+        return [_voting_headline(voting_rules(model), title), _default_note(model)]
+    return _summary_headline(model, title).split("\n")
+
+
+def _voting_headline(rules: list[VotingRule], title: str) -> str:
     if any(rule.is_weighted for rule in rules):
         voting = tr("Each that a row meets votes with its confidence by weight.")
     else:
         voting = tr("Each that a row meets votes with its confidence.")
-    paragraphs = [rules_headline(title, len(rules), voting)]
+    return rules_headline(title, len(rules), voting)
 
+
+def _default_note(model: Model) -> str:
+    assert isinstance(model.combiner, Vote)
+    default_code = model.task.decide(model.combiner.default[None])[0, 0]
+    return tr(
+        "A row that meets none gets {class_name}. A missing value or new category meets no condition.",
+        class_name=level_text(model.task.targets[0].classes[default_code]),
+    )
+
+
+def _rule_set_paragraphs(model: Model, title: str) -> list[str]:
+    rules = voting_rules(model)
+    target = model.task.targets[0]
+    paragraphs = [_voting_headline(rules, title)]
     for rule in rules:
         outcome = f"{printable(target.name)} = {level_text(target.classes[rule.label])}"
         lines = _heading_lines(rule) + if_then_lines(rule.clauses, outcome)
         paragraphs.append("\n".join(lines))
-
-    default_code = model.task.decide(model.combiner.default[None])[0, 0]
-    default_note = tr(
-        "A row that meets none gets {class_name}. A missing value or new category meets no condition.",
-        class_name=level_text(target.classes[default_code]),
-    )
-    return [*paragraphs, default_note]
+    return [*paragraphs, _default_note(model)]
 
 
 def _heading_lines(rule: VotingRule) -> list[str]:
@@ -102,7 +114,7 @@ def _heading_lines(rule: VotingRule) -> list[str]:
     )
 
 
-def _summary_paragraphs(model: Model, title: str) -> list[str]:
+def _summary_headline(model: Model, title: str) -> str:
     headline = _size_sentence(model, title)
     bagging = model.history.bagging
     wording = event_wording(model)
@@ -116,7 +128,11 @@ def _summary_paragraphs(model: Model, title: str) -> list[str]:
     elif bagging is not None and bagging.score is not None:
         out_of_bag = task_summaries(model.task).out_of_bag_text(bagging.score)
         headline = join_sentences([headline, out_of_bag])
+    return headline
 
+
+def _summary_paragraphs(model: Model, title: str) -> list[str]:
+    headline = _summary_headline(model, title)
     importances = model_importances(model)[0]
     columns = most_important(importances, _MAX_LISTED_COLUMNS)
     if not columns:

@@ -1,6 +1,5 @@
 """What the ROC, gains and calibration charts show. The report draws them as SVG, and the plots with matplotlib."""
 
-import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,14 +12,13 @@ from glasstree.explain.event_scores import EventScores
 from glasstree.explain.predictions import Predictions
 from glasstree.language import join_sentences, tr, tr_context, tr_noop
 from glasstree.render.event_summary import auc_text, event_name, unranked_note
-from glasstree.render.figures import fine_percent_text, number_text
+from glasstree.render.figures import fine_percent_text, number_text, round_ticks
 from glasstree.tree.tasks.base import Task
 
 NO_EVENT = tr_noop(
     "ROC, gains and calibration curves need a single target with an event, with two classes, or with only 0 and 1. "
     "Give a classifier the class whose chance is wanted, with event= or --event."
 )
-_MAX_TICK_STEPS = 5
 
 
 @dataclass(frozen=True)
@@ -41,11 +39,7 @@ class Chart:
     def ticks(self) -> Array:
         """Round numbers from 0 to just beyond the data, so that the small rates of a rare event fill the chart."""
         heights = self.y if self.intervals is None else self.intervals
-        largest = float(max(self.x.max(), heights.max())) or 1.0
-        smallest_step = round(largest, 12) / _MAX_TICK_STEPS or 1 / _MAX_TICK_STEPS
-        power_of_ten = 10.0 ** math.floor(math.log10(smallest_step))
-        step = next(factor * power_of_ten for factor in (1, 2, 5, 10) if factor * power_of_ten >= smallest_step)
-        return np.arange(math.ceil(round(largest / step, 9)) + 1) * step
+        return round_ticks(0.0, float(max(self.x.max(), heights.max())) or 1.0)
 
 
 class EventCharts(NamedTuple):

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Iterable
 
+import numpy as np
 from rich.cells import cell_len
 
+from glasstree.arrays import Array
 from glasstree.language import tr_context, tr_plural
 from glasstree.render.columns import MAX_COLUMN_WIDTH
 from glasstree.tree.wording import conjunction_separator
@@ -14,6 +16,7 @@ _COUNT_TOLERANCE = 1e-9  # relative to the count
 _SHARE_TOLERANCE = 1e-12
 _FIGURE_TOLERANCE = 1e-14
 _MAX_DECIMALS = 8
+_MAX_TICK_STEPS = 5
 _MAX_FIXED_POINT = 1e15
 _MAX_FLOAT_DIGITS = 17
 _MAX_TEXT_LENGTH = 56  # in characters
@@ -107,6 +110,16 @@ def figure_text(figure: float) -> str:
     if _FIGURE_TOLERANCE < size < 0.001:
         return f"{figure:.3g}"
     return f"{figure:z.4f}"
+
+
+def round_ticks(low: float, high: float) -> Array:
+    """A few round numbers for an axis, from just below `low` to just above `high`. For 3 and 47 they are 0 to 50."""
+    smallest_step = float(f"{high - low:.12g}") / _MAX_TICK_STEPS or (abs(high) or 1.0) / _MAX_TICK_STEPS
+    power_of_ten = 10.0 ** math.floor(math.log10(smallest_step))
+    step = next(factor * power_of_ten for factor in (1, 2, 5, 10) if factor * power_of_ten >= smallest_step)
+    first = math.floor(round(low / step, 9))
+    last = max(math.ceil(round(high / step, 9)), first + 1)
+    return np.arange(first, last + 1) * step
 
 
 def without_long_end(text: str) -> str:

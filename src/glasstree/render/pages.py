@@ -1,14 +1,33 @@
 """Filling in templates. An HTML page is one self-contained file, which loads nothing from the network."""
 
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
 from typing import Any
 
 from glasstree.language import current_language, join_sentences, tr, tr_context, tr_plural
+from glasstree.render.bundling import bundle, style_sheet
 from glasstree.text import printable
 
 
-def page(template: str, **content: Any) -> str:
-    """An HTML page from one of this package's templates."""
+def page(
+    template: str,
+    *,
+    styles: Sequence[str] = ("base.css", "document.css"),
+    script: str | None = None,
+    **content: Any,
+) -> str:
+    """An HTML page from one of this package's templates. `styles` and `script` name files of `frontend/`."""
+    code = None if script is None else bundle(script)
+    content |= {"style": style_sheet(*styles), "script": code, "script_hash": _allowed_script(code)}
     return filled("glasstree.render", template, **content)
+
+
+def _allowed_script(code: str | None) -> str:
+    """The page's security policy lets no other script run, whatever a table's text might hold."""
+    if code is None:
+        return "'none'"
+    return f"'sha256-{b64encode(sha256(code.encode()).digest()).decode()}'"
 
 
 def filled(package: str, template: str, **content: Any) -> str:
@@ -22,6 +41,7 @@ def filled(package: str, template: str, **content: Any) -> str:
         undefined=StrictUndefined,
         trim_blocks=not is_html,
     )
+    environment.policies["json.dumps_kwargs"] = {"allow_nan": False, "separators": (",", ":")}
     environment.filters |= {"printable": printable, "repr": repr}
     environment.globals |= {"tr": tr, "tr_context": tr_context, "tr_plural": tr_plural}
     environment.globals |= {"join_sentences": join_sentences, "language": current_language()}

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from io import BytesIO
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -33,9 +34,24 @@ _FLAGGED = _CELL | {"bg_color": "#FDE9D9"}
 
 
 def write_sheets(sheets: Sequence[Sheet], path: Path) -> None:
+    _check_sizes(sheets)
+    build_workbook(partial(_fill, sheets=sheets), path)
+
+
+def sheets_content(sheets: Sequence[Sheet]) -> bytes:
+    """The same workbook, made in memory without any temporary file."""
+    import xlsxwriter
+
+    _check_sizes(sheets)
+    content = BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as workbook:
+        _fill(workbook, sheets)
+    return content.getvalue()
+
+
+def _check_sizes(sheets: Sequence[Sheet]) -> None:
     for sheet in sheets:
         check_sheet_size(len(sheet.columns[0].values), len(sheet.columns))
-    build_workbook(partial(_fill, sheets=sheets), path)
 
 
 def _fill(workbook: Any, sheets: Sequence[Sheet]) -> None:

@@ -67,3 +67,17 @@ def cheapest_cut(tree: Tree, as_leaf: Array, on_ties: bool, twigs_only: bool = F
     cut = np.empty(len(tree), bool)
     cut_upward(tree.nodes, np.array(as_leaf, dtype=np.float64), bool(on_ties), bool(twigs_only), as_subtree, cut)
     return cut, as_subtree
+
+
+def matching_nodes(tree: Tree, other: Tree) -> Array:
+    """For each node, that of another tree which the same tests lead to, or -1. One tree may be a cut of the other."""
+    matches = np.full(len(tree), -1)
+    matches[0] = 0
+    for level in tree.levels_below_root:
+        parents = tree.parents[level]
+        own_tests = tree.nodes[parents]
+        other_tests = other.nodes[matches[parents]]
+        is_same = (matches[parents] >= 0) & (own_tests["n_children"] == other_tests["n_children"])
+        is_same &= own_tests["column"] == other_tests["column"]
+        matches[level] = np.where(is_same, other_tests["first_child"] + level - own_tests["first_child"], -1)
+    return matches

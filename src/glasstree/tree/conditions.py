@@ -54,6 +54,11 @@ class Condition:
     is_fallback: bool = False  # rows that no test of the node can answer come this way
     lower: float | None = None
 
+    @property
+    def also_takes_missing(self) -> bool:
+        """Whether missing values come this way, although it is not a branch of their own."""
+        return self.is_fallback and self.relation is not Relation.MISSING
+
 
 def tested_column(tree: Tree, schema: Schema, test: Any) -> Column:
     """The column that a node tests, or the `Combination` of a linear test."""

@@ -31,7 +31,7 @@ from glasstree.render.picture.shapes import (
 )
 from glasstree.render.picture.text_fitting import fitted_lines, fitted_list
 from glasstree.text import printable
-from glasstree.traverse.reshaping import sum_leaves
+from glasstree.traverse.reshaping import matching_nodes, sum_leaves
 from glasstree.tree.conditions import Condition, Relation, tested_column
 from glasstree.tree.layout import SHARED
 from glasstree.tree.model import Model
@@ -145,7 +145,7 @@ class Cards:
     def answer_text(self, node: int) -> str:
         """The answer that leads into a node, with words in place of the badge for missing values."""
         answer = "".join(self._answer_pieces(node))
-        if _also_takes_missing(self._ways.into(node)):
+        if self._ways.into(node).also_takes_missing:
             return tr("{answer} or missing", answer=answer)
         return answer
 
@@ -264,7 +264,7 @@ class Cards:
         card.width += 2 * _ANSWER_SIDE_PADDING
         card.height += 2
         card.shapes.insert(0, Box(-card.width / 2, 0, card.width, card.height, fill=PAPER, radius=3))
-        if _also_takes_missing(condition):
+        if condition.also_takes_missing:
             card.shapes += missing_value_badge(x=card.width / 2, y=(card.height - BADGE_SIZE) / 2)
             card.width += 2 * BADGE_SIZE  # on both sides, so that the text stays centred
         return card
@@ -284,24 +284,14 @@ def _fitted(line: _Line) -> list[str]:
     return fitted_lines(line.text, line.size, width, max_lines=2)
 
 
-def _also_takes_missing(condition: Condition) -> bool:
-    return condition.is_fallback and condition.relation is not Relation.MISSING
-
-
 def _segment_numbers(fitted: Model, drawn: Tree) -> dict[int, int]:
     """The numbers of a model's segments, by their nodes in a drawn tree, of which the model's tree is the top."""
     rates = shown_rates(fitted)
     if rates is None:
         return {}
-    tree = fitted.tree
-    numbers = {}
-    pairs = [(0, 0)]
-    for node, drawn_node in pairs:  # The list grows while it is read.
-        if tree.is_leaf[node]:
-            numbers[drawn_node] = int(rates.segment_numbers[node])
-        elif len(tree.children(node)) == len(drawn.children(drawn_node)):
-            pairs += zip(tree.children(node), drawn.children(drawn_node), strict=True)
-    return numbers
+    leaves = rates.ranked_leaves
+    drawn_leaves = matching_nodes(fitted.tree, drawn)[leaves]
+    return dict(zip(drawn_leaves.tolist(), rates.segment_numbers[leaves].tolist(), strict=True))
 
 
 def _add_frame(card: Card, *, fill: str, stroke: str, marked: bool, dashed: bool = False) -> None:

@@ -28,11 +28,7 @@ def legend_card(model: Model, cards: Cards, width: float) -> Card:
     card.shapes.append(Label(0, _ROW_PADDING + _BASELINE, title, _FONT_SIZE, bold=True, centred=False))
     x = text_width(title, _FONT_SIZE, bold=True) + _ENTRY_SPACING
 
-    entries = cards.leaf_style.legend_entries() + _model_entries(model, width)
-    by_hand = cards.annotations.key_text()
-    if by_hand is not None:
-        entries.append(LegendEntry(by_hand, BY_HAND))
-    for entry in entries:
+    for entry in legend_entries(model, cards, width):
         text = entry.text
         if entry.max_width is not None:
             text = fitted_line(text, _FONT_SIZE, entry.max_width)
@@ -57,6 +53,14 @@ def legend_card(model: Model, cards: Cards, width: float) -> Card:
         card.width = max(card.width, text_width(line, _FONT_SIZE))
         card.height += _FOOTNOTE_HEIGHT
     return card
+
+
+def legend_entries(model: Model, cards: Cards, width: float = MAX_NOTE_WIDTH) -> list[LegendEntry]:
+    entries = cards.leaf_style.legend_entries() + _model_entries(model, width)
+    by_hand = cards.annotations.key_text()
+    if by_hand is not None:
+        entries.append(LegendEntry(by_hand, BY_HAND))
+    return entries
 
 
 def _model_entries(model: Model, width: float) -> list[LegendEntry]:

@@ -10,6 +10,7 @@ from glasstree.language import join_items, join_sentences, tr, tr_noop
 from glasstree.render.conditions import conjunction_text
 from glasstree.text import printable
 from glasstree.tree.conditions import Combination
+from glasstree.tree.model import Model
 
 _MISSING_VALUE_NOTES = {
     "learned": tr_noop("A row with a missing value or a new category goes to the one segment that takes such rows."),
@@ -36,12 +37,16 @@ class SegmentRule(NamedTuple):
 
 
 def segment_rules(segmentation: Segmentation) -> list[SegmentRule]:
-    """In the order of the segments. The conditions are those of `to_rules`."""
-    model = segmentation.model
+    """In the order of the segments."""
+    return leaf_rules(segmentation.model, segmentation.leaves.tolist())
+
+
+def leaf_rules(model: Model, leaves: list[int]) -> list[SegmentRule]:
+    """The conditions are those of `to_rules`."""
     clauses_by_node = TreeConditions(model.tree, model.schema).clauses()
     fallbacks = Fallbacks(model)
     rules = []
-    for leaf in segmentation.leaves:
+    for leaf in leaves:
         clauses = clauses_by_node[leaf].values()
         conditions = conjunction_text(clauses, fallbacks.has_fixed_branches, mark_by_hand=True)
         if fallbacks.exceptions:

@@ -1,0 +1,52 @@
+// The ranked rival splits of a node. Choosing one shows its column's chart.
+
+import { button, html } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
+
+/**
+ * @typedef {object} Rival
+ * @property {number | null} column null for a sum of columns
+ * @property {string} name
+ * @property {string} split
+ * @property {string} gain
+ * @property {string | null} score what ranks the rivals, if that is not the gain
+ * @property {number | null} strength from 0 to 1, or null if growing would pass it over
+ */
+
+/** @typedef {{ entries: Rival[], notes: string[] }} Rivals */
+
+/**
+ * @param {Rivals} rivals
+ * @param {number | null} chosenColumn
+ * @param {(column: number) => void} onChoose
+ */
+export function rivalsTable({ entries, notes }, chosenColumn, onChoose) {
+  const hasScores = entries.some(({ score }) => score !== null);
+  const head = html(
+    "tr",
+    {},
+    html("th", { scope: "col" }, tr("Column")),
+    html("th", { scope: "col" }, tr("Its best split")),
+    html("th", { scope: "col", class: "number" }, tr("Gain")),
+    hasScores && html("th", { scope: "col", class: "number" }, tr("Score of the split")),
+    html("td"),
+  );
+  const rows = entries.map(({ column, name, split, gain, score, strength }) => {
+    const isChosen = column !== null && column === chosenColumn;
+    const attributes = { class: "link", "data-focus": `rival-${column}`, "aria-pressed": String(isChosen) };
+    const bar = strength !== null && html("div", { style: `width: ${100 * strength}%` });
+    const row = html(
+      "tr",
+      { class: isChosen && "chosen" },
+      html("td", {}, column === null ? name : button(name, () => {}, attributes)),
+      html("td", {}, split),
+      html("td", { class: "number" }, gain),
+      hasScores && html("td", { class: "number" }, score),
+      html("td", { class: "strength" }, bar),
+    );
+    if (column !== null) row.addEventListener("click", () => onChoose(column));
+    return row;
+  });
+  const list = rows.length > 0 && html("table", {}, html("thead", {}, head), html("tbody", {}, ...rows));
+  return html("div", { id: "rivals" }, list, ...notes.map((note) => html("p", { class: "faint" }, note)));
+}

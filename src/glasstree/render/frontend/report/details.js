@@ -1,0 +1,45 @@
+// The report's panel on the chosen node: the splits that competed there, or why it is a leaf.
+
+import { html } from "../shared/dom.js";
+import { tr } from "../shared/language.js";
+import { table } from "../shared/table.js";
+import { nodeHeading } from "../tree/heading.js";
+
+/** @import { Table } from "../shared/table.js" */
+/** @import { Drawing, Outline } from "../tree/drawing.js" */
+
+/**
+ * @typedef {object} Details
+ * @property {boolean} isInModel false for a node that only a larger subtree has
+ * @property {string} whyLeaf for when it is shown as one
+ * @property {Table | null} rivals
+ * @property {number} nUnlisted the weaker rivals that the table leaves out
+ */
+
+/**
+ * @typedef {object} ReportedTree
+ * @property {string | null} name if it is one of several
+ * @property {Drawing} drawing
+ * @property {Details[]} details by place
+ * @property {string | null} withoutRivals why no node has any
+ * @property {number[]} places by the number of a node in the model, its place in the drawing
+ */
+
+/**
+ * @param {ReportedTree} tree
+ * @param {Outline} outline
+ * @param {number} place
+ */
+export function nodeDetails(tree, outline, place) {
+  const { isInModel, whyLeaf, rivals, nUnlisted } = tree.details[place];
+  const parts = [nodeHeading(outline, place)];
+  if (!isInModel) parts.push(html("p", { class: "faint" }, tr("The model is pruned above this node.")));
+  if (outline.isLeaf(place)) return [...parts, html("p", { id: "why-leaf" }, whyLeaf)];
+  if (rivals === null) return [...parts, html("p", { class: "faint" }, tree.withoutRivals)];
+  return [
+    ...parts,
+    html("h4", {}, tr("The splits that competed here")),
+    html("div", { id: "rivals" }, table(rivals)),
+    nUnlisted > 0 && html("p", { class: "faint" }, tr("Weaker splits that are not listed: {n}.", { n: nUnlisted })),
+  ];
+}

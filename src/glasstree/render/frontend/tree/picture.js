@@ -1,0 +1,67 @@
+// A laid-out tree as SVG. It is written as text, which is far quicker for a thousand cards than element by element.
+// Only numbers and Python's escaped cards go into that text.
+
+import { setAttributes, svg } from "../shared/dom.js";
+
+/** @import { Outline } from "./drawing.js" */
+/** @import { Layout, Position } from "./layout.js" */
+
+const MINUS = "M-4 0H4";
+const PLUS = "M-4 0H4M0 -4V4";
+const PADLOCK = '<path d="M-4 -1h8v6h-8zM-2.5 -1v-2a2.5 2.5 0 0 1 5 0v2"/>';
+
+/**
+ * @param {Outline} outline
+ * @param {Layout} layout
+ */
+export function treePicture(outline, layout) {
+  const edges = [];
+  const cards = [];
+  for (const [place, position] of layout.positions) {
+    const parentPosition = layout.positions.get(outline.parents[place]);
+    if (parentPosition) edges.push(edgeSvg(outline, place, position, parentPosition));
+    cards.push(nodeSvg(outline, place, position));
+  }
+  const picture = svg("svg", { class: "tree", "font-family": outline.drawing.fonts });
+  setAttributes(picture, { viewBox: `0 0 ${layout.width} ${layout.height}` });
+  picture.innerHTML = edges.join("") + cards.join("");
+  return picture;
+}
+
+/**
+ * @param {Outline} outline
+ * @param {number} place
+ * @param {Position} position
+ * @param {Position} parent
+ */
+function edgeSvg(outline, place, { x, y, curveEnd }, parent) {
+  const { drop, stub } = outline.drawing.spacing;
+  const { edge, answer } = outline.nodes[place];
+  const startY = parent.y + outline.card(outline.parents[place]).height;
+  const middle = curveEnd - drop / 2;
+  const path = `M${parent.x},${startY} V${curveEnd - drop} C${parent.x},${middle} ${x},${middle} ${x},${curveEnd} V${y}`;
+  return `<path class="edge" data-into="${place}" d="${path}" stroke-width="${edge}"/>
+    <g class="answer" transform="translate(${x} ${y - stub - answer.height})" aria-hidden="true">${answer.svg}</g>`;
+}
+
+/**
+ * @param {Outline} outline
+ * @param {number} place
+ * @param {Position} position
+ */
+function nodeSvg(outline, place, { x, y }) {
+  const { id, isLocked } = outline.nodes[place];
+  const card = outline.card(place);
+  const isFolded = !outline.isLeaf(place) && !outline.isOpen(place);
+  const number = `<text class="number-of-node" x="${card.width / 2 - 2}" y="${card.height + 11}">${id}</text>`;
+  const lock = isLocked
+    ? `<g class="lock" transform="translate(${7 - card.width / 2} ${card.height + 7})">${PADLOCK}</g>`
+    : "";
+  const node = `<g class="node${isFolded ? " folded" : ""}" data-place="${place}" data-id="${id}"
+    transform="translate(${x} ${y})">${card.svg}</g>`;
+  const marks = `<g transform="translate(${x} ${y})" aria-hidden="true">${number}${lock}</g>`;
+  if (!outline.canFold(place)) return node + marks;
+  return `${node}${marks}
+    <g class="fold" data-place="${place}" data-id="${id}" transform="translate(${x} ${y + card.height + 4})" aria-hidden="true">
+    <circle r="13" class="target"/><circle r="8"/><path d="${isFolded ? PLUS : MINUS}"/></g>`;
+}

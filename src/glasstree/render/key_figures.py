@@ -1,0 +1,71 @@
+"""The few figures of a score that a page shows large, each with what a reader needs to judge it."""
+
+from dataclasses import dataclass
+
+from glasstree.language import tr
+from glasstree.render.figures import number_text
+from glasstree.render.summary import _MEASURES, _score_figures, score_text
+from glasstree.tree.model import Model
+from glasstree.tree.tasks.score import Score
+
+_CHANGE_DIGITS = 2
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    name: str
+    value: float
+    text: str
+    error: str | None  # the standard error
+    meaning: str  # which way is better, and what no skill would give
+    is_higher_better: bool = True
+    is_percentage: bool = False
+
+    def change_text(self, earlier: "KeyFigure") -> str | None:
+        """Such as "+0.012". A change that the figure's own digits do not show is None."""
+        if self.text == earlier.text:
+            return None
+        change = (self.value - earlier.value) * (100 if self.is_percentage else 1)
+        sign = "+" if change > 0 else "−"
+        return sign + number_text(abs(change), abs(change), _CHANGE_DIGITS)
+
+    def is_better_than(self, earlier: "KeyFigure") -> bool:
+        return (self.value > earlier.value) == self.is_higher_better
+
+
+def key_figures(model: Model, score: Score, *, ranking_first: bool) -> list[KeyFigure]:
+    """Where the ranking comes first, the decisions matter only if costs or the user set them."""
+    of_decisions = [_main_figure(score)]
+    if score.r2 is not None:
+        of_decisions.append(KeyFigure("R²", score.r2, f"{score.r2:z.3f}", None, tr("0 is the mean, 1 is perfect.")))
+    if score.auc is None or score.ks is None:
+        return of_decisions
+
+    error = None if score.auc_standard_error is None else f"{score.auc_standard_error:.3f}"
+    auc = KeyFigure("AUC", score.auc, f"{score.auc:.3f}", error, tr("0.5 is chance, 1 is perfect."))
+    if not ranking_first:
+        return [*of_decisions, auc]
+    ks = KeyFigure("KS", score.ks, f"{score.ks:.3f}", None, tr("0 is chance, 1 is perfect."))
+    if model.task.costs is not None or model.overrides:
+        return [auc, ks, *of_decisions]
+    return [auc, ks]
+
+
+def _main_figure(score: Score) -> KeyFigure:
+    measure = score.measure
+    is_accuracy = measure == "accuracy"
+    spread = score.standard_error or score.baseline
+    fields = {"constant": _score_figures(score)[2], "baseline": score_text(score.baseline, measure, spread)}
+    if is_accuracy:
+        meaning = tr("Always predicting {constant} gives {baseline}.", **fields)
+    else:
+        meaning = tr("Lower is better. Always predicting {constant} gives {baseline}.", **fields)
+    return KeyFigure(
+        name=tr(_MEASURES[measure]),
+        value=score.score,
+        text=score_text(score.score, measure, spread),
+        error=score_text(score.standard_error, measure, spread),
+        meaning=meaning,
+        is_higher_better=is_accuracy,
+        is_percentage=is_accuracy,
+    )

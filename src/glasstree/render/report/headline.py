@@ -1,0 +1,147 @@
+"""The top of the report: how good the model is, and what was assumed."""
+
+from typing import NamedTuple
+
+from glasstree.explain.fallbacks import Fallbacks
+from glasstree.explain.rates import shown_rates
+from glasstree.language import join_items, join_sentences, tr
+from glasstree.render.document import Table
+from glasstree.render.edits import editing_note
+from glasstree.render.event_summary import event_name
+from glasstree.render.key_figures import KeyFigure, key_figures
+from glasstree.render.notes import MISSING_NOTES, costs_note, fitting_notes
+from glasstree.render.report.evidence import Evidence
+from glasstree.render.summary import estimate_text, scores_text
+from glasstree.tree.model import Model
+from glasstree.tree.tasks.base import Task
+from glasstree.tree.tasks.score import Score
+from glasstree.tree.wording import level_text, value_text
+
+_MAX_CLASSES_IN_COSTS = 12
+
+
+class Verdict(NamedTuple):
+    """The best evidence that there is of how good the model is."""
+
+    heading: str | None  # which rows the figures are of
+    figures: list[KeyFigure]
+    text: str  # the same and more, in sentences
+
+
+def model_title(task: Task, title: str) -> str:
+    """`title` is the estimator's, in English."""
+    return tr("{title} tree for {targets}", title=tr(title), targets=_target_names(task))
+
+
+def report_title(model: Model, title: str) -> str:
+    fields = {"title": tr(title), "targets": _target_names(model.task)}
+    if model.is_single_tree:
+        return model_title(model.task, title)
+    if model.is_rule_set:
+        return tr("{title} rules for {targets}", **fields)
+    if model.history.boosted:
+        return tr("Boosted {title} trees for {targets}", **fields)
+    return tr("{title} for {targets}", **fields)
+
+
+def _target_names(task: Task) -> str:
+    return join_items(target.name for target in task.targets)
+
+
+def is_ranking_first(model: Model) -> bool:
+    return shown_rates(model) is not None if model.is_single_tree else model.task.event is not None
+
+
+def verdict_of(model: Model, evidence: Evidence | None) -> Verdict:
+    task = model.task
+    ranking_first = is_ranking_first(model)
+    on_editing = editing_note(model)
+
+    def verdict(heading: str, score: Score, *lines: str | None) -> Verdict:
+        figures = key_figures(model, score, ranking_first=ranking_first)
+        return Verdict(heading, figures, "\n".join(filter(None, lines)))
+
+    has_scored_rows = evidence is not None and len(task.targets) == 1
+    if evidence is not None and has_scored_rows and not evidence.are_training_rows:
+        scores = scores_text(task, evidence.predictions, evidence.rows_text, ranking_first=ranking_first)
+        caveat = on_editing and tr("If these rows guided the edits, their figures are somewhat hopeful.")
+        return verdict(tr("On these rows"), evidence.predictions.score(task), on_editing, scores, caveat)
+
+    editing = model.history.editing
+    if editing is not None and editing.validation is not None:
+        return verdict(tr("On the validation rows"), editing.validation, on_editing)
+    if editing is not None and editing.training is not None:
+        return verdict(tr("On the training rows, which is hopeful"), editing.training, on_editing)
+    if on_editing is not None:
+        return Verdict(None, [], on_editing)
+
+    estimate = model.history.estimate
+    if estimate is not None:
+        return verdict(tr("On unseen data"), estimate.score, estimate_text(task, estimate, ranking_first=ranking_first))
+    not_estimated = tr("Its score on unseen rows was not estimated.")
+    if evidence is not None and has_scored_rows:
+        return verdict(tr("On the training rows, which is hopeful"), evidence.predictions.score(task), not_estimated)
+    return Verdict(None, [], not_estimated)
+
+
+def assumptions(model: Model) -> list[str]:
+    """What the user told the fit, and what it did with rows that it could not read."""
+    task = model.task
+    sentences = []
+    if task.event is not None:
+        event = event_name(task, task.event)
+        sentences.append(tr("The event is “{event}”, and rows are ranked by its chance.", event=event))
+    if task.costs is not None:
+        sentences += _cost_sentences(model)
+    elif task.has_probabilities and task.event is None:
+        sentences.append(tr("Every mistake costs the same."))
+    sentences += _weight_sentences(model)
+    if model.is_single_tree and len(model.tree) > 1:
+        sentences.append(tr(MISSING_NOTES[Fallbacks(model).usual]))
+    on_editing = editing_note(model)  # it has the scores, so it is part of the verdict
+    return sentences + [join_sentences(note.split("\n")) for note in fitting_notes(model) if note != on_editing]
+
+
+def _cost_sentences(model: Model) -> list[str]:
+    """More than two classes have a table instead."""
+    costs = model.task.costs
+    classes = model.task.targets[0].classes
+    assert costs is not None
+    sentences = []
+    for actual, predicted in [(0, 1), (1, 0)] if len(classes) == 2 else []:
+        sentence = tr(
+            "Predicting “{predicted}” for a row that is “{actual}” costs {cost}.",
+            predicted=value_text(classes[predicted]),
+            actual=value_text(classes[actual]),
+            cost=_cost_text(costs[actual, predicted]),
+        )
+        sentences.append(sentence)
+    choice = costs_note(model) if model.is_single_tree else tr("Each row gets the class of least expected cost.")
+    return [*sentences, choice]
+
+
+def costs_table(task: Task) -> Table | None:
+    classes = task.targets[0].classes
+    if task.costs is None or not 2 < len(classes) <= _MAX_CLASSES_IN_COSTS:
+        return None
+    names = [level_text(label) for label in classes]
+    rows = [[name, *map(_cost_text, costs)] for name, costs in zip(names, task.costs, strict=True)]
+    return Table([tr("actual ↓ predicted →"), *names], rows, "<" + ">" * len(names))
+
+
+def _cost_text(cost: float) -> str:
+    return f"{cost:,.12g}"
+
+
+def _weight_sentences(model: Model) -> list[str]:
+    weighting = model.weighting
+    sentences = []
+    if weighting.by_row and weighting.weight_column:
+        sentences.append(tr("The rows are weighted by {column}.", column=weighting.weight_column))
+    elif weighting.by_row:
+        sentences.append(tr("The rows are weighted."))
+    if weighting.count_column:
+        sentences.append(tr("Each row stands for as many cases as {column} says.", column=weighting.count_column))
+    if weighting.by_class:
+        sentences.append(tr("The classes are weighted, so the probabilities are not the rates in the training rows."))
+    return sentences

@@ -1,0 +1,89 @@
+"""A tree as data for `frontend/tree/`, which places the cards that are drawn here."""
+
+from collections.abc import Sequence
+
+from glasstree.explain.clauses import TreeConditions
+from glasstree.explain.fallbacks import Fallbacks
+from glasstree.language import tr
+from glasstree.render.conditions import conjunction_text
+from glasstree.render.figures import join_figures
+from glasstree.render.page_data import Data
+from glasstree.render.picture import layout
+from glasstree.render.picture.cards import Cards
+from glasstree.render.picture.legend import legend_entries
+from glasstree.render.picture.scene import MAX_BOXES, fitting_depth, shown_nodes
+from glasstree.render.picture.shapes import Card
+from glasstree.render.picture.svg import FONTS, card_svg
+from glasstree.tree.model import Model
+from glasstree.tree.tree import Tree
+from glasstree.tree.wording import condition_text, or_missing
+
+
+def drawn_nodes(tree: Tree, max_boxes: int = MAX_BOXES) -> dict[int, range]:
+    """The nodes down to the greatest depth that has no more than `max_boxes` in all, each with its children."""
+    if len(tree) <= max_boxes:
+        return shown_nodes(tree, None)
+    # Nodes are numbered breadth first, so this is the shallowest node that does not fit.
+    first_depth_left_out = int(tree.depths[max_boxes])
+    return shown_nodes(tree, max(first_depth_left_out - 1, 0))
+
+
+def tree_data(model: Model, drawn: dict[int, range], ids: Sequence[int], fitted: Model | None = None) -> Data:
+    """`ids` are the numbers by which the reader knows the nodes. `fitted` is the model, if this is a larger tree."""
+    tree = model.tree
+    fitted = fitted or model
+    cards = Cards(model, drawn, fitted)
+    conditions = TreeConditions(tree, model.schema)
+    clauses = conditions.clauses(len(drawn))
+    marks_missing = Fallbacks(model).has_fixed_branches
+
+    nodes = []
+    for node, children in drawn.items():
+        rule = conjunction_text(clauses[node].values(), marks_missing, mark_by_hand=True)
+        record = {
+            "id": ids[node],
+            "children": list(children),
+            "condition": _branch_text(conditions, node),
+            "rule": rule or tr("All rows"),
+            "figures": join_figures(cards.leaf_lines(node)),
+            "note": cards.annotations.footnote(node),
+            "isLocked": tree.annotation(node).locked,
+            "edge": round(layout.edge_width(tree, node), 1),
+            "answer": _card_data(Card() if node == 0 else cards.answer(node)),
+            "leaf": _card_data(cards.leaf(node)),
+            "test": None if tree.is_leaf[node] else _card_data(cards.test(node)),
+        }
+        nodes.append(record)
+
+    entries = legend_entries(model, cards)
+    return {
+        "nodes": nodes,
+        "openDepth": fitting_depth(fitted.tree),
+        "limitNote": _limit_note(tree, len(drawn)),
+        "legend": [{"text": entry.text, "colour": entry.colour, "hasBadge": entry.has_badge} for entry in entries],
+        "fonts": FONTS,
+        "spacing": {"margin": layout.MARGIN, "gap": layout.GAP, "drop": layout.DROP, "stub": layout.STUB},
+    }
+
+
+def _branch_text(conditions: TreeConditions, node: int) -> str:
+    if node == 0:
+        return tr("All rows")
+    condition = conditions.into(node)
+    text = condition_text(condition)
+    return or_missing(text) if condition.also_takes_missing and condition.column.has_missing else text
+
+
+def _card_data(card: Card) -> Data:
+    return {"svg": card_svg(card), "width": round(card.width, 1), "height": round(card.height, 1)}
+
+
+def _limit_note(tree: Tree, n_drawn: int) -> str | None:
+    if n_drawn == len(tree):
+        return None
+    return tr(
+        "The page holds this tree down to depth {depth}, which is {n_drawn:,} of its {n_nodes:,} nodes.",
+        depth=int(tree.depths[n_drawn - 1]),
+        n_drawn=n_drawn,
+        n_nodes=len(tree),
+    )
