@@ -54,17 +54,18 @@ def fit(
     ] = None,
     output: ModelOutput = None,
     report: Annotated[
-        Path | None, option("FILE.html", tr_noop("Also write a report on the tree, as a web page."))
+        Path | None, option("FILE.html", tr_noop("Also write a report on the model, as a web page."))
     ] = None,
     picture: Picture = None,
     as_json: AsJson = False,
     cluster: Cluster,
     reading: Reading,
 ) -> None:
-    from glasstree.cli import building, builtin, pictures, refitting, reports
+    from glasstree.cli import building, builtin, keeping, pictures, refitting, reports
     from glasstree.estimators.scoring import cross_validate
 
-    _check_outputs([data, learner.validation], output, report, picture)
+    sources = [data, learner.validation]
+    _check_outputs(sources, output, report, picture)
     on_dask = cluster.is_requested
     if on_dask and estimate:
         raise InputError(tr("--estimate cannot run on Dask. Keep a file aside, and score it with glasstree evaluate."))
@@ -78,7 +79,7 @@ def fit(
 
     cluster_context = running(cluster) if on_dask else nullcontext()
     with cluster_context:
-        with collecting_warnings() as warnings:  # the report repeats them
+        with collecting_warnings() as table_warnings:  # the model keeps them
             if on_dask:
                 setup = _prepare_on_dask(data, problem, learner, reading)
                 should_estimate = False
@@ -87,30 +88,33 @@ def fit(
                 is_small = setup.prepared.dataset.X.size <= _MAX_CELLS_FOR_ESTIMATE
                 should_estimate = (is_small and setup.book_validation is None) if estimate is None else estimate
                 setup.prepared.warn_of_duplicates(estimating=should_estimate)
-        if report is not None:
-            building.require_single_tree(setup.prepared, "--report")
         if picture is not None:
             building.require_single_tree(setup.prepared, "--picture")
 
         # The fit and its estimate are one job. Otherwise the fit and the saving each have their own time left.
         with progress.step() if should_estimate else nullcontext():
             with progress.step(share=_SHARE_OF_FIT_BESIDE_ESTIMATE):
-                setup = refitting.fit_or_rank(setup, learner, warnings)
+                setup, tree_warnings = refitting.fit_or_rank(setup, learner, table_warnings)
             estimator = setup.estimator
             prepared = setup.prepared
-            if output is not None:
-                with progress.step(tr_noop("Saving the model"), share=0.0):
-                    estimator.save(output)
-            with progress.step(share=1 - _SHARE_OF_FIT_BESIDE_ESTIMATE):
-                cross_validation = cross_validate(prepared) if should_estimate else None
+            estimator._keep_warnings(
+                keeping.without_folders(table_warnings, sources), keeping.without_folders(tree_warnings, sources)
+            )
+            cross_validation = None
+            if should_estimate:
+                with keeping.saving_around(estimator, output), progress.step(share=1 - _SHARE_OF_FIT_BESIDE_ESTIMATE):
+                    cross_validation = cross_validate(prepared)
+                    estimator._keep_estimate(None if cross_validation is None else cross_validation.stored)
+            else:
+                keeping.save(estimator, output)
         page = ""
         if report is not None:
             training_in_memory = None if on_dask else prepared
             with progress.step(tr_noop("Making the report")):
-                page = estimator._report(training_in_memory, cross_validation, table_name, warnings)
+                page = estimator._report(training_in_memory, cross_validation, table_name)
 
     if as_json:
-        print_json(reports.training_json(estimator, prepared, cross_validation))
+        print_json(reports.training_json(estimator, prepared))
     else:
         print(prepared.described(table_name, estimator._fitted_model), end="\n\n")
         print(reports.screen_text(estimator, is_saved=output is not None), flush=True)

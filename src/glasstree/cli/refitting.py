@@ -14,10 +14,10 @@ from glasstree.estimators.single_leaf import event_flag, suggested_event, warn_o
 from glasstree.language import join_sentences, tr
 
 
-def fit_or_rank(setup: Setup, learner: Learner, messages: list[str]) -> Setup:
-    """Run the fit, and return the setup whose estimator now holds the model to keep.
+def fit_or_rank(setup: Setup, learner: Learner, earlier_warnings: list[str]) -> tuple[Setup, list[str]]:
+    """Run the fit. Return the setup whose estimator now holds the model to keep, and what the user was told here.
 
-    `messages` holds the warnings that were given so far. What the user is told here is added to it, for the report.
+    None of the `earlier_warnings` is given again.
     """
     estimator = setup.estimator
     prepared = setup.prepared
@@ -28,10 +28,10 @@ def fit_or_rank(setup: Setup, learner: Learner, messages: list[str]) -> Setup:
         event = suggested_event(estimator._fitted_model, prepared)
         if not may_fit_again:
             warn_of_single_leaf(event)
-    messages += warnings
-    if event is None or not may_fit_again:
-        return setup
-    return _ranking_if_it_splits(setup, event, messages)
+    messages = earlier_warnings + warnings
+    if event is not None and may_fit_again:
+        setup = _ranking_if_it_splits(setup, event, messages)
+    return setup, messages[len(earlier_warnings) :]
 
 
 def _has_chosen_pruning_or_event(learner: Learner) -> bool:

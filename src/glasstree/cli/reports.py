@@ -9,7 +9,6 @@ import pandas as pd
 
 from glasstree.data.values import decode_value
 from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.scoring import CrossValidation
 from glasstree.estimators.single import SingleTree
 from glasstree.estimators.training import PreparedFit
 from glasstree.language import join_sentences, tr
@@ -96,13 +95,9 @@ def log_text(model: Model) -> str:
     return "\n".join([tr("The edits, from the first to the last:"), *lines])
 
 
-def training_json(
-    estimator: TreeEstimator, prepared: PreparedFit, cross_validation: CrossValidation | None
-) -> dict[str, Any]:
-    estimate = None
-    if cross_validation is not None:
-        estimate = asdict(cross_validation.score) | {"validation": cross_validation.validation}
-    return {"rows": prepared.n_rows, "estimate": estimate, **model_json(estimator)}
+def training_json(estimator: TreeEstimator, prepared: PreparedFit) -> dict[str, Any]:
+    """It always has the key "estimate", which `model_json` has only for a model with one."""
+    return {"rows": prepared.n_rows, "estimate": None, **model_json(estimator)}
 
 
 def model_json(estimator: TreeEstimator) -> dict[str, Any]:
@@ -116,6 +111,9 @@ def model_json(estimator: TreeEstimator) -> dict[str, Any]:
         "features": names,
         "importances": dict(zip(names, estimator.feature_importances_.tolist(), strict=True)),
     }
+    estimate = model.history.estimate
+    if estimate is not None:
+        common["estimate"] = asdict(estimate.score) | {"validation": estimate.validation}
     if model.is_single_tree:
         return common | _tree_json(estimator)
     if model.is_rule_set:

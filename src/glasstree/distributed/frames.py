@@ -97,9 +97,7 @@ def fit(
         feature_names = [str(label) for label in reader.features]
         _warn_of_converted_columns(survey, forced_categories(fitted.categorical_features, feature_names))
         prepared = prepare_dask_training(fitted, parts, survey, validation_parts, histogram_bytes)
-        fitted._fit(prepared)
-        fitted._warn_of_single_leaf(prepared)
-    fitted._record(warnings)
+    fitted._fit_and_keep_warnings(prepared, warnings)
     return fitted
 
 

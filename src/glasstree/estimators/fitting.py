@@ -1,7 +1,7 @@
 """`fit`, and the model that it leaves in the estimator."""
 
 import copy
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -29,7 +29,7 @@ from glasstree.estimators.training import PreparedFit
 from glasstree.grow.bins import learn_bins
 from glasstree.grow.params import GrowthParams
 from glasstree.language import tr, tr_noop
-from glasstree.tree.history import StoredEstimate
+from glasstree.tree.history import MAX_WARNING_LENGTH, MAX_WARNINGS, StoredEstimate
 from glasstree.tree.layout import LEAF
 from glasstree.tree.model import Dependence, Model
 from glasstree.tree.ties import ties_of
@@ -103,18 +103,17 @@ class FitMixin(PlanningMixin):
         ['fail']
         """
         verbose = getattr(self, "verbose", False)
-        with collecting_warnings() as messages, progress.bar(verbose):
-            roles = Roles(groups, time_order, counts)
-            frame = as_frame(X)
-            prepared = self._prepare(frame, y, sample_weight, X_val, y_val, roles=roles)
-            # The books try the row numbers as categories on purpose.
-            lists_categories = not isinstance(self.categorical_features, str)
-            if prepared.params.textbook is None or not lists_categories:
-                warn_of_row_numbers(frame, roles)
-            prepared.warn_of_duplicates(estimating=False)
-            self._fit(prepared)
-            self._warn_of_single_leaf(prepared)
-        self._record(messages)
+        with progress.bar(verbose):
+            with collecting_warnings() as table_warnings:
+                roles = Roles(groups, time_order, counts)
+                frame = as_frame(X)
+                prepared = self._prepare(frame, y, sample_weight, X_val, y_val, roles=roles)
+                # The books try the row numbers as categories on purpose.
+                lists_categories = not isinstance(self.categorical_features, str)
+                if prepared.params.textbook is None or not lists_categories:
+                    warn_of_row_numbers(frame, roles)
+                prepared.warn_of_duplicates(estimating=False)
+            self._fit_and_keep_warnings(prepared, table_warnings)
         self._had_counts = counts is not None
         return self
 
@@ -223,9 +222,29 @@ class FitMixin(PlanningMixin):
         """This follows only a fit that the user asked for, and not one that is repeated to score or explain it."""
         warn_of_single_leaf(suggested_event(self._fitted_model, prepared))
 
+    def _fit_and_keep_warnings(self, prepared: PreparedFit, table_warnings: Sequence[str]) -> None:
+        with collecting_warnings() as tree_warnings:
+            self._fit(prepared)
+            self._warn_of_single_leaf(prepared)
+        self._keep_warnings(table_warnings, tree_warnings)
+
+    def _keep_warnings(self, table_warnings: Sequence[str], tree_warnings: Sequence[str]) -> None:
+        """Put in the model the warnings of preparing its fit, and those of running it."""
+        about_tree = _within_limits(tree_warnings, MAX_WARNINGS // 2)
+        about_table = _within_limits(table_warnings, MAX_WARNINGS - len(about_tree))
+        about_tree = tuple(text for text in about_tree if text not in about_table)
+        history = replace(self._model.history, warnings=about_table + about_tree, tree_warnings=about_tree)
+        self._model = replace(self._model, history=history)
+
+    def _keep_estimate(self, estimate: StoredEstimate | None) -> None:
+        self._model = replace(self._model, history=replace(self._model.history, estimate=estimate))
+
     def _set_model(self, model: Model) -> Self:
         """Make this a fitted estimator of the model, and remember the parameters that it has now."""
+        is_estimate_outdated = self._has_model and _has_estimate_of_other_trees(model, self._model)
         self._model = model
+        if is_estimate_outdated:
+            self._keep_estimate(None)
         self._fit_parameters = self.get_params(deep=False)
         for name in _PARAMETERS_THAT_SHAPE_NO_MODEL:
             self._fit_parameters.pop(name, None)
@@ -238,16 +257,7 @@ class FitMixin(PlanningMixin):
             del self.feature_names_in_
         return self
 
-    def _record(self, warnings: Iterable[str], estimate: StoredEstimate | None = None) -> None:
-        """Keep what the fit found in its model, for the report and the model file."""
-        history = replace(self._model.history, warnings=tuple(dict.fromkeys(warnings)), estimate=estimate)
-        self._model = replace(self._model, history=history)
-
     # Using the model.
-
-    @property
-    def _warnings(self) -> tuple[str, ...]:
-        return self._fitted_model.history.warnings
 
     @property
     def _has_model(self) -> bool:
@@ -274,6 +284,23 @@ class FitMixin(PlanningMixin):
         encoded, widths = widen_features(as_frame(X), model.schema, self.unseen, type(self).__name__)
         # A float32 that prints as a threshold is set to it, so that it takes the branch that the printed tree shows.
         return settle_ties(encoded, ties_of(model, widths))
+
+
+def _within_limits(warnings: Sequence[str], most: int) -> tuple[str, ...]:
+    """The distinct warnings in a form that a model file can hold, so that none keeps a model from being saved."""
+    texts = []
+    for warning in dict.fromkeys(warnings):
+        text = warning.encode(errors="backslashreplace").decode()  # a file's name need not be valid text
+        texts.append(text if len(text) <= MAX_WARNING_LENGTH else text[: MAX_WARNING_LENGTH - 1] + "…")
+    if len(texts) > most:
+        texts[most - 1 :] = [tr("There are more such warnings.")]
+    return tuple(texts)
+
+
+def _has_estimate_of_other_trees(model: Model, earlier: Model) -> bool:
+    """Whether a model took an earlier one's estimate along when its trees were changed, as by rounding."""
+    estimate = model.history.estimate
+    return estimate is not None and estimate is earlier.history.estimate and model.trees is not earlier.trees
 
 
 def _warn_if_root_was_not_split(model: Model, root_column: int) -> None:

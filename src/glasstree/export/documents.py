@@ -8,6 +8,7 @@ from typing import Any, assert_never
 from glasstree.data.schema import Column
 from glasstree.export import format as file
 from glasstree.export.edits import annotations_to_file, editing_to_file
+from glasstree.export.findings import estimate_to_file, warnings_to_file
 from glasstree.export.parameters import decode_parameter
 from glasstree.export.weighting import CLASS_WEIGHT_PARAMETERS, can_infer_effective_rows, can_infer_weighting
 from glasstree.tree.combiners import Combiner, Mean, Vote
@@ -67,6 +68,8 @@ def _document(model: Model, estimator: file.Estimator) -> file.Document:
         trees=[],
         winnowed=list(model.winnowed),
         conventions=file.Conventions(**vars(schema.conventions)) if schema.conventions else None,
+        warnings=warnings_to_file(model.history),
+        estimate=estimate_to_file(model.history.estimate),
     )
     if model.is_single_tree:
         document.pruning = _pruning(model.history.pruning)

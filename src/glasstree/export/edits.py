@@ -68,12 +68,12 @@ def read_editing(saved: file.Editing, task: Task) -> Editing:
             "grafts": tuple(Graft(graft.path, graft.nodes) for graft in edit.grafts)
         }
         edits.append(Edit(**fields))
-    training = _read_score(saved.training, task)
-    validation = _read_score(saved.validation, task)
+    training = read_score(saved.training, task)
+    validation = read_score(saved.validation, task)
     return Editing(tuple(edits), training, validation, saved.has_counts)
 
 
-def _read_score(saved: file.Score | None, task: Task) -> Score | None:
+def read_score(saved: file.Score | None, task: Task) -> Score | None:
     if saved is None:
         return None
     is_of_classes = saved.measure in ("accuracy", "cost")

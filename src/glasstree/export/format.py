@@ -12,6 +12,7 @@ from msgspec import Meta, Struct, json
 
 from glasstree.criteria.table import CRITERIA
 from glasstree.language import tr
+from glasstree.tree.history import MAX_CLASSES_IN_CONFUSION, MAX_WARNING_LENGTH, MAX_WARNINGS
 
 FORMAT = "glasstree"
 VERSION = 2  # the latest format that this release reads and writes
@@ -22,6 +23,8 @@ Index = Annotated[int, Meta(ge=0, lt=MAX_INDEX + 1)]
 Amount = Annotated[float, Meta(ge=0, le=1e308)]
 Share = Annotated[float, Meta(ge=0, le=1)]
 RowCount = Annotated[float, Meta(ge=0, le=1e100)]
+CaseCount = Annotated[int, Meta(ge=0, lt=2**62)]
+ConfusionRow = Annotated[list[Annotated[float, Meta(ge=0, le=1e200)]], Meta(max_length=MAX_CLASSES_IN_CONFUSION)]
 Level = bool | int | float | str
 # A script is written from the log of edits, so a file cannot name any other method or parameter.
 Action = Literal[
@@ -246,6 +249,32 @@ class Editing(Part):
     has_counts: bool = False
 
 
+class FitWarning(Part):
+    text: Annotated[str, Meta(max_length=MAX_WARNING_LENGTH)]
+    about_tree: bool = False
+
+
+class EventFigures(Part):
+    event: Index
+    constant_brier: Share
+    has_events: bool
+    has_others: bool
+    is_weighted: bool = False
+    best_cut: tuple[Share, Share] | None = None
+
+
+class Estimate(Part):
+    score: Score
+    validation: Literal["random", "groups", "time_order", "groups_and_time_order", "given_folds"]
+    n_tested: CaseCount
+    n_rows: CaseCount
+    is_nested: bool = False
+    is_weighted: bool = False
+    has_class_weights: bool = False
+    event_figures: EventFigures | None = None
+    confusion: Annotated[list[ConfusionRow], Meta(min_length=1, max_length=MAX_CLASSES_IN_CONFUSION)] | None = None
+
+
 class Estimator(Part):
     name: str
     parameters: dict[str, Any]
@@ -272,6 +301,8 @@ class Document(Part):
     dependence: Dependence | None = None
     annotations: list[Annotation] = []
     editing: Editing | None = None
+    warnings: Annotated[list[FitWarning], Meta(max_length=MAX_WARNINGS)] = []
+    estimate: Estimate | None = None
 
 
 class ModelFile(Document):
@@ -300,6 +331,8 @@ def fields_of_format_2(document: Document, trees: Sequence[Tree] = ()) -> list[s
         "dependence": document.dependence is not None,
         "annotations": bool(document.annotations),
         "editing": document.editing is not None,
+        "warnings": bool(document.warnings),
+        "estimate": document.estimate is not None,
         "cuts": any(isinstance(node.split.test, IntervalTest) for tree in trees for node in tree.nodes if node.split),
         "width": any(column.width != 64 for column in document.columns),
         "missing_share": any(column.missing_share is not None for column in document.columns),

@@ -20,6 +20,7 @@ from glasstree.ensemble.row_counts import with_effective_rows_of_classes
 from glasstree.export import format as file
 from glasstree.export.blocks import Block, trees_of
 from glasstree.export.edits import check_annotations, read_annotations, read_editing
+from glasstree.export.findings import with_findings
 from glasstree.export.format import DamageError
 from glasstree.export.parameters import decode_parameters
 from glasstree.export.tree_checks import TreeChecker
@@ -75,7 +76,7 @@ class ModelReader:
             task,
             (),
             combiner,
-            history,
+            with_findings(history, document, task),
             missing=document.missing,
             winnowed=tuple(document.winnowed),
             constrained=constrained,

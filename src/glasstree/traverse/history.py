@@ -12,12 +12,13 @@ from glasstree.tree.tree import Tree
 
 
 def without_history(model: Model) -> Model:
-    """The model without its grown tree, its pruning path and verdicts, and its out-of-bag predictions."""
+    """The model without its grown tree, pruning path and verdicts, out-of-bag predictions, warnings and estimate."""
     history = model.history
     pruning = PruningHistory(history.pruning.method, history.pruning.grown_leaves)
     bagging = None if history.bagging is None else replace(history.bagging, values=None)
     trees = tuple(_compacted(tree) for tree in model.trees)
-    return replace(model, trees=trees, history=replace(history, pruning=pruning, bagging=bagging))
+    history = replace(history, pruning=pruning, bagging=bagging, warnings=(), tree_warnings=(), estimate=None)
+    return replace(model, trees=trees, history=history)
 
 
 def _compacted(tree: Tree) -> Tree:

@@ -12,6 +12,8 @@ MANUAL = "manual"  # as a pruning method: the user changed the tree
 # In a log of edits, these entries hold the whole tree: a draft was opened on it, `prune` cut it, or it was refreshed.
 CHECKPOINTS = ("start", "cut", "refresh")
 MAX_CLASSES_IN_CONFUSION = 100  # since the matrix of a stored estimate grows with their square
+MAX_WARNINGS = 1_000  # that a model keeps
+MAX_WARNING_LENGTH = 10_000
 # The names of the built-in teachers, as a model holds them. Any other teacher has the name of its class.
 FOREST_TEACHER = tr_noop("a forest")
 EVENT_TEACHER = tr_noop("boosting and logistic regression")
@@ -137,4 +139,10 @@ class History:
     boosted: bool = False  # of trees; boosted rule sets become one larger rule set
     editing: Editing | None = None  # of a single tree that was edited or refreshed
     warnings: tuple[str, ...] = ()  # those that the fit gave, in the language of that time
+    tree_warnings: tuple[str, ...] = ()  # those of them that are about its outcome, and not its table or parameters
     estimate: StoredEstimate | None = None  # of the score on unseen rows; any change of the trees drops it
+
+    @property
+    def table_warnings(self) -> tuple[str, ...]:
+        """The warnings that stay true of another tree from the same fit."""
+        return tuple(text for text in self.warnings if text not in self.tree_warnings)

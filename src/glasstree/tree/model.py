@@ -84,7 +84,7 @@ class Model:
         weighting = self.weighting
         if tree.reveals_weights and not weighting.is_used:  # those of its bootstrap sample, or of boosting
             weighting = replace(weighting, by_row=True)
-        history = History(PruningHistory(grown_leaves=tree.n_leaves))
+        history = History(PruningHistory(grown_leaves=tree.n_leaves), warnings=self.history.table_warnings)
         return Model(
             self.schema,
             self.task,
@@ -113,7 +113,8 @@ class Model:
         teaching = self.history.teaching
         if teaching is not None:
             teaching = replace(teaching, agreement=None)
-        return replace(self, trees=(tree,), history=History(pruning, teaching))
+        history = History(pruning, teaching, warnings=self.history.table_warnings)
+        return replace(self, trees=(tree,), history=history)
 
     @cached_property
     def decisions(self) -> Array:
