@@ -8,7 +8,7 @@ import pandas as pd
 from glasstree.editing.data import stump
 from glasstree.editing.search import Rival
 from glasstree.estimators.draft import Draft
-from glasstree.language import join_sentences, tr, tr_plural
+from glasstree.language import join_sentences, tr, tr_context, tr_plural
 from glasstree.render.document import Table
 from glasstree.render.figures import figure_text, without_long_end
 from glasstree.render.page_data import Data, table_data
@@ -54,7 +54,7 @@ def _decision_data(draft: Draft[Any], position: int) -> Data:
 
 
 def _rivals_data(draft: Draft[Any], rivals: list[Rival]) -> Data:
-    """The score is what ranks them. It is shown beside the gain only where it is something else."""
+    """The score is what ranks them. It is called the gain where it is nothing else."""
     listed = rivals[:MAX_LISTED_RIVALS]
     scored = [rival for rival in listed if not math.isnan(rival.score)]
     shows_score = any(figure_text(rival.score) != figure_text(rival.gain) for rival in scored)
@@ -69,8 +69,7 @@ def _rivals_data(draft: Draft[Any], rivals: list[Rival]) -> Data:
             "column": None if rival.split.test.kind == LINEAR else rival.split.test.column,
             "name": printable(conditions[0].column.name),
             "split": without_long_end(split),
-            "gain": figure_text(rival.gain),
-            "score": figure_text(rival.score) if shows_score else None,
+            "figure": figure_text(rival.score if shows_score else rival.gain),
             "strength": None if math.isnan(rival.score) else max(rival.score, 0.0) / (best_score or 1.0),
         }
         entries.append(entry)
@@ -82,7 +81,8 @@ def _rivals_data(draft: Draft[Any], rivals: list[Rival]) -> Data:
         notes.append(tr("Weaker splits that are not listed: {n_splits:,}.", n_splits=len(rivals) - len(listed)))
     if not rivals:
         notes.append(tr("No column tells these rows apart."))
-    return {"entries": entries, "notes": notes}
+    heading = tr_context("of a split", "score") if shows_score else tr_context("any decrease in impurity", "gain")
+    return {"entries": entries, "heading": heading, "notes": notes}
 
 
 def rows_data(draft: Draft[Any], node: int, validation: bool) -> Data:

@@ -3,12 +3,9 @@
 from dataclasses import dataclass
 
 from glasstree.language import tr
-from glasstree.render.figures import number_text
 from glasstree.render.summary import _MEASURES, _score_figures, score_text
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.score import Score
-
-_CHANGE_DIGITS = 2
 
 
 @dataclass(frozen=True)
@@ -23,11 +20,10 @@ class KeyFigure:
 
     def change_text(self, earlier: "KeyFigure") -> str | None:
         """Such as "+0.012". A change that the figure's own digits do not show is None."""
-        if self.text == earlier.text:
-            return None
         change = (self.value - earlier.value) * (100 if self.is_percentage else 1)
-        sign = "+" if change > 0 else "−"
-        return sign + number_text(abs(change), abs(change), _CHANGE_DIGITS)
+        _, _, fraction = self.text.removesuffix("%").partition(".")
+        digits = f".{len(fraction)}f" if fraction.isdigit() or not fraction else ".2g"  # the latter for e-notation
+        return f"{change:+,{digits}}".replace("-", "−") if float(f"{change:{digits}}") else None
 
     def is_better_than(self, earlier: "KeyFigure") -> bool:
         return (self.value > earlier.value) == self.is_higher_better

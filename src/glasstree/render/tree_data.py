@@ -11,12 +11,16 @@ from glasstree.render.page_data import Data
 from glasstree.render.picture import layout
 from glasstree.render.picture.cards import Cards
 from glasstree.render.picture.legend import legend_entries
-from glasstree.render.picture.scene import MAX_BOXES, fitting_depth, shown_nodes
+from glasstree.render.picture.scene import MAX_BOXES, shown_nodes
 from glasstree.render.picture.shapes import Card
 from glasstree.render.picture.svg import FONTS, card_svg
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 from glasstree.tree.wording import condition_text, or_missing
+
+# A window is lower than a slide, so the levels are closer than in layout.py.
+_DROP = 26
+_STUB = 5
 
 
 def drawn_nodes(tree: Tree, max_boxes: int = MAX_BOXES) -> dict[int, range]:
@@ -32,7 +36,7 @@ def tree_data(model: Model, drawn: dict[int, range], ids: Sequence[int], fitted:
     """`ids` are the numbers by which the reader knows the nodes. `fitted` is the model, if this is a larger tree."""
     tree = model.tree
     fitted = fitted or model
-    cards = Cards(model, drawn, fitted)
+    cards = Cards(model, drawn, fitted, brief=True)
     conditions = TreeConditions(tree, model.schema)
     clauses = conditions.clauses(len(drawn))
     marks_missing = Fallbacks(model).has_fixed_branches
@@ -58,11 +62,10 @@ def tree_data(model: Model, drawn: dict[int, range], ids: Sequence[int], fitted:
     entries = legend_entries(model, cards)
     return {
         "nodes": nodes,
-        "openDepth": fitting_depth(fitted.tree),
         "limitNote": _limit_note(tree, len(drawn)),
         "legend": [{"text": entry.text, "colour": entry.colour, "hasBadge": entry.has_badge} for entry in entries],
         "fonts": FONTS,
-        "spacing": {"margin": layout.MARGIN, "gap": layout.GAP, "drop": layout.DROP, "stub": layout.STUB},
+        "spacing": {"margin": layout.MARGIN, "gap": layout.GAP, "drop": _DROP, "stub": _STUB},
     }
 
 

@@ -85,23 +85,31 @@ class RateFigures:
             return tr("Every leaf predicts its {rate_name}.", rate_name=self.rate_name)
         return tr("Every leaf predicts {class_name}.", class_name=self._decision(0))
 
-    def box_lines(self, node: int) -> list[str]:
+    def box_lines(self, node: int, *, brief: bool = False) -> list[str]:
         """The lines of a node's box in a picture. The first is its title."""
         figures = self.of(node)
         wording = self.wording
-        lines = [tr("no rows")] if math.isnan(figures.rate) else self._observed_lines(figures)
-        if self.shows_probabilities or math.isnan(figures.rate):
+        lines = [tr("no rows")] if math.isnan(figures.rate) else self._observed_lines(figures, brief)
+        if (self.shows_probabilities and not brief) or math.isnan(figures.rate):
             lines.append(tr("probability {probability}", probability=wording.percent(figures.probability)))
         if self.shows_decisions:
             lines.append(tr("predict {class_name}", class_name=self._decision(node)))
         return lines
 
-    def _observed_lines(self, figures: EventFigures) -> list[str]:
+    def rate_text(self, node: int) -> str:
+        """The rate alone, of a node that has rows."""
+        figures = self.of(node)
+        rate = self.wording.percent(figures.rate)
+        return tr("{share} by weight", share=rate) if figures.is_weighted else rate
+
+    def _observed_lines(self, figures: EventFigures, brief: bool) -> list[str]:
         wording = self.wording
         rate = wording.percent(figures.rate)
         lines = [class_share_text(rate, wording.name) if wording.name_is_noun else rate]
         if figures.is_weighted:
             lines.append(tr("by weight"))
+        if brief:
+            return [*lines, rows_text(figures.rows)]
         if not math.isnan(figures.low):
             lines.append(tr("CI {interval}", interval=wording.interval(figures)))
         if not math.isnan(figures.lift):

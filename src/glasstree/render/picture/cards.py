@@ -74,11 +74,15 @@ class Cards:
     one stands for a whole subtree.
 
     `fitted` is the model whose segments are numbered, and to which rates are scaled. It is `model` itself, except in
-    the report, which draws a larger tree that the reader can prune.
+    the report, which draws a larger tree that the reader can prune. A page draws cards that are `brief`, since it has
+    a panel for the other figures.
     """
 
-    def __init__(self, model: Model, shown: Mapping[int, range], fitted: Model | None = None) -> None:
+    def __init__(
+        self, model: Model, shown: Mapping[int, range], fitted: Model | None = None, *, brief: bool = False
+    ) -> None:
         self._model = model
+        self._is_brief = brief
         self._ways = TreeConditions(model.tree, model.schema)
         self._figures = leaf_figures(model)
         self.annotations = ShownAnnotations(model.tree, shown)
@@ -110,11 +114,13 @@ class Cards:
 
     def _test_details(self, node: int) -> list[_Line]:
         lines = [_Line(self._rows_text(node))]
+        if self._is_brief and self._rates is not None and self._model.tree.nodes["weight"][node]:
+            lines = [_Line(f"{self._rows_text(node)} · {self._rates.rate_text(node)}")]
         if self._model.tree.annotation(node).is_by_hand:
             lines.append(_Line(tr("split by hand"), colour=BY_HAND))
         return lines + self._note_mark(node)
 
-    def _leaf_lines(self, node: int, counts_leaves: bool) -> list[_Line]:
+    def _leaf_lines(self, node: int, counts_leaves: bool, brief: bool = False) -> list[_Line]:
         """The name comes first, and then a decision that was set by hand. The rest is what the rows say."""
         annotation = self._model.tree.annotation(node)
         lines = []
@@ -124,7 +130,7 @@ class Cards:
             lines.append(_Line(self._decision_text(node), _TITLE_SIZE, BY_HAND, bold=True))
             lines.append(_Line(tr("decided by hand"), colour=BY_HAND))
 
-        details = self._task_lines(node) if self._rates is None else self._rates.box_lines(node)
+        details = self._task_lines(node) if self._rates is None else self._rates.box_lines(node, brief=brief)
         if self._rates is not None or annotation.decision is None:  # It leads with its rate or its prediction.
             lines.append(_Line(details.pop(0), _ANSWER_SIZE if lines else _TITLE_SIZE, INK, bold=True))
         if node in self._segment_numbers:
@@ -228,9 +234,9 @@ class Cards:
         _add_frame(card, fill=PANEL, stroke=self.test_outline(node), marked=marked)
         return card
 
-    def leaf(self, node: int, *, folded: bool = False, marked: bool = False, counts_leaves: bool = True) -> Card:
+    def leaf(self, node: int, *, folded: bool = False, marked: bool = False) -> Card:
         style = self.leaf_style
-        lines = self._leaf_lines(node, counts_leaves=folded and counts_leaves)
+        lines = self._leaf_lines(node, counts_leaves=folded, brief=self._is_brief)
         titles = [line.text for line in lines if line.bold]
         card = Card(width=_MIN_LEAF_WIDTH, height=_PADDING - 1, tooltip=self._tooltip(node, titles))
         for line in lines:

@@ -57,6 +57,7 @@ def segment_table(model: Model, others: Dataset | None, kind: str, *, is_brief: 
         columns["other_rows"] = SheetColumn(tr(rows_heading), rows, count_style(rows))
         if figure is not None:
             columns["other"] = SheetColumn(tr(figure_heading, figure=figure.heading), figure.values, figure.style)
+    columns["rule"] = columns.pop("rule")  # It goes last, so that a narrow window shows the figures.
 
     listed = [*range(min(len(nodes), MAX_LISTED_LEAVES)), -1]
     if len(nodes) > MAX_LISTED_LEAVES:

@@ -41,6 +41,8 @@ export class NodePanel {
     /** @type {(Wanted & { details?: NodeDetails, column?: number }) | null} */
     this.wanted = null;
     this.isLoading = false;
+    /** @type {NodeDetails | null} */
+    this.drawnDetails = null;
   }
 
   /** @param {Wanted} wanted */
@@ -122,9 +124,9 @@ export class NodePanel {
       this.wanted ??= { ...chosen, column: other };
       this.#load();
     };
-    const rivals = [html("h4", {}, tr("Rival splits")), rivalsTable(chosen.details.rivals, column, chooseColumn)];
+    const rivals = rivalsTable(chosen.details.rivals, column, chooseColumn);
     if (chart === null) {
-      fill(this.splitting, html("p", {}, tr("This node is locked, so its split cannot be changed.")), ...rivals);
+      fill(this.splitting, rivals, html("p", {}, tr("This node is locked, so its split cannot be changed.")));
       return;
     }
 
@@ -138,7 +140,13 @@ export class NodePanel {
       preview: (choice) => ask({ op: "preview", node, choice }),
       apply: (choice) => edit({ action: "split", node, choice }),
     });
-    fill(this.splitting, html("label", { class: "column-chooser" }, tr("Split on"), chooser), form, ...rivals);
-    this.splitting.parentElement?.scrollTo(0, 0);
+    const areAllListed =
+      chosen.details.rivals.entries.filter((rival) => rival.column !== null).length === options.length;
+    const label = !areAllListed && html("label", { class: "column-chooser" }, tr("Any column"), chooser);
+    const scrollTop = this.drawnDetails === chosen.details ? this.splitting.children[0].scrollTop : null;
+    fill(this.splitting, rivals, label, form);
+    this.drawnDetails = chosen.details;
+    const chosenRow = /** @type {HTMLElement | null} */ (rivals.querySelector(".chosen"));
+    rivals.scrollTop = scrollTop ?? (chosenRow?.offsetTop ?? 0) - rivals.clientHeight / 2;
   }
 }

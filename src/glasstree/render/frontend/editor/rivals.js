@@ -8,30 +8,26 @@ import { tr } from "../shared/language.js";
  * @property {number | null} column null for a sum of columns
  * @property {string} name
  * @property {string} split
- * @property {string} gain
- * @property {string | null} score what ranks the rivals, if that is not the gain
+ * @property {string} figure what ranks the rivals
  * @property {number | null} strength from 0 to 1, or null if growing would pass it over
  */
 
-/** @typedef {{ entries: Rival[], notes: string[] }} Rivals */
+/** @typedef {{ entries: Rival[], heading: string, notes: string[] }} Rivals */
 
 /**
  * @param {Rivals} rivals
  * @param {number | null} chosenColumn
  * @param {(column: number) => void} onChoose
  */
-export function rivalsTable({ entries, notes }, chosenColumn, onChoose) {
-  const hasScores = entries.some(({ score }) => score !== null);
+export function rivalsTable({ entries, heading, notes }, chosenColumn, onChoose) {
   const head = html(
     "tr",
     {},
-    html("th", { scope: "col" }, tr("Column")),
-    html("th", { scope: "col" }, tr("Its best split")),
-    html("th", { scope: "col", class: "number" }, tr("Gain")),
-    hasScores && html("th", { scope: "col", class: "number" }, tr("Score of the split")),
-    html("td"),
+    html("th", { scope: "col", colspan: 2 }, tr("Rival splits, the best first")),
+    html("th", { scope: "col", class: "number" }, heading),
+    html("th"),
   );
-  const rows = entries.map(({ column, name, split, gain, score, strength }) => {
+  const rows = entries.map(({ column, name, split, figure, strength }) => {
     const isChosen = column !== null && column === chosenColumn;
     const attributes = { class: "link", "data-focus": `rival-${column}`, "aria-pressed": String(isChosen) };
     const bar = strength !== null && html("div", { style: `width: ${100 * strength}%` });
@@ -39,9 +35,8 @@ export function rivalsTable({ entries, notes }, chosenColumn, onChoose) {
       "tr",
       { class: isChosen && "chosen" },
       html("td", {}, column === null ? name : button(name, () => {}, attributes)),
-      html("td", {}, split),
-      html("td", { class: "number" }, gain),
-      hasScores && html("td", { class: "number" }, score),
+      html("td", { class: "split", title: split }, split),
+      html("td", { class: "number" }, figure),
       html("td", { class: "strength" }, bar),
     );
     if (column !== null) row.addEventListener("click", () => onChoose(column));

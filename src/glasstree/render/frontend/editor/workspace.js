@@ -48,9 +48,7 @@ export class Workspace {
 
   /** Draw it for the first time, once it is on the page and has a size. */
   open() {
-    const outline = new Outline(this.state.tree);
-    outline.foldFrom(this.state.tree.openDepth);
-    this.view.open(outline);
+    this.view.open(this.view.outline);
     this.#showRest();
   }
 

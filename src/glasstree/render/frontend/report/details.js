@@ -39,7 +39,20 @@ export function nodeDetails(tree, outline, place) {
   return [
     ...parts,
     html("h4", {}, tr("The splits that competed here")),
-    html("div", { id: "rivals" }, table(rivals)),
+    html("div", { id: "rivals" }, rivalsTable(rivals)),
     nUnlisted > 0 && html("p", { class: "faint" }, tr("Weaker splits that are not listed: {n}.", { n: nUnlisted })),
   ];
+}
+
+/**
+ * The last column has remarks, such as "chosen". They go below the names, which leaves room for the splits.
+ * @param {Table} rivals
+ */
+function rivalsTable(rivals) {
+  const rows = rivals.rows.map((cells) => cells.slice(0, -1));
+  const drawn = table({ ...rivals, headings: rivals.headings.slice(0, -1), rows });
+  for (const [index, cells] of rivals.rows.entries()) {
+    drawn.tBodies[0].rows[index].cells[0].append(html("small", {}, cells.at(-1)));
+  }
+  return drawn;
 }

@@ -78,15 +78,14 @@ export class Explorer {
     const outline = new Outline(this.#tree.drawing);
     const { pruning } = this.report;
     if (pruning) outline.isPruned = (place) => pruning.leafFrom[place] <= this.stop;
-    outline.foldFrom(outline.drawing.openDepth);
     return outline;
   }
 
   /** @param {Choices | null} choices They may be those of an earlier report under the same name. */
   #restore(choices) {
-    this.#openTree(choices && this.report.trees[choices.tree] ? choices.tree : 0);
     if (choices && this.report.pruning?.stops[choices.stop]) this.stop = choices.stop;
-    this.#prune(this.stop);
+    this.pruning?.show(this.stop);
+    this.#openTree(choices && this.report.trees[choices.tree] ? choices.tree : 0);
     if (choices && this.#tree.details[choices.place]) this.view.select(choices.place);
   }
 
@@ -101,9 +100,18 @@ export class Explorer {
 
   /** @param {number} stop */
   #prune(stop) {
+    const { outline } = this.view;
+    const wasLeaf = outline.nodes.map((_, place) => outline.isLeaf(place));
     this.stop = stop;
     this.pruning?.show(stop);
-    this.view.update();
+    // The highest node that has gained or lost its split is brought into view, so that each move can be seen.
+    const changed = wasLeaf.findIndex((isLeaf, place) => isLeaf !== outline.isLeaf(place));
+    if (changed >= 0) {
+      outline.unfoldTo(changed);
+      outline.folded.delete(changed);
+      this.view.update();
+      this.view.settle([...outline.shownChildren(changed), changed]);
+    }
     this.#describeNode();
   }
 
@@ -135,6 +143,6 @@ export class Explorer {
       if (node in this.#tree.places) path.set(this.#tree.places[node], share);
     }
     if (path.size > 0) this.#backToModel();
-    if (path.size > 0 || this.view?.path.size > 0) this.view.markPath(path);
+    if (path.size > 0 || this.view.path.size > 0) this.view.markPath(path);
   }
 }

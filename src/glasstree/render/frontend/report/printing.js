@@ -3,13 +3,12 @@
 import { html } from "../shared/dom.js";
 import { tr } from "../shared/language.js";
 import { Outline, ROOT } from "../tree/drawing.js";
-import { layOut } from "../tree/layout.js";
+import { foldToFit, layOut } from "../tree/layout.js";
 import { legend } from "../tree/legend.js";
 import { treePicture } from "../tree/picture.js";
 
 // In the picture's pixels, what fits a sheet of A4 or Letter with a card's details 5 points high.
-const MAX_WIDTH = 1120;
-const MAX_HEIGHT = 1300;
+const SHEET = { width: 1120, height: 1300 };
 const MAX_INDENTS = 20;
 
 /**
@@ -20,13 +19,18 @@ export function printedTree(onScreen, name) {
   const outline = new Outline(onScreen.drawing);
   outline.isPruned = onScreen.isPruned;
   const lines = outlineLines(outline);
-  const depth = foldToFit(outline);
+  const depth = foldToFit(outline, SHEET);
   const layout = layOut(outline);
   const picture = treePicture(outline, layout);
   picture.style.width = `${layout.width}px`;
 
   const { limitNote } = outline.drawing;
-  const parts = [name && html("h3", {}, name), picture, legend(outline.drawing), limitNote && html("p", {}, limitNote)];
+  const parts = [
+    name && html("h3", {}, name),
+    picture,
+    legend(outline.drawing.legend),
+    limitNote && html("p", {}, limitNote),
+  ];
   if (layout.positions.size === lines.length) return parts;
   const note = tr(
     "The picture is folded at depth {depth}, where its boxes are dashed. The list below has every node.",
@@ -35,23 +39,6 @@ export function printedTree(onScreen, name) {
     },
   );
   return [...parts, html("p", { class: "folding-note" }, note), html("ul", { class: "outline" }, ...lines)];
-}
-
-/**
- * Fold the tree at the greatest depth that fits, and return that depth.
- * @param {Outline} outline
- */
-function foldToFit(outline) {
-  const deepest = outline.depths[outline.depths.length - 1];
-  for (let depth = 1; depth <= deepest; depth++) {
-    outline.foldFrom(depth);
-    const { width, height } = layOut(outline);
-    if (width > MAX_WIDTH || height > MAX_HEIGHT) {
-      outline.foldFrom(depth - 1);
-      return depth - 1;
-    }
-  }
-  return deepest;
 }
 
 /** @param {Outline} outline */

@@ -54,7 +54,7 @@ export function pruningPanel(pruning, onMove) {
     setAttributes(reset, { "aria-disabled": stop === chosen && "true" });
     curve.mark(stop);
     const standing = stop === chosen ? tr("This is the model.") : tr("This is not the model.");
-    fill(description, html("strong", {}, size), " ", html("span", { class: stop !== chosen && "problem" }, standing));
+    fill(description, html("strong", {}, size), " · ", html("span", { class: stop !== chosen && "problem" }, standing));
     fill(
       costs,
       html("span", {}, measure),

@@ -10,7 +10,7 @@ import { html } from "./dom.js";
  * @property {number[]} marked the rows that stand out
  */
 
-const LONG_TEXT = 24; // A cell with more characters is given room, so that it does not break into a narrow strip.
+const LONG_TEXT = 14; // A cell with more characters is given room, so that it does not break into a narrow strip.
 
 /** @param {Table} content */
 export function table(content) {

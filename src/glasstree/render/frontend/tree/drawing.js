@@ -26,7 +26,6 @@
 /**
  * @typedef {object} Drawing
  * @property {DrawnNode[]} nodes
- * @property {number} openDepth the depth at which it is folded at first
  * @property {string | null} limitNote if the tree goes on below the nodes that are drawn
  * @property {{ text: string, colour: string | null, hasBadge: boolean }[]} legend
  * @property {string} fonts
@@ -115,6 +114,16 @@ export class Outline {
     for (const step of this.pathTo(place).slice(0, -1)) {
       this.folded.delete(step);
     }
+  }
+
+  /** By place, how many of the drawn leaves are at or below a node. */
+  leafCounts() {
+    const counts = this.nodes.map(() => 1);
+    for (const place of [...this.nodes.keys()].reverse()) {
+      if (this.canFold(place))
+        counts[place] = this.nodes[place].children.reduce((sum, child) => sum + counts[child], 0);
+    }
+    return counts;
   }
 
   /**

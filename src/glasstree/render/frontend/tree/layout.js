@@ -35,6 +35,24 @@ export function layOut(outline) {
 }
 
 /**
+ * Fold a tree at the greatest depth at which it fits a space, and return that depth.
+ * @param {Outline} outline
+ * @param {{ width: number, height: number }} space
+ * @param {number} [leastDepth] which is kept even if it does not fit
+ */
+export function foldToFit(outline, space, leastDepth = 0) {
+  const deepest = outline.depths[outline.depths.length - 1];
+  let depth = leastDepth;
+  for (; depth < deepest; depth++) {
+    outline.foldFrom(depth + 1);
+    const { width, height } = layOut(outline);
+    if (width > space.width || height > space.height) break;
+  }
+  outline.foldFrom(depth);
+  return depth;
+}
+
+/**
  * @param {Outline} outline
  * @param {number[]} shown
  */

@@ -6,8 +6,7 @@ import { setAttributes, svg } from "../shared/dom.js";
 /** @import { Outline } from "./drawing.js" */
 /** @import { Layout, Position } from "./layout.js" */
 
-const MINUS = "M-4 0H4";
-const PLUS = "M-4 0H4M0 -4V4";
+const FOLD_BUTTON = '<circle r="13" class="target"/><circle r="7"/><path d="M-3.5 0h7"/>';
 const PADLOCK = '<path d="M-4 -1h8v6h-8zM-2.5 -1v-2a2.5 2.5 0 0 1 5 0v2"/>';
 
 /**
@@ -15,12 +14,13 @@ const PADLOCK = '<path d="M-4 -1h8v6h-8zM-2.5 -1v-2a2.5 2.5 0 0 1 5 0v2"/>';
  * @param {Layout} layout
  */
 export function treePicture(outline, layout) {
+  const leafCounts = outline.leafCounts();
   const edges = [];
   const cards = [];
   for (const [place, position] of layout.positions) {
     const parentPosition = layout.positions.get(outline.parents[place]);
     if (parentPosition) edges.push(edgeSvg(outline, place, position, parentPosition));
-    cards.push(nodeSvg(outline, place, position));
+    cards.push(nodeSvg(outline, place, position, leafCounts[place]));
   }
   const picture = svg("svg", { class: "tree", "font-family": outline.drawing.fonts });
   setAttributes(picture, { viewBox: `0 0 ${layout.width} ${layout.height}` });
@@ -48,8 +48,9 @@ function edgeSvg(outline, place, { x, y, curveEnd }, parent) {
  * @param {Outline} outline
  * @param {number} place
  * @param {Position} position
+ * @param {number} nLeaves at or below it
  */
-function nodeSvg(outline, place, { x, y }) {
+function nodeSvg(outline, place, { x, y }, nLeaves) {
   const { id, isLocked } = outline.nodes[place];
   const card = outline.card(place);
   const isFolded = !outline.isLeaf(place) && !outline.isOpen(place);
@@ -63,5 +64,11 @@ function nodeSvg(outline, place, { x, y }) {
   if (!outline.canFold(place)) return node + marks;
   return `${node}${marks}
     <g class="fold" data-place="${place}" data-id="${id}" transform="translate(${x} ${y + card.height + 4})" aria-hidden="true">
-    <circle r="13" class="target"/><circle r="8"/><path d="${isFolded ? PLUS : MINUS}"/></g>`;
+    ${isFolded ? countSvg(nLeaves) : FOLD_BUTTON}</g>`;
+}
+
+/** @param {number} nLeaves */
+function countSvg(nLeaves) {
+  const width = 18 + 7 * String(nLeaves).length;
+  return `<rect x="${-width / 2}" y="-8" width="${width}" height="16" rx="8"/><text y="4">+${nLeaves}</text>`;
 }

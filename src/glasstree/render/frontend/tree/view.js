@@ -4,8 +4,8 @@ import { button, fill, focusedElement, html, setAttributes } from "../shared/dom
 import { tr } from "../shared/language.js";
 import { ROOT } from "./drawing.js";
 import { destination } from "./keys.js";
-import { layOut } from "./layout.js";
-import { legend } from "./legend.js";
+import { foldToFit, layOut } from "./layout.js";
+import { foldedLegend } from "./legend.js";
 import { Overview } from "./overview.js";
 import { treePicture } from "./picture.js";
 import { Viewport } from "./viewport.js";
@@ -22,6 +22,9 @@ import { Viewport } from "./viewport.js";
 const ZOOM_STEP = 1.3;
 // A tree opens no smaller than this, at which a card's details are 10 pixels high. The rest is reached by panning.
 const LEGIBLE_SCALE = 0.92;
+// It opens whole if the window spans this much of its width and height. Otherwise it is folded to fit.
+const LEAST_SHARE_UNFOLDED = 0.6;
+const LEAST_OPEN_DEPTH = 2;
 
 export class TreeView {
   /**
@@ -38,8 +41,8 @@ export class TreeView {
     this.viewport = new Viewport();
     this.overview = new Overview(this.viewport);
     this.key = html("div", { class: "tree-key" });
-    this.tools = html("div", { class: "row tree-tools" }, ...this.#buttons());
-    const window = html("div", { class: "tree-window" }, this.viewport.element, this.overview.element);
+    this.tools = html("div", { class: "row tree-tools" }, this.overview.element, ...this.#buttons());
+    const window = html("div", { class: "tree-window" }, this.viewport.element);
     this.element = html("div", { class: "tree-view" }, this.tools, window, this.key);
     this.viewport.stage.addEventListener("click", (event) => this.#onClick(event));
     this.viewport.stage.addEventListener("keydown", (event) => this.#onKey(event));
@@ -52,6 +55,15 @@ export class TreeView {
   open(outline) {
     this.outline = outline;
     this.selected = ROOT;
+    const { offsetWidth, offsetHeight } = this.viewport.element;
+    const { width, height } = layOut(outline);
+    if (Math.min(offsetWidth / width, offsetHeight / height) < LEAST_SHARE_UNFOLDED) {
+      foldToFit(
+        outline,
+        { width: offsetWidth / LEGIBLE_SCALE, height: offsetHeight / LEGIBLE_SCALE },
+        LEAST_OPEN_DEPTH,
+      );
+    }
     this.#draw();
     this.viewport.zoomTo(Math.max(this.viewport.fittingScale(), LEGIBLE_SCALE));
     this.viewport.moveTo({ x: this.#middleOf(ROOT).x, y: 0 }, { x: this.viewport.element.clientWidth / 2, y: 0 });
@@ -99,7 +111,7 @@ export class TreeView {
   }
 
   /**
-   * After an edit: zoom out a little if that brings all of the tree into view, and scroll to these nodes.
+   * After a change: zoom out a little if that brings all of the tree into view, and scroll to these nodes.
    * @param {number[]} places
    */
   settle(places) {
@@ -167,7 +179,7 @@ export class TreeView {
     this.viewport.setPicture(picture, this.layout);
     this.overview.draw(outline, this.layout);
     const { limitNote } = outline.drawing;
-    fill(this.key, limitNote && html("p", { class: "limit" }, limitNote), legend(outline.drawing));
+    fill(this.key, limitNote && html("p", { class: "limit" }, limitNote), ...foldedLegend(outline.drawing.legend));
     this.#markSelected();
     if (hadFocus) this.focus();
   }
