@@ -14,9 +14,12 @@ from glasstree.tree.layout import NO_ANSWER
 
 
 def has_plain_gain(data: DraftData) -> bool:
-    """Whether a gain follows from sums by branch. Twoing is no such sum, and the absolute error needs sorted rows."""
+    """Whether the rivals' gains follow from sums by branch.
+
+    Twoing is no such sum, the absolute error needs sorted rows, and C4.5 takes a penalty off the gain of a cut.
+    """
     criterion = data.task.criterion
-    return not isinstance(criterion, Twoing) and not criterion.needs_rows
+    return not isinstance(criterion, Twoing) and not criterion.needs_rows and not data.params.release8
 
 
 def split_gain(data: DraftData, rows: Array, shares: Array, branches: Array) -> float:

@@ -24,8 +24,7 @@ _VALIDATION = "val_"  # before the name of each figure of the validation rows
 
 def rivals_frame(data: DraftData, search: SplitSearch, version: Version, position: int) -> pd.DataFrame:
     task = data.task
-    training = training_rows(data, version, position)
-    validation = validation_rows(data, version, position)
+    training, validation = node_rows(data, version, position)
 
     records = []
     for rival in search.rivals(training.rows, training.shares):
@@ -61,21 +60,14 @@ def branch_text(condition: Condition) -> str:
     return or_missing(text) if takes_missing and condition.relation is not Relation.MISSING else text
 
 
-def rated_class(data: DraftData) -> int | None:
-    """The code of the event, or of the rarer of two classes."""
-    if not data.task.has_probabilities:
-        return None
-    return scored_event(data.task, data.dataset.y, data.dataset.counts)
-
-
-def training_rows(data: DraftData, version: Version, position: int) -> "NodeRows":
-    return NodeRows(data.dataset, data.row_weights, version, position, data.task, rated_class(data))
-
-
-def validation_rows(data: DraftData, version: Version, position: int) -> "NodeRows | None":
+def node_rows(data: DraftData, version: Version, position: int) -> tuple["NodeRows", "NodeRows | None"]:
+    """The training rows that reach a node, and the validation rows if the draft has any."""
+    task = data.task
+    event = scored_event(task, data.dataset.y, data.dataset.counts) if task.has_probabilities else None
+    training = NodeRows(data.dataset, data.row_weights, version, position, task, event)
     if data.validation is None:
-        return None
-    return NodeRows(data.validation, data.validation.weights, version, position, data.task, rated_class(data))
+        return training, None
+    return training, NodeRows(data.validation, data.validation.weights, version, position, task, event)
 
 
 class NodeRows:
@@ -87,7 +79,7 @@ class NodeRows:
         self.rows, self.shares = version.rows_of(position, dataset.X)
         self._X = dataset.X
         self._task = task
-        self._event = event
+        self.event = event  # the code of the class whose rate is given
         y = dataset.y[self.rows, 0]
         self._weights = weights[self.rows] * self.shares
         self._cases = dataset.cases[self.rows] * self.shares
@@ -136,8 +128,8 @@ class NodeRows:
         if not self._has_classes:
             return figures | {"mean": (totals(self._weighted_y) / total_weights)[:, 0]}
         rates = weights[:, 1:] / total_weights
-        if self._event is not None:
-            return figures | {"events": cases[:, 1 + self._event], "rate": rates[:, self._event]}
+        if self.event is not None:
+            return figures | {"events": cases[:, 1 + self.event], "rate": rates[:, self.event]}
         return figures | {rate_name(label): rates[:, code] for code, label in enumerate(self._task.targets[0].classes)}
 
 

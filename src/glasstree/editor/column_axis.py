@@ -5,12 +5,12 @@ to the bin below it. The first and the last bin have no outer limit, so they hol
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from glasstree.arrays import Array
 from glasstree.data.schema import Column, Kind
@@ -23,10 +23,14 @@ _FEWEST_BINS = 8
 _ROWS_PER_BIN = 15  # with fewer, a bin's rate is mostly noise
 _STOPS_PER_BIN = 6  # at most, with both edges
 _TAIL = 0.005  # the share of the rows at either end that may be left to an outer bin
+_FENCE = 5  # in interquartile ranges. Values that lie further beyond the quartiles are left to an outer bin too
 _CROWDED = 0.4  # a larger share of the rows in one bin hides too much
 _LEADING_DIGITS = ((1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))  # of the edges of a logarithmic axis, by fineness
 _AXIS_LENGTH = 42  # in characters of its labels, on a phone
-_LONGEST_LABEL = 20
+_MOST_TICKS = 9
+_LONGEST_NAME = 12  # of a category, as a label
+
+Tick = tuple[float, str]  # a position and its label
 
 
 @dataclass(frozen=True)
@@ -83,18 +87,23 @@ def _binned_axis(values: Array, counts: Array, rounding: RoundValues, n_bins: in
     def quantile(share: float) -> float:
         return float(values[min(shares_up_to.searchsorted(share), len(values) - 1)])
 
-    def is_crowded(edges: list[float]) -> bool:
+    def hides_rows(edges: list[float]) -> bool:
         by_bin = np.bincount(np.searchsorted(edges, values), weights)
-        return bool(by_bin.max() > _CROWDED * weights.sum())
+        is_mostly_empty = np.count_nonzero(by_bin) < len(edges) / 3
+        return bool(by_bin.max() > _CROWDED * weights.sum() or is_mostly_empty)
 
     least, greatest = values[[0, -1]].tolist()
     low = quantile(_TAIL)
     high = quantile(1 - _TAIL)
-    edges = rounding.between(low, high, n_bins - 1)
-    is_even = not is_crowded(edges)
+    first_quartile = quantile(0.25)
+    third_quartile = quantile(0.75)
+    reach = _FENCE * (third_quartile - first_quartile)
+    is_usual = (values >= max(low, first_quartile - reach)) & (values <= min(high, third_quartile + reach))
+    edges = rounding.between(float(values[is_usual][0]), float(values[is_usual][-1]), n_bins - 1)
+    is_even = not hides_rows(edges)
     if not is_even and rounding.kind is Kind.NUMBER:
         edges = _logarithmic_edges(values[(values >= low) & (values <= high)], rounding.is_whole, n_bins - 1)
-    if is_crowded(edges):
+    if hides_rows(edges):
         edges = _quantile_edges(quantile, rounding, n_bins)
     edges = [edge for edge in edges if edge < greatest] or [least]
 
@@ -141,27 +150,50 @@ def bin_texts(axis: Axis, column: Column) -> list[str]:
     return [f"≤ {edges[0]}", *(f"> {low}, ≤ {high}" for low, high in pairwise(edges)), f"> {edges[-1]}"]
 
 
-def ticks(axis: Axis, column: Column) -> list[tuple[float, str]]:
-    """The positions and the labels of as many edges, or single values, as there is room for."""
+def ticks(axis: Axis, column: Column) -> list[Tick]:
+    """As many labels as there is room for."""
+    found: list[Tick] = []
+    for found in _ever_fewer_ticks(axis, column):
+        if all(_are_apart(left, right, axis) for left, right in pairwise(found)):
+            break
+    return found
+
+
+def _are_apart(left: Tick, right: Tick, axis: Axis) -> bool:
+    room = (right[0] - left[0]) * _AXIS_LENGTH / axis.n_bins
+    return (cell_len(left[1]) + cell_len(right[1])) / 2 + 1 <= room
+
+
+def _ever_fewer_ticks(axis: Axis, column: Column) -> Iterator[list[Tick]]:
     values = axis.edges if axis.values is None else axis.values
-    first_position = 1.0 if axis.values is None else 0.5
+    positions = np.arange(len(values)) + (1.0 if axis.values is None else 0.5)
+    if axis.values is not None and column.kind.has_levels and axis.n_bins <= _FEWEST_BINS:
+        names = [_shortened(name, _AXIS_LENGTH // axis.n_bins - 1) for name in cut_texts(values, column)]
+        yield list(zip(positions.tolist(), names, strict=True))
+    if axis.values is None and axis.is_even:
+        rounding = RoundValues(column.kind, is_whole=all(edge.is_integer() for edge in values))
+        for most in range(_MOST_TICKS, 2, -1):
+            marks = rounding.between(values[0], values[-1], most)
+            if len(marks) > 1:
+                yield list(zip(np.interp(marks, values, positions).tolist(), _labels(marks, column), strict=True))
+    powers_of_ten = [number for number, value in enumerate(values) if _mean_digits([value]) == 0]
+    if not axis.is_even and len(powers_of_ten) > 3:
+        values = [values[number] for number in powers_of_ten]
+        positions = positions[powers_of_ten]
     for stride in range(1, len(values) + 1):
         # Of the ways to label every so many, that with the fewest digits has the roundest values.
-        start = min(range(stride), key=lambda start: _mean_digits(values[start::stride], column))
-        labels = _labels(values[start::stride], column)
-        room = stride * _AXIS_LENGTH / axis.n_bins
-        if len(labels) == 1 or max(map(cell_len, labels)) + 1 <= room:
-            break
-    return [(first_position + start + stride * number, label) for number, label in enumerate(labels)]
+        start = min(range(stride), key=lambda start: _mean_digits(values[start::stride]))
+        yield list(zip(positions[start::stride].tolist(), _labels(values[start::stride], column), strict=True))
 
 
-def _mean_digits(values: list[float], column: Column) -> float:
-    if column.kind.has_levels:
-        return 0.0
-    if column.kind is not Kind.NUMBER:
-        return float(np.mean([len(label) for label in _labels(values, column)]))
+def _mean_digits(values: list[float]) -> float:
+    """A 1 counts as no digit, so that powers of ten are preferred."""
     digits = [f"{abs(value):.14e}".split("e")[0].replace(".", "").rstrip("0") for value in values]
-    return float(np.mean([len(text) - 0.5 * text.endswith("5") for text in digits]))
+    return float(np.mean([0 if text == "1" else len(text) for text in digits]))
+
+
+def _shortened(name: str, length: int) -> str:
+    return name if cell_len(name) <= length else set_cell_size(name, length - 1).rstrip() + "…"
 
 
 def _labels(values: list[float], column: Column) -> list[str]:
@@ -175,7 +207,7 @@ def _labels(values: list[float], column: Column) -> list[str]:
                 labels = [label.removesuffix(ending) for label in labels]
         if column.kind is Kind.DATETIME and len(values) > 1 and values[0] // DAY == values[-1] // DAY:
             labels = [label.partition(" ")[2] or label for label in labels]
-    return [label if len(label) <= _LONGEST_LABEL else label[: _LONGEST_LABEL - 1] + "…" for label in labels]
+    return [_shortened(label, _LONGEST_NAME) for label in labels] if column.kind.has_levels else labels
 
 
 def _number_labels(values: list[float]) -> list[str]:

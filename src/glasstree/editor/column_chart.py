@@ -8,7 +8,7 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Column, Kind
 from glasstree.editing.descriptions import OWN, NodeDescription, describe_split
 from glasstree.editing.gains import has_plain_gain
-from glasstree.editing.rivals import NodeRows, training_rows
+from glasstree.editing.rivals import NodeRows, node_rows
 from glasstree.editing.splitting import NodeSplitter, own_split
 from glasstree.editing.values import encode_cuts
 from glasstree.editor.column_axis import Axis, bin_texts, find_axis, ticks
@@ -35,7 +35,8 @@ def column_chart(draft: Draft[Any], node: int, column: int | None) -> Data:
     position = version.position(node)
     own = own_split(data, version, position)
     feature = chosen_column(data, own, column)
-    target = target_figures(data)
+    rows, _ = node_rows(data, version, position)
+    target = target_figures(data, rows.event)
     is_own = own is not None and own.column == (None if column is None else feature.name)
     chart: Data = {
         "column": column,
@@ -51,7 +52,6 @@ def column_chart(draft: Draft[Any], node: int, column: int | None) -> Data:
         name = tested_column(tree, data.schema, tree.nodes[position]).name
         return chart | {"name": name, "start": _start_at(own, feature, fixed_missing(own))}
 
-    rows = training_rows(data, version, position)
     best = next(iter(draft._search.rivals(rows.rows, rows.shares, column)), None)
     if best is not None and has_plain_gain(data):
         chart["bestGain"] = figure_text(best.gain)
@@ -115,9 +115,10 @@ def _axis_note(axis: Axis, values: Array, column: Column) -> str:
     if column.kind is Kind.NUMBER:
         low, high = (f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.4g}" for value in (least, greatest))
     if not axis.is_even:
-        return tr("from {low} to {high}, in uneven steps", low=low, high=high)
-    has_outliers = least < axis.low or greatest > axis.high
-    return tr("from {low} to {high}", low=low, high=high) if has_outliers or column.kind is Kind.DATETIME else ""
+        return tr("The bars go from {low} to {high} in uneven steps.", low=low, high=high)
+    if least < axis.low or greatest > axis.high or column.kind is Kind.DATETIME:  # whose labels may lack the day
+        return tr("The end bars reach {low} and {high}.", low=low, high=high)
+    return ""
 
 
 def _distribution(bins: list[Data], labels: list[str], missing: Data, target: TargetFigures) -> Data:

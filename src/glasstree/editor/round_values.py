@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import count
+from itertools import count, dropwhile
 
 import numpy as np
 
@@ -20,7 +20,7 @@ _STEPS_WITHIN_A_DAY = (
     *(n_units * unit for unit in (SECOND, MINUTE) for n_units in (1, 2, 5, 10, 15, 30)),
     *(n_hours * HOUR for n_hours in (1, 2, 3, 6, 12)),
 )
-_DAYS_WITHIN_A_MONTH = (1, 2, 7, 14)
+_DAYS_WITHIN_A_MONTH = (1, 2, 7)
 _MONTHS_WITHIN_A_YEAR = (1, 3, 6)
 
 
@@ -38,7 +38,8 @@ class RoundValues:
         # Fractions are exact, so three steps of 0.1 make 0.3, and no span overflows.
         start = Fraction(repr(low))
         stop = Fraction(repr(high))
-        for step in self._steps(least=(stop - start) / (most + 1)):
+        least = (stop - start) / (most + 1)
+        for step in dropwhile(lambda step: step < least, self._steps(least)):
             multiples = _multiples(start, stop, step)
             if len(multiples) <= most:
                 return sorted({float(multiple * step) for multiple in multiples})
@@ -86,11 +87,11 @@ class RoundValues:
         return [float(day * self._day) for day in first_days.tolist()]
 
 
-def _multiples(low: Fraction, high: Fraction, step: Fraction | int) -> range:
-    """By what the step is multiplied. It stops at a million, since a range with more may have no length."""
+def _multiples(low: Fraction | int, high: Fraction | int, step: Fraction | int) -> range:
+    """By what the step is multiplied."""
     first = math.ceil(Fraction(low) / step)
     last = math.floor(Fraction(high) / step)
-    return range(first, min(last + 1, first + 1_000_000))
+    return range(first, last + 1)
 
 
 def _decimal_steps(first_power: int) -> Iterator[Fraction]:

@@ -11,7 +11,7 @@ from glasstree.data.schema import Column, Level
 from glasstree.editing.data import DraftData, stump
 from glasstree.editing.descriptions import OWN, NodeDescription, build_split
 from glasstree.editing.gains import has_plain_gain, split_gain
-from glasstree.editing.rivals import NodeRows, branch_text, training_rows, validation_rows
+from glasstree.editing.rivals import NodeRows, branch_text, node_rows
 from glasstree.editing.splitting import MAX_BRANCHES, NodeSplitter, own_split
 from glasstree.editing.values import plain_cut
 from glasstree.editor.cut_text import read_cut
@@ -53,13 +53,12 @@ def preview(draft: Draft[Any], node: int, choice: SplitChoice) -> Data:
         chosen = _ChosenSplit(draft, node, choice)
     tree = stump(build_split(chosen.description, data.schema), data.task)
     n_branches = tree.n_leaves
-    target = target_figures(data)
 
-    training = training_rows(data, version, position)
+    training, validation = node_rows(data, version, position)
+    target = target_figures(data, training.event)
     branches = training.branches(tree)
     shares = _branch_shares(data, training, branches, n_branches)
     of_training = target.entries(training.figures(branches, n_branches, shares))
-    validation = validation_rows(data, version, position)
     of_validation = None
     if validation is not None:
         of_validation = target.entries(validation.figures(validation.branches(tree), n_branches, shares))
@@ -83,6 +82,7 @@ def preview(draft: Draft[Any], node: int, choice: SplitChoice) -> Data:
         "cuts": [as_json_number(cut) for cut in chosen.cuts],
         "branches": records,
         "remarks": _remarks_on_missing(chosen.description, bool((answers == NO_ANSWER).any())),
+        "missingBranch": fixed_missing(chosen.description),
         "gain": gain,
         "notes": notes,
     }

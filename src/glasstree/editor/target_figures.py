@@ -6,7 +6,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.editing.data import DraftData
-from glasstree.editing.rivals import rate_name, rated_class
+from glasstree.editing.rivals import rate_name
 from glasstree.language import tr
 from glasstree.render.figures import class_share_text, count_text, join_figures, number_text, percent_text
 from glasstree.render.page_data import Data
@@ -121,10 +121,9 @@ class _Shares(TargetFigures):
         return join_figures(class_share_text(percent_text(share), name) for share, name in largest) or _NO_FIGURE
 
 
-def target_figures(data: DraftData) -> TargetFigures:
+def target_figures(data: DraftData, event: int | None) -> TargetFigures:
     if len(data.task.targets) > 1:
         return TargetFigures()
     if not data.task.has_probabilities:
         return _Mean(data)
-    event = rated_class(data)
     return _Shares(data) if event is None else _Rate(data, event)

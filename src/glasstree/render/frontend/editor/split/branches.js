@@ -2,6 +2,7 @@
 
 import { html } from "../../shared/dom.js";
 import { tr } from "../../shared/language.js";
+import { percent } from "./figures.js";
 
 /** @typedef {import("./figures.js").Figures} Figures */
 
@@ -18,7 +19,7 @@ export function branchTable({ branches }, target, numbers) {
   function targetCell(figures) {
     if (target.kind !== "shares") return html("td", { class: "number" }, figures.text);
     const parts = figures.values.map((share, series) =>
-      html("i", { style: `--place: ${100 * share}%; --colour: ${target.series[series].colour}` }),
+      html("i", { style: `--place: ${percent(share)}; --colour: ${target.series[series].colour}` }),
     );
     const stack = html(
       "span",
@@ -31,7 +32,8 @@ export function branchTable({ branches }, target, numbers) {
   /** @param {Figures | null} figures */
   function cells(figures) {
     if (figures === null) return [];
-    return [html("td", { class: "number" }, figures.rowsText), hasTarget && targetCell(figures)];
+    const ofRows = html("td", { class: "number" }, figures.rowsText);
+    return hasTarget ? [ofRows, targetCell(figures)] : [ofRows];
   }
 
   const heading = (/** @type {string} */ text, span = 1) =>
@@ -47,7 +49,9 @@ export function branchTable({ branches }, target, numbers) {
   const rows = branches.map(({ condition, training, validation }, branch) => {
     const number = html("b", {}, String(numbers[branch] ?? ""));
     const name = html("th", { scope: "row", title: condition }, html("div", {}, number, html("span", {}, condition)));
-    return html("tr", {}, name, ...cells(training), ...cells(validation));
+    const ofValidation = cells(validation);
+    for (const cell of ofValidation) cell.classList.add("split-validation");
+    return html("tr", {}, name, ...cells(training), ...ofValidation);
   });
   return html("table", {}, html("thead", {}, headings), html("tbody", {}, ...rows));
 }

@@ -154,8 +154,6 @@ function testEditor(chart, onChange) {
 function gainLine(gain, best) {
   if (gain === null) return null;
   const text =
-    best === null
-      ? tr("The gain is {gain}.", { gain })
-      : tr("The gain is {gain}, and the column's best split has {best}.", { gain, best });
+    best === null ? tr("Gain: {gain}", { gain }) : tr("Gain: {gain} (the column's best: {best})", { gain, best });
   return html("p", { class: "faint" }, text);
 }

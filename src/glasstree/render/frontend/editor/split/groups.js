@@ -37,7 +37,7 @@ export class GroupEditor {
     this.listed = [];
 
     const filterLabel = tr("Filter the categories");
-    this.filter = html("input", { type: "search", placeholder: filterLabel, "aria-label": filterLabel });
+    this.filter = html("input", { type: "search", placeholder: tr("Filter"), "aria-label": filterLabel });
     this.filter.dataset.focus = "split-filter";
     this.filter.addEventListener("input", () => this.drawList());
     this.filter.addEventListener("keydown", (event) => this.pressKeyInFilter(event));
@@ -50,6 +50,7 @@ export class GroupEditor {
     this.body = html("tbody");
     this.body.addEventListener("keydown", (event) => this.pressKeyInList(event));
     this.body.addEventListener("focusin", (event) => this.moveTabStop(this.rowOf(event)));
+    this.missingNumber = html("span");
     this.note = html("p", { class: "faint", "aria-live": "polite" });
     this.element = this.layout();
     this.drawList();
@@ -67,7 +68,11 @@ export class GroupEditor {
     return [...new Set(this.groupOf)].filter((number) => number > 0).sort((a, b) => a - b);
   }
 
-  show() {}
+  /** @param {import("./previews.js").Preview} preview */
+  show({ missingBranch }) {
+    const number = typeof missingBranch === "number" ? this.branchNumbers()[missingBranch] : undefined;
+    fill(this.missingNumber, number !== undefined && `→ ${number}`);
+  }
 
   /**
    * @param {number[]} codes
@@ -157,7 +162,7 @@ export class GroupEditor {
       });
 
     const rows = this.listed.map(({ code, picker }) => this.row(bins[code], picker.element));
-    fill(this.body, ...rows, missing.rows > 0 && wanted === "" && this.row(missing, null));
+    fill(this.body, ...rows, missing.rows > 0 && wanted === "" && this.row(missing, this.missingNumber));
     this.drawPickers();
     this.moveTabStop(0);
     fill(this.note, this.noteText());
@@ -172,20 +177,20 @@ export class GroupEditor {
 
   /**
    * @param {Bin} bin
-   * @param {HTMLElement | null} picker
+   * @param {HTMLElement} branch the control that chooses it, or the number of that of the missing values
    */
-  row(bin, picker) {
+  row(bin, branch) {
     const { target } = this;
     const figure = target.kind !== "shares" && html("span", {}, bin.text);
-    const ofRows = html("div", {}, rowsMark(bin, this.mostRows), html("span", {}, bin.rowsText));
+    const ofRows = [bin.rowsText, rowsMark(bin, this.mostRows)];
     const ofTarget = target.kind !== "rows" && html("div", {}, targetMark(bin, target, this.distribution), figure);
     return html(
       "tr",
-      { class: picker === null && "split-missing-row" },
+      { class: bin === this.distribution.missing && "split-missing-row" },
       html("th", { scope: "row", title: bin.label }, bin.label),
-      html("td", {}, ofRows),
+      html("td", { class: "number" }, ...ofRows),
       ofTarget && html("td", { title: bin.text }, ofTarget),
-      html("td", { class: "number" }, picker),
+      html("td", { class: "number" }, branch),
     );
   }
 

@@ -40,7 +40,7 @@ export function histogram(distribution, axis, target) {
   );
   const targetTicks = scale.map(({ at, text }) => ({ at: placeOnScale(scale, at), text }));
   const rowTicks = [
-    { at: 0.8, text: fullest.rowsText },
+    { at: 1, text: fullest.rowsText },
     { at: 0.3, text: tr("rows") },
   ];
   const scales = html("div", { class: "split-scales" }, hasTarget && tickLabels(targetTicks), tickLabels(rowTicks));

@@ -6,6 +6,7 @@
  * @typedef {object} Preview
  * @property {number[]} cuts the values that were read, in the order of the choice's texts
  * @property {{ condition: string, training: Figures, validation: Figures | null }[]} branches
+ * @property {number | "own" | null} missingBranch null if they are shared, or go by surrogates
  * @property {string | null} gain
  * @property {string[]} remarks
  * @property {string[]} notes of what may not be meant
