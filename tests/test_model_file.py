@@ -225,6 +225,7 @@ def test_format_2_is_only_for_what_format_1_cannot_hold(estimator, by_row, versi
     X, y, weights = random_table(1, n_rows=120)
     X["distinct"] = np.random.default_rng(0).random(120)  # so that a full tree has pure leaves
     model = clone(estimator).fit(X, y, weights if by_row else None)
+    model._keep_warnings([], [])  # a warning, such as of a single leaf, would need format 2 by itself
     model.save(tmp_path / "model.json")
     assert json.loads((tmp_path / "model.json").read_bytes())["version"] == version
     loaded = gt.load(tmp_path / "model.json")

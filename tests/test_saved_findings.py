@@ -4,7 +4,8 @@ import json
 import os
 import pickle
 from contextlib import nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -105,6 +106,15 @@ def test_the_stored_estimate_is_that_of_python(cli, rows, saved):
     assert confusion.trace() / len(rows) == pytest.approx(expected["score"])
 
 
+@pytest.mark.parametrize("flags", [(), ("--algorithm", "forest", "--set", "n_estimators=2")], ids=["tree", "forest"])
+def test_the_report_of_a_saved_model_has_both(cli, rows, flags):
+    cli(*FIT, *flags, "-o", "model.json")
+    found = history(gt.load("model.json"))
+    page = cli("export", "model.json", "--to", "html").out
+    assert found.warnings[0] in page
+    assert f"{found.estimate.score.score:.1%}" in page
+
+
 def test_the_estimate_is_in_the_readers_language_and_the_warnings_in_the_writers(cli, saved):
     in_chinese = cli("--language", "zh", *FIT, "-o", "zh.json")
     assert document("zh.json")["estimate"] == document("model.json")["estimate"]
@@ -126,12 +136,13 @@ def test_a_model_with_neither_stays_in_format_1(cli, saved):
 def test_a_fit_in_python_keeps_its_warnings(tmp_path, on_dask):
     rows = table()[["age", "buys"]]
     estimator = gt.CARTClassifier(pruning=None)
+    if on_dask:
+        frame = dd.from_pandas(rows, npartitions=2)
+        fit = partial(distributed.fit, estimator, frame, "buys", validation=frame)
+    else:
+        fit = partial(estimator.fit, rows[["age"]], rows["buys"], X_val=rows[["age"]], y_val=rows["buys"])
     with pytest.warns(gt.GlasstreeWarning, match="validation rows are not used") as given:
-        if on_dask:
-            frame = dd.from_pandas(rows, npartitions=2)
-            model = distributed.fit(estimator, frame, "buys", validation=frame)
-        else:
-            model = estimator.fit(rows[["age"]], rows["buys"], X_val=rows[["age"]], y_val=rows["buys"])
+        model = fit()
     model.save(tmp_path / "model.json")
     for copy in [gt.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(model))]:
         assert history(copy).warnings == (str(given[0].message),)
@@ -210,16 +221,16 @@ def test_a_pipe_gets_one_model(cli, rows, monkeypatch, is_stopped):
     if is_stopped:
         stop_estimates(monkeypatch)
     cli(*FIT, "--max-depth", "1", "-o", "pipe", status=130 if is_stopped else 0)
-    with open(reading_end, "rb") as stream:
+    with os.fdopen(reading_end, "rb") as stream:
         assert ("estimate" in json.loads(stream.read())) != is_stopped
 
 
 @pytest.mark.skipif(not Path("/proc/self/fd").is_dir(), reason="needs links to open files")
 def test_standard_output_that_is_a_file_gets_the_estimate(cli, rows):
-    with open("model.json", "wb") as stream:
+    with Path("model.json").open("wb") as stream:
         cli(*FIT, "-o", f"/proc/self/fd/{stream.fileno()}")
     assert "estimate" in document("model.json")
-    assert sorted(os.listdir()) == ["model.json", "rows.csv"]
+    assert sorted(path.name for path in Path().iterdir()) == ["model.json", "rows.csv"]
 
 
 # What a file may hold.
@@ -256,6 +267,13 @@ def test_no_warning_keeps_a_model_from_being_saved(saved):
     assert kept[0] == "caf\\udce9.csv"
     assert kept[1].endswith("x…")
     assert kept[-2:] == ("There are more such warnings.", "A leaf.")
+
+
+def test_an_infinite_estimate_is_left_out(saved):
+    estimate = history(saved).estimate
+    saved._keep_estimate(replace(estimate, score=replace(estimate.score, standard_error=np.inf)))
+    saved.save("model.json")
+    assert history(gt.load("model.json")).estimate is None
 
 
 def test_very_many_classes_have_no_confusion_matrix(cli):

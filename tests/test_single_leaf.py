@@ -121,8 +121,10 @@ def test_the_command_gives_all_that_the_event_would_give(table, cli, flags):
     direct = cli(*FIT, *flags, "-o", "direct.json", "--picture", "direct.svg", "--event", "bad loan")
     assert again.out == direct.out
     assert gt.load("again.json").get_n_leaves() == 2
-    for suffix in ("json", "svg"):
-        assert Path(f"again.{suffix}").read_bytes() == Path(f"direct.{suffix}").read_bytes()
+    assert Path("again.svg").read_bytes() == Path("direct.svg").read_bytes()
+    saved_again, saved_directly = (json.loads(Path(name).read_bytes()) for name in ("again.json", "direct.json"))
+    assert "fitted again" in saved_again["warnings"].pop()["text"]
+    assert saved_again == {"warnings": []} | saved_directly
     notes = without_progress(again.err.replace("again.", "direct."))
     (added,) = [line for line in notes if "leaf" in line]
     assert "add --event 'bad loan'. To keep the single leaf, add --pruning auto." in added
