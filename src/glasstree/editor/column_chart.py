@@ -116,7 +116,9 @@ def _axis_note(axis: Axis, values: Array, column: Column) -> str:
         low, high = (f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:,.4g}" for value in (least, greatest))
     if not axis.is_even:
         return tr("The bars go from {low} to {high} in uneven steps.", low=low, high=high)
-    if least < axis.low or greatest > axis.high or column.kind is Kind.DATETIME:  # whose labels may lack the day
+    half_a_bin = (axis.edges[0] - axis.low) / 2
+    has_outliers = least < axis.low - half_a_bin or greatest > axis.high + half_a_bin
+    if has_outliers or column.kind is Kind.DATETIME:  # whose labels may lack the day
         return tr("The end bars reach {low} and {high}.", low=low, high=high)
     return ""
 
