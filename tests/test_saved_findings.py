@@ -18,6 +18,7 @@ from support.compact_files import as_json_document
 import glasstree as gt
 from glasstree import distributed
 from glasstree.cli import fit as fit_command
+from glasstree.cli import keeping
 from glasstree.estimators import scoring
 from glasstree.tree.history import MAX_WARNING_LENGTH, MAX_WARNINGS
 
@@ -211,6 +212,16 @@ def test_the_model_is_in_its_file_before_the_estimate_starts(cli, rows, monkeypa
     assert found == [document("model.json")]
     assert found[0]["warnings"]
     assert "estimate" not in found[0]
+
+
+@pytest.mark.parametrize(("name", "is_saved_first"), [("forest.json", False), ("forest.glasstree", True)])
+def test_a_large_forest_outlasts_a_stopped_estimate(cli, rows, monkeypatch, name, is_saved_first):
+    monkeypatch.setattr(keeping, "_MAX_NODES_SAVED_TWICE", 5)
+    found = []
+    stop_estimates(monkeypatch, lambda: found.append(Path(name).exists()))
+    cli(*FIT, "--algorithm", "forest", "--set", "n_estimators=2", "-o", name, status=130)
+    assert found == [is_saved_first]
+    assert len(gt.load(name).estimators_) == 2
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs named pipes")

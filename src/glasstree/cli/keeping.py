@@ -6,10 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from glasstree import progress
+from glasstree.file_types import COMPACT_MODEL
 from glasstree.language import tr_noop
 
 if TYPE_CHECKING:
     from glasstree.estimators.fitted import TreeEstimator
+    from glasstree.tree.model import Model
+
+_MAX_NODES_SAVED_TWICE = 200_000  # as JSON, so many take about a second
 
 
 def save(estimator: "TreeEstimator", output: Path | None) -> None:
@@ -22,9 +26,10 @@ def save(estimator: "TreeEstimator", output: Path | None) -> None:
 def saving_around(estimator: "TreeEstimator", output: Path | None) -> Iterator[None]:
     """Save the model with what the block adds to it. If the block fails or is stopped, the model is saved without.
 
-    A file is written before the block too, so that not even a killed process loses the model.
+    If it can be, the file is written before the block too, so that not even a killed process loses the model.
     """
-    if output is not None and _can_be_written_twice(output):
+    model = estimator._fitted_model
+    if output is not None and _can_be_written_twice(output) and not _is_slow_to_save(model, output):
         save(estimator, output)
         yield
         save(estimator, output)
@@ -38,6 +43,13 @@ def saving_around(estimator: "TreeEstimator", output: Path | None) -> Iterator[N
 def _can_be_written_twice(path: Path) -> bool:
     """A pipe or a device cannot. Nor can a link such as /dev/stdout, which loses its file when that is replaced."""
     return not path.is_symlink() and (path.is_file() or not path.exists())
+
+
+def _is_slow_to_save(model: "Model", path: Path) -> bool:
+    """A large forest takes longer to write as JSON than to fit."""
+    if model.kind != "forest" or path.suffix.lower() in COMPACT_MODEL.suffixes:
+        return False
+    return sum(len(tree) for tree in model.trees) > _MAX_NODES_SAVED_TWICE
 
 
 def without_folders(warnings: Iterable[str], sources: Iterable[Path | None]) -> list[str]:

@@ -48,6 +48,7 @@ class FitMixin(PlanningMixin):
     The command line calls them separately, and cross-validation runs one prepared fit on many folds.
     """
 
+    _model: Model
     _had_counts = False
 
     def fit(
