@@ -120,7 +120,9 @@ def test_validation_rows_bring_their_weights_and_counts(edit):
 
     weights = later["weight"] * later["cases"]
     model = saved()._fitted_model
-    assert model.history.editing.validation.score == pytest.approx(weights[later.status == "good"].sum() / weights.sum())
+    assert model.history.editing.validation.score == pytest.approx(
+        weights[later.status == "good"].sum() / weights.sum()
+    )
     assert (model.weighting.weight_column, model.weighting.count_column) == ("weight", "cases")
     assert "unweighted.csv has no column 'weight'" in edit(*NEW, *roles, "--validation", "unweighted.csv").err
     notes = edit(*NEW).err
@@ -356,7 +358,7 @@ def test_two_commands_on_one_file_do_not_overwrite_each_other(edit, tmp_path):
             noting("theirs")(other)
             assert "Another program has changed it." in noting("ours")(client)["file"]["problem"]
             assert notes_in() == ["theirs"]
-            assert client.ask("save")["result"]["file"]["problem"] is None
+            assert client.ask("save", revision=client.status()["revision"])["result"]["file"]["problem"] is None
 
         edit(*NEW, work=work)
         assert other.end(signal.SIGTERM) == 2

@@ -105,10 +105,15 @@ def _open_browser(url: str) -> None:
     import webbrowser
 
     def open_or_tell() -> None:
-        if not webbrowser.open(url):
+        if _has_only_a_terminal() or not webbrowser.open(url):
             note(tr("No browser could be started. Open that address in one."))
 
     threading.Thread(target=open_or_tell, name="glasstree-browser", daemon=True).start()
+
+
+def _has_only_a_terminal() -> bool:
+    """As over SSH. Python would then start a text browser, which cannot run the editor and would hide its address."""
+    return sys.platform == "linux" and not any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
 
 
 def _wait_for_ever() -> None:

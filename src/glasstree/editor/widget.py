@@ -7,7 +7,7 @@ it is on show, and is closed when the draft is collected.
 import threading
 import weakref
 from collections import deque
-from typing import Any
+from typing import Any, cast
 
 from anywidget import AnyWidget
 from traitlets import Unicode
@@ -28,7 +28,7 @@ _awaiting_view = deque[tuple["DraftWidget", Any]](maxlen=_MAX_AWAITING_VIEW)
 def widget_bundle(draft: Any) -> Any:
     """What a notebook needs to show a `Draft` as the editor. A viewer without widgets shows the printed tree."""
     if draft not in _editors:
-        _editors[draft] = Editor(weakref.proxy(draft))
+        _editors[draft] = Editor(cast(Any, weakref.proxy(draft)))
     return DraftWidget(draft)._repr_mimebundle_()
 
 

@@ -68,6 +68,14 @@ class Draft(Generic[Estimator]):
 
         return widget_bundle(self)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A search holds arrays for each thread, which cannot be pickled. A copy makes its own."""
+        return {name: value for name, value in vars(self).items() if name != "_search"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._search = SplitSearch(self._data)
+
     # Looking.
 
     @property
