@@ -172,7 +172,7 @@ def _read_moment(text: str) -> dt.datetime | None:
 
 
 def _read_duration(text: str) -> pd.Timedelta | None:
-    """This is not left to pandas, which reads "1,5 days" as 15 days, and "1.5" as nanoseconds."""
+    """This is not left to pandas, which reads "1,5 days" as 15 days."""
     match = _DURATION.fullmatch("0 s" if text == "0" else text)
     if match is None:
         return None
