@@ -32,14 +32,14 @@ _AMOUNT_OF_TIME = r"([0-9]+(?:\.[0-9]+)?) ?([^\W\d_]+)(?:,? )?"
 _DURATION = re.compile(rf"(?P<sign>-?)(?P<amounts>(?:{_AMOUNT_OF_TIME})*)(?:{_CLOCK})?")
 
 _NAMES_BY_UNIT = {
-    7 * DAY: "w week weeks 周",
-    DAY: "d day days 天",
-    HOUR: "h hr hour hours 小时",
-    MINUTE: "min minute minutes 分 分钟",
-    SECOND: "s sec second seconds 秒",
-    SECOND // 1000: "ms 毫秒",
+    7 * DAY: ("w", "week", "weeks", "周"),
+    DAY: ("d", "day", "days", "天"),
+    HOUR: ("h", "hr", "hour", "hours", "小时"),
+    MINUTE: ("min", "minute", "minutes", "分", "分钟"),
+    SECOND: ("s", "sec", "second", "seconds", "秒"),
+    SECOND // 1000: ("ms", "毫秒"),
 }
-_UNITS = {name: unit for unit, names in _NAMES_BY_UNIT.items() for name in names.split()}
+_UNITS = {name: unit for unit, names in _NAMES_BY_UNIT.items() for name in names}
 
 _REFUSALS = {
     Kind.NUMBER: tr_noop("{text!r} is not a number. Write one such as 1.5 or 30000, with a point for decimals."),
