@@ -26,8 +26,8 @@ def test_the_chosen_row_of_the_path_is_the_merged_tree(tmp_path):
         assert chosen.n_leaves == own.get_n_leaves() == 4
         # The leaves hold 50 rows, 47 and 1, 2 and 4, and 1 and 45.
         assert chosen.train_cost == pytest.approx((2 * 47 / 48 + 2 * 8 / 6 + 2 * 45 / 46) / 150)
-        stops = json.loads(re.search(r'id="data">(.*?)</script>', own.to_html())[1])["stops"]
-        assert [stop["text"][:8] for stop in stops if stop["chosen"]] == ["4 leaves"]
+        pruning = json.loads(re.search(r'id="data">(.*?)</script>', own.to_html())[1])["pruning"]
+        assert pruning["stops"][pruning["chosen"]]["size"] == "4 leaves"
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from glasstree.errors import DataWarning, GlasstreeWarning, InputError, ModelFileError, UnseenCategoryWarning
 from glasstree.preferences import set_language
+from glasstree.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from glasstree import datasets, measures, plots, pruning
@@ -22,8 +23,6 @@ if TYPE_CHECKING:
     from glasstree.estimators.loading import load
     from glasstree.estimators.oblique import ObliqueClassifier, ObliqueRegressor
     from glasstree.tables.reading import read_table
-
-__version__ = "0.1.0"
 
 __all__ = [
     "C45Classifier",

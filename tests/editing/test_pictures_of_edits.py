@@ -12,6 +12,7 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from showing.test_pictures import SVG, assert_nothing_overlaps, texts
+from support.browsers import cells
 from support.notation import nodes
 from support.random_edits import KINDS, edited
 
@@ -118,8 +119,8 @@ def test_every_kind_is_drawn_with_its_marks_and_reported_without_an_estimate(kin
     assert "unseen" not in page
     assert "cross-validation" not in page
     assert [html.unescape(item) for item in re.findall("<li>(.*?)</li>", page.split('id="edits"')[1])] == model.edits_
-    stops = json.loads(re.search('id="data">(.*?)</script>', page)[1])["stops"]
-    assert sum(stop["chosen"] for stop in stops) == 1
+    pruning = json.loads(re.search('id="data">(.*?)</script>', page)[1])["pruning"]
+    assert pruning["stops"][pruning["chosen"]]["nLeaves"] == model.get_n_leaves()
     gt.plots.pruning_curve(model, ax=new_axes())
     gt.plots.importances(model, ax=new_axes())
     gt.plots.decision_regions(model, rows.X, rows.y, ["fine", "five"], ax=new_axes())
@@ -134,9 +135,10 @@ def test_nothing_overlaps_in_a_browser_and_the_report_opens_on_the_edited_tree(v
         assert_nothing_overlaps(visit(model.to_svg(direction=direction)))
     page = visit(model.to_html(X, Y))
     assert page.locator(".node").count() == 5
-    assert SCRIPT in page.inner_text("#summary")
+    assert SCRIPT in page.inner_text("#details")
     assert "chosen by hand" in page.inner_text("#rivals tbody tr:first-child")
-    assert "“Thin file”: age ≤ 30 (by hand). Decided by hand: “bad”." in page.inner_text(".leaves")
+    thin_file = next(row for row in cells(page, "#segments") if row[1] == "Thin file")
+    assert (thin_file[2], thin_file[-1]) == ("bad", "age ≤ 30 (by hand)")
     assert page.inner_text("body").count("On the training rows: AUC") == 1
     page.fill("#slider", page.get_attribute("#slider", "max"))
     assert page.locator(".node").count() == 1

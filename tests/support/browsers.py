@@ -24,7 +24,9 @@ def visit(browser, tmp_path):
     page.on("dialog", lambda dialog: (troubles.append(dialog.message), dialog.dismiss()))
     page.on("request", lambda request: request.url == path.as_uri() or troubles.append(request.url))
 
-    def open_page(html):
+    def open_page(html, width=1280):
+        page.set_viewport_size({"width": width, "height": 800})
+        page.goto("about:blank")  # or else the new page would take over the last one's place in the history
         path.write_text(html, encoding="utf-8")
         page.goto(path.as_uri())
         return page
@@ -32,3 +34,28 @@ def visit(browser, tmp_path):
     yield open_page
     page.close()
     assert not troubles
+
+
+def cells(page, selector):
+    """The text of each cell in the body of a table."""
+    rows = page.locator(f"{selector} tbody tr")
+    return rows.evaluate_all("rows => rows.map((row) => [...row.cells].map((cell) => cell.innerText.trim()))")
+
+
+def tab_to(page, selector):
+    """Press Tab until such an element has the focus."""
+    for _ in range(100):
+        if page.evaluate("selector => document.activeElement.matches(selector)", selector):
+            return
+        page.keyboard.press("Tab")
+    raise AssertionError(f"Tab does not reach {selector}")
+
+
+def smallest_text(page):
+    """The size in pixels of the smallest text that is shown, after any scaling of its picture."""
+    return page.evaluate("""() => {
+        const hasText = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
+        const shown = [...document.querySelectorAll("body *")].filter((one) => hasText(one) && one.getClientRects().length);
+        const scale = (element) => (element.getScreenCTM ? Math.hypot(element.getScreenCTM().a, element.getScreenCTM().b) : 1);
+        return Math.min(...shown.map((element) => parseFloat(getComputedStyle(element).fontSize) * scale(element)));
+    }""")

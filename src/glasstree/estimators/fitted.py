@@ -244,7 +244,7 @@ class TreeEstimator(ExportMixin):
         """Make a copy that holds only what it needs to predict and to be shown, so that its pickle and file are small.
 
         It drops the tree as it was grown, whose leaves can hold single training targets, the pruning path and
-        decisions, and a forest's out-of-bag predictions.
+        decisions, a forest's out-of-bag predictions, and the fit's warnings and estimate.
 
         Returns
         -------

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-import glasstree
 from glasstree.arrays import Array
 from glasstree.data.absent_values import find_absent_values
 from glasstree.data.dataset import Dataset
@@ -23,6 +22,7 @@ from glasstree.language import tr, tr_plural
 from glasstree.render.segments.fields import segments_frame
 from glasstree.render.segments.workbook import Setting
 from glasstree.tree.model import Model
+from glasstree.version import __version__
 
 
 class SegmentsMixin(TreeEstimator):
@@ -156,7 +156,7 @@ def estimator_settings(estimator: TreeEstimator) -> list[Setting]:
     weighting = estimator._fitted_model.weighting
     columns = {tr("Training weights"): weighting.weight_column, tr("Training counts"): weighting.count_column}
     settings += [(role, name) for role, name in columns.items() if name]
-    return [*settings, ("glasstree", glasstree.__version__)]
+    return [*settings, ("glasstree", __version__)]
 
 
 def _event_code(model: Model, event: Any) -> int:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from glasstree.language import tr
-from glasstree.render.summary import _MEASURES, _score_figures, score_text
+from glasstree.render.figures import percent_text
+from glasstree.render.summary import MEASURES, constant_text, score_text
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.score import Score
 
@@ -42,22 +43,27 @@ def key_figures(model: Model, score: Score, *, ranking_first: bool) -> list[KeyF
     if not ranking_first:
         return [*of_decisions, auc]
     ks = KeyFigure("KS", score.ks, f"{score.ks:.3f}", None, tr("0 is chance, 1 is perfect."))
-    if model.task.costs is not None or model.overrides:
-        return [auc, ks, *of_decisions]
-    return [auc, ks]
+    if model.task.costs is not None:
+        return [*of_decisions, auc, ks]
+    return [auc, ks, *of_decisions] if model.overrides else [auc, ks]
 
 
 def _main_figure(score: Score) -> KeyFigure:
     measure = score.measure
     is_accuracy = measure == "accuracy"
     spread = score.standard_error or score.baseline
-    fields = {"constant": _score_figures(score)[2], "baseline": score_text(score.baseline, measure, spread)}
+    fields = {"constant": constant_text(score), "baseline": score_text(score.baseline, measure, spread)}
     if is_accuracy:
         meaning = tr("Always predicting {constant} gives {baseline}.", **fields)
+    elif measure == "cost" and score.score < score.baseline:
+        saving = percent_text(1 - score.score / score.baseline)
+        meaning = tr(
+            "That is {saving} less than {baseline}, the cost of always predicting {constant}.", saving=saving, **fields
+        )
     else:
         meaning = tr("Lower is better. Always predicting {constant} gives {baseline}.", **fields)
     return KeyFigure(
-        name=tr(_MEASURES[measure]),
+        name=tr(MEASURES[measure]),
         value=score.score,
         text=score_text(score.score, measure, spread),
         error=score_text(score.standard_error, measure, spread),

@@ -34,7 +34,7 @@ _NESTED_VALIDATIONS = {
     "groups_and_time_order": tr_noop("nested validation in time order, on unseen groups"),
     "given_folds": tr_noop("nested cross-validation on the given folds"),
 }
-_MEASURES = {
+MEASURES = {
     "accuracy": tr_noop("Accuracy"),
     "cost": tr_noop("Cost per row"),
     "rmse": tr_noop("Root mean squared error"),
@@ -181,7 +181,7 @@ def score_line(found: Score, rows: str, method: str = "") -> str:
         message = tr_noop("{measure} on {rows}: {figures} ({method}). Always {constant}: {baseline}")
     else:
         message = tr_noop("{measure} on {rows}: {figures}. Always {constant}: {baseline}")
-    measure = tr(_MEASURES[found.measure])
+    measure = tr(MEASURES[found.measure])
     return tr(message, measure=measure, rows=rows, figures=figures, method=method, constant=constant, baseline=baseline)
 
 
@@ -190,7 +190,7 @@ def _decisions_sentence(found: Score) -> str:
     score, baseline, constant = _score_figures(found)
     return tr(
         "{measure} {score}, against {baseline} for always {constant}.",
-        measure=tr(_MEASURES[found.measure]),
+        measure=tr(MEASURES[found.measure]),
         score=score,
         baseline=baseline,
         constant=constant,
@@ -204,11 +204,14 @@ def _score_figures(found: Score) -> tuple[str, str, str]:
     value = score_text(found.score, measure, spread)
     error = score_text(found.standard_error, measure, spread)
     baseline = score_text(found.baseline, measure, spread)
-    if measure in _MEASURES_OF_CLASSES:
-        constant = tr_context("a class in quotes", '"{name}"', name=value_text(found.baseline_answer))
-    else:
-        constant = number_text(float(found.baseline_answer), found.baseline)
-    return f"{value} ± {error}", baseline, constant
+    return f"{value} ± {error}", baseline, constant_text(found)
+
+
+def constant_text(found: Score) -> str:
+    """The best constant prediction, which a score is compared with."""
+    if found.measure in _MEASURES_OF_CLASSES:
+        return tr_context("a class in quotes", '"{name}"', name=value_text(found.baseline_answer))
+    return number_text(float(found.baseline_answer), found.baseline)
 
 
 def recalls_sentence(target: Target, confusion: Array) -> str:

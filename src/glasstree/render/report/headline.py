@@ -98,6 +98,8 @@ def assumptions(model: Model) -> list[str]:
     sentences += _weight_sentences(model)
     if model.is_single_tree and len(model.tree) > 1:
         sentences.append(tr(MISSING_NOTES[Fallbacks(model).usual]))
+    elif not model.is_single_tree and not model.is_rule_set:
+        sentences.append(tr(MISSING_NOTES[model.missing]))
     on_editing = editing_note(model)  # it has the scores, so it is part of the verdict
     return sentences + [join_sentences(note.split("\n")) for note in fitting_notes(model) if note != on_editing]
 

@@ -77,7 +77,15 @@ def _segment_columns(segmentation: Segmentation, fields: tuple[str, ...]) -> dic
     numbers = [str(number) for number in range(1, len(segmentation.leaves) + 1)]
     cells = training_cells(segmentation, [*numbers, tr("Total")])
     value_style = value_style_of(segmentation)
-    return {name: styled_column(name, cells[name], value_style) for name in fields if name in cells}
+    columns = {name: styled_column(name, cells[name], value_style) for name in fields if name in cells}
+    model = segmentation.model
+    if model.task.costs is not None:  # Then a segment's class cannot be read from its rate.
+        columns["prediction"] = _prediction_column(model, segmentation.leaves.tolist())
+    return columns
+
+
+def _prediction_column(model: Model, leaves: list[int]) -> SheetColumn:
+    return SheetColumn(tr("Prediction"), [*map(leaf_figures(model).decision, leaves), ""])
 
 
 def _outcomes(segmentation: Segmentation, dataset: Dataset) -> tuple[list[float], SheetColumn]:
@@ -87,7 +95,6 @@ def _outcomes(segmentation: Segmentation, dataset: Dataset) -> tuple[list[float]
 
 
 def _leaf_columns(model: Model, leaves: list[int]) -> dict[str, SheetColumn]:
-    figures = leaf_figures(model)
     cells = {"name": [*map(str, range(1, len(leaves) + 1)), tr("Total")]}
     if model.has_names:
         cells["leaf_name"] = [*(model.leaf_names.get(leaf, "") for leaf in leaves), ""]
@@ -97,9 +104,9 @@ def _leaf_columns(model: Model, leaves: list[int]) -> dict[str, SheetColumn]:
     columns = {name: styled_column(name, values, SHARE) for name, values in cells.items()}
 
     tree = model.tree
-    columns["prediction"] = SheetColumn(tr("Prediction"), [*map(figures.decision, leaves), ""])
+    columns["prediction"] = _prediction_column(model, leaves)
     columns["rows"] = styled_column("rows", tree.nodes["rows"][[*leaves, 0]].tolist(), SHARE)
-    if figures.has_one_target:
+    if len(model.task.targets) == 1:
         columns["accuracy"] = _accuracy_column(tree.counts[leaves], model.decisions[leaves, 0])
     return columns
 
