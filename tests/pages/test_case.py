@@ -40,15 +40,16 @@ window.panel = root.querySelector(".glasstree");
 TYPE_CASES = """(cases) => cases.map((texts) => {
   const all = (selector) => [...panel.querySelectorAll(selector)];
   const words = (selector) => all(selector).map((element) => element.textContent.trim());
+  const numbers = (selector) => all(selector).map((data) => Number(data.value));
   all("input, select").forEach((control, position) => { control.value = texts[position]; });
   panel.firstChild.dispatchEvent(new Event("input"));
   if (texts.every((text) => text === "") && routed.at(-1) == null) all("button")[0].click();
   return {
     visits: routed.at(-1),
-    figures: all(".case-headline data").map((data) => Number(data.value)),
+    figures: [...numbers(".case-prediction data"), ...numbers(".case-probability data")],
     figureTexts: words(".case-headline data"),
     byHand: words(".case-by-hand span"),
-    probabilities: all(".case-probabilities data").map((data) => Number(data.value)),
+    probabilities: numbers(".case-probabilities data"),
     detours: words(".case-reason > ol > .case-detour, details[open] .case-detour"),
     steps: words(".case-steps li"),
     paragraphs: words(".case-reason p"),
@@ -73,6 +74,18 @@ def form_page():
 @pytest.fixture
 def page(visit):
     return visit(form_page())
+
+
+@pytest.fixture(scope="module")
+def shared_page(browser):
+    """For the tests that only read answers, since opening a page takes as long as they do."""
+    page = browser.new_page()
+    troubles = []
+    page.on("pageerror", lambda error: troubles.append(str(error)))
+    page.set_content(form_page())
+    yield page
+    page.close()
+    assert not troubles
 
 
 def mount(page, estimator):
@@ -224,24 +237,24 @@ FITTED = {
 @pytest.mark.mostly_slow(seed=[4])
 @pytest.mark.parametrize("seed", [4, 5, 6, 7])
 @pytest.mark.parametrize("kind", FITTED)
-def test_a_fitted_model_agrees(page, kind, seed):
+def test_a_fitted_model_agrees(shared_page, kind, seed):
     estimator, n_classes, n_targets = FITTED[kind]
     X, y, weights = random_table(seed, n_classes, n_rows=200, n_targets=n_targets)
     estimator = type(estimator)(**estimator.get_params(deep=False)).fit(X, y, sample_weight=weights)
     rows = pd.concat(
         [hard_rows(estimator, X, n_rows=50)[:150], rows_on_cuts(estimator, X, most=40), blanked(X[:1], 0, 1)]
     )
-    assert_agrees(page, estimator, rows)
+    assert_agrees(shared_page, estimator, rows)
 
 
 @pytest.mark.mostly_slow(kind=["event", "costs", "surrogates", "c45", "shared amount", "monotonic"])
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("kind", KINDS)
-def test_an_edited_tree_agrees(page, kind, seed):
+def test_an_edited_tree_agrees(shared_page, kind, seed):
     estimator, (X, _, _) = edited(kind, seed)
     gappy = blanked(X[:60], seed, share=0.3)
     gappy.loc[::7, "five"] = "never seen"
-    answers = assert_agrees(page, estimator, pd.concat([X[:60], gappy, rows_on_cuts(estimator, X, most=60)]))
+    answers = assert_agrees(shared_page, estimator, pd.concat([X[:60], gappy, rows_on_cuts(estimator, X, most=60)]))
     assert all(any(text.startswith("Note:") for text in answer["paragraphs"]) for answer in answers)
 
 
@@ -267,7 +280,7 @@ def table_of_every_kind(n_rows=240):
 
 
 @pytest.mark.parametrize("name", table_of_every_kind()[0].columns)
-def test_each_kind_of_column_agrees(page, name):
+def test_each_kind_of_column_agrees(shared_page, name):
     X, y = table_of_every_kind()
     X = X[[name]]
     estimator = gt.ID3Classifier() if name == "town" else gt.CARTClassifier(pruning=None, max_depth=5)
@@ -278,10 +291,10 @@ def test_each_kind_of_column_agrees(page, name):
     assert estimator.get_n_leaves() > 1
     assert (case_data(estimator._fitted_model)["columns"][0]["ties"] is not None) == (name == "narrow")
     given = X[:30].astype(float) if name == "narrow" else X[:30]
-    assert_agrees(page, estimator, pd.concat([given, given[:1].reindex([-1])]))
+    assert_agrees(shared_page, estimator, pd.concat([given, given[:1].reindex([-1])]))
     if name not in ("flag", "code", "town"):
         on_cuts = rows_on_cuts(estimator, X)
-        answers = assert_agrees(page, estimator, on_cuts)
+        answers = assert_agrees(shared_page, estimator, on_cuts)
         for answer, value in zip(answers, on_cuts[name], strict=True):
             value = value.to_pytimedelta() if isinstance(value, pd.Timedelta) else value
             assert name == "narrow" or answer["steps"][0].endswith(f"(it is {level_text(value)})")
@@ -304,7 +317,7 @@ def readings(page, texts):
             found[text] = answer["problems"][0]
             continue
         found[text] = re.search(r"\(it is (.*)\)$", answer["steps"][0])[1]
-        assert answer["notes"] == ([] if found[text] == text.strip() else [f"Read as {found[text]}."])
+        assert answer["notes"] in ([], [f"Read as {found[text]}."])
     return found
 
 
@@ -375,13 +388,19 @@ SPELLINGS = {
 
 
 @pytest.mark.parametrize("kind", SPELLINGS)
-def test_text_is_read_as_anyone_would_mean_it_or_refused(page, kind):
+def test_text_is_read_as_anyone_would_mean_it_or_refused(shared_page, kind):
     values, texts_by_value, texts_by_message = SPELLINGS[kind]
-    mount(page, one_column_model(values))
+    mount(shared_page, one_column_model(values))
     for value, texts in texts_by_value.items():
-        assert readings(page, texts) == dict.fromkeys(texts, value)
+        assert readings(shared_page, texts) == dict.fromkeys(texts, value)
     for message, texts in texts_by_message.items():
-        assert [text for text, found in readings(page, texts).items() if message not in found] == []
+        assert [text for text, found in readings(shared_page, texts).items() if message not in found] == []
+
+
+def test_a_number_that_some_would_read_otherwise_is_repeated_by_its_field(page):
+    mount(page, one_column_model([0.0, 1.0]))
+    answers = page.evaluate(TYPE_CASES, [["1,500"], ["1.500"], ["1.50"]])
+    assert [answer["notes"] for answer in answers] == [["Read as 1500."], ["Read as 1.5."], []]
 
 
 def test_a_file_with_decimal_commas_lets_them_be_typed(page):
@@ -411,10 +430,11 @@ def test_half_a_date_is_not_a_missing_one(page):
     page.locator("input").focus()
     page.keyboard.type("0202")
     expect(page.locator(".problem")).to_contain_text("whole date")
-    page.keyboard.type("24")
-    expect(page.locator(".case-field p")).to_have_text("Read as the year 24.")
     page.get_by_role("button", name="Clear the case").click()
-    expect(page.locator(".case-prompt")).to_contain_text("Type in a case")
+    expect(page.locator(".problem")).to_have_count(0)
+    page.locator("input").focus()
+    page.keyboard.type("020224")
+    expect(page.locator(".case-field p")).to_have_text("Read as the year 24.")
 
 
 # The form.
@@ -530,7 +550,7 @@ def test_a_default_forest_on_some_thousands_of_rows_has_a_form():
     ("limit", "value", "cause"),
     [("MAX_MEGABYTES", 0.001, "0.001 MB"), ("MAX_CONDITIONS", 5, "5 conditions"), ("MAX_FIELDS", 2, "2 columns")],
 )
-def test_past_a_limit_there_is_only_a_sentence(page, monkeypatch, limit, value, cause):
+def test_past_a_limit_there_is_only_a_sentence(shared_page, monkeypatch, limit, value, cause):
     monkeypatch.setattr(case, limit, value)
-    assert list(mount(page, penguin_model())) == ["refusal"]
-    expect(page.locator(".glasstree")).to_have_text(re.compile(f"over {cause}.*model.explain"))
+    assert list(mount(shared_page, penguin_model())) == ["refusal"]
+    expect(shared_page.locator(".glasstree")).to_have_text(re.compile(f"over {cause}.*model.explain"))

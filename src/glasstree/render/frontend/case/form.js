@@ -75,10 +75,8 @@ class CaseForm {
     this.takesEmptyCase = this.fields.length === 0;
     this.shownState = "";
 
-    // The headline keeps room for a name or a decision, so that the fields do not move while the reader types.
-    const annotations = Object.values(model.treeWords?.annotations ?? {});
-    const hasLabels = annotations.some((annotation) => annotation?.name || annotation?.decision);
-    this.headline = html("div", { class: hasLabels ? "case-headline tall" : "case-headline", role: "status" });
+    this.headline = html("div", { class: "case-headline", role: "status" });
+    keepFromShrinking(this.headline);
     this.reason = html("div", { class: "case-reason" });
     this.action = button("", () => this.clearOrTryEmpty());
     this.element = html("div", { class: "case" }, this.headline, ...this.inputElements(), this.reason);
@@ -161,14 +159,26 @@ class CaseForm {
     fill(
       this.reason,
       html("h4", {}, tr("The reason")),
+      costsSentence(model, prediction),
       ...reasonElements({ model, trees, readings, row, prediction }),
       ...probabilityTables(model.task, prediction),
-      costsSentence(model, prediction),
     );
     return prediction.visits.map((visits, tree) => {
       return new Map(visits.map(({ node, share }) => [node - trees.roots[tree], share]));
     });
   }
+}
+
+/**
+ * Without this, the fields below the headline would jump to and fro while the reader types.
+ * @param {HTMLElement} element
+ */
+function keepFromShrinking(element) {
+  const observer = new ResizeObserver(([{ borderBoxSize }]) => {
+    const height = borderBoxSize[0].blockSize;
+    element.style.minHeight = height ? `${height}px` : ""; // It has no height while it is hidden.
+  });
+  observer.observe(element);
 }
 
 /** @param {Reading} reading */

@@ -19,6 +19,7 @@ import { decide, dot, largest, sum } from "./prediction.js";
  */
 
 const MAX_LISTED_COLUMNS = 8;
+const ROUNDING = 1e-14; // relative
 
 /**
  * @param {Case} given
@@ -32,7 +33,7 @@ export function rulesReason({ prediction, readings, row }, rules) {
     return html("div", { class: "case-rule" }, html("p", { class: "marked" }, rule.vote), stepList(steps));
   });
   const summary = met.length
-    ? tr("The rules that it meets vote, and a class's probability is its share of their votes.")
+    ? tr("Each rule that the case meets has a vote. A class's probability is its share of the votes.")
     : tr("It meets no rule, so it gets the default class.");
   const caveat = tr("A missing value or a new category meets no condition.");
   return [html("p", {}, summary), ...blocks, row.some(Number.isNaN) && html("p", { class: "faint" }, caveat)];
@@ -51,7 +52,7 @@ export function meanReason(given) {
   const totalWeight = sum(Array.from(trees.weights));
   const treeShares = Array.from(trees.weights, (weight) => weight / totalWeight);
   const rootValues = trees.roots.map((root) => trees.values(root)[position]);
-  const terms = labelledTerms(given, contributions(given, treeShares, position));
+  const terms = labelledTerms(given, contributions(given, treeShares, position), prediction.values[position]);
 
   const scale = largest([0, ...terms.map((term) => Math.abs(term.value))]);
   const decimals = task.event?.decimals ?? 1;
@@ -103,15 +104,16 @@ function contributions({ trees, prediction, row }, treeShares, position) {
  * The largest contributions, each labelled with the case's value, and then the total of the others.
  * @param {Case} given
  * @param {number[]} byColumn
+ * @param {number} total the value that they lead to
  */
-function labelledTerms({ model, readings }, byColumn) {
+function labelledTerms({ model, readings }, byColumn, total) {
   const terms = byColumn.map((value, position) => {
     const column = model.columns[position].name;
     const { text } = readings[position];
     return { label: text === null ? tr("{column} is missing", { column }) : `${column} = ${text}`, value };
   });
   // Changes that cancel out leave an error of rounding.
-  const least = model.task.tie * largest(byColumn.map(Math.abs));
+  const least = ROUNDING * largest([total, ...byColumn].map(Math.abs));
   const listed = terms.filter((term) => Math.abs(term.value) > least);
   listed.sort((first, second) => Math.abs(second.value) - Math.abs(first.value));
   const unlisted = listed.splice(MAX_LISTED_COLUMNS);

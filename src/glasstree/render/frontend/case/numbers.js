@@ -65,7 +65,9 @@ export function readNumber(typed, mayUseDecimalComma) {
     if (!Number.isFinite(value)) {
       return refused(tr("This number is too large. The largest is about 1e308."));
     }
-    return accepted(value, String(value), typed);
+    // 1.50 needs no note, but 1.500 does, since some would mean 1500.
+    const isObvious = PLAIN.test(digits) && !EITHER_MARK.test(digits);
+    return isObvious ? { encoded: value, text: String(value) } : accepted(value, String(value), typed);
   };
 
   if (mayUseDecimalComma && EITHER_MARK.test(digits)) {

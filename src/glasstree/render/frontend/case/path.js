@@ -3,7 +3,7 @@
 import { html } from "../shared/dom.js";
 import { tr } from "../shared/language.js";
 import { decisionText, percentText } from "./figures.js";
-import { decide, sum } from "./prediction.js";
+import { decide, overrideAt, sum } from "./prediction.js";
 import { BY_FALLBACK, BY_SHARING, BY_TEST, linearSum, termsOf } from "./routing.js";
 import { LINEAR } from "./trees.js";
 
@@ -95,17 +95,15 @@ function sharedReason(given, words, leaves) {
       .slice(firstShared)
       .map((visit) => step(given, words, visit));
     steps.push(leafStep(words, leaf.node, sharedDecisionSentence(words, leaf.node, isMain)));
-    const ownDecisions = decisionsText(given, Array.from(given.trees.values(leaf.node)));
-    const summary = tr("{share} of it, toward {prediction}", {
-      share: percentText(leaf.share),
-      prediction: ownDecisions,
-    });
+    const prediction =
+      overrideAt(given.model, leaf.node)?.text ?? decisionsText(given, Array.from(given.trees.values(leaf.node)));
+    const summary = tr("{share} of it: the leaf predicts {prediction}", { share: percentText(leaf.share), prediction });
     return html("details", { open: isMain }, html("summary", {}, summary), stepList(steps));
   });
 
   const unlisted = leaves.slice(MAX_LISTED_LEAVES);
   const rest = { share: percentText(sum(unlisted.map((leaf) => leaf.share))), n_leaves: unlisted.length };
-  const isOverridden = (words.annotations[leaves[0].node]?.decision?.override ?? null) !== null;
+  const isOverridden = overrideAt(given.model, leaves[0].node) !== null;
   const prediction = decisionsText(given, given.prediction.values);
   return [
     stepList(commonSteps),

@@ -44,9 +44,19 @@ export function predict(model, trees, row) {
   const valuesByTree = leaves.map((ofTree) => blend(trees, ofTree));
   const values = combine(valuesByTree, Array.from(trees.weights), model.defaultValues);
   const mainLeaf = largestLeaf(leaves[0], model.task.tie);
-  const override = model.treeWords?.annotations[mainLeaf]?.decision?.override ?? null;
-  const decisions = override === null ? decide(model.task, values) : [override];
+  const override = overrideAt(model, mainLeaf);
+  const decisions = override ? [override.value] : decide(model.task, values);
   return { visits, valuesByTree, values, decisions, mainLeaf };
+}
+
+/**
+ * The class or number that a leaf was told to predict, if any. An action, such as "refer", changes no prediction.
+ * @param {CaseModel} model
+ * @param {number} leaf
+ */
+export function overrideAt(model, leaf) {
+  const decision = model.treeWords?.annotations[leaf]?.decision;
+  return decision && decision.override !== null ? { value: decision.override, text: decision.text } : null;
 }
 
 /**

@@ -3,7 +3,7 @@
 import { html } from "../shared/dom.js";
 import { tr } from "../shared/language.js";
 import { decisionText, numberText, percentText } from "./figures.js";
-import { byTarget, dot, largest, sum } from "./prediction.js";
+import { byTarget, dot, largest, overrideAt, sum } from "./prediction.js";
 
 /** @import { Child } from "../shared/dom.js" */
 /** @import { CaseModel } from "./form.js" */
@@ -16,19 +16,23 @@ const MAX_LISTED_CLASSES = 6;
  * @param {Prediction} prediction
  * @returns {Child[]}
  */
-export function headline({ task, treeWords }, { values, decisions, mainLeaf }) {
+export function headline(model, { values, decisions, mainLeaf }) {
+  const { task, treeWords } = model;
   const { name, decision } = treeWords?.annotations[mainLeaf] ?? {};
-  const overrideText = decision && decision.override !== null ? decision.text : null;
   const figures = task.targets.map((target, position) => {
-    const text = overrideText ?? decisionText(task, position, decisions[position]);
-    return keyFigure(tr("Predicted {outcome}", { outcome: target.name }), text, decisions[position]);
+    const text = overrideAt(model, mainLeaf)?.text ?? decisionText(task, position, decisions[position]);
+    return keyFigure("prediction", tr("Predicted {outcome}", { outcome: target.name }), text, decisions[position]);
   });
 
-  const { classes } = task.targets[0];
-  if (classes.length && task.targets.length === 1) {
-    const code = task.event?.code ?? decisions[0];
-    const label = tr("Probability of {class_name}", { class_name: classes[code] });
-    figures.push(keyFigure(label, percentText(values[code], task.event?.decimals), values[code]));
+  const [target] = task.targets;
+  if (task.event) {
+    // It comes first, or it would be taken for the probability of the predicted class.
+    const { code, decimals } = task.event;
+    const label = tr("Probability of {outcome}", { outcome: `${target.name} = ${target.classes[code]}` });
+    figures.unshift(keyFigure("probability", label, percentText(values[code], decimals), values[code]));
+  } else if (target.classes.length && task.targets.length === 1) {
+    const probability = values[decisions[0]];
+    figures.push(keyFigure("probability", tr("Its probability"), percentText(probability), probability));
   }
   const decided = decision && tr("Decided by hand: {decision}.", { decision: decision.text });
   const byHand = [name, decided].filter(Boolean).map((text) => html("span", {}, text));
@@ -70,10 +74,10 @@ export function probabilityTables(task, { values, decisions }) {
  * @param {CaseModel} model
  * @param {Prediction} prediction
  */
-export function costsSentence({ task, treeWords }, { values, decisions, mainLeaf }) {
-  const override = treeWords?.annotations[mainLeaf]?.decision?.override ?? null;
+export function costsSentence(model, { values, decisions, mainLeaf }) {
+  const { task } = model;
   const likeliest = values.indexOf(largest(values));
-  if (!task.costs || override !== null || values[decisions[0]] === values[likeliest]) {
+  if (!task.costs || overrideAt(model, mainLeaf) || values[decisions[0]] === values[likeliest]) {
     return null;
   }
   const costs = task.costs.map((ofClass) => dot(ofClass, values));
@@ -89,12 +93,13 @@ export function costsSentence({ task, treeWords }, { values, decisions, mainLeaf
 }
 
 /**
+ * @param {"prediction" | "probability"} kind
  * @param {string} label
  * @param {string} text
  * @param {number} value what the text stands for, unrounded
  */
-function keyFigure(label, text, value) {
-  return html("div", {}, html("dt", { title: label }, label), html("dd", {}, html("data", { value }, text)));
+function keyFigure(kind, label, text, value) {
+  return html("div", { class: `case-${kind}` }, html("dt", {}, label), html("dd", {}, html("data", { value }, text)));
 }
 
 /**
