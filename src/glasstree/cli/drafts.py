@@ -12,7 +12,6 @@ from glasstree.cli.console import note
 from glasstree.cli.contradictions import check_options_agree
 from glasstree.cli.options import Learner, Problem, Reading
 from glasstree.cli.parsing import parse_order
-from glasstree.cli.refresh import _check_classes_are_known
 from glasstree.cli.resuming import Start, edits_of
 from glasstree.data.roles import Roles, name_of
 from glasstree.data.schema import Conventions, Schema, Target
@@ -88,7 +87,7 @@ def _saved_tree(estimator: EditingMixin, table: OpenedTable, problem: Problem, l
     if weight is None and table.raw.weight_column == model.weighting.weight_column:
         weight = table.raw.weight_column  # a C5.0 file declares its own
     rows = evaluation_rows.read_labelled_rows(table, model, problem.target, weight, problem.count)
-    _check_classes_are_known(model, rows, table.raw.source.name)
+    evaluation_rows.check_classes_are_known(model, rows, table.raw.source.name)
 
     # These notes name the flags. Forgetting the old weighting keeps `edit` from repeating them in Python's terms.
     evaluation_rows.note_missing_roles(model.weighting, weight, problem.count, _WITHOUT_WEIGHTS)

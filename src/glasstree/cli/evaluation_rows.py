@@ -10,9 +10,9 @@ from glasstree.arrays import Array
 from glasstree.cli import inputs
 from glasstree.cli.console import note
 from glasstree.data.roles import encode_counts
-from glasstree.data.targets import target_columns
+from glasstree.data.targets import UNKNOWN_CLASS, target_columns
 from glasstree.data.weights import sample_weights
-from glasstree.errors import InputError
+from glasstree.errors import InputError, listed
 from glasstree.language import tr, tr_context, tr_noop
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.labelled import LabelledRows, read_labelled_table
@@ -78,3 +78,21 @@ def note_missing_roles(
             column=column,
         )
         note(message)
+
+
+def check_classes_are_known(model: Model, rows: LabelledRows, file_name: str) -> None:
+    """A row with a weight or a count of 0 is left out, so its class does not matter."""
+    if not model.task.has_probabilities:
+        return
+    codes = model.task.encode(target_columns(rows.y, len(rows.y)))
+    is_unknown = codes[:, 0] == UNKNOWN_CLASS
+    for amounts in (rows.weights, rows.counts):
+        if amounts is not None:
+            is_unknown &= amounts.to_numpy(float, na_value=1.0) != 0
+    if is_unknown.any():
+        message = tr(
+            "{file} has classes that the model was not fitted with: {classes}. Leave those rows out, or fit again.",
+            file=file_name,
+            classes=listed(rows.y[is_unknown].unique().tolist()),
+        )
+        raise InputError(message)

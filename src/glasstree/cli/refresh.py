@@ -8,12 +8,11 @@ from glasstree.cli.console import note, print_json
 from glasstree.cli.help_pages import command_help
 from glasstree.cli.options import AsJson, Count, Data, ModelOutput, ModelPath, Reading, TrueValues, Weight
 from glasstree.cli.outputs import choose_format
-from glasstree.errors import InputError, listed
+from glasstree.errors import InputError
 from glasstree.file_types import COMPACT_MODEL, MODEL
 from glasstree.language import tr, tr_noop
 
 if TYPE_CHECKING:
-    from glasstree.tables.labelled import LabelledRows
     from glasstree.tree.model import Model
 
 _WITHOUT_WEIGHTS = tr_noop(
@@ -50,7 +49,7 @@ def refresh(
     _check_can_refresh(old_model)
     opened_table = inputs.open_file(data, reading, old_model.schema.conventions)
     rows = evaluation_rows.read_labelled_rows(opened_table, old_model, target, weight, count)
-    _check_classes_are_known(old_model, rows, opened_table.raw.source.name)
+    evaluation_rows.check_classes_are_known(old_model, rows, opened_table.raw.source.name)
 
     # These notes name the flags. Forgetting the old weighting keeps `refresh` from repeating them in Python's terms.
     evaluation_rows.note_missing_roles(old_model.weighting, weight, count, without_weights=_WITHOUT_WEIGHTS)
@@ -79,23 +78,3 @@ def _check_can_refresh(model: "Model") -> None:
         raise needs_single_tree_error("refresh")
     if len(model.task.targets) > 1:
         raise InputError(tr("refresh reads a single target, and this model has several. Refresh it in Python."))
-
-
-def _check_classes_are_known(model: "Model", rows: "LabelledRows", file_name: str) -> None:
-    """A row with a weight or a count of 0 is left out, so its class does not matter."""
-    from glasstree.data.targets import UNKNOWN_CLASS, target_columns
-
-    if not model.task.has_probabilities:
-        return
-    codes = model.task.encode(target_columns(rows.y, len(rows.y)))
-    is_unknown = codes[:, 0] == UNKNOWN_CLASS
-    for amounts in (rows.weights, rows.counts):
-        if amounts is not None:
-            is_unknown &= amounts.to_numpy(float, na_value=1.0) != 0
-    if is_unknown.any():
-        message = tr(
-            "{file} has classes that the model was not fitted with: {classes}. Leave those rows out, or fit again.",
-            file=file_name,
-            classes=listed(rows.y[is_unknown].unique().tolist()),
-        )
-        raise InputError(message)

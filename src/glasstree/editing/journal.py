@@ -50,9 +50,10 @@ class Journal:
         """The edits that can be made again, the next one first."""
         return [edit for _, edit in reversed(self._undone)]
 
-    def record(self, position: int, change: Change) -> None:
+    def record(self, old: Version, position: int, change: Change) -> None:
         """Make a change at this position of the present version. A warning comes first, since it may be an error."""
-        old = self.version
+        if old is not self.version:  # a notebook's cell and its editor can work at the same time
+            raise InputError(tr("The draft was changed while this edit was being made, so it was left out. Try again."))
         sources = np.arange(len(old.tree)) if change.sources is None else change.sources
         is_new = sources == NEW
         ids = np.where(is_new, self._next_id + is_new.cumsum() - 1, old.ids[sources])

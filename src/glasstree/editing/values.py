@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from itertools import pairwise
@@ -18,6 +19,8 @@ from glasstree.language import tr, tr_noop
 
 MAX_TEXT_LENGTH = 10_000  # of a name, a decision or a note
 _LOWEST_CUT = "-inf"  # growing gives it if a column holds that value, and JSON has no number for it
+# A bare number has no unit. pandas would read "1,5 days" as 15 days, and "today" as another cut on each day.
+_UNCLEAR_TIME = re.compile(r"^\s*\d+\s*$|\d,\d|^\D*$")
 
 _EXPECTED_CUTS = {
     Kind.NUMBER: tr_noop("a finite number"),
@@ -75,7 +78,7 @@ def _encode_number(value: Any) -> float:
 def _encode_time(value: Any, column: Column) -> float:
     """NaN if it is none."""
     is_time = isinstance(value, dt.date | dt.time | dt.timedelta | np.datetime64 | np.timedelta64)
-    is_text = isinstance(value, str) and not value.strip().isdecimal()  # a bare number has no unit
+    is_text = isinstance(value, str) and _UNCLEAR_TIME.search(value) is None
     if not is_time and not is_text:
         return math.nan
     values = np.array([value], dtype=object)

@@ -74,7 +74,7 @@ def _rivals_data(draft: Draft[Any], rivals: list[Rival]) -> Data:
         }
         entries.append(entry)
 
-    notes = []
+    notes = [tr("The score is what growing compares. It is not quite the gain.")] if shows_score else []
     if len(scored) < len(listed):
         notes.append(tr("Growing would pass over the splits without a bar, because of its limits or penalties."))
     if len(rivals) > len(listed):

@@ -39,10 +39,10 @@ class Saver:
                     if overwrite or _digest(self._path) in (None, self._known_digest):  # a deleted file loses nothing
                         self._write(estimator)
                     else:
-                        fix = tr("To replace it, press Save. To keep both, first copy it or download the model.")
+                        fix = tr("To replace it, press Save. To keep both, first copy it or download the script.")
                         self._fail(tr("Another program has changed it."), fix)
             except OSError as error:
-                self._fail(describe_os_error(error), tr("Mend that and press Save, or download the model."))
+                self._fail(describe_os_error(error), tr("Mend that and press Save, or download the script."))
             except InputError as error:
                 self._fail(str(error))
 

@@ -352,7 +352,7 @@ class Draft(Generic[Estimator]):
         change = actions.split(
             self._data, self._search, version, position, column, at=at, groups=groups, missing=missing, keep=keep
         )
-        self._journal.record(position, change)
+        self._journal.record(version, position, change)
         return self.children(node)
 
     def merge(self, *nodes: NodeKey) -> int:
@@ -382,7 +382,7 @@ class Draft(Generic[Estimator]):
         positions = [version.position(node) for node in nodes]
         change = actions.merge(self._data, self._search, version, positions)
         parent = int(version.tree.parents[positions[0]])
-        self._journal.record(parent, change)
+        self._journal.record(version, parent, change)
         return int(version.ids[parent if change.tree.is_leaf[parent] else positions[0]])
 
     def grow(self, node: NodeKey = 0, *, max_depth: int | None = None, without: Any = None) -> None:
@@ -409,8 +409,9 @@ class Draft(Generic[Estimator]):
         >>> draft.leaves
         [1, 2]
         """
-        position = self._version.position(node)
-        self._journal.record(position, actions.grow(self._data, self._version, position, max_depth, without))
+        version = self._version
+        position = version.position(node)
+        self._journal.record(version, position, actions.grow(self._data, version, position, max_depth, without))
 
     def prune(self, node: NodeKey) -> None:
         """Make a leaf of a node.
@@ -429,8 +430,9 @@ class Draft(Generic[Estimator]):
         >>> draft.leaves
         [0]
         """
-        position = self._version.position(node)
-        self._journal.record(position, actions.prune(self._version, position))
+        version = self._version
+        position = version.position(node)
+        self._journal.record(version, position, actions.prune(version, position))
 
     def graft(self, node: NodeKey, nodes: list[dict[str, Any]]) -> None:
         """Put a whole subtree in the place of a node. `to_script` writes out a tree that was fitted or grown this way.
@@ -451,8 +453,9 @@ class Draft(Generic[Estimator]):
         >>> draft.model.predict([{"age": 26}]).tolist()
         [4.0]
         """
-        position = self._version.position(node)
-        self._journal.record(position, actions.graft_nodes(self._data, self._version, position, nodes))
+        version = self._version
+        position = version.position(node)
+        self._journal.record(version, position, actions.graft_nodes(self._data, version, position, nodes))
 
     def round_thresholds(self, *, max_loss: float | None = None, steps: dict[str, float] | None = None) -> int:
         """Round the thresholds. By default each becomes the shortest decimal that moves no training row.
@@ -482,8 +485,9 @@ class Draft(Generic[Estimator]):
         >>> draft.round_thresholds(steps={"x0": 0.5}), draft.model.root_.threshold
         (1, 0.5)
         """
-        change = actions.round_thresholds(self._data, self._version, max_loss, steps)
-        self._journal.record(0, change)
+        version = self._version
+        change = actions.round_thresholds(self._data, version, max_loss, steps)
+        self._journal.record(version, 0, change)
         return change.edit.rows_moved
 
     def lock(self, node: NodeKey) -> None:
@@ -506,8 +510,9 @@ class Draft(Generic[Estimator]):
         >>> len(draft.children(low)), len(draft.children(high))
         (0, 2)
         """
-        position = self._version.position(node)
-        self._journal.record(position, actions.lock(self._version, position))
+        version = self._version
+        position = version.position(node)
+        self._journal.record(version, position, actions.lock(version, position))
 
     def unlock(self, node: NodeKey) -> None:
         """Lift the lock of a node, and any below it.
@@ -526,8 +531,9 @@ class Draft(Generic[Estimator]):
         >>> draft.split(0)
         [1, 2]
         """
-        position = self._version.position(node)
-        self._journal.record(position, actions.unlock(self._version, position))
+        version = self._version
+        position = version.position(node)
+        self._journal.record(version, position, actions.unlock(version, position))
 
     # Annotating.
 
@@ -550,8 +556,9 @@ class Draft(Generic[Estimator]):
         >>> draft.model.segments()["name"].tolist()
         ['Heavy users', 'Segment 2']
         """
-        position = self._version.position(node)
-        self._journal.record(position, actions.name(self._version, position, text))
+        version = self._version
+        position = version.position(node)
+        self._journal.record(version, position, actions.name(version, position, text))
 
     def decide(self, node: NodeKey, decision: Any) -> None:
         """Set a leaf's decision. Its counts and probabilities stay those of its rows. It is lost if the leaf is split.
@@ -573,8 +580,9 @@ class Draft(Generic[Estimator]):
         >>> draft.model.predict([[0], [1]]).tolist(), draft.model.predict_decision([[0], [1]]).tolist()
         (['good', 'bad'], ['good', 'refer'])
         """
-        position = self._version.position(node)
-        self._journal.record(position, actions.decide(self._data, self._version, position, decision))
+        version = self._version
+        position = version.position(node)
+        self._journal.record(version, position, actions.decide(self._data, version, position, decision))
 
     def note(self, node: NodeKey, text: str | None) -> None:
         """Attach a note to any node, to say why it is as it is.
@@ -594,8 +602,9 @@ class Draft(Generic[Estimator]):
         >>> draft.model.root_.note
         'One tariff for all, by policy.'
         """
-        position = self._version.position(node)
-        self._journal.record(position, actions.note(self._version, position, text))
+        version = self._version
+        position = version.position(node)
+        self._journal.record(version, position, actions.note(version, position, text))
 
     # Going back.
 

@@ -79,8 +79,9 @@ class Regression(Task):
         baseline = self._loss_of_constant(constant, actual, shares)
         r2 = None
         if np.ptp(numbers):
-            variance = float(shares @ (numbers - shares @ numbers) ** 2)
-            mean_squared_error = float(shares @ (decisions[:, 0] - numbers) ** 2)
+            _, exponent = np.frexp(np.ptp(numbers))  # in this unit tiny numbers can be squared, and no digit changes
+            variance = float(shares @ np.ldexp(numbers - shares @ numbers, -exponent) ** 2)
+            mean_squared_error = float(shares @ np.ldexp(decisions[:, 0] - numbers, -exponent) ** 2)
             r2 = 1 - mean_squared_error / variance
         return Score(
             measure=criterion.measure,

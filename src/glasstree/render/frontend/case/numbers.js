@@ -67,7 +67,8 @@ export function readNumber(typed, mayUseDecimalComma) {
     }
     // 1.50 needs no note, but 1.500 does, since some would mean 1500.
     const isObvious = PLAIN.test(digits) && !EITHER_MARK.test(digits);
-    return isObvious ? { encoded: value, text: String(value) } : accepted(value, String(value), typed);
+    const text = sign.replace("+", "") + String(Math.abs(value));
+    return isObvious ? { encoded: value, text } : accepted(value, text, typed);
   };
 
   if (mayUseDecimalComma && EITHER_MARK.test(digits)) {
