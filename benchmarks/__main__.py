@@ -5,11 +5,24 @@ import os
 import platform
 from importlib.metadata import PackageNotFoundError, version
 
-from benchmarks import accuracy, categories, editing, files, fitting, growth, ranking, reading, scale, small, waiting
+from benchmarks import (
+    accuracy,
+    categories,
+    editing,
+    editor,
+    files,
+    fitting,
+    growth,
+    ranking,
+    reading,
+    scale,
+    small,
+    waiting,
+)
 from glasstree.estimators.warming import warm_up
 
 TIMED = {"fitting": fitting, "small": small, "growth": growth, "waiting": waiting, "reading": reading, "files": files}
-TIMED |= {"editing": editing}
+TIMED |= {"editing": editing, "editor": editor}
 PARTS = TIMED | {"accuracy": accuracy, "categories": categories, "ranking": ranking, "scale": scale}
 PACKAGES = (
     "glasstree",

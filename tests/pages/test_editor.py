@@ -199,6 +199,34 @@ def test_the_keyboard_alone_will_do(open_editor):
     assert draft.edits == expected.edits[:2]
 
 
+def test_any_node_of_a_large_tree_can_be_reached_and_edited(open_editor):
+    X, y = TRAINING[FEATURES], TRAINING["loss"]
+    model = gt.CARTRegressor(pruning=None, max_leaf_nodes=300).fit(X, y)
+    draft = model.edit(X, y)
+    page = open_editor(draft)
+    assert n_nodes(page) < 50
+    leaves = draft.segments()["leaf"]
+    deepest = int(leaves.idxmax())
+    page.locator("#segments tbody tr").nth(deepest).click()
+    expect(page.locator("#node-title")).to_have_text(f"Leaf {leaves[deepest]}")
+    expect(page.locator('#tree [aria-selected="true"]')).to_be_in_viewport()
+    page.locator('#tree [aria-selected="true"]').focus()
+    press(page, "ArrowUp", "ArrowUp")
+    click(page, "#prune")
+    assert len(draft.leaves) < 299
+    n_shown = n_nodes(page)
+    click(page, "#undo")
+    assert n_shown < n_nodes(page) < 200
+    click(page, "#unfold")
+    expect(page.locator("#tree .node")).to_have_count(599)
+
+    click(page, '[data-tab="case"]')
+    page.get_by_label("debt", exact=True).fill("0.31")
+    path = model.decision_path([{"debt": 0.31, "late": None, "purpose": None}]).indices.tolist()
+    expect(page.locator("#tree .node.on-path")).to_have_count(len(path))
+    assert [int(node.get_attribute("data-id")) for node in page.locator("#tree .node.on-path").all()] == path
+
+
 def test_the_history_goes_back_and_forward(open_editor):
     draft = new_draft()
     for node in (0, 1, 2):

@@ -24,11 +24,11 @@ def test_every_kind_of_draft_can_be_shown_after_any_edit(kind):
     for _ in range(6):
         with suppress(gt.InputError):
             random_edit(draft, rows, random)
-        state = ask(editor, "state")["result"]
+        state = ask(editor, "state", unfolded="all")["result"]
         revision = state["status"]["revision"]
         nodes = state["tree"]["nodes"]
         assert sorted(node["id"] for node in nodes if not node["children"]) == sorted(draft.leaves)
-        assert sorted(nodes[place]["id"] for place in state["segments"]["nodes"][:-1]) == sorted(draft.leaves)
+        assert sorted(state["segments"]["leaves"]) == sorted(draft.leaves)
         assert state["history"]["done"] == draft.edits
         for op in ("node", "rows"):
             assert "result" in ask(editor, op, revision=revision, node=nodes[-1]["id"])

@@ -12,6 +12,8 @@ from glasstree.language import tr
 Item = TypeVar("Item")
 Index = Annotated[int, Meta(ge=0, lt=2**31)]
 Count = Annotated[int, Meta(ge=1, lt=2**31)]
+# Only what is in view is drawn: these nodes and those above them, with their children. None is the top of the tree.
+Unfolded = list[Index] | Literal["all"] | None
 
 
 class _Edit(Struct, tag_field="action", tag=str.lower, forbid_unknown_fields=True):
@@ -93,7 +95,9 @@ class Cancel(_Request):
 
 
 class State(_Request):
-    """All that the page shows of the whole tree."""
+    """All that the page shows of the whole draft."""
+
+    unfolded: Unfolded = None
 
 
 class OfRevision(_Request):
@@ -108,6 +112,11 @@ class Save(OfRevision):
 
 class Edit(OfRevision):
     edit: AnyEdit
+    unfolded: Unfolded = None
+
+
+class Tree(OfRevision):
+    unfolded: Unfolded
 
 
 class Node(OfRevision):
@@ -140,7 +149,7 @@ class Download(OfRevision):
     class_code: Index | None = None  # of the class that a workbook ranks by, where the tree has no event
 
 
-AnyOfRevision = Save | Edit | Node | Column | Preview | Rows | Case | Download
+AnyOfRevision = Save | Edit | Tree | Node | Column | Preview | Rows | Case | Download
 AnyRequest = Status | Cancel | State | AnyOfRevision
 
 

@@ -11,6 +11,7 @@ import msgspec
 from glasstree.editor import requests
 from glasstree.editor.column_chart import column_chart
 from glasstree.editor.downloads import download_data
+from glasstree.editor.drawing import drawing_data
 from glasstree.editor.edits import make_edit
 from glasstree.editor.node_view import node_data, rows_data
 from glasstree.editor.saving import Saver
@@ -97,7 +98,7 @@ class Editor:
         draft = self._draft
         match request:
             case requests.State():
-                return self._state()
+                return self._state(request.unfolded)
             case requests.Save():
                 self._save(overwrite=True)
                 return self._status()
@@ -106,7 +107,9 @@ class Editor:
                     make_edit(draft, request.edit)
                 self._save(overwrite=False)
                 self._catch_up()
-                return self._state()
+                return self._state(request.unfolded)
+            case requests.Tree():
+                return drawing_data(draft, request.unfolded)
             case requests.Node():
                 return node_data(draft, request.node)
             case requests.Column():
@@ -116,7 +119,8 @@ class Editor:
             case requests.Rows():
                 return rows_data(draft, request.node, request.validation)
             case requests.Case():
-                return case_data(draft._model)
+                ids = draft._version.ids.tolist()
+                return {"case": case_data(draft._model, ids=ids), "ids": ids}
             case requests.Download():
                 with self._cancellable():
                     return download_data(draft, request)
@@ -130,15 +134,17 @@ class Editor:
             self._snapshot = snapshot
             self._revision += 1
 
-    def _state(self) -> Data:
+    def _state(self, unfolded: requests.Unfolded) -> Data:
         assert self._snapshot is not None
+        earlier = self._earlier_snapshot
         return {
+            "tree": drawing_data(self._draft, unfolded, None if earlier is None else earlier.version),
             "title": printable(self.title),
             "tableName": self._table_name and printable(self._table_name),
             "warnings": [printable(warning) for warning in self._first_warnings],
             "dialects": list(DIALECTS),
             "status": self._status(),
-            **self._snapshot.data(self._earlier_snapshot),
+            **self._snapshot.data(earlier),
         }
 
     def _status(self) -> Data:

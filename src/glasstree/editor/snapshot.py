@@ -12,7 +12,6 @@ from glasstree.render.edits import edit_text, scores_caveat
 from glasstree.render.key_figures import KeyFigure, key_figures
 from glasstree.render.page_data import Data, table_data
 from glasstree.render.segments.on_page import segment_table
-from glasstree.render.tree_data import drawn_nodes, tree_data
 from glasstree.text import printable
 from glasstree.tree.history import Editing
 from glasstree.tree.wording import level_text
@@ -43,7 +42,6 @@ class Snapshot:
         leaves_gained = 0 if earlier is None else model.tree.n_leaves - earlier._model.tree.n_leaves
         tested = set(model.tree.nodes["column"][~model.tree.is_leaf].tolist())
         return {
-            "tree": tree_data(model, drawn_nodes(model.tree), self._ids),
             "size": tr_plural("{n:,} leaf", "{n:,} leaves", model.tree.n_leaves),
             "sizeChange": f"{leaves_gained:+,}".replace("-", "−") if leaves_gained else None,
             "scores": [self._scores_data(rows_name, earlier) for rows_name in self._figures_by_rows],
@@ -67,7 +65,7 @@ class Snapshot:
 
     def _segments_data(self, earlier: "Snapshot | None") -> Data:
         changes = [] if earlier is None else [self._change_of_leaf(leaf, earlier) for leaf in self._row_by_leaf]
-        return {"table": table_data(self._segments.table), "nodes": self._segments.nodes, "changes": changes}
+        return {"table": table_data(self._segments.table), "leaves": list(self._row_by_leaf), "changes": changes}
 
     def _change_of_leaf(self, leaf: int, earlier: "Snapshot") -> Data:
         """Whether a leaf is new, and otherwise what each of its figures was, by column, if the edit changed it."""

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from itertools import pairwise
 from typing import NamedTuple
 
 from glasstree.data.schema import Column, Level, Schema
@@ -115,6 +116,7 @@ class TreeConditions:
         self._tree = tree
         self._schema = schema
         self._steps: dict[int, Step] = {}  # by the node that each leads into
+        self._clauses: dict[int, dict[str, Clause]] = {0: {}}
 
     def into(self, node: int) -> Condition:
         """The condition that leads into a node from its parent."""
@@ -145,10 +147,15 @@ class TreeConditions:
             node = int(self._tree.parents[node])
         return conditions[::-1]
 
+    def clauses_of(self, node: int) -> dict[str, Clause]:
+        """The clauses of one node. Only those on its path are worked out, and each only once."""
+        path = [node]
+        while path[-1] not in self._clauses:
+            path.append(int(self._tree.parents[path[-1]]))
+        for parent, child in pairwise(reversed(path)):
+            self._clauses[child] = merge_steps([self.step_into(child)], self._clauses[parent])
+        return self._clauses[node]
+
     def clauses(self, n_nodes: int | None = None) -> list[dict[str, Clause]]:
         """The clauses of every node, or of the first `n_nodes`."""
-        by_node: list[dict[str, Clause]] = [{}]
-        for node in range(1, n_nodes or len(self._tree)):
-            parent_clauses = by_node[self._tree.parents[node]]
-            by_node.append(merge_steps([self.step_into(node)], parent_clauses))
-        return by_node
+        return [self.clauses_of(node) for node in range(n_nodes or len(self._tree))]

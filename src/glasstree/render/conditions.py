@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 
 from glasstree.data.values import decode_value
-from glasstree.explain.clauses import Clause, Passage
+from glasstree.explain.clauses import Clause, Passage, TreeConditions
+from glasstree.explain.fallbacks import Fallbacks
 from glasstree.language import tr, tr_noop
 from glasstree.text import printable
 from glasstree.tree.conditions import Condition, Relation
+from glasstree.tree.model import Model
 from glasstree.tree.wording import answer_pieces, conjunction_separator, level_text, or_missing
 
 _MAX_SHORT_LIST = 3  # Up to this many categories are always listed, even if "not in" would be shorter.
@@ -29,6 +31,21 @@ def clause_text(clause: Clause, mark_missing: bool = False, mark_by_hand: bool =
 def conjunction_text(clauses: Iterable[Clause], mark_missing: bool = False, mark_by_hand: bool = False) -> str:
     """Such as `30 < age ≤ 45 and town = Leeds`. It is empty if there are no clauses."""
     return conjunction_separator().join(clause_text(clause, mark_missing, mark_by_hand) for clause in clauses)
+
+
+def rule_texts(model: Model, nodes: Iterable[int]) -> list[str]:
+    """The conjunction that leads to each of some nodes, with its marks. It is empty for the root."""
+    conditions = TreeConditions(model.tree, model.schema)
+    marks_missing = Fallbacks(model).has_fixed_branches
+    texts: dict[int, str] = {}  # by the identity of a clause, which a node shares with most of those below it
+    rules = []
+    for node in nodes:
+        clauses = conditions.clauses_of(node).values()
+        for clause in clauses:
+            if id(clause) not in texts:
+                texts[id(clause)] = clause_text(clause, marks_missing, mark_by_hand=True)
+        rules.append(conjunction_separator().join(texts[id(clause)] for clause in clauses))
+    return rules
 
 
 def clause_pieces(clause: Clause, mark_missing: bool = False, mark_by_hand: bool = False) -> list[str]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from glasstree.explain.clauses import TreeConditions
-from glasstree.explain.fallbacks import Fallbacks
 from glasstree.language import tr
-from glasstree.render.conditions import conjunction_text
+from glasstree.render.conditions import rule_texts
 from glasstree.render.figures import join_figures
 from glasstree.render.page_data import Data
 from glasstree.render.picture import layout
@@ -14,6 +15,7 @@ from glasstree.render.picture.legend import legend_entries
 from glasstree.render.picture.scene import MAX_BOXES, shown_nodes
 from glasstree.render.picture.shapes import Card
 from glasstree.render.picture.svg import FONTS, card_svg
+from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 from glasstree.tree.wording import condition_text, or_missing
@@ -32,21 +34,24 @@ def drawn_nodes(tree: Tree, max_boxes: int = MAX_BOXES) -> dict[int, range]:
     return shown_nodes(tree, max(first_depth_left_out - 1, 0))
 
 
-def tree_data(model: Model, drawn: dict[int, range], ids: Sequence[int], fitted: Model | None = None) -> Data:
+def tree_data(
+    model: Model, drawn: dict[int, range], ids: Sequence[int], limit_note: str | None, fitted: Model | None = None
+) -> Data:
     """`ids` are the numbers by which the reader knows the nodes. `fitted` is the model, if this is a larger tree."""
     tree = model.tree
     fitted = fitted or model
     cards = Cards(model, drawn, fitted, brief=True)
     conditions = TreeConditions(tree, model.schema)
-    clauses = conditions.clauses(len(drawn))
-    marks_missing = Fallbacks(model).has_fixed_branches
+    rules = rule_texts(model, drawn)
+    place_by_node = {node: place for place, node in enumerate(drawn)}
+    n_leaves = sum_leaves(tree, np.ones(len(tree)))
 
     nodes = []
-    for node, children in drawn.items():
-        rule = conjunction_text(clauses[node].values(), marks_missing, mark_by_hand=True)
+    for (node, children), rule in zip(drawn.items(), rules, strict=True):
         record = {
             "id": ids[node],
-            "children": list(children),
+            "children": [place_by_node[child] for child in children],
+            "nLeaves": int(n_leaves[node]),
             "condition": _branch_text(conditions, node),
             "rule": rule or tr("All rows"),
             "figures": join_figures(cards.leaf_lines(node)),
@@ -62,7 +67,7 @@ def tree_data(model: Model, drawn: dict[int, range], ids: Sequence[int], fitted:
     entries = legend_entries(model, cards)
     return {
         "nodes": nodes,
-        "limitNote": _limit_note(tree, len(drawn)),
+        "limitNote": limit_note,
         "legend": [{"text": entry.text, "colour": entry.colour, "hasBadge": entry.has_badge} for entry in entries],
         "fonts": FONTS,
         "spacing": {"margin": layout.MARGIN, "gap": layout.GAP, "drop": _DROP, "stub": _STUB},
@@ -79,14 +84,3 @@ def _branch_text(conditions: TreeConditions, node: int) -> str:
 
 def _card_data(card: Card) -> Data:
     return {"svg": card_svg(card), "width": round(card.width, 1), "height": round(card.height, 1)}
-
-
-def _limit_note(tree: Tree, n_drawn: int) -> str | None:
-    if n_drawn == len(tree):
-        return None
-    return tr(
-        "The page holds this tree down to depth {depth}, which is {n_drawn:,} of its {n_nodes:,} nodes.",
-        depth=int(tree.depths[n_drawn - 1]),
-        n_drawn=n_drawn,
-        n_nodes=len(tree),
-    )

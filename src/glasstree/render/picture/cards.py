@@ -97,7 +97,7 @@ class Cards:
         if fitted is not None:
             self._segment_numbers = _segment_numbers(fitted, model.tree)
         is_larger_tree = fitted is not model and bool(self._segment_numbers)
-        scaled_nodes = list(self._segment_numbers) if is_larger_tree else shown_leaves
+        scaled_nodes = list(self._segment_numbers) if is_larger_tree or brief else shown_leaves
         self.leaf_style = RateStyle(model, scaled_nodes, self._rates, is_open_ended=fitted is not model)
 
     # The text.

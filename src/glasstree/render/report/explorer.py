@@ -11,6 +11,7 @@ from glasstree.render.report.slider import slider_data, slider_of
 from glasstree.render.tree_data import drawn_nodes, tree_data
 from glasstree.traverse.reshaping import matching_nodes
 from glasstree.tree.model import Model
+from glasstree.tree.tree import Tree
 
 MAX_DRAWN_TREES = 5
 MAX_BOXES_OF_MEMBER = 300
@@ -37,7 +38,13 @@ def _single_tree(model: Model, evidence: Evidence | None) -> Data:
         without_rivals = tr("Rival splits need the training rows: use fit --report, or to_html(X, y).")
     tree = {
         "name": None,
-        "drawing": tree_data(replace(model, trees=(slider.tree,)), drawn, details.ids.tolist(), fitted=model),
+        "drawing": tree_data(
+            replace(model, trees=(slider.tree,)),
+            drawn,
+            details.ids.tolist(),
+            _limit_note(slider.tree, len(drawn)),
+            fitted=model,
+        ),
         "details": details.data(),
         "withoutRivals": None if search else without_rivals,
         "places": matching_nodes(model.tree, slider.tree)[: len(drawn)].tolist(),
@@ -51,8 +58,19 @@ def _member(model: Model, index: int) -> Data:
     drawn = drawn_nodes(member.tree, MAX_BOXES_OF_MEMBER)
     return {
         "name": tr("Tree {number:,} of {n_trees:,}", number=index + 1, n_trees=len(model.trees)),
-        "drawing": tree_data(member, drawn, range(len(drawn))),
+        "drawing": tree_data(member, drawn, range(len(drawn)), _limit_note(member.tree, len(drawn))),
         "details": NodeDetails(member, member.tree, len(drawn), search=None).data(),
         "withoutRivals": tr("Each tree grew under row weights of its own, so its rival splits are not listed."),
         "places": list(drawn),
     }
+
+
+def _limit_note(tree: Tree, n_drawn: int) -> str | None:
+    if n_drawn == len(tree):
+        return None
+    return tr(
+        "The page holds this tree down to depth {depth}, which is {n_drawn:,} of its {n_nodes:,} nodes.",
+        depth=int(tree.depths[n_drawn - 1]),
+        n_drawn=n_drawn,
+        n_nodes=len(tree),
+    )

@@ -17,7 +17,7 @@ from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.samples import SEGMENTS, TOTAL, Measure, Outcomes, Sizes, cumulative, ratio
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.render.annotation_text import annotation_columns
-from glasstree.render.segments.rules import segment_rules
+from glasstree.render.segments.rules import leaf_rules
 from glasstree.tree.wording import value_text
 
 Fields = dict[str, Array]
@@ -32,9 +32,11 @@ def segment_names(segmentation: Segmentation) -> list[str]:
     return [tree.annotation(leaf).name or f"Segment {number}" for number, leaf in enumerate(leaves, 1)]
 
 
-def training_fields(segmentation: Segmentation) -> Fields:
+def training_fields(segmentation: Segmentation, n_rules: int | None = None) -> Fields:
+    """Rules take most of the time, so a table that lists only the first segments can ask for `n_rules`."""
     training = segmentation.training
-    rules = [rule.conditions for rule in segment_rules(segmentation)]
+    rules = leaf_rules(segmentation.model, segmentation.leaves[:n_rules].tolist())
+    rules += [""] * (len(segmentation.leaves) - len(rules))
     fields = {
         "leaf": np.append(segmentation.leaves, 0),
         "name": np.array([*segment_names(segmentation), "Total"], dtype=object),

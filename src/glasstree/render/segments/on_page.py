@@ -75,7 +75,7 @@ def segment_table(model: Model, others: Dataset | None, kind: str, *, is_brief: 
 
 def _segment_columns(segmentation: Segmentation, fields: tuple[str, ...]) -> dict[str, SheetColumn]:
     numbers = [str(number) for number in range(1, len(segmentation.leaves) + 1)]
-    cells = training_cells(segmentation, [*numbers, tr("Total")])
+    cells = training_cells(segmentation, [*numbers, tr("Total")], MAX_LISTED_LEAVES)
     value_style = value_style_of(segmentation)
     columns = {name: styled_column(name, cells[name], value_style) for name in fields if name in cells}
     model = segmentation.model
@@ -98,7 +98,7 @@ def _leaf_columns(model: Model, leaves: list[int]) -> dict[str, SheetColumn]:
     cells = {"name": [*map(str, range(1, len(leaves) + 1)), tr("Total")]}
     if model.has_names:
         cells["leaf_name"] = [*(model.leaf_names.get(leaf, "") for leaf in leaves), ""]
-    cells["rule"] = [*(rule.conditions for rule in leaf_rules(model, leaves)), ""]
+    cells["rule"] = [*leaf_rules(model, leaves[:MAX_LISTED_LEAVES]), ""]
     if model.has_decisions:
         cells["decision"] = [*(str(model.leaf_decisions.get(leaf, "")) for leaf in leaves), ""]
     columns = {name: styled_column(name, values, SHARE) for name, values in cells.items()}

@@ -1,13 +1,12 @@
 """Each segment's rule in words, with what becomes of rows that lack a value."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from glasstree.explain.clauses import Clause, Passage, TreeConditions
 from glasstree.explain.fallbacks import Fallbacks
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.language import join_items, join_sentences, tr, tr_noop
-from glasstree.render.conditions import conjunction_text
+from glasstree.render.conditions import rule_texts
 from glasstree.text import printable
 from glasstree.tree.conditions import Combination
 from glasstree.tree.model import Model
@@ -31,30 +30,20 @@ _PASSAGE_TEXTS = {
 }
 
 
-class SegmentRule(NamedTuple):
-    conditions: str
-    missing_values: str  # whether rows that lack a tested column come here
-
-
-def segment_rules(segmentation: Segmentation) -> list[SegmentRule]:
-    """In the order of the segments."""
-    return leaf_rules(segmentation.model, segmentation.leaves.tolist())
-
-
-def leaf_rules(model: Model, leaves: list[int]) -> list[SegmentRule]:
+def leaf_rules(model: Model, leaves: list[int]) -> list[str]:
     """The conditions are those of `to_rules`."""
-    clauses_by_node = TreeConditions(model.tree, model.schema).clauses()
+    return [rule or tr("always") for rule in rule_texts(model, leaves)]
+
+
+def missing_values_texts(segmentation: Segmentation) -> list[str]:
+    """For each segment, whether rows that lack a tested column come to it."""
+    model = segmentation.model
+    conditions = TreeConditions(model.tree, model.schema)
     fallbacks = Fallbacks(model)
-    rules = []
-    for leaf in leaves:
-        clauses = clauses_by_node[leaf].values()
-        conditions = conjunction_text(clauses, fallbacks.has_fixed_branches, mark_by_hand=True)
-        if fallbacks.exceptions:
-            missing_values = _passages_text(clauses)
-        else:
-            missing_values = _missing_values_text(clauses, fallbacks.usual)
-        rules.append(SegmentRule(conditions or tr("always"), missing_values))
-    return rules
+    by_segment = [conditions.clauses_of(leaf).values() for leaf in segmentation.leaves.tolist()]
+    if fallbacks.exceptions:
+        return [_passages_text(clauses) for clauses in by_segment]
+    return [_missing_values_text(clauses, fallbacks.usual) for clauses in by_segment]
 
 
 def missing_values_note(segmentation: Segmentation) -> str:

@@ -14,7 +14,7 @@ from glasstree.language import tr, tr_context
 from glasstree.render.notes import fitting_notes
 from glasstree.render.segments import findings
 from glasstree.render.segments.fields import event_of
-from glasstree.render.segments.rules import segment_rules
+from glasstree.render.segments.rules import missing_values_texts
 from glasstree.render.segments.styles import (
     HEADINGS,
     INDEX,
@@ -57,7 +57,7 @@ def _training_name() -> str:
 
 def _segments_sheet(segmentation: Segmentation, training: Cells) -> Sheet:
     cells: Cells = {name: training[name] for name in ("name", "leaf_name", "rule") if name in training}
-    cells["missing_values"] = [*(rule.missing_values for rule in segment_rules(segmentation)), None]
+    cells["missing_values"] = [*missing_values_texts(segmentation), None]
     cells |= {name: values for name, values in training.items() if name != "leaf"}
     cells["leaf"] = [*segmentation.leaves.tolist(), None]
     columns = styled_columns(segmentation, cells)

@@ -102,7 +102,11 @@ class Editor {
           error: tr("The tree was changed elsewhere, so this was not done. It is now shown as it is."),
         });
       }
-      const { result, warnings } = await this.connection.longRequest({ op: "edit", edit });
+      const { result, warnings } = await this.connection.longRequest({
+        op: "edit",
+        edit,
+        unfolded: this.workspace?.unfolded(),
+      });
       await this.#show(result);
       this.messages.tell(warnings, "warning");
     });
@@ -126,7 +130,7 @@ class Editor {
   }
 
   async #refresh() {
-    const { result } = await this.connection.request({ op: "state" });
+    const { result } = await this.connection.request({ op: "state", unfolded: this.workspace?.unfolded() });
     this.nForeignChanges++;
     await this.#show(result);
   }

@@ -6,24 +6,24 @@ import { table } from "../shared/table.js";
 
 /** @import { Segments } from "./state.js" */
 
-/** @param {(place: number) => void} onChoose */
+/** @param {(id: number) => void} onChoose */
 export function segmentsPanel(onChoose) {
   const element = html("section", { id: "segments", class: "dock", "aria-label": tr("Segments"), tabindex: 0 });
   /** @type {Map<number, HTMLTableRowElement>} */
-  let rowByPlace = new Map();
+  let rowById = new Map();
 
   /** @param {Segments} segments */
   function show(segments) {
     const drawn = table(segments.table);
     const rows = [...drawn.tBodies[0].rows].slice(0, -1);
-    rowByPlace = new Map(rows.map((row, index) => [segments.nodes[index], row]));
-    for (const [place, row] of rowByPlace) {
+    rowById = new Map(rows.map((row, index) => [segments.leaves[index], row]));
+    for (const [id, row] of rowById) {
       // The tree reaches every leaf by keyboard, so hundreds of rows need not be stops for Tab.
       fill(
         row.cells[0],
         button(row.cells[0].textContent, () => {}, { class: "link", tabindex: -1 }),
       );
-      row.addEventListener("click", () => onChoose(place));
+      row.addEventListener("click", () => onChoose(id));
     }
     for (const [index, { isNew, was }] of segments.changes.entries()) {
       if (isNew) rows[index].cells[0].append(html("span", { class: "change" }, tr("new")));
@@ -36,11 +36,11 @@ export function segmentsPanel(onChoose) {
     scrollTo(drawn.querySelector(".changed"));
   }
 
-  /** @param {number} place */
-  function mark(place) {
+  /** @param {number} id */
+  function mark(id) {
     element.querySelector(".chosen")?.classList.remove("chosen");
-    rowByPlace.get(place)?.classList.add("chosen");
-    scrollTo(rowByPlace.get(place));
+    rowById.get(id)?.classList.add("chosen");
+    scrollTo(rowById.get(id));
   }
 
   /**

@@ -22,7 +22,7 @@
 /**
  * @typedef {object} Segments
  * @property {Table} table whose last row is the total
- * @property {number[]} nodes by row, the place of its leaf
+ * @property {number[]} leaves by row, the id of its leaf
  * @property {{ isNew: boolean, was: Record<number, string> }[]} changes by row; `was` is by column
  */
 

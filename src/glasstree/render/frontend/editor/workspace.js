@@ -11,6 +11,7 @@ import { historyList } from "./history.js";
 import { NodePanel } from "./node_panel.js";
 import { segmentsPanel } from "./segments.js";
 
+/** @import { Drawing } from "../tree/drawing.js" */
 /** @import { Commands, State } from "./state.js" */
 
 export class Workspace {
@@ -24,8 +25,8 @@ export class Workspace {
     this.node = new NodePanel(commands);
     this.history = html("div");
     this.case = html("div");
-    /** @type {State | null} */
-    this.stateOfCase = null;
+    this.revisionOfCase = 0;
+    this.typedCase = new Map(); // so that it outlives each edit
     this.panel = tabs(
       [
         { name: "split", label: tr("The split"), content: this.node.splitting },
@@ -38,8 +39,9 @@ export class Workspace {
     this.view = new TreeView(new Outline(state.tree), {
       onSelect: () => this.#showNode(),
       onOpen: (how) => this.#openNode(how),
+      onCutOff: (place) => this.#unfold(place === "all" ? place : [this.view.outline.nodes[place].id]),
     });
-    this.segments = segmentsPanel((place) => place in this.state.tree.nodes && this.view.select(place));
+    this.segments = segmentsPanel((id) => this.#goTo(id));
 
     const side = html("aside", { class: "side" }, this.node.head, this.panel.element);
     side.addEventListener("keydown", (event) => event.key === "Escape" && this.view.focus());
@@ -52,25 +54,63 @@ export class Workspace {
     this.#showRest();
   }
 
-  /**
-   * What was folded or chosen stays so, by the nodes' ids. If the chosen node is gone, its nearest ancestor is chosen.
-   * @param {State} state
-   */
-  show(state) {
-    const old = this.view.outline;
-    const outline = new Outline(state.tree);
-    const placeById = new Map(outline.nodes.map(({ id }, place) => [id, place]));
-    /** @param {number[]} places */
-    const carriedOver = (places) => places.flatMap((place) => placeById.get(old.nodes[place].id) ?? []);
-    const selected = carriedOver(old.pathTo(this.view.selected)).at(-1) ?? ROOT;
-    outline.folded = new Set(carriedOver([...old.folded]).filter((place) => outline.canFold(place)));
-    outline.folded.delete(selected);
+  /** The ids of the nodes that Python is to draw the children of. The chosen one is among them, to show its edit. */
+  unfolded() {
+    const { outline, selected } = this.view;
+    const places = outline.shown().filter((place) => outline.isOpen(place) || place === selected);
+    return places.map((place) => outline.nodes[place].id);
+  }
 
+  /** @param {State} state */
+  show(state) {
     this.state = state;
-    this.view.path.clear();
-    this.view.update(outline, selected);
+    this.#redraw(state.tree);
+    const { outline, selected } = this.view;
     this.view.settle([...outline.shownChildren(selected), selected]);
     this.#showRest();
+  }
+
+  /**
+   * The chosen node stays so, by its id. If it is gone, its nearest ancestor is chosen.
+   * @param {Drawing} drawing
+   */
+  #redraw(drawing) {
+    const old = this.view.outline;
+    const outline = new Outline(drawing);
+    const path = old.pathTo(this.view.selected).map((place) => placeOf(outline, old.nodes[place].id));
+    this.view.path.clear();
+    this.view.update(outline, path.findLast((place) => place >= 0) ?? ROOT);
+  }
+
+  /**
+   * Have more of the tree drawn. A request that an edit has overtaken is dropped, since the edit draws it anew.
+   * @param {number[] | "all"} ids
+   */
+  async #unfold(ids) {
+    const { state } = this;
+    const { outline } = this.view;
+    if (!outline.nodes.some((_, place) => outline.isCutOff(place))) return;
+    const unfolded = ids === "all" ? ids : [...this.unfolded(), ...ids];
+    const drawing = await this.commands.ask({ op: "tree", unfolded }).catch(() => null);
+    if (drawing === null || this.state !== state) return;
+    this.#redraw(drawing);
+    const { selected } = this.view;
+    this.view.reveal([...this.view.outline.shownChildren(selected).slice(0, 1), selected]);
+  }
+
+  /**
+   * The places of some nodes, which are drawn first if need be.
+   * @param {number[]} ids
+   */
+  async #placesOf(ids) {
+    if (ids.some((id) => placeOf(this.view.outline, id) < 0)) await this.#unfold(ids);
+    return ids.map((id) => placeOf(this.view.outline, id));
+  }
+
+  /** @param {number} id */
+  async #goTo(id) {
+    const [place] = await this.#placesOf([id]);
+    if (place >= 0) this.view.select(place);
   }
 
   #showRest() {
@@ -88,7 +128,7 @@ export class Workspace {
   #showNode() {
     const { outline, selected } = this.view;
     this.node.show({ state: this.state, outline, place: selected });
-    this.segments.mark(selected);
+    this.segments.mark(outline.nodes[selected].id);
   }
 
   /** @param {"click" | "key"} how */
@@ -99,15 +139,28 @@ export class Workspace {
 
   /** The form depends on the tree, so it is fetched only while it is in view. */
   async #showCaseForm() {
-    const { state } = this;
-    if (this.panel.shown() !== "case" || this.stateOfCase === state) return;
-    const data = await this.commands.ask({ op: "case" }).catch(() => null);
-    if (data === null || this.state !== state) return;
-    this.stateOfCase = state;
-    const form = caseForm(data, (visits) => {
-      const path = [...(visits?.[0] ?? [])].filter(([place]) => place in state.tree.nodes);
-      if (this.state === state) this.view.markPath(new Map(path));
-    });
-    fill(this.case, form);
+    const { revision } = this.state.status;
+    const isCurrent = () => this.state.status.revision === revision;
+    if (this.panel.shown() !== "case" || this.revisionOfCase === revision) return;
+    const found = await this.commands.ask({ op: "case" }).catch(() => null);
+    if (found === null || !isCurrent()) return;
+    this.revisionOfCase = revision;
+    let nCases = 0;
+    /** @param {Map<number, number>[] | null} visits */
+    const markPath = async (visits) => {
+      const number = ++nCases;
+      const places = await this.#placesOf([...(visits?.[0].keys() ?? [])].map((node) => found.ids[node]));
+      if (isCurrent() && number === nCases) this.view.markPath(new Set(places.filter((place) => place >= 0)));
+    };
+    fill(this.case, caseForm(found.case, markPath, this.typedCase));
   }
+}
+
+/**
+ * It is -1 for a node that is not drawn.
+ * @param {Outline} outline
+ * @param {number} id
+ */
+function placeOf(outline, id) {
+  return outline.nodes.findIndex((node) => node.id === id);
 }

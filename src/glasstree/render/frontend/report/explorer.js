@@ -138,10 +138,8 @@ export class Explorer {
    */
   #showCase(visits) {
     this.visits = visits;
-    const path = new Map();
-    for (const [node, share] of visits?.[this.treeIndex] ?? []) {
-      if (node in this.#tree.places) path.set(this.#tree.places[node], share);
-    }
+    const { places } = this.#tree;
+    const path = new Set([...(visits?.[this.treeIndex].keys() ?? [])].flatMap((node) => places[node] ?? []));
     if (path.size > 0) this.#backToModel();
     if (path.size > 0 || this.view.path.size > 0) this.view.markPath(path);
   }

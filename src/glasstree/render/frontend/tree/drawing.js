@@ -11,7 +11,8 @@
 /**
  * @typedef {object} DrawnNode
  * @property {number} id
- * @property {number[]} children their places
+ * @property {number[]} children their places, if they are drawn
+ * @property {number} nLeaves at or below it, even if they are not drawn
  * @property {string} condition of the branch that leads into it
  * @property {string} rule all the conditions that lead to it
  * @property {string} figures
@@ -62,6 +63,14 @@ export class Outline {
   /** @param {number} place */
   canFold(place) {
     return !this.isLeaf(place) && this.nodes[place].children.length > 0;
+  }
+
+  /**
+   * Whether the tree goes on below a node, but has not been drawn there.
+   * @param {number} place
+   */
+  isCutOff(place) {
+    return !this.isLeaf(place) && this.nodes[place].children.length === 0;
   }
 
   /** @param {number} place */
@@ -116,9 +125,9 @@ export class Outline {
     }
   }
 
-  /** By place, how many of the drawn leaves are at or below a node. */
+  /** By place, how many leaves are at or below a node. */
   leafCounts() {
-    const counts = this.nodes.map(() => 1);
+    const counts = this.nodes.map(({ nLeaves }, place) => (this.isLeaf(place) ? 1 : nLeaves));
     for (const place of [...this.nodes.keys()].reverse()) {
       if (this.canFold(place))
         counts[place] = this.nodes[place].children.reduce((sum, child) => sum + counts[child], 0);

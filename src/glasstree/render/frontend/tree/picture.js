@@ -61,7 +61,7 @@ function nodeSvg(outline, place, { x, y }, nLeaves) {
   const node = `<g class="node${isFolded ? " folded" : ""}" data-place="${place}" data-id="${id}"
     transform="translate(${x} ${y})">${card.svg}</g>`;
   const marks = `<g transform="translate(${x} ${y})" aria-hidden="true">${number}${lock}</g>`;
-  if (!outline.canFold(place)) return node + marks;
+  if (outline.isLeaf(place)) return node + marks;
   return `${node}${marks}
     <g class="fold" data-place="${place}" data-id="${id}" transform="translate(${x} ${y + card.height + 4})" aria-hidden="true">
     ${isFolded ? countSvg(nLeaves) : FOLD_BUTTON}</g>`;

@@ -17,6 +17,7 @@ import { Viewport } from "./viewport.js";
  * @typedef {object} Listeners
  * @property {(place: number) => void} onSelect the reader has chosen a node, or the chosen one went out of view
  * @property {(how: "click" | "key") => void} onOpen the reader asks for the chosen node's details
+ * @property {(place: number | "all") => void} [onCutOff] the reader unfolds a node below which nothing is drawn yet
  */
 
 const ZOOM_STEP = 1.3;
@@ -36,8 +37,8 @@ export class TreeView {
     this.listeners = listeners;
     this.layout = layOut(outline);
     this.selected = ROOT;
-    /** @type {Map<number, number>} by place, the share of a typed-in case that reaches it */
-    this.path = new Map();
+    /** @type {Set<number>} the places that a typed-in case reaches */
+    this.path = new Set();
     this.viewport = new Viewport();
     this.overview = new Overview(this.viewport);
     this.key = html("div", { class: "tree-key" });
@@ -120,14 +121,14 @@ export class TreeView {
     this.reveal(places);
   }
 
-  /** @param {Map<number, number>} path by place, the share of a case that reaches it */
+  /** @param {Set<number>} path the places that a case reaches, from the root down */
   markPath(path) {
     this.path = path;
-    for (const place of path.keys()) {
+    for (const place of path) {
       this.outline.unfoldTo(place);
     }
     this.update();
-    const deepest = [...path.keys()].at(-1);
+    const deepest = [...path].at(-1);
     if (deepest !== undefined) this.reveal([this.outline.nearestShown(deepest)]);
   }
 
@@ -139,6 +140,7 @@ export class TreeView {
     const unfoldAll = () => {
       this.outline.folded.clear();
       this.update();
+      this.listeners.onCutOff?.("all");
     };
     return [
       button(tr("Unfold all"), unfoldAll, { id: "unfold" }),
@@ -167,11 +169,11 @@ export class TreeView {
         role: "treeitem",
         "aria-level": outline.depths[place] + 1,
         "aria-label": tr("Node {node}: {rule}. {figures}", { node: id, rule, figures }),
-        "aria-expanded": outline.canFold(place) && String(outline.isOpen(place)),
+        "aria-expanded": !outline.isLeaf(place) && String(outline.isOpen(place)),
         tabindex: -1,
       });
     }
-    for (const place of this.path.keys()) {
+    for (const place of this.path) {
       for (const element of picture.querySelectorAll(`.node[data-place="${place}"], [data-into="${place}"]`)) {
         element.classList.add("on-path");
       }
@@ -216,6 +218,7 @@ export class TreeView {
     if (place !== this.selected) this.select(place);
     this.update();
     this.reveal([...this.outline.shownChildren(place).slice(0, 1), place]);
+    if (this.outline.isCutOff(place)) this.listeners.onCutOff?.(place);
   }
 
   /** @param {MouseEvent} event */
@@ -235,7 +238,9 @@ export class TreeView {
   #onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     const place = destination(this.outline, this.selected, event.key);
-    if (place !== null) {
+    if (event.key === "ArrowDown" && this.outline.isCutOff(this.selected)) {
+      this.#toggleFold(this.selected);
+    } else if (place !== null) {
       this.select(place);
       this.focus();
     } else if (event.key === " ") {
