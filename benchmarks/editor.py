@@ -13,7 +13,7 @@ from benchmarks.editing import N_ROWS, N_VALIDATION_ROWS, SMALL, seconds
 # The number of leaves, and whether all of them are unfolded.
 TREES = {"8 leaves": (8, False), "500 leaves": (500, False), "500 leaves, unfolded": (500, True)}
 ROOT = '#tree .node[data-id="0"]'
-LEAF = "#segments tbody tr"
+LEAF = "#segments .choosable"
 # What to click beforehand, and what to click with the clock running. An edit is undone afterwards.
 ACTIONS = {
     "Choose the root, for its rivals and its chart": ([LEAF], ROOT),

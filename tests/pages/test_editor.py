@@ -207,6 +207,7 @@ def test_any_node_of_a_large_tree_can_be_reached_and_edited(open_editor):
     assert n_nodes(page) < 50
     leaves = draft.segments()["leaf"]
     deepest = int(leaves.idxmax())
+    page.get_by_text("Show all 300 segments").click()
     page.locator("#segments tbody tr").nth(deepest).click()
     expect(page.locator("#node-title")).to_have_text(f"Leaf {leaves[deepest]}")
     expect(page.locator('#tree [aria-selected="true"]')).to_be_in_viewport()

@@ -62,12 +62,15 @@ class Address:
 def listen(port: int | None = None) -> socket.socket:
     """Take this port of the loopback interface, or else any free one."""
     try:
-        return socket.create_server((LOOPBACK, port or 0))
+        listener = socket.create_server((LOOPBACK, port or 0))
     except OSError as error:
         error.strerror = (error.strerror or "").partition(" (")[0]  # without Python's remark on the address
         cause = tr("The editor cannot listen on port {port}.", port=port or 0)
         fix = tr("Give another --port, or leave it out.") if port else ""
         raise InputError(join_sentences([cause, describe_os_error(error), fix])) from error
+    # Otherwise an answer's body would wait 40 ms for the browser to acknowledge its headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 @contextmanager

@@ -65,7 +65,12 @@ class Snapshot:
 
     def _segments_data(self, earlier: "Snapshot | None") -> Data:
         changes = [] if earlier is None else [self._change_of_leaf(leaf, earlier) for leaf in self._row_by_leaf]
-        return {"table": table_data(self._segments.table), "leaves": list(self._row_by_leaf), "changes": changes}
+        return {
+            "table": table_data(self._segments.table),
+            "leaves": list(self._row_by_leaf),
+            "changes": changes,
+            "limitNote": self._segments.limit_note,
+        }
 
     def _change_of_leaf(self, leaf: int, earlier: "Snapshot") -> Data:
         """Whether a leaf is new, and otherwise what each of its figures was, by column, if the edit changed it."""

@@ -38,6 +38,7 @@ class SegmentTable:
     nodes: list[int]  # by row
     columns: dict[str, SheetColumn]  # by the name of its field, each with the values of all the leaves
     notes: list[str]
+    limit_note: str | None
 
 
 def segment_table(model: Model, others: Dataset | None, kind: str, *, is_brief: bool = False) -> SegmentTable:
@@ -60,8 +61,9 @@ def segment_table(model: Model, others: Dataset | None, kind: str, *, is_brief: 
     columns["rule"] = columns.pop("rule")  # It goes last, so that a narrow window shows the figures.
 
     listed = [*range(min(len(nodes), MAX_LISTED_LEAVES)), -1]
+    limit_note = None
     if len(nodes) > MAX_LISTED_LEAVES:
-        notes.append(tr("Leaves that are not listed: {n_leaves:,}.", n_leaves=len(nodes) - MAX_LISTED_LEAVES))
+        limit_note = tr("Leaves that are not listed: {n_leaves:,}.", n_leaves=len(nodes) - MAX_LISTED_LEAVES)
     texts = [column.texts() for column in columns.values()]
     table = Table(
         headings=[column.heading for column in columns.values()],
@@ -70,7 +72,7 @@ def segment_table(model: Model, others: Dataset | None, kind: str, *, is_brief: 
         marked=[len(listed) - 1],
     )
     nodes.append(0)
-    return SegmentTable(table, [nodes[row] for row in listed], columns, notes)
+    return SegmentTable(table, [nodes[row] for row in listed], columns, notes, limit_note)
 
 
 def _segment_columns(segmentation: Segmentation, fields: tuple[str, ...]) -> dict[str, SheetColumn]:

@@ -39,6 +39,7 @@ export function rivalsTable({ entries, heading, notes }, chosenColumn, onChoose)
       html("td", { class: "number" }, figure),
       html("td", { class: "strength" }, bar),
     );
+    row.classList.toggle("choosable", column !== null);
     if (column !== null) row.addEventListener("click", () => onChoose(column));
     return row;
   });

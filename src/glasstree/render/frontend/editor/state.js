@@ -24,6 +24,7 @@
  * @property {Table} table whose last row is the total
  * @property {number[]} leaves by row, the id of its leaf
  * @property {{ isNew: boolean, was: Record<number, string> }[]} changes by row; `was` is by column
+ * @property {string | null} limitNote if some leaves are not listed
  */
 
 /**

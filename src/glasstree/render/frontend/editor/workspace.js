@@ -9,7 +9,7 @@ import { Outline, ROOT } from "../tree/drawing.js";
 import { TreeView } from "../tree/view.js";
 import { historyList } from "./history.js";
 import { NodePanel } from "./node_panel.js";
-import { segmentsPanel } from "./segments.js";
+import { SegmentsPanel } from "./segments.js";
 
 /** @import { Drawing } from "../tree/drawing.js" */
 /** @import { Commands, State } from "./state.js" */
@@ -41,7 +41,7 @@ export class Workspace {
       onOpen: (how) => this.#openNode(how),
       onCutOff: (place) => this.#unfold(place === "all" ? place : [this.view.outline.nodes[place].id]),
     });
-    this.segments = segmentsPanel((id) => this.#goTo(id));
+    this.segments = new SegmentsPanel((id) => this.#goTo(id));
 
     const side = html("aside", { class: "side" }, this.node.head, this.panel.element);
     side.addEventListener("keydown", (event) => event.key === "Escape" && this.view.focus());
