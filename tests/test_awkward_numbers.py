@@ -188,3 +188,8 @@ def test_class_weights_are_shown_apart_from_rows():
     )
     assert [(leaf.rows, leaf.weight) for leaf in model.root_.children] == [(6, pytest.approx(4)), (2, pytest.approx(4))]
     assert re.search(r"rows +weight.*\n.*a +6 +4 .*\n.*b +2 +4 ", model.to_text())
+
+
+def test_r2_of_a_target_whose_squares_underflow():
+    y = np.array([0, 0, 1, 1]) * 1e-300
+    assert gt.CARTRegressor().edit(column([0, 1, 2, 3]), y).scores().training.r2 == pytest.approx(0)

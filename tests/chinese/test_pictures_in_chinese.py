@@ -16,7 +16,7 @@ from glasstree.render.picture.text_fitting import fitted_lines, text_width
 pytestmark = [pytest.mark.usefixtures("chinese"), pytest.mark.filterwarnings("ignore:.*No installed font")]
 
 CITIES = ["北京", "上海", "广州", "深圳", "乌鲁木齐", "呼和浩特", "哈尔滨", "西安", "成都", "杭州", "南京", "武汉"]
-NAMES_IN_EVERY_LANGUAGE = {"CART", "AUC", "ROC", "Brier", "Tab"}
+NAMES_IN_EVERY_LANGUAGE = {"CART", "AUC", "ROC", "Brier"}
 
 
 def english_words(markup):
@@ -75,15 +75,19 @@ def test_crowded_categories_are_slanted():
     assert all(left.x1 < right.x0 for left, right in pairwise(t.get_window_extent() for t in ax.get_xticklabels()))
 
 
-def test_no_english_is_left_in_the_report():
+def test_no_english_is_left_in_the_report(visit):
     X, y = textbook("watermelon-3.0")
     classifier = gt.CARTClassifier(pruning=None, event="是").fit(X, y)
     sugar = X["含糖率"]
     regressor = gt.CARTRegressor(pruning=None).fit(X[["密度"]], sugar)
     for page in (classifier.to_html(X, y), regressor.to_html(X[["密度"]], sugar)):
         assert '<html lang="zh">' in page
-        assert not english_words(page)
-    assert english_words(classifier.to_html(X[:12], y[:12])) == {"fit", "report", "html"}  # of a command to run
+        assert not english_words(visit(page).content())
+    assert english_words(visit(classifier.to_html(X[:12], y[:12])).content()) == {
+        "fit",
+        "report",
+        "html",
+    }  # of a command to run
 
 
 @pytest.mark.parametrize(("language", "rows", "rule"), [("en", "17 rows", "Rule 1"), ("zh", "17 个样本", "规则")])

@@ -17,6 +17,7 @@ from support.examples import PROJECT
 from support.random_edits import KINDS, random_rows
 
 import glasstree as gt
+from glasstree.editing import actions
 
 
 @pytest.fixture(scope="module")
@@ -200,6 +201,27 @@ def test_cuts_are_in_the_columns_own_type(values, at, text, tmp_path):
     draft.model.save(tmp_path / "model.json")
     loaded = gt.load(tmp_path / "model.json")
     assert loaded.predict(X).tolist() == run_script(loaded.to_script(), X, y).model.predict(X).tolist() == y
+
+
+@pytest.mark.parametrize(
+    ("values", "at"),
+    [
+        (pd.to_timedelta([1, 20], unit="D"), "1,5 days"),
+        *((pd.to_datetime(["2020", "2090"]), at) for at in ("today", "NaT")),
+    ],
+)
+def test_a_cut_of_time_that_could_be_misread_is_refused(values, at):
+    with pytest.raises(gt.InputError, match="A cut on 'x' must be"):
+        gt.CARTRegressor().edit(pd.DataFrame({"x": values}), [1.0, 2.0]).split(0, "x", at=at)
+
+
+def test_an_edit_that_another_has_overtaken_is_refused(monkeypatch):
+    draft = gt.CARTRegressor().edit([[0], [1]], [2.0, 4.0])
+    lock = actions.lock
+    monkeypatch.setattr(actions, "lock", lambda *arguments: (draft.split(0), lock(*arguments))[1])
+    with pytest.raises(gt.InputError, match="was changed while"):
+        draft.lock(0)
+    assert draft.leaves == [1, 2]
 
 
 def test_missing_values_go_where_they_fit_best_or_where_they_are_told():

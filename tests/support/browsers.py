@@ -55,7 +55,9 @@ def smallest_text(page):
     """The size in pixels of the smallest text that is shown, after any scaling of its picture."""
     return page.evaluate("""() => {
         const hasText = (element) => [...element.childNodes].some((node) => node.nodeType === 3 && node.data.trim());
-        const shown = [...document.querySelectorAll("body *")].filter((one) => hasText(one) && one.getClientRects().length);
-        const scale = (element) => (element.getScreenCTM ? Math.hypot(element.getScreenCTM().a, element.getScreenCTM().b) : 1);
+        const isShown = (element) => hasText(element) && element.getClientRects().length > 0;
+        const shown = [...document.querySelectorAll("body *")].filter(isShown);
+        const scaleOf = ({ a, b }) => Math.hypot(a, b);
+        const scale = (element) => (element.getScreenCTM ? scaleOf(element.getScreenCTM()) : 1);
         return Math.min(...shown.map((element) => parseFloat(getComputedStyle(element).fontSize) * scale(element)));
     }""")

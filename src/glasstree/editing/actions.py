@@ -25,14 +25,14 @@ from glasstree.editing.splitting import NodeSplitter, checked_missing
 from glasstree.editing.values import checked_text, is_list
 from glasstree.editing.versions import Change, Version
 from glasstree.errors import InputError, warn
-from glasstree.language import ENGLISH, tr, using_language
+from glasstree.language import tr
 from glasstree.traverse.grafting import graft
 from glasstree.traverse.reshaping import cut_tree, still_reached
 from glasstree.tree.annotations import Origin
-from glasstree.tree.conditions import branch_conditions
+from glasstree.tree.conditions import WrittenCondition, branch_conditions
 from glasstree.tree.history import Edit, Graft
 from glasstree.tree.tree import Tree
-from glasstree.tree.wording import condition_text
+from glasstree.tree.wording import written
 
 
 def split(
@@ -114,14 +114,13 @@ def _replaced(data: DraftData, version: Version, position: int, nodes: list[Node
     version.check_locks_kept(sources)
     tree = data.counted(tree)
     # Only nodes that come later in breadth-first order have moved, so the node is still at its position.
-    return Change(tree, replace(edit, branches=_branch_texts(tree, data.schema, position)), sources)
+    return Change(tree, replace(edit, branches=_written_branches(tree, data.schema, position)), sources)
 
 
-def _branch_texts(tree: Tree, schema: Schema, position: int) -> tuple[str, ...]:
+def _written_branches(tree: Tree, schema: Schema, position: int) -> tuple[WrittenCondition, ...]:
     if tree.is_leaf[position]:
         return ()
-    with using_language(ENGLISH):
-        return tuple(map(condition_text, branch_conditions(tree, schema, position)))
+    return tuple(map(written, branch_conditions(tree, schema, position)))
 
 
 def grow(data: DraftData, version: Version, position: int, max_depth: Any, without: Any) -> Change:

@@ -10,12 +10,12 @@ from glasstree.editing.descriptions import whole_tree
 from glasstree.editing.versions import Change, Version
 from glasstree.errors import DataWarning, InputError, listed, warn
 from glasstree.explain.clauses import TreeConditions
-from glasstree.language import ENGLISH, tr, tr_plural, using_language
+from glasstree.language import tr, tr_plural
 from glasstree.traverse.grafting import NEW
 from glasstree.tree.history import Edit
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
-from glasstree.tree.wording import condition_text
+from glasstree.tree.wording import written
 
 
 class Journal:
@@ -62,8 +62,7 @@ class Journal:
         if change.edit.action != "grow":  # the empty branches of a grown tree are part of its algorithm
             warn_of_empty_branches(old, new, sources)
 
-        with using_language(ENGLISH):
-            conditions = tuple(map(condition_text, TreeConditions(old.tree, self._schema).path_to(position)))
+        conditions = tuple(map(written, TreeConditions(old.tree, self._schema).path_to(position)))
         self._done.append((new, replace(change.edit, path=old.path(position), conditions=conditions)))
         self._undone.clear()
         self._next_id += int(is_new.sum())

@@ -9,10 +9,14 @@ from glasstree.export import format as file
 from glasstree.export.format import DamageError
 from glasstree.language import tr
 from glasstree.tree.annotations import Annotation, Origin
+from glasstree.tree.conditions import Relation, WrittenCondition
 from glasstree.tree.history import Edit, Editing, Graft
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.score import Score
 from glasstree.tree.tree import Tree
+
+_LISTS_OF_CONDITIONS = ("conditions", "branches")
+_N_VALUES = {Relation.AT_MOST: 1, Relation.ABOVE: 1, Relation.BETWEEN: 2, Relation.MISSING: 0, Relation.KNOWN: 0}
 
 
 def annotations_to_file(tree: Tree) -> list[file.Annotation]:
@@ -29,6 +33,10 @@ def editing_to_file(editing: Editing | None) -> file.Editing | None:
     edits = []
     for edit in editing.edits:
         fields: dict[str, Any] = vars(edit) | {"grafts": tuple(file.Graft(*graft) for graft in edit.grafts)}
+        for name in _LISTS_OF_CONDITIONS:
+            fields[name] = tuple(
+                file.Condition(column, relation.value, values) for column, relation, values in fields[name]
+            )
         edits.append(file.Edit(**fields))
     return file.Editing(edits, _score_to_file(editing.training), _score_to_file(editing.validation), editing.has_counts)
 
@@ -67,10 +75,19 @@ def read_editing(saved: file.Editing, task: Task) -> Editing:
         fields: dict[str, Any] = asdict(edit) | {
             "grafts": tuple(Graft(graft.path, graft.nodes) for graft in edit.grafts)
         }
+        for name in _LISTS_OF_CONDITIONS:
+            fields[name] = tuple(map(_read_condition, fields[name]))
         edits.append(Edit(**fields))
     training = read_score(saved.training, task)
     validation = read_score(saved.validation, task)
     return Editing(tuple(edits), training, validation, saved.has_counts)
+
+
+def _read_condition(saved: file.Condition) -> WrittenCondition:
+    relation = Relation(saved.relation)
+    if len(saved.values) != _N_VALUES.get(relation, len(saved.values)):
+        raise DamageError(tr("a condition of the log of edits has the wrong number of values"))
+    return WrittenCondition(saved.column, relation, saved.values)
 
 
 def read_score(saved: file.Score | None, task: Task) -> Score | None:

@@ -219,12 +219,18 @@ class Graft(Part):
     nodes: list[dict[str, Any]]
 
 
+class Condition(Part):
+    column: str
+    relation: Literal["≤", ">", "between", "in", "not in", "is missing", "is known"]
+    values: tuple[str, ...] = ()
+
+
 class Edit(Part):
     action: Action
     path: tuple[Index, ...] = ()
-    conditions: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
     arguments: dict[Argument, Any] = {}
-    branches: tuple[str, ...] = ()
+    branches: tuple[Condition, ...] = ()
     grafts: tuple[Graft, ...] = ()
     rows_moved: Annotated[int, Meta(ge=0)] = 0
 

@@ -8,11 +8,10 @@ from glasstree.render.document import as_html
 from glasstree.render.event_summary import auc_text
 from glasstree.render.notebook import without_mathjax
 from glasstree.render.summary import score_line
-from glasstree.text import printable
 from glasstree.tree.history import CHECKPOINTS, Edit, Editing
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.score import Score
-from glasstree.tree.wording import conjunction_separator, value_text
+from glasstree.tree.wording import conjunction_separator, value_text, written_text
 
 _OF_WHOLE_TREE = {
     "start": tr_noop("Started from a fitted tree."),
@@ -48,7 +47,7 @@ def edit_text(edit: Edit) -> str:
             "Rounded the thresholds, which moved {n:,} training rows.",
             edit.rows_moved,
         )
-    conditions = conjunction_separator().join(map(printable, edit.conditions))
+    conditions = conjunction_separator().join(map(written_text, edit.conditions))
     node = f"[{conditions}]" if conditions else tr_context("in a sentence", "the root")
     value = edit.arguments.get("text", edit.arguments.get("decision"))
     message = _OF_NODE[edit.action]
@@ -56,7 +55,7 @@ def edit_text(edit: Edit) -> str:
         message = _REMOVALS[edit.action]
     elif edit.action == "merge" and not edit.branches:
         message = _OF_NODE["prune"]
-    branches = listed(edit.branches, show=lambda branch: f"[{printable(branch)}]")
+    branches = listed(map(written_text, edit.branches), show="[{}]".format)
     return tr(message, node=node, branches=branches, value=value_text(value))
 
 

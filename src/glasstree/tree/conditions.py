@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from enum import StrEnum
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -58,6 +58,14 @@ class Condition:
     def also_takes_missing(self) -> bool:
         """Whether missing values come this way, although it is not a branch of their own."""
         return self.is_fallback and self.relation is not Relation.MISSING
+
+
+class WrittenCondition(NamedTuple):
+    """A condition whose values are written out. It needs no schema, and can still be worded in any language."""
+
+    column: str
+    relation: Relation
+    values: tuple[str, ...] = ()  # the threshold, the two ends of a range, or the categories
 
 
 def tested_column(tree: Tree, schema: Schema, test: Any) -> Column:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from glasstree.arrays import Array
 from glasstree.language import tr_noop
+from glasstree.tree.conditions import WrittenCondition
 from glasstree.tree.tasks.score import Score
 from glasstree.tree.tree import Tree
 
@@ -83,13 +84,13 @@ class Graft(NamedTuple):
 
 @dataclass(frozen=True)
 class Edit:
-    """One entry in the log of edits. It holds only what JSON can, and its texts are in English."""
+    """One entry in the log of edits. It holds only what JSON can, and no words of any language."""
 
     action: str  # the name of the draft's method that made it, or one of CHECKPOINTS
     path: tuple[int, ...] = ()  # the branches that led from the root to the node, at that time
-    conditions: tuple[str, ...] = ()  # the same in words
+    conditions: tuple[WrittenCondition, ...] = ()  # those of the same branches
     arguments: dict[str, Any] = field(default_factory=dict)
-    branches: tuple[str, ...] = ()  # the conditions of the branches that it gave the node
+    branches: tuple[WrittenCondition, ...] = ()  # the conditions of the branches that it gave the node
     grafts: tuple[Graft, ...] = ()  # the result of an edit that depends on the rows, so that it can be repeated
     rows_moved: int = 0  # by rounding
 

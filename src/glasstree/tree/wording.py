@@ -7,7 +7,7 @@ from glasstree.data.schema import Column
 from glasstree.data.values import decode_value
 from glasstree.language import tr, tr_context
 from glasstree.text import printable
-from glasstree.tree.conditions import Combination, Condition, Relation
+from glasstree.tree.conditions import Combination, Condition, Relation, WrittenCondition
 from glasstree.tree.history import EVENT_TEACHER, FOREST_TEACHER, Teaching
 
 _NEEDS_QUOTES = re.compile(r"^$|^\s|\s$|[,{}]")
@@ -35,35 +35,46 @@ def name_pieces(column: Column) -> list[str]:
     return list(column.pieces) if isinstance(column, Combination) else [printable(column.name)]
 
 
+def written(condition: Condition) -> WrittenCondition:
+    cuts = [cut for cut in (condition.lower, condition.threshold) if cut is not None]
+    values = [decode_value(condition.column, cut) for cut in cuts] or condition.levels
+    return WrittenCondition(condition.column.name, condition.relation, tuple(map(level_text, values)))
+
+
 def answer_pieces(condition: Condition) -> list[str]:
     """A condition without its column, such as `≤ 5` or `in {a, b}`, in pieces between which a line may break."""
-    relation = condition.relation
-    levels = condition.levels
-    if condition.threshold is not None:
-        threshold = level_text(decode_value(condition.column, condition.threshold))
-        if condition.lower is None:
-            return [f"{relation} {threshold}"]
-        lower = level_text(decode_value(condition.column, condition.lower))
-        return [f"{Relation.ABOVE} {lower}{conjunction_separator()}{Relation.AT_MOST} {threshold}"]
+    return _answer_pieces(written(condition))
+
+
+def _answer_pieces(condition: WrittenCondition) -> list[str]:
+    _, relation, values = condition
+    if relation in (Relation.AT_MOST, Relation.ABOVE):
+        return [f"{relation} {values[0]}"]
+    if relation is Relation.BETWEEN:
+        return [f"{Relation.ABOVE} {values[0]}{conjunction_separator()}{Relation.AT_MOST} {values[1]}"]
     if relation is Relation.MISSING:
         return [tr_context("after a column's name", "is missing")]
     if relation is Relation.KNOWN:
         return [tr_context("after a column's name", "is known")]
-    if len(levels) == 1:
+    if len(values) == 1:
         sign = "=" if relation is Relation.IN else "≠"
-        return [f"{sign} {level_text(levels[0])}"]
+        return [f"{sign} {values[0]}"]
     if relation is Relation.IN:
         sign = tr_context("before a set of categories", "in")
     else:
         sign = tr_context("before a set of categories", "not in")
-    pieces = [f"{level_text(level)}," for level in levels] or [""]
+    pieces = [f"{value}," for value in values] or [""]
     pieces[0] = f"{sign} {{" + pieces[0]
     pieces[-1] = pieces[-1].removesuffix(",") + "}"
     return pieces
 
 
 def condition_text(condition: Condition) -> str:
-    return " ".join([printable(condition.column.name), *answer_pieces(condition)])
+    return written_text(written(condition))
+
+
+def written_text(condition: WrittenCondition) -> str:
+    return printable(" ".join([condition.column, *_answer_pieces(condition)]))
 
 
 def or_missing(condition: str) -> str:
