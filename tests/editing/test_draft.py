@@ -260,7 +260,7 @@ def test_a_name_that_is_dropped_or_lands_under_another_column_is_warned_of(draft
     draft.decide(high, "bad")
     with pytest.warns(gt.GlasstreeWarning, match=f"Node {high} is no longer a leaf"):
         draft.merge(middle, high)
-    with pytest.warns(gt.GlasstreeWarning, match=f"another column now.* nodes {low}"):
+    with pytest.warns(gt.GlasstreeWarning, match=f"another column now.* below it: {low}"):
         draft.split(0, "income", at=30_000)
 
 

@@ -310,6 +310,26 @@ def test_edits_that_cannot_be_saved_are_printed_as_a_script(edit, monkeypatch):
     assert "Safe" in draft.segments()["name"].tolist()
 
 
+def test_the_script_keeps_the_splits_that_held_out_rows_took_no_part_in(edit, monkeypatch):
+    def work(client):
+        client.edit("split", node=0)
+        fill_the_disk(monkeypatch)
+        client.edit("name", node=1, text="Safe")
+
+    outcome = edit(*NEW, "--validation-rows", "1-150", work=work, status=2)
+    Path("rescued.py").write_text(outcome.out, encoding="utf-8")
+    table = pd.read_csv("loans.csv")
+    rescued = runpy.run_path("rescued.py")["edit"](table[:40], table["status"][:40]).model
+    assert rescued.root_.children[0].condition == saved().root_.children[0].condition
+
+
+def test_validation_rows_that_a_saved_tree_may_have_seen_are_warned_of(edit, cli):
+    cli("fit", *NEW[:3], "--no-estimate", "-o", "fitted.json")
+    options = ("loans.csv", "--model", "fitted.json", "-o", "model.json")
+    assert "score is too high" in edit(*options, "--validation-rows", "1-50").err
+    assert "score is too high" not in edit(*options).err
+
+
 def test_savers_of_one_file_take_turns(table):
     """The second one starts while the first is writing, and must see what that wrote."""
     model = CARTClassifier().edit(table[FEATURES], table["status"]).model

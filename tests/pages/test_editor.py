@@ -251,6 +251,7 @@ def test_the_downloads_are_the_drafts(open_editor):
         VALIDATION[FEATURES].to_sql("data", database, index=False)
         scored = pd.read_sql(downloaded(page, "sql").decode(), database)
     assert scored["prediction"].tolist() == draft.model.predict(VALIDATION[FEATURES]).tolist()
+    assert scored["probability_bad"].tolist() == draft.model.predict_proba(VALIDATION[FEATURES])[:, 0].tolist()
     expect(page.locator(".notices")).to_contain_text("agrees with the tree")
     segments = pd.read_excel(io.BytesIO(downloaded(page, "workbook")), engine="calamine")
     assert segments["Rows"].tolist()[:-1] == draft.segments()["rows"].tolist()
@@ -272,6 +273,50 @@ def test_a_second_tab_cannot_overwrite_the_first_and_then_follows_it(open_editor
     assert (draft.edits, n_nodes(second)) == (log, 3)
     click(second, "#prune")
     expect(first.locator("#tree .node")).to_have_count(1)
+
+
+def test_typing_outlasts_a_reload_and_warns_of_another_tabs_text(open_editor):
+    draft = new_draft()
+    page = open_editor(draft)
+    click(page, '[data-tab="annotations"]', "#note")
+    page.keyboard.type("Mine")
+    draft.note(0, "Theirs")
+    expect(page.locator(".annotations .problem:visible")).to_contain_text("Theirs")
+    assert page.input_value("#note") == "Mine"
+    page.reload()
+    expect(page.locator(".node-heading")).to_contain_text("Mine")
+
+
+def test_double_clicks_and_passing_keys_make_no_edits_of_their_own(open_editor):
+    draft = new_draft()
+    draft.lock(0)
+    page = open_editor(draft)
+    page.hover("#lock")
+    for count in (1, 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        settled(page)
+    assert draft.edits[1:] == ["Unlocked the root."]
+
+    click(page, '[data-tab="annotations"]')
+    page.focus("#decision")
+    press(page, "ArrowDown", "ArrowDown", "Tab")
+    assert draft.edits[2:] == ["Set the decision of the root to “good”."]
+    page.focus("#decision")
+    press(page, "ArrowDown", "Tab", "Tab")  # to an action, which is left empty
+    assert (len(draft.edits), page.input_value("#decision")) == (3, "1")
+
+
+def test_a_split_in_preparation_outlasts_a_note(open_editor):
+    page = open_editor(new_draft())
+    click(page, '#rivals button:text-is("late")')
+    page.fill('input[data-focus^="split-cut"]', "3")
+    click(page, '[data-tab="annotations"]')
+    page.fill("#note", "Why")
+    click(page, '[data-tab="split"]')
+    expect(page.locator(".node-heading")).to_contain_text("Why")
+    choose(page, 0)
+    assert page.input_value('input[data-focus^="split-cut"]') == "3"
 
 
 def test_a_refused_edit_and_a_failed_save_are_told(open_editor, tmp_path):

@@ -58,9 +58,8 @@ def test_a_click_shows_a_nodes_rivals_whole_and_in_view(width, visit):
     assert page.inner_text("#where").startswith(model.root_.children[0].condition)
     rivals = model.candidates(X, y, node=1).sort_values("score", ascending=False)
     shown = cells(page, "#rivals")
-    assert [row[0].removesuffix("\nchosen") for row in shown] == rivals.index.tolist()
-    assert [row[1] for row in shown] == rivals["split"].tolist()
-    assert shown[0][2] == f"{rivals['gini'].iloc[0]:.4f}"
+    assert [row[0].removesuffix("\nchosen") for row in shown] == (rivals.index + " " + rivals["split"]).tolist()
+    assert shown[0][1] == f"{rivals['gini'].iloc[0]:.4f}"
     for part in ("#node-title", "#rivals table"):
         box = page.locator(part).bounding_box()
         assert 0 <= box["x"] <= width - box["width"]
@@ -190,7 +189,7 @@ def test_the_residual_plot_has_every_row(visit):
     y = X[:, 0].copy()
     y[4321] = 900  # no even sample of 1,000 rows has it
     page = visit(gt.CARTRegressor(pruning=None).fit(X, y).to_html(X, y, estimate=False))
-    assert "All 5,000 rows are drawn" in page.inner_text("#errors")
+    assert "All 5,000 of those rows are drawn" in page.inner_text("#errors")
     heights = [
         float(height)
         for dots in page.locator(".dots path").all()
@@ -322,6 +321,36 @@ def test_a_report_on_other_rows_scores_the_model_on_them(pruning, tmp_path):
         assert "Training rows: 300 rows" in model.to_html(X[299::-1], y[299::-1])
 
 
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        gt.ForestClassifier(n_estimators=3, max_depth=3),
+        gt.ForestClassifier(n_estimators=3),
+        gt.CARTClassifier(max_depth=0),
+        gt.CARTRegressor(max_depth=0),
+    ],
+    ids=repr,
+)
+def test_just_as_many_other_rows_are_not_taken_for_the_training_rows(estimator):
+    training, other = loans(0, 600), loans(1, 600)
+    model = estimator.fit(training[FEATURES], training["defaulted"])
+    assert "Training rows: 600" in model.to_html(training[FEATURES], training["defaulted"], estimate=False)
+    assert "Other rows than" in model.to_html(other[FEATURES], other["defaulted"], estimate=False)
+    if estimator.max_depth != 3:
+        assert "Training rows" in model.to_html(training[FEATURES][::-1], training["defaulted"][::-1], estimate=False)
+
+
+def test_it_states_class_weights_and_warns_of_sample_weights_that_are_left_out():
+    table = loans(0, 300)
+    X, y = table[FEATURES], table["status"]
+    page = gt.CARTClassifier(class_weight={"bad": 5, "good": 1}).fit(X, y).to_html()
+    assert "The weight of one row of each class is: bad 5, good 1." in page
+    assert "Every mistake costs the same" not in page
+    weighted = gt.CARTClassifier(max_depth=2).fit(X, y, table["weight"])
+    with pytest.warns(gt.DataWarning, match="fitted with sample_weight"):
+        assert "fitted with sample_weight" in weighted.to_html(X, y)
+
+
 def rare_table(event="bad"):
     """Of 400 safe rows 8 have the event, and of 100 risky ones 30."""
     X = [["safe"], ["safe"], ["risky"], ["risky"]]
@@ -336,7 +365,7 @@ def test_a_rare_event_leads_with_ranking_and_rates(event, visit):
     assert page.locator("h2").all_inner_texts()[2:6] == ["The tree", "Segments", "Ranking", "Confusion matrix"]
     assert page.locator("#ranking h3").all_inner_texts() == ["ROC curve", "Gains", "Calibration"]
     riskiest = dict(zip(page.locator("#segments th").all_inner_texts(), cells(page, "#segments")[0], strict=True))
-    figures = [riskiest[heading] for heading in ("Rows", "Events", "Rate", "95% low", "95% high", "Lift")]
+    figures = [riskiest[heading] for heading in ("Rows", "Events", "Rate of <b>bad</b>", "95% low", "95% high", "Lift")]
     assert figures == ["100", "30", "30.0%", "21.9%", "39.6%", "3.95"]
     assert page.locator("b").count() == 0
     page.set_viewport_size({"width": 400, "height": 800})

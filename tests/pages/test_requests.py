@@ -47,7 +47,7 @@ def test_every_kind_of_draft_can_be_shown_after_any_edit(kind):
         b'{"op": "edit", "revision": 1, "edit": {"action": "grow", "node": 0, "without": [1]}}',
         b'{"op": "edit", "revision": 1, "edit": {"action": "decide", "node": 0, "class_code": 2}}',
         b'{"op": "edit", "revision": 1, "edit": {"action": "merge", "nodes": []}}',
-        b'{"op": "edit", "revision": 1, "edit": {"action": "undo", "times": 2000000000}}',
+        b'{"op": "edit", "revision": 1, "edit": {"action": "return", "n_edits": 2000000000}}',
         b'{"op": "edit", "revision": 2, "edit": {"action": "lock", "node": 0}}',
         b'{"op": "rows", "revision": 1, "node": 0, "validation": true}',
         b'{"op": "download", "revision": 1, "form": "sql", "dialect": "cobol"}',

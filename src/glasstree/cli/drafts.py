@@ -15,7 +15,7 @@ from glasstree.cli.parsing import parse_order
 from glasstree.cli.resuming import Start, edits_of
 from glasstree.data.roles import Roles, name_of
 from glasstree.data.schema import Conventions, Schema, Target
-from glasstree.errors import collecting_warnings, warn
+from glasstree.errors import DataWarning, collecting_warnings, warn
 from glasstree.estimators.draft import Draft
 from glasstree.estimators.drafting import DraftSource, UserTable, open_source
 from glasstree.estimators.editing import EditingMixin
@@ -58,6 +58,13 @@ def open_draft(data: Path, start: Start | None, problem: Problem, learner: Learn
     source = _with_conventions(open_source(estimator, training, validation, roles), conventions)
     if start is None:
         note(types_line(source.data.schema))
+    elif held_out_rows is not None and _has_seen_more_rows(start, source):
+        message = tr(
+            "The tree in {path} was fitted on more rows than are left for training. If the validation rows were among "
+            "them, their score is too high. Fit it without them.",
+            path=start.path.name,
+        )
+        warn(message, DataWarning)
     if learner.validation is not None and roles.counts is None:
         building.warn_if_not_held_out(source.data.dataset, source.data.validation, learner.validation)
     compile_if_long(source.prepared)
@@ -67,6 +74,11 @@ def open_draft(data: Path, start: Start | None, problem: Problem, learner: Learn
 def is_as_saved(draft: Draft[Any], start: Start) -> bool:
     """A tree that other rows give other figures gains a checkpoint in its log."""
     return len(edits_of(draft.model._fitted_model)) == len(edits_of(start.estimator._fitted_model))
+
+
+def _has_seen_more_rows(start: Start, source: DraftSource[Any]) -> bool:
+    n_fitted_rows = float(start.estimator._fitted_model.tree.nodes["rows"][0])
+    return round(n_fitted_rows) > source.data.dataset.n_cases
 
 
 _Opened = tuple[EditingMixin, UserTable, Roles, Conventions | None]

@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -161,11 +162,25 @@ def _exit_at_once(status: int) -> None:
     os._exit(status)
 
 
+def _rescue_script(draft: "Draft[Any]") -> str:
+    """A script is run on all the rows of a table. If some were held out, it must not search for its splits again."""
+    from glasstree.editing.journal import with_checkpoint
+    from glasstree.editing.script import script_of
+    from glasstree.estimators.drafting import estimator_call
+    from glasstree.tree.history import Editing
+
+    if draft._source.prepared.places is None:
+        return draft.to_script()
+    model = draft._model
+    editing = replace(model.history.editing or Editing(()), edits=with_checkpoint(model, "start", ()))
+    return script_of(replace(model, history=replace(model.history, editing=editing)), estimator_call(draft.model))
+
+
 def _finish_saving(draft: "Draft[Any]", saver: "Saver") -> None:
     """Say what was saved. Edits that cannot be saved are printed as a script, so that they are not lost."""
     saver.close(draft.model)
     if saver.cause is not None:
-        print(draft.to_script(), end="", flush=True)
+        print(_rescue_script(draft), end="", flush=True)
         sentences = [
             tr("The edits could not be saved in {path}.", path=saver.name),
             saver.cause,

@@ -135,7 +135,7 @@ def grow(data: DraftData, version: Version, position: int, max_depth: Any, witho
     tops = np.flatnonzero(was_leaf & ~tree.is_leaf).tolist()
     if not tops:
         message = tr(
-            "No split was grown below node {node}, since the limits or the pruning leave none. Use split to force one.",
+            "No split was grown below node {node}, since the limits or the pruning leave none. You can still split it.",
             node=version.ids[position],
         )
         warn(message)

@@ -103,7 +103,7 @@ def _warn_of_names(old: Version, new: Version, position: int) -> None:
     moved = old.ids[named][is_kept & old.tree.in_subtrees([position])[named]].tolist()
     if has_other_column and moved:
         message = tr(
-            "The split is on another column now, so check the names and decisions below it, in the nodes {nodes}.",
+            "The split is on another column now, so check the names and decisions of the leaves below it: {nodes}.",
             nodes=listed(moved),
         )
         warn(message)

@@ -90,4 +90,4 @@ class Version:
             raise self._locked_error(int(lock))
 
     def _locked_error(self, lock: int) -> InputError:
-        return InputError(tr("The subtree of node {node} is locked. Call unlock({node}) first.", node=self.ids[lock]))
+        return InputError(tr("The subtree of node {node} is locked. Unlock that node first.", node=self.ids[lock]))

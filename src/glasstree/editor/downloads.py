@@ -1,10 +1,12 @@
 """The files that the page offers. They are made in memory, and the browser saves them."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from typing import Any, NamedTuple, assert_never
 
 from glasstree import progress
 from glasstree.editor.requests import Download, item_at
+from glasstree.errors import InputError, MissingExtraError
 from glasstree.estimators.draft import Draft
 from glasstree.estimators.segments import estimator_settings, segmentation_of
 from glasstree.language import tr, tr_noop
@@ -31,21 +33,32 @@ def _file(draft: Draft[Any], request: Download) -> _File:
     training = draft._source.training_table
     match request.form:
         case "sql":
-            query = estimator.to_sql(request.table, request.dialect, check=training.X)
+            has_classes = draft._data.task.has_probabilities
+            query = estimator.to_sql(request.table, request.dialect, proba=has_classes, leaf=True, check=training.X)
             return _File("tree.sql", query, _checking_remark(request.dialect))
         case "workbook":
             return _File("segments.xlsx", _workbook(draft, request.class_code))
         case "svg":
-            return _File("tree.svg", estimator.to_svg(max_depth=None))
+            return _picture("tree.svg", estimator.to_svg)
         case "png":
-            return _File("tree.png", estimator.to_png(max_depth=None))
+            return _picture("tree.png", estimator.to_png)
         case "script":
-            return _File("edits.py", draft.to_script())
+            remark = tr("Where you grew the tree or took the best split, other rows can give the script other splits.")
+            return _File("edits.py", draft.to_script(), remark)
         case "report":
             page = estimator._report(draft._source.prepared, None, tr("Training rows"))
             return _File("report.html", page)
         case _:
             assert_never(request.form)
+
+
+def _picture(name: str, draw: Callable[..., str | bytes]) -> _File:
+    try:
+        return _File(name, draw(max_depth=None))
+    except MissingExtraError:
+        raise
+    except InputError:
+        return _File(name, draw(max_depth="auto"), tr("The whole tree is too large for this picture, so it is folded."))
 
 
 def _checking_remark(dialect: str) -> str:

@@ -5,7 +5,9 @@ from typing import Any, assert_never
 from glasstree.editor import requests
 from glasstree.editor.requests import item_at
 from glasstree.editor.split_choice import split_arguments
+from glasstree.errors import InputError
 from glasstree.estimators.draft import Draft
+from glasstree.language import tr
 
 
 def make_edit(draft: Draft[Any], edit: requests.AnyEdit) -> None:
@@ -32,14 +34,24 @@ def make_edit(draft: Draft[Any], edit: requests.AnyEdit) -> None:
             draft.note(node, text)
         case requests.Decide():
             draft.decide(edit.node, _decision(draft, edit))
-        case requests.Undo(times):
-            for _ in range(min(times, max(draft._journal.n_undoable, 1))):
-                draft.undo()
-        case requests.Redo(times):
-            for _ in range(min(times, max(len(draft._journal.undone), 1))):
-                draft.redo()
+        case requests.Undo():
+            draft.undo()
+        case requests.Redo():
+            draft.redo()
+        case requests.Return(n_edits):
+            _return_to(draft, n_edits)
         case _:
             assert_never(edit)
+
+
+def _return_to(draft: Draft[Any], n_edits: int) -> None:
+    journal = draft._journal
+    n_steps = n_edits - len(journal.edits)
+    if not -journal.n_undoable <= n_steps <= len(journal.undone):
+        raise InputError(tr("That edit can no longer be returned to."))
+    step = draft.redo if n_steps > 0 else draft.undo
+    for _ in range(abs(n_steps)):
+        step()
 
 
 def _decision(draft: Draft[Any], edit: requests.Decide) -> Any:

@@ -1,10 +1,12 @@
 """What the page shows of the selected node: its ranked rivals, its annotations and its rows."""
 
 import math
+import re
 from typing import Any
 
 import pandas as pd
 
+from glasstree.data.schema import Kind
 from glasstree.editing.data import stump
 from glasstree.editing.search import Rival
 from glasstree.estimators.draft import Draft
@@ -20,6 +22,8 @@ from glasstree.tree.wording import answer_pieces, value_text
 MAX_LISTED_RIVALS = 50
 MAX_LISTED_ROWS = 100
 MAX_LISTED_COLUMNS = 60
+
+_LONG_FRACTION = re.compile(r"(\.0*\d{3})\d{2,}")  # The chart has a threshold in full.
 
 
 def node_data(draft: Draft[Any], node: int) -> Data:
@@ -63,6 +67,8 @@ def _rivals_data(draft: Draft[Any], rivals: list[Rival]) -> Data:
     for rival in listed:
         conditions = branch_conditions(stump(rival.split, draft._data.task), draft._data.schema, 0)
         split = " ".join(answer_pieces(conditions[0]))
+        if conditions[0].column.kind is Kind.NUMBER:
+            split = _LONG_FRACTION.sub(r"\1…", split)
         if len(conditions) > 2:
             split = tr("{n_branches:,} branches", n_branches=len(conditions))
         entry = {

@@ -72,14 +72,20 @@ class Decide(_Edit):
 
 
 class Undo(_Edit):
-    times: Count = 1
+    pass
 
 
 class Redo(_Edit):
-    times: Count = 1
+    pass
 
 
-AnyEdit = Split | Merge | Grow | Prune | Round | Lock | Unlock | Name | Note | Decide | Undo | Redo
+class Return(_Edit):
+    """Undo or redo until the log has so many entries."""
+
+    n_edits: Index
+
+
+AnyEdit = Split | Merge | Grow | Prune | Round | Lock | Unlock | Name | Note | Decide | Undo | Redo | Return
 
 
 class _Request(Struct, tag_field="op", tag=str.lower, forbid_unknown_fields=True):

@@ -8,7 +8,7 @@ from glasstree.estimators.draft import Draft
 from glasstree.explain.rates import shown_rates
 from glasstree.explain.segments.segmentation import usual_segmentation
 from glasstree.language import tr, tr_plural
-from glasstree.render.edits import edit_text, scores_caveat
+from glasstree.render.edits import edit_text
 from glasstree.render.key_figures import KeyFigure, key_figures
 from glasstree.render.page_data import Data, table_data
 from glasstree.render.segments.on_page import segment_table
@@ -16,7 +16,7 @@ from glasstree.text import printable
 from glasstree.tree.history import Editing
 from glasstree.tree.wording import level_text
 
-_COMPARED_FIELDS = ("rows", "rate", "mean", "median", "prediction", "accuracy", "other")
+_COMPARED_FIELDS = ("rows", "rate", "probability", "mean", "median", "prediction", "accuracy", "other")
 
 
 class Snapshot:
@@ -45,7 +45,7 @@ class Snapshot:
             "size": tr_plural("{n:,} leaf", "{n:,} leaves", model.tree.n_leaves),
             "sizeChange": f"{leaves_gained:+,}".replace("-", "−") if leaves_gained else None,
             "scores": [self._scores_data(rows_name, earlier) for rows_name in self._figures_by_rows],
-            "caveat": scores_caveat(model),
+            "caveat": _caveat(len(self._figures_by_rows)),
             "segments": self._segments_data(earlier),
             "history": self._history,
             "columns": [
@@ -87,6 +87,12 @@ class Snapshot:
             if before != now:
                 was[place] = before
         return {"isNew": False, "was": was}
+
+
+def _caveat(n_sets_of_rows: int) -> str:
+    if n_sets_of_rows > 1:
+        return tr("Training figures are hopeful. So are the validation figures, if they guide your edits.")
+    return tr("Training figures are hopeful. Check the tree on other rows too.") if n_sets_of_rows else ""
 
 
 def _figure_data(figure: KeyFigure, earlier: KeyFigure | None) -> Data:

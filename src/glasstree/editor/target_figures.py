@@ -7,6 +7,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.editing.data import DraftData
 from glasstree.editing.rivals import rate_name
+from glasstree.ensemble.row_counts import are_unequal
 from glasstree.language import tr
 from glasstree.render.figures import class_share_text, count_text, join_figures, number_text, percent_text
 from glasstree.render.page_data import Data
@@ -58,7 +59,7 @@ class _Rate(TargetFigures):
     def __init__(self, data: DraftData, event: int) -> None:
         overall_rate = float(np.average(data.dataset.y[:, 0] == event, weights=data.row_weights))
         self._wording = RateWording(data.task, event, rate_decimals(overall_rate))
-        self.label = tr("rate")
+        self.label = tr("weighted rate") if _is_weighted(data) else tr("rate")
 
     def _series(self) -> list[Data]:
         return [{"name": tr("rate of {outcome}", outcome=self._wording.outcome), "colour": VERMILION}]
@@ -76,7 +77,7 @@ class _Mean(TargetFigures):
     def __init__(self, data: DraftData) -> None:
         self._name = printable(data.task.targets[0].name)
         self._spread = float(data.dataset.y[:, 0].std())
-        self.label = tr("mean")
+        self.label = tr("weighted mean") if _is_weighted(data) else tr("mean")
 
     def tick_text(self, value: float, step: float) -> str:
         return number_text(value, step, digits=1)
@@ -119,6 +120,10 @@ class _Shares(TargetFigures):
         by_size = sorted(zip(values, self._names, strict=False), key=lambda pair: -pair[0])
         largest = [(share, name) for share, name in by_size[:_MOST_NAMED_SHARES] if share > 0]
         return join_figures(class_share_text(percent_text(share), name) for share, name in largest) or _NO_FIGURE
+
+
+def _is_weighted(data: DraftData) -> bool:
+    return are_unequal(data.row_weights, data.dataset)
 
 
 def target_figures(data: DraftData, event: int | None) -> TargetFigures:

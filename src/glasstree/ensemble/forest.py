@@ -133,6 +133,13 @@ def permutation_losses(forest: Model, dataset: Dataset, workers: Workers) -> Arr
     return np.array(workers.map(rises_of_tree, range(len(forest.trees))))
 
 
+def has_bootstrap_of(forest: Model, dataset: Dataset) -> bool:
+    """Whether the first tree could have grown on its bootstrap sample of these rows, in this order."""
+    assert forest.history.bagging is not None
+    bootstrap, _ = _bootstrap(dataset, forest.history.bagging, 0)
+    return could_be_grown_on(forest.trees[0], dataset.X, bootstrap.in_bag)
+
+
 def _shuffled(values: Array, counts: Array | None, random: np.random.Generator) -> Array:
     """In a table of counts, a row gets the value of a case that is drawn at random."""
     if counts is None:

@@ -7,7 +7,7 @@ from glasstree.data.roles import Roles
 from glasstree.data.row_numbers import warn_of_row_numbers
 from glasstree.errors import InputError
 from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.report import ReportMixin
+from glasstree.estimators.recognising import are_training_rows
 from glasstree.estimators.scoring import predict_rows
 from glasstree.explain.predictions import scored_event
 from glasstree.language import tr, tr_plural
@@ -161,8 +161,8 @@ def _charts(
             caption = tr_plural("On {n:,} row, by weight", "On {n:,} rows, by weight", predictions.n_cases)
         else:
             caption = tr_plural("On {n:,} row", "On {n:,} rows", predictions.n_cases)
-        if model.history.editing is not None and isinstance(estimator, ReportMixin):
-            caption += "\n" + _editing_caveat(estimator._was_fitted_on(prepared))
+        if model.history.editing is not None:
+            caption += "\n" + _editing_caveat(are_training_rows(model, prepared))
         return event_charts(model.task, predictions), caption
 
     if estimator._has_model and estimator._fitted_model.history.editing is not None:

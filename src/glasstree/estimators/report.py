@@ -4,20 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from glasstree.data.roles import Roles, check_can_hold_out
-from glasstree.errors import collecting_warnings
+from glasstree.errors import DataWarning, collecting_warnings, warn
 from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.recognising import are_training_rows
 from glasstree.estimators.scoring import CrossValidation
 from glasstree.estimators.training import PreparedFit
 from glasstree.language import tr
-from glasstree.pruning.hold_out import PrePruning, ReducedError
 from glasstree.render.report.evidence import Evidence, Search
 from glasstree.render.report.page import report_html
-from glasstree.traverse.routing import could_be_grown_on
 from glasstree.tree.model import Model
-from glasstree.workers import Workers
 
 
 class ReportMixin(TreeEstimator):
@@ -42,7 +38,7 @@ class ReportMixin(TreeEstimator):
 
         Given the training rows, it also has the cross-validated estimate, the confusion matrix or the residuals, and
         each node's competing splits. Given other rows, such as a test set, it scores the model itself on those, and has
-        no competing splits. It tells the two apart by how many rows reach each node. Without rows, it has any estimate
+        no competing splits. It tells the two apart by the rows that reach each node. Without rows, it has any estimate
         that `glasstree fit` saved with the model.
 
         With an event, two classes or a target of 0 and 1, the rows also give ROC, gains and calibration curves.
@@ -77,7 +73,7 @@ class ReportMixin(TreeEstimator):
         if X is None and y is None:
             return self._report(None, None, "")
         prepared = self._prepare_again(X, y, sample_weight, Roles(groups, time_order, counts))
-        if not self._was_fitted_on(prepared):
+        if not are_training_rows(self._fitted_model, prepared):
             return self._report_on_other_rows(prepared)
         if self._fitted_model.history.editing is not None:
             return self._report(prepared, None, tr("Training rows"))
@@ -85,6 +81,12 @@ class ReportMixin(TreeEstimator):
         check_can_hold_out(prepared.dataset)
         cross_validation = None
         with collecting_warnings() as warnings:
+            if self._fitted_model.weighting.by_row and not prepared.has_sample_weights:
+                message = tr(
+                    "The model was fitted with {role}, but these rows are scored without. Pass {role} here too.",
+                    role="sample_weight",
+                )
+                warn(message, DataWarning)
             if estimate and not self._is_cut_by_hand:
                 cross_validation = self._cross_validate(prepared)
         return self._report(prepared, cross_validation, tr("Training rows"), warnings)
@@ -97,7 +99,7 @@ class ReportMixin(TreeEstimator):
         if prepared is None:
             return report_html(model, self._title, None, warnings)
         evidence = replace(
-            _evidence(model, prepared, name, are_training_rows=True),
+            _evidence(model, prepared, name, is_training=True),
             search=self._search_on(prepared),
             held_out=None if estimate is None else estimate.predictions,
         )
@@ -112,7 +114,7 @@ class ReportMixin(TreeEstimator):
 
     def _report_on_other_rows(self, prepared: PreparedFit) -> str:
         model = self._fitted_model
-        evidence = _evidence(model, prepared, tr("Other rows than the training rows"), are_training_rows=False)
+        evidence = _evidence(model, prepared, tr("Other rows than the training rows"), is_training=False)
         warnings = [
             tr("The model was fitted with {role}. If these are its training rows, pass {role} here too.", role=role)
             for role in self._roles_left_out(prepared)
@@ -123,35 +125,7 @@ class ReportMixin(TreeEstimator):
         """How to find the rival splits of some nodes again, if the model has any to show."""
         return None
 
-    def _was_fitted_on(self, prepared: PreparedFit) -> bool:
-        """Whether these are the training rows, in any order, going by the rows that the tree has counted."""
-        model = self._fitted_model
-        dataset = prepared.dataset
-        bagging = model.history.bagging
-        if bagging is not None:  # A bootstrap sample has each row any number of times.
-            any_number = np.full(len(dataset), dataset.n_cases)
-            return len(dataset) == bagging.n_rows and could_be_grown_on(model.trees[0], dataset.X, any_number)
-        tree = model.history.pruning.grown or model.trees[0]
-        n_growing_cases = self._n_growing_cases(prepared) if model.history.editing is None else dataset.n_cases
-        if round(tree.nodes["rows"][0]) not in (dataset.n_cases, n_growing_cases):
-            return False
-        return could_be_grown_on(tree, dataset.X, dataset.cases)
 
-    def _n_growing_cases(self, prepared: PreparedFit) -> int:
-        """How many of these cases would be left to grow the tree, if the pruning held some of them out."""
-        dataset = prepared.dataset
-        growing_cases = self._fitted_model.history.pruning.growing_cases
-        if growing_cases is not None and len(growing_cases) == len(dataset):
-            return round(float(growing_cases.sum()))
-        pruning = prepared.trainer.pruning
-        if not isinstance(pruning, PrePruning | ReducedError):
-            return dataset.n_cases
-        # A nested resampler never refuses rows that it cannot divide, and here they may be any rows.
-        resampler = replace(prepared.context(Workers()).resampler, nested=True)
-        fold = resampler.holdout(dataset, pruning.validation_fraction)
-        return round(float(dataset.cases_in(fold.train).sum()))
-
-
-def _evidence(model: Model, prepared: PreparedFit, name: str, *, are_training_rows: bool) -> Evidence:
+def _evidence(model: Model, prepared: PreparedFit, name: str, *, is_training: bool) -> Evidence:
     dataset = replace(prepared.dataset, weights=prepared.row_weights)
-    return Evidence(model, dataset, prepared.described(name, model), are_training_rows)
+    return Evidence(model, dataset, prepared.described(name, model), is_training)

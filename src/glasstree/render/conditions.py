@@ -33,7 +33,7 @@ def conjunction_text(clauses: Iterable[Clause], mark_missing: bool = False, mark
     return conjunction_separator().join(clause_text(clause, mark_missing, mark_by_hand) for clause in clauses)
 
 
-def rule_texts(model: Model, nodes: Iterable[int]) -> list[str]:
+def rule_texts(model: Model, nodes: Iterable[int], mark_by_hand: bool = True) -> list[str]:
     """The conjunction that leads to each of some nodes, with its marks. It is empty for the root."""
     conditions = TreeConditions(model.tree, model.schema)
     marks_missing = Fallbacks(model).has_fixed_branches
@@ -43,7 +43,7 @@ def rule_texts(model: Model, nodes: Iterable[int]) -> list[str]:
         clauses = conditions.clauses_of(node).values()
         for clause in clauses:
             if id(clause) not in texts:
-                texts[id(clause)] = clause_text(clause, marks_missing, mark_by_hand=True)
+                texts[id(clause)] = clause_text(clause, marks_missing, mark_by_hand)
         rules.append(conjunction_separator().join(texts[id(clause)] for clause in clauses))
     return rules
 

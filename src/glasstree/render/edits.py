@@ -88,21 +88,14 @@ def scores_text(model: Model) -> str:
     lines = _score_lines(model, editing.training, tr("the training rows"))
     if editing.validation is not None:
         lines += _score_lines(model, editing.validation, tr("the validation rows"))
-    return "\n".join([*lines, scores_caveat(model)])
-
-
-def scores_caveat(model: Model) -> str:
-    """How far the scores of an edited or refreshed tree can be trusted."""
-    editing = model.history.editing
-    if editing is None or editing.training is None:
-        return ""
-    if editing.validation is not None:
-        return tr("If the validation rows guided the edits, their figure is somewhat hopeful too.")
-    if count_edits(editing):
-        return tr(
+        caveat = tr("If the validation rows guided the edits, their figure is somewhat hopeful too.")
+    elif count_edits(editing):
+        caveat = tr(
             "That is hopeful, and choices made by hand cannot be cross-validated. Score the tree on other rows too."
         )
-    return tr("That is hopeful, since the leaves were estimated on those rows. Score the tree on others too.")
+    else:
+        caveat = tr("That is hopeful, since the leaves were estimated on those rows. Score the tree on others too.")
+    return "\n".join([*lines, caveat])
 
 
 def _score_lines(model: Model, score: Score, rows: str) -> list[str]:

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from glasstree.criteria.absolute_error import AbsoluteError
+from glasstree.criteria.poisson import Poisson
 from glasstree.language import tr
 from glasstree.render.leaf_figures.regression import has_squared_loss
 from glasstree.render.task_summaries import task_summaries
@@ -25,6 +27,10 @@ def readable_curve(path: Path, task: Task) -> PruningCurve:
         return PruningCurve(path, tr("error rate"), is_share=True)
     if task.event is not None and path.cost == "error":
         return PruningCurve(path, tr("log loss"))
+    if isinstance(task.criterion, Poisson):
+        return PruningCurve(path, tr("half the mean Poisson deviance"))
+    if isinstance(task.criterion, AbsoluteError):
+        return PruningCurve(path, tr("mean absolute error"))
     return PruningCurve(path, tr("cost per row"))
 
 

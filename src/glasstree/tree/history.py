@@ -10,6 +10,7 @@ from glasstree.tree.tasks.score import Score
 from glasstree.tree.tree import Tree
 
 MANUAL = "manual"  # as a pruning method: the user changed the tree
+HOLDING_OUT = ("pre", "reduced_error")  # the pruning methods that grow the tree on only some of the rows
 # In a log of edits, these entries hold the whole tree: a draft was opened on it, `prune` cut it, or it was refreshed.
 CHECKPOINTS = ("start", "cut", "refresh")
 MAX_CLASSES_IN_CONFUSION = 100  # since the matrix of a stored estimate grows with their square

@@ -92,7 +92,8 @@ class Cards:
         self._segment_numbers: dict[int, int] = {}
         self.leaf_style: LeafStyle
         if self._rates is None:
-            self.leaf_style = leaf_style(model, shown_leaves)
+            # On a page the colours go to the largest classes, so that they stay as leaves come and go.
+            self.leaf_style = leaf_style(model, [] if brief else shown_leaves)
             return
         if fitted is not None:
             self._segment_numbers = _segment_numbers(fitted, model.tree)

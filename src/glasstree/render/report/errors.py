@@ -11,6 +11,7 @@ from glasstree.render.document import Table
 from glasstree.render.figures import number_text, round_ticks
 from glasstree.render.report.evidence import Evidence
 from glasstree.render.summary import confusion_matrix, confusion_table
+from glasstree.tree.history import HOLDING_OUT
 from glasstree.tree.model import Model
 
 _PLOT_WIDTH = 280  # in the pixels of the plot's SVG
@@ -71,7 +72,13 @@ def training_matrix(model: Model) -> Matrix | None:
     is_leaf = model.tree.is_leaf
     confusion = np.zeros((model.task.n_labels, model.task.n_labels))
     np.add.at(confusion.T, model.decisions[is_leaf, 0], counts[is_leaf])
-    return _matrix(model, confusion, tr("the training rows"), is_weighted)
+    rows = tr("the rows that grew the tree") if grew_on_some_rows(model) else tr("the training rows")
+    return _matrix(model, confusion, rows, is_weighted)
+
+
+def grew_on_some_rows(model: Model) -> bool:
+    """Whether the pruning may have kept some training rows from the tree's counts."""
+    return model.history.pruning.method in HOLDING_OUT
 
 
 def _matrix(model: Model, confusion: Array, rows: str, is_weighted: bool) -> Matrix:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from glasstree.language import tr
+from glasstree.render.growing import method_paragraph
 from glasstree.render.page_data import Data
 from glasstree.render.report.case import case_data
 from glasstree.render.report.evidence import Evidence
@@ -46,6 +47,7 @@ def _single_tree(model: Model, evidence: Evidence | None) -> Data:
             fitted=model,
         ),
         "details": details.data(),
+        "method": None if search is None else method_paragraph(model, search.params),
         "withoutRivals": None if search else without_rivals,
         "places": matching_nodes(model.tree, slider.tree)[: len(drawn)].tolist(),
     }
@@ -59,7 +61,8 @@ def _member(model: Model, index: int) -> Data:
     return {
         "name": tr("Tree {number:,} of {n_trees:,}", number=index + 1, n_trees=len(model.trees)),
         "drawing": tree_data(member, drawn, range(len(drawn)), _limit_note(member.tree, len(drawn))),
-        "details": NodeDetails(member, member.tree, len(drawn), search=None).data(),
+        "details": NodeDetails(member, member.tree, len(drawn), search=None, is_member=True).data(),
+        "method": None,
         "withoutRivals": tr("Each tree grew under row weights of its own, so its rival splits are not listed."),
         "places": list(drawn),
     }

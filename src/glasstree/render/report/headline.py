@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from glasstree.explain.fallbacks import Fallbacks
 from glasstree.explain.rates import shown_rates
+from glasstree.explain.segments.samples import ratio
 from glasstree.language import join_items, join_sentences, tr
 from glasstree.render.document import Table
 from glasstree.render.edits import editing_note
@@ -93,7 +96,7 @@ def assumptions(model: Model) -> list[str]:
         sentences.append(tr("The event is “{event}”, and rows are ranked by its chance.", event=event))
     if task.costs is not None:
         sentences += _cost_sentences(model)
-    elif task.has_probabilities and task.event is None:
+    elif task.has_probabilities and task.event is None and not model.weighting.by_class:
         sentences.append(tr("Every mistake costs the same."))
     sentences += _weight_sentences(model)
     if model.is_single_tree and len(model.tree) > 1:
@@ -146,4 +149,9 @@ def _weight_sentences(model: Model) -> list[str]:
         sentences.append(tr("Each row stands for as many cases as {column} says.", column=weighting.count_column))
     if weighting.by_class:
         sentences.append(tr("The classes are weighted, so the probabilities are not the rates in the training rows."))
+    if model.is_single_tree and model.has_only_class_weights and model.task.n_labels <= _MAX_CLASSES_IN_COSTS:
+        weights = ratio(model.tree.counts[0], model.row_counts[0])
+        relative_weights = zip(model.task.targets[0].classes, weights / np.nanmin(weights), strict=True)
+        listed_weights = join_items(f"{level_text(label)} {weight:.3g}" for label, weight in relative_weights)
+        sentences.append(tr("The weight of one row of each class is: {weights}.", weights=listed_weights))
     return sentences

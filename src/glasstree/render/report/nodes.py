@@ -7,10 +7,11 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.explain.candidates import NodeCandidates
-from glasstree.kernels.layout import SPLIT
+from glasstree.kernels.layout import NO_TEST, SPLIT
 from glasstree.language import join_sentences, tr
 from glasstree.pruning.names import METHODS
 from glasstree.render.candidates import candidates_table
+from glasstree.render.edits import count_edits
 from glasstree.render.growing import stopping_reason
 from glasstree.render.page_data import Data, table_data
 from glasstree.render.report.evidence import Search
@@ -26,7 +27,9 @@ MAX_LISTED_RIVALS = 10
 class NodeDetails:
     """For the first `n_nodes` of a `tree` whose top is the model's own tree. It is larger if the slider needs it."""
 
-    def __init__(self, model: Model, tree: Tree, n_nodes: int, search: Search | None) -> None:
+    def __init__(self, model: Model, tree: Tree, n_nodes: int, search: Search | None, is_member: bool = False) -> None:
+        """A tree that `is_member` of several does not know whether it was pruned."""
+        self._was_pruned = is_member or model.history.pruning.grown_leaves > model.tree.n_leaves
         self._model = model
         self._tree = tree
         self._search = search
@@ -69,7 +72,7 @@ class NodeDetails:
 
     def _best_split_sentence(self, node: int) -> str:
         splits = self._ranked_splits(node)
-        if not splits:
+        if not splits or self._work_by_node[node].status == NO_TEST:
             return ""
         best = splits[0]
         return tr("Its best split would be on {column}.", column=printable(best["column"]))
@@ -81,6 +84,8 @@ class NodeDetails:
         if not record["loss"]:
             return _because(self._purity_text())
         history = self._model.history
+        if history.editing is not None and not count_edits(history.editing):
+            return tr("It was a leaf already before the tree was counted on these rows.")
         if history.editing is not None:
             return tr("It was not split, because the tree was edited and this node was left as a leaf.")
 
@@ -105,10 +110,6 @@ class NodeDetails:
     def _stopping_reason(self, work: NodeCandidates) -> str:
         assert self._search is not None
         return stopping_reason(work, self._tree, self._search.params)
-
-    @property
-    def _was_pruned(self) -> bool:
-        return self._model.history.pruning.grown_leaves > self._model.tree.n_leaves
 
     def _pruned_sentence(self) -> str:
         method = self._model.history.pruning.method

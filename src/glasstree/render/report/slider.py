@@ -14,7 +14,7 @@ from glasstree.render.figures import number_text, round_ticks
 from glasstree.render.key_figures import key_figures
 from glasstree.render.page_data import Data, table_data
 from glasstree.render.pruning_curve import PruningCurve, readable_curve
-from glasstree.render.report.errors import matrix_on, rows_caption, training_matrix
+from glasstree.render.report.errors import grew_on_some_rows, matrix_on, rows_caption, training_matrix
 from glasstree.render.report.evidence import Evidence
 from glasstree.render.report.headline import is_ranking_first
 from glasstree.traverse.reshaping import cut_tree, still_reached
@@ -23,7 +23,7 @@ from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree
 
 MAX_SLIDER_LEAVES = 300  # unless the model itself has more
-MAX_STOPS = 60  # since each is scored on all the rows
+MAX_STOPS = 40  # since each is scored on all the rows
 
 
 class Slider(NamedTuple):
@@ -79,8 +79,22 @@ def slider_data(model: Model, slider: Slider, evidence: Evidence | None) -> Data
         "leafFrom": slider.leaf_from.tolist(),
         "measure": curve.measure,
         "ticks": [{"value": tick, "text": _cost_text(curve, tick, step, digits=1)} for tick in ticks.tolist()],
-        "remark": tr("The costs leave out the decisions that were set by hand") if model.overrides else None,
+        "remark": _remark(model),
     }
+
+
+def _remark(model: Model) -> str | None:
+    """Why the curve's training line may differ from the score beside it."""
+    if model.overrides:
+        return tr("The costs leave out the decisions that were set by hand")
+    if model.weighting.by_class:
+        return tr("The curve counts the class weights, as pruning does. The score does not.")
+    if grew_on_some_rows(model):
+        return tr("The curve is of the rows that grew the tree, without those that were held out.")
+    shares_rows = model.tree.shares_rows and any(column.has_missing for column in model.schema.columns)
+    if shares_rows or model.history.teaching is not None or model.constrained:
+        return tr("The curve is of each leaf's own rows, so it can differ a little from the score.")
+    return None
 
 
 def _curve_point(curve: PruningCurve, stop: int, step: float) -> Data:

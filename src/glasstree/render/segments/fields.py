@@ -32,11 +32,10 @@ def segment_names(segmentation: Segmentation) -> list[str]:
     return [tree.annotation(leaf).name or f"Segment {number}" for number, leaf in enumerate(leaves, 1)]
 
 
-def training_fields(segmentation: Segmentation, n_rules: int | None = None) -> Fields:
-    """Rules take most of the time, so a table that lists only the first segments can ask for `n_rules`."""
+def training_fields(segmentation: Segmentation, with_rules: bool = True) -> Fields:
+    """Rules take most of the time, so a table that lists only some segments writes its own."""
     training = segmentation.training
-    rules = leaf_rules(segmentation.model, segmentation.leaves[:n_rules].tolist())
-    rules += [""] * (len(segmentation.leaves) - len(rules))
+    rules = leaf_rules(segmentation.model, segmentation.leaves.tolist()) if with_rules else []
     fields = {
         "leaf": np.append(segmentation.leaves, 0),
         "name": np.array([*segment_names(segmentation), "Total"], dtype=object),

@@ -16,11 +16,11 @@ from glasstree.render.figures import count_text, training_rows_text
 from glasstree.render.segments.fields import event_of, shows_predictions
 from glasstree.render.segments.rules import missing_values_note
 from glasstree.render.segments.styles import percentage_style, value_style_of
+from glasstree.tree.history import HOLDING_OUT
 from glasstree.tree.wording import level_text
 
 _NOTABLE_PSI_BY_CHANCE = 0.05  # half of 0.1, which is commonly taken for a shift
 _MAX_CATEGORIES_LISTED = 5
-_HOLDS_ROWS_OUT = ("pre", "reduced_error")
 
 
 def title_line(segmentation: Segmentation, title: str) -> str:
@@ -61,7 +61,7 @@ def training_notes(segmentation: Segmentation) -> list[str]:
         )
     if not segmentation.training.weight.all():
         notes.append(tr("A segment that no training row reached has a prediction, but no figures of its own."))
-    if model.history.pruning.method in _HOLDS_ROWS_OUT:
+    if model.history.pruning.method in HOLDING_OUT:
         notes.append(tr("Rows that were held out for pruning are not among the training rows here."))
     if model.dependence.groups is not None:
         notes.append(

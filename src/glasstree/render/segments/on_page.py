@@ -1,6 +1,6 @@
 """The segment table of the report and the editor. A tree with no order to rank by lists its leaves instead."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,7 +10,9 @@ from glasstree.explain.segments.samples import ratio
 from glasstree.explain.segments.segmentation import Segmentation, usual_segmentation
 from glasstree.language import tr, tr_noop
 from glasstree.render.document import Table
+from glasstree.render.figures import without_long_end
 from glasstree.render.leaves import leaf_figures
+from glasstree.render.segments.fields import event_of
 from glasstree.render.segments.findings import training_notes
 from glasstree.render.segments.rules import leaf_rules
 from glasstree.render.segments.styles import SHARE, count_style, styled_column, value_style_of
@@ -18,11 +20,26 @@ from glasstree.render.segments.tables import training_cells
 from glasstree.render.sheets import SheetColumn
 from glasstree.traverse.totals import totals_by_node
 from glasstree.tree.model import Model
+from glasstree.tree.wording import level_text
 
 MAX_LISTED_LEAVES = 500
 
-_FIELDS = ("name", "leaf_name", "rule", "decision", "rows", "share", "events", "rate", "mean", "median", "prediction")
-_FURTHER_FIELDS = ("rate_low", "rate_high", "mean_low", "mean_high", "probability", "lift", "cumulative_gain")
+_FIELDS = (
+    *("name", "leaf_name", "decision", "rows", "share", "events", "rate", "mean", "median"),
+    *("rate_low", "rate_high", "mean_low", "mean_high", "probability", "prediction", "lift", "cumulative_gain"),
+)
+_BRIEF_FIELDS = (
+    "name",
+    "leaf_name",
+    "decision",
+    "rows",
+    "events",
+    "rate",
+    "mean",
+    "median",
+    "probability",
+    "prediction",
+)
 # By what the other rows are, the headings of their number and of a figure of theirs.
 _OTHER_HEADINGS = {
     "validation": (tr_noop("Validation rows"), tr_noop("{figure} in validation")),
@@ -50,7 +67,7 @@ def segment_table(model: Model, others: Dataset | None, kind: str, *, is_brief: 
         notes = []
     else:
         nodes = segmentation.leaves.tolist()
-        columns = _segment_columns(segmentation, _FIELDS if is_brief else _FIELDS + _FURTHER_FIELDS)
+        columns = _segment_columns(segmentation, _BRIEF_FIELDS if is_brief else _FIELDS)
         notes = training_notes(segmentation)
     if others is not None:
         rows, figure = _leaf_scores(model, nodes, others) if segmentation is None else _outcomes(segmentation, others)
@@ -58,7 +75,9 @@ def segment_table(model: Model, others: Dataset | None, kind: str, *, is_brief: 
         columns["other_rows"] = SheetColumn(tr(rows_heading), rows, count_style(rows))
         if figure is not None:
             columns["other"] = SheetColumn(tr(figure_heading, figure=figure.heading), figure.values, figure.style)
-    columns["rule"] = columns.pop("rule")  # It goes last, so that a narrow window shows the figures.
+    # The rule goes last, so that a narrow window shows the figures.
+    rules = leaf_rules(model, nodes[:MAX_LISTED_LEAVES], mark_by_hand=not is_brief)
+    columns["rule"] = SheetColumn(tr("Rule"), [*rules, ""])
 
     listed = [*range(min(len(nodes), MAX_LISTED_LEAVES)), -1]
     limit_note = None
@@ -77,13 +96,22 @@ def segment_table(model: Model, others: Dataset | None, kind: str, *, is_brief: 
 
 def _segment_columns(segmentation: Segmentation, fields: tuple[str, ...]) -> dict[str, SheetColumn]:
     numbers = [str(number) for number in range(1, len(segmentation.leaves) + 1)]
-    cells = training_cells(segmentation, [*numbers, tr("Total")], MAX_LISTED_LEAVES)
+    cells = training_cells(segmentation, [*numbers, tr("Total")], with_rules=False)
     value_style = value_style_of(segmentation)
     columns = {name: styled_column(name, cells[name], value_style) for name in fields if name in cells}
+    measure = segmentation.training.measure.value
+    columns[measure] = replace(columns[measure], heading=_full_heading(segmentation, columns[measure].heading))
     model = segmentation.model
     if model.task.costs is not None:  # Then a segment's class cannot be read from its rate.
         columns["prediction"] = _prediction_column(model, segmentation.leaves.tolist())
     return columns
+
+
+def _full_heading(segmentation: Segmentation, heading: str) -> str:
+    """The heading of the rate or the mean, with its event and whether it is by weight."""
+    if segmentation.rates is not None:
+        heading = tr("Rate of {event}", event=without_long_end(level_text(event_of(segmentation))))
+    return tr("{measure}, by weight", measure=heading) if segmentation.is_weighted else heading
 
 
 def _prediction_column(model: Model, leaves: list[int]) -> SheetColumn:
@@ -100,7 +128,6 @@ def _leaf_columns(model: Model, leaves: list[int]) -> dict[str, SheetColumn]:
     cells = {"name": [*map(str, range(1, len(leaves) + 1)), tr("Total")]}
     if model.has_names:
         cells["leaf_name"] = [*(model.leaf_names.get(leaf, "") for leaf in leaves), ""]
-    cells["rule"] = [*leaf_rules(model, leaves[:MAX_LISTED_LEAVES]), ""]
     if model.has_decisions:
         cells["decision"] = [*(str(model.leaf_decisions.get(leaf, "")) for leaf in leaves), ""]
     columns = {name: styled_column(name, values, SHARE) for name, values in cells.items()}

@@ -30,9 +30,9 @@ _PASSAGE_TEXTS = {
 }
 
 
-def leaf_rules(model: Model, leaves: list[int]) -> list[str]:
+def leaf_rules(model: Model, leaves: list[int], mark_by_hand: bool = True) -> list[str]:
     """The conditions are those of `to_rules`."""
-    return [rule or tr("always") for rule in rule_texts(model, leaves)]
+    return [rule or tr("always") for rule in rule_texts(model, leaves, mark_by_hand)]
 
 
 def missing_values_texts(segmentation: Segmentation) -> list[str]:

@@ -38,14 +38,14 @@ COMPARISON = (
 )
 
 
-def training_cells(segmentation: Segmentation, numbered_names: list[str], n_rules: int | None = None) -> Cells:
+def training_cells(segmentation: Segmentation, numbered_names: list[str], with_rules: bool = True) -> Cells:
     """The findings refer to segments by number, so `name` keeps that, and a name by hand gets a column of its own.
 
     The decisions follow it, each with what its leaf would predict by itself.
     """
     model = segmentation.model
     leaves = segmentation.leaves.tolist()
-    fields = {name: values.tolist() for name, values in training_fields(segmentation, n_rules).items()}
+    fields = {name: values.tolist() for name, values in training_fields(segmentation, with_rules).items()}
     cells: Cells = {"name": numbered_names}
     if model.has_names:
         cells["leaf_name"] = [*(model.tree.annotation(leaf).name for leaf in leaves), None]

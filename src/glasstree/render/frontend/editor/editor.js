@@ -35,6 +35,8 @@ class Editor {
     this.queue = Promise.resolve();
     this.nQueued = 0;
     this.nForeignChanges = 0;
+    this.hasUnsavedEdits = false;
+    this.listening = new AbortController();
     /** @type {Promise<void>} */
     this.pointerReleased = Promise.resolve();
 
@@ -48,10 +50,15 @@ class Editor {
     };
     this.toolbar = toolbar(this.commands, () => /** @type {Workspace} */ (this.workspace).state);
     this.scores = html("section", { id: "scores", "aria-label": tr("Scores"), "aria-live": "polite" });
-    this.messages = new Messages(() => this.connection.request({ op: "cancel" }).catch(() => {}));
+    this.messages = new Messages(
+      () => this.connection.request({ op: "cancel" }).catch(() => {}),
+      () => (this.workspace?.view ?? this.element).focus(),
+    );
     this.element = html("div", { class: "editor", tabindex: -1 }, this.messages.banner, this.messages.element);
     this.element.addEventListener("keydown", (event) => this.#onShortcut(event));
     this.element.addEventListener("pointerdown", () => this.#watchPointer());
+    // Leaving a field makes its edit, so what is being typed outlasts a reload.
+    addEventListener("beforeunload", () => this.element.focus(), { signal: this.listening.signal });
     this.frame = html("div", { class: "editor-frame" }, this.element);
     fill(root, this.frame);
     this.#inTurn(() => this.#refresh());
@@ -59,6 +66,7 @@ class Editor {
 
   close() {
     this.connection.close();
+    this.listening.abort();
     this.frame.remove();
   }
 
@@ -155,6 +163,7 @@ class Editor {
 
   /** @param {Status} status */
   #showFile({ file }) {
+    this.hasUnsavedEdits = Boolean(file?.problem);
     this.toolbar.showFile(file);
     this.messages.setProblem(file?.problem ?? null);
   }
@@ -163,7 +172,11 @@ class Editor {
   #onStatus(status) {
     if (status === null) {
       this.messages.setProblem(
-        tr("Python cannot be reached. No edit that you see is lost. Start the editor again to go on."),
+        this.hasUnsavedEdits
+          ? tr(
+              "Python cannot be reached, and the last edits were not saved. If the command has ended, see what it printed.",
+            )
+          : tr("Python cannot be reached. No edit that you see is lost. Start the editor again to go on."),
       );
       return;
     }
@@ -200,7 +213,7 @@ class Editor {
     const key = event.key.toLowerCase();
     const isInText = target.matches("input, textarea"); // which has an undo of its own
     if (key === "s" && this.workspace.state.status.file !== null) {
-      if (isInText) /** @type {HTMLElement} */ (this.element).focus(); // Leaving the field makes its edit.
+      if (isInText) this.element.focus();
       this.commands.save();
     } else if ((key === "z" || key === "y") && !isInText) {
       this.toolbar.step(key === "y" || event.shiftKey ? "redo" : "undo");

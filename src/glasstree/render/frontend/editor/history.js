@@ -14,7 +14,7 @@ export function historyList(commands, { history, warnings }) {
   const entries = [...done, ...undone].map((text, index) => {
     const steps = index + 1 - done.length;
     if (-steps > nUndoable) return html("li", {}, text); // it was made before the draft was opened
-    const goThere = () => steps !== 0 && commands.edit({ action: steps < 0 ? "undo" : "redo", times: Math.abs(steps) });
+    const goThere = () => commands.edit({ action: "return", n_edits: index + 1 });
     const attributes = { class: "link", "data-focus": `edit-${index}`, "aria-current": steps === 0 && "step" };
     return html("li", { class: steps > 0 && "undone" }, button(text, goThere, attributes));
   });

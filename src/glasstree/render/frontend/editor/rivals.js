@@ -34,7 +34,7 @@ export function rivalsTable({ entries, heading, notes }, chosenColumn, onChoose)
     const row = html(
       "tr",
       { class: isChosen && "chosen" },
-      html("td", {}, column === null ? name : button(name, () => {}, attributes)),
+      html("td", { title: name }, column === null ? name : button(name, () => {}, attributes)),
       html("td", { class: "split", title: split }, split),
       html("td", { class: "number" }, figure),
       html("td", { class: "strength" }, bar),

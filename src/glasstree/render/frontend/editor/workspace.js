@@ -29,7 +29,7 @@ export class Workspace {
     this.typedCase = new Map(); // so that it outlives each edit
     this.panel = tabs(
       [
-        { name: "split", label: tr("The split"), content: this.node.splitting },
+        { name: "split", label: tr("The split"), content: this.node.splitting.element },
         { name: "annotations", label: tr("Name and note"), content: this.node.annotating },
         { name: "history", label: tr("Edits"), content: this.history },
         { name: "case", label: tr("Try a case"), content: this.case },
@@ -110,7 +110,7 @@ export class Workspace {
   /** @param {number} id */
   async #goTo(id) {
     const [place] = await this.#placesOf([id]);
-    if (place >= 0) this.view.select(place);
+    if (place >= 0) this.view.goTo(place);
   }
 
   #showRest() {

@@ -1,6 +1,6 @@
 // The report's panel on the chosen node: the splits that competed there, or why it is a leaf.
 
-import { html } from "../shared/dom.js";
+import { fill, html } from "../shared/dom.js";
 import { tr } from "../shared/language.js";
 import { table } from "../shared/table.js";
 import { nodeHeading } from "../tree/heading.js";
@@ -21,6 +21,7 @@ import { nodeHeading } from "../tree/heading.js";
  * @property {string | null} name if it is one of several
  * @property {Drawing} drawing
  * @property {Details[]} details by place
+ * @property {string | null} method how splits were chosen
  * @property {string | null} withoutRivals why no node has any
  * @property {number[]} places by the number of a node in the model, its place in the drawing
  */
@@ -41,18 +42,27 @@ export function nodeDetails(tree, outline, place) {
     html("h4", {}, tr("The splits that competed here")),
     html("div", { id: "rivals" }, rivalsTable(rivals)),
     nUnlisted > 0 && html("p", { class: "faint" }, tr("Weaker splits that are not listed: {n}.", { n: nUnlisted })),
+    html("p", { class: "faint" }, tree.method),
   ];
 }
 
 /**
- * The last column has remarks, such as "chosen". They go below the names, which leaves room for the splits.
- * @param {Table} rivals
+ * A split follows its column's name, and a remark such as "chosen" goes below them. That leaves room for the figures.
+ * @param {Table} rivals with the columns name, split, some figures and remark
  */
-function rivalsTable(rivals) {
-  const rows = rivals.rows.map((cells) => cells.slice(0, -1));
-  const drawn = table({ ...rivals, headings: rivals.headings.slice(0, -1), rows });
-  for (const [index, cells] of rivals.rows.entries()) {
-    drawn.tBodies[0].rows[index].cells[0].append(html("small", {}, cells.at(-1)));
+function rivalsTable({ headings, rows, marked }) {
+  const figures = rows.map((cells) => cells.slice(1, -1));
+  const alignments = "<".padEnd(headings.length - 2, ">");
+  const drawn = table({ headings: headings.slice(1, -1), rows: figures, alignments, marked });
+  for (const [index, cells] of rows.entries()) {
+    const split = html(
+      "div",
+      { class: "rival" },
+      html("span", {}, cells[0]),
+      " ",
+      html("span", { class: "split" }, cells[1]),
+    );
+    fill(drawn.tBodies[0].rows[index].cells[0], split, html("small", {}, cells.at(-1)));
   }
   return drawn;
 }

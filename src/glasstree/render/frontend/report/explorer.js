@@ -4,7 +4,7 @@ import { caseForm } from "../case/form.js";
 import { fill, html } from "../shared/dom.js";
 import { tr } from "../shared/language.js";
 import { tabs } from "../shared/tabs.js";
-import { Outline, ROOT } from "../tree/drawing.js";
+import { Outline } from "../tree/drawing.js";
 import { TreeView } from "../tree/view.js";
 import { nodeDetails } from "./details.js";
 import { printedTree } from "./printing.js";
@@ -56,11 +56,11 @@ export class Explorer {
 
   /**
    * Go to one of the model's own nodes.
-   * @param {number} node its number in the model
+   * @param {number} place
    */
-  goTo(node) {
+  goTo(place) {
     this.#backToModel();
-    this.view.select(this.#tree.places[node] ?? ROOT);
+    this.view.goTo(place);
     this.panel.show("node");
     this.workspace.scrollIntoView({ block: "nearest" });
     this.view.focus();
@@ -104,6 +104,7 @@ export class Explorer {
     const wasLeaf = outline.nodes.map((_, place) => outline.isLeaf(place));
     this.stop = stop;
     this.pruning?.show(stop);
+    this.view.path = stop === this.report.pruning?.chosen ? this.#pathOfCase() : new Set();
     // The highest node that has gained or lost its split is brought into view, so that each move can be seen.
     const changed = wasLeaf.findIndex((isLeaf, place) => isLeaf !== outline.isLeaf(place));
     if (changed >= 0) {
@@ -132,14 +133,19 @@ export class Explorer {
     this.details.scrollIntoView({ block: "nearest" });
   }
 
+  #pathOfCase() {
+    const { places, details } = this.#tree;
+    const nodes = [...(this.visits?.[this.treeIndex].keys() ?? [])];
+    return new Set(nodes.map((node) => places[node]).filter((place) => place in details));
+  }
+
   /**
    * A case is predicted by the model, so its path is shown on the model's own tree.
    * @param {Map<number, number>[] | null} visits
    */
   #showCase(visits) {
     this.visits = visits;
-    const { places } = this.#tree;
-    const path = new Set([...(visits?.[this.treeIndex].keys() ?? [])].flatMap((node) => places[node] ?? []));
+    const path = this.#pathOfCase();
     if (path.size > 0) this.#backToModel();
     if (path.size > 0 || this.view.path.size > 0) this.view.markPath(path);
   }

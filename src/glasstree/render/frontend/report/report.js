@@ -24,8 +24,10 @@ import { Explorer } from "./explorer.js";
 function exploreTrees(root, report) {
   const explorer = new Explorer(root, report);
   for (const row of document.querySelectorAll("#segments [data-node]")) {
+    const place = report.trees[0].places[Number(row.getAttribute("data-node"))];
+    if (!(place in report.trees[0].details)) continue; // the leaf lies below what the page holds
     const cell = row.children[0];
-    const goToLeaf = () => explorer.goTo(Number(row.getAttribute("data-node")));
+    const goToLeaf = () => explorer.goTo(place);
     fill(cell, button(cell.textContent, goToLeaf, { class: "link", title: tr("Show it in the tree") }));
   }
   addEventListener("beforeprint", () => explorer.prepareToPrint());

@@ -24,7 +24,7 @@ const ZOOM_STEP = 1.3;
 // A tree opens no smaller than this, at which a card's details are 10 pixels high. The rest is reached by panning.
 const LEGIBLE_SCALE = 0.92;
 // It opens whole if the window spans this much of its width and height. Otherwise it is folded to fit.
-const LEAST_SHARE_UNFOLDED = 0.6;
+const LEAST_SHARE_IN_VIEW = { width: 0.88, height: 0.6 };
 const LEAST_OPEN_DEPTH = 2;
 
 export class TreeView {
@@ -58,7 +58,7 @@ export class TreeView {
     this.selected = ROOT;
     const { offsetWidth, offsetHeight } = this.viewport.element;
     const { width, height } = layOut(outline);
-    if (Math.min(offsetWidth / width, offsetHeight / height) < LEAST_SHARE_UNFOLDED) {
+    if (offsetWidth < LEAST_SHARE_IN_VIEW.width * width || offsetHeight < LEAST_SHARE_IN_VIEW.height * height) {
       foldToFit(
         outline,
         { width: offsetWidth / LEGIBLE_SCALE, height: offsetHeight / LEGIBLE_SCALE },
@@ -97,6 +97,15 @@ export class TreeView {
     this.#markSelected();
     this.reveal([this.selected]);
     this.listeners.onSelect(this.selected);
+  }
+
+  /**
+   * Choose a node from outside the tree, and make sure that it can be read.
+   * @param {number} place
+   */
+  goTo(place) {
+    this.viewport.zoomTo(Math.max(this.viewport.scale, LEGIBLE_SCALE));
+    this.select(place);
   }
 
   /**

@@ -5,6 +5,7 @@ import { fill, html } from "../shared/dom.js";
 /** @typedef {{ x: number, y: number }} Point */
 /** @typedef {{ left: number, top: number, width: number, height: number }} Box */
 
+const MIN_SCALE = 0.08; // below it nothing could be made out
 const MAX_SCALE = 3;
 const MIN_DRAG = 4; // in pixels; less is a click
 const ZOOM_PER_WHEEL_PIXEL = 0.003;
@@ -45,7 +46,7 @@ export class Viewport {
    */
   zoomTo(scale, anchor = { x: this.element.clientWidth / 2, y: this.element.clientHeight / 2 }) {
     const point = this.toPicture(anchor);
-    this.scale = Math.min(Math.max(scale, Math.min(this.fittingScale(), 0.5)), MAX_SCALE);
+    this.scale = Math.min(Math.max(scale, Math.min(this.fittingScale(), 0.5), MIN_SCALE), MAX_SCALE);
     this.#resize();
     this.moveTo(point, anchor);
   }
