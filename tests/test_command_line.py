@@ -40,7 +40,7 @@ def test_fit_predict_show_and_evaluate_agree_with_the_library(cli, algorithm, ki
     model = kind(max_depth=3, min_samples_leaf=3, costs={("Chinstrap", "Adelie"): 4}).fit(X.drop(columns="sex"), y)
     options = ("--max-depth", 3, "--set", "min_samples_leaf=3", "--cost", "Chinstrap:Adelie=4", "--ignore", "sex")
     cli(*FIT, "--algorithm", algorithm, *options, "-o", "model.json")
-    assert cli("show", "model.json").out == f"{model.to_text()}\n\n{model.estimate(X.drop(columns='sex'), y)}\n"
+    assert cli("show", "model.json").out == model.to_text() + "\n"
     scored = pd.read_csv(io.StringIO(cli("predict", "model.json", PENGUINS, "--proba").out))
     assert list(scored.columns[:8]) == [*X.columns, "species", "prediction"]
     assert (scored["prediction"] == model.predict(X)).all()

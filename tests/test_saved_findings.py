@@ -1,8 +1,10 @@
 """A model holds its fit's warnings and its estimate, in memory and in its file, for as long as they are true."""
 
+import html
 import json
 import os
 import pickle
+import re
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from functools import partial
@@ -69,6 +71,11 @@ def document(path):
     return json.loads(Path(path).read_bytes())
 
 
+def reported_estimate(cli, name, *options):
+    page = cli("export", name, "--to", "html", *options).out
+    return html.unescape(re.search('class="estimate lines">(.*?)</p>', page, re.DOTALL)[1])
+
+
 def warnings_in(outcome):
     return tuple(line.removeprefix("! ") for line in outcome.err.splitlines() if line.startswith("! "))
 
@@ -92,7 +99,7 @@ def test_every_kind_of_model_keeps_what_its_fit_said(cli, rows, command, name):
     fitted = cli(*command, "-o", name)
     estimate_text = fitted.out.rpartition("\n\n")[2]
     assert "unseen data" in estimate_text
-    assert cli("show", name).out.endswith(f"\n\n{estimate_text}")
+    assert reported_estimate(cli, name) == estimate_text.strip()
     assert history(gt.load(name)).warnings == warnings_in(fitted) != ()
     assert (as_json_document(name) if name.endswith("glasstree") else document(name))["version"] == 2
 
@@ -119,7 +126,7 @@ def test_the_report_of_a_saved_model_has_both(cli, rows, flags):
 def test_the_estimate_is_in_the_readers_language_and_the_warnings_in_the_writers(cli, saved):
     in_chinese = cli("--language", "zh", *FIT, "-o", "zh.json")
     assert document("zh.json")["estimate"] == document("model.json")["estimate"]
-    assert cli("--language", "zh", "show", "model.json").out.splitlines()[-1] == in_chinese.out.splitlines()[-1]
+    assert reported_estimate(cli, "model.json", "--language", "zh") == in_chinese.out.splitlines()[-1]
     assert history(gt.load("zh.json")).warnings == warnings_in(in_chinese) != history(saved).warnings
 
 
@@ -129,7 +136,7 @@ def test_a_model_with_neither_stays_in_format_1(cli, saved):
     for name in ["small.json", "plain.json"]:
         assert document(name)["version"] == 1
         assert not {"warnings", "estimate"} & set(document(name))
-        assert "unseen" not in cli("show", name).out
+        assert "not estimated" in reported_estimate(cli, name)
         assert "estimate" not in json.loads(cli("show", name, "--json").out)
 
 
@@ -167,7 +174,7 @@ def test_one_tree_of_a_forest_has_no_estimate(cli, rows):
     cli(*FIT, "--algorithm", "forest", "--set", "n_estimators=2", "-o", "forest.json")
     forest = gt.load("forest.json")
     assert history(forest.estimators_[0]).warnings == history(forest).warnings != ()
-    assert "unseen data" not in cli("show", "forest.json", "--tree", "1").out
+    assert "not estimated" in reported_estimate(cli, "forest.json", "--tree", "1")
     assert history(forest.round_thresholds(rows[["id", "age", "town"]])).estimate is None
 
 

@@ -31,7 +31,6 @@ def show(
 ) -> None:
     from glasstree.cli.building import open_model
     from glasstree.cli.reports import log_text, model_json
-    from glasstree.render.summary import estimate_text
 
     check_not_with_json(as_json, {"--depth": depth, "--surrogates": surrogates})
     estimator = open_model(model, tree)
@@ -41,10 +40,5 @@ def show(
     with progress.step(tr_noop("Writing out the model")):
         text = estimator.to_text(max_depth=depth, surrogates=surrogates, ids=ids)
     print(text)
-    fitted_model = estimator._fitted_model
-    estimate = fitted_model.history.estimate
-    if estimate is not None:
-        task = fitted_model.task
-        print(f"\n{estimate_text(task, estimate, ranking_first=task.event is not None)}")
     if edits:
-        print(f"\n{log_text(fitted_model)}")
+        print(f"\n{log_text(estimator._fitted_model)}")
