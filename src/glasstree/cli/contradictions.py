@@ -32,9 +32,10 @@ def _check_target(start: Start, problem: Problem, raw: RawTable) -> None:
 
     if task.has_probabilities and problem.task is TaskName.REGRESSION:
         raise _contradiction(start, "--task", tr("It predicts a class."))
-    if not task.has_probabilities and (problem.task is TaskName.CLASSIFICATION or problem.needs_classes):
-        flag = "--task" if not problem.needs_classes else "--cost" if problem.cost else "--event"
-        raise _contradiction(start, flag, tr("It predicts a number."))
+    if not task.has_probabilities and problem.needs_classes:
+        raise _contradiction(start, "--cost" if problem.cost else "--event", tr("It predicts a number."))
+    if not task.has_probabilities and problem.task is TaskName.CLASSIFICATION:
+        raise _contradiction(start, "--task", tr("It predicts a number."))
 
 
 def _check_columns(start: Start, problem: Problem, raw: RawTable) -> None:

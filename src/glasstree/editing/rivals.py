@@ -14,7 +14,7 @@ from glasstree.editing.versions import Version
 from glasstree.explain.predictions import scored_event
 from glasstree.language import tr_context
 from glasstree.traverse.routing import find_ends
-from glasstree.tree.conditions import Condition, Relation, branch_conditions
+from glasstree.tree.conditions import Condition, branch_conditions
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tree import Tree
 from glasstree.tree.wording import answer_pieces, or_missing
@@ -56,8 +56,7 @@ def _branch_records(rival: Rival, conditions: list[Condition], figures: dict[str
 def branch_text(condition: Condition) -> str:
     """A condition without its column, such as `≤ 5 (or missing)`."""
     text = " ".join(answer_pieces(condition))
-    takes_missing = condition.is_fallback and condition.column.has_missing
-    return or_missing(text) if takes_missing and condition.relation is not Relation.MISSING else text
+    return or_missing(text) if condition.also_takes_missing and condition.column.has_missing else text
 
 
 def node_rows(data: DraftData, version: Version, position: int) -> tuple["NodeRows", "NodeRows | None"]:

@@ -39,7 +39,11 @@ _KINDS_OF_TIME = (Kind.DATETIME, Kind.TIME, Kind.DURATION)
 
 
 def with_short_thresholds(model: Model, X: Table) -> Model:
-    """The model with thresholds that move none of these rows, so that all its figures stay true."""
+    """The model with thresholds that move none of these rows, so that its counts stay true.
+
+    Other rows can move, so an estimate for unseen rows is dropped.
+    """
+    model = replace(model, history=replace(model.history, estimate=None))
     shortened = partial(rounded, schema=model.schema, X=X)
     if not model.is_single_tree:
         trees = progress.reporting(iter(model.trees), tr_noop("Rounding the thresholds"), len(model.trees))

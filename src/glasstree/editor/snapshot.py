@@ -5,12 +5,12 @@ from typing import Any
 
 from glasstree.data.schema import Kind
 from glasstree.estimators.draft import Draft
-from glasstree.explain.rates import shown_rates
 from glasstree.explain.segments.segmentation import usual_segmentation
 from glasstree.language import tr, tr_plural
 from glasstree.render.edits import edit_text
 from glasstree.render.key_figures import KeyFigure, key_figures
 from glasstree.render.page_data import Data, table_data
+from glasstree.render.report.headline import is_ranking_first
 from glasstree.render.segments.on_page import segment_table
 from glasstree.text import printable
 from glasstree.tree.history import Editing
@@ -22,14 +22,15 @@ _COMPARED_FIELDS = ("rows", "rate", "probability", "mean", "median", "prediction
 class Snapshot:
     def __init__(self, draft: Draft[Any]) -> None:
         self.version = draft._version
-        self._model = model = draft._model
+        model = draft._model
+        self._model = model
         self._ids: list[int] = self.version.ids.tolist()
         self._history = _history_data(draft)
         self._segments = segment_table(model, draft._data.validation, "validation", is_brief=True)
         self._row_by_leaf = {self._ids[node]: row for row, node in enumerate(self._segments.nodes[:-1])}
 
         editing = model.history.editing or Editing(())
-        ranking_first = shown_rates(model) is not None
+        ranking_first = is_ranking_first(model)
         self._figures_by_rows = {
             rows_name: key_figures(model, score, ranking_first=ranking_first)
             for rows_name, score in ((tr("Training"), editing.training), (tr("Validation"), editing.validation))

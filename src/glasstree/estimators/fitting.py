@@ -242,10 +242,7 @@ class FitMixin(PlanningMixin):
 
     def _set_model(self, model: Model) -> Self:
         """Make this a fitted estimator of the model, and remember the parameters that it has now."""
-        is_estimate_outdated = self._has_model and _has_estimate_of_other_trees(model, self._model)
         self._model = model
-        if is_estimate_outdated:
-            self._keep_estimate(None)
         self._fit_parameters = self.get_params(deep=False)
         for name in _PARAMETERS_THAT_SHAPE_NO_MODEL:
             self._fit_parameters.pop(name, None)
@@ -296,12 +293,6 @@ def _within_limits(warnings: Sequence[str], most: int) -> tuple[str, ...]:
     if len(texts) > most:
         texts[most - 1 :] = [tr("There are more such warnings.")]
     return tuple(texts)
-
-
-def _has_estimate_of_other_trees(model: Model, earlier: Model) -> bool:
-    """Whether a model took an earlier one's estimate along when its trees were changed, as by rounding."""
-    estimate = model.history.estimate
-    return estimate is not None and estimate is earlier.history.estimate and model.trees is not earlier.trees
 
 
 def _warn_if_root_was_not_split(model: Model, root_column: int) -> None:

@@ -137,10 +137,7 @@ class CrossValidation:
 
     @property
     def text(self) -> str:
-        return self.described(ranking_first=self.task.event is not None)
-
-    def described(self, ranking_first: bool) -> str:
-        return estimate_text(self.task, self.stored, ranking_first=ranking_first)
+        return estimate_text(self.task, self.stored, ranking_first=self.task.event is not None)
 
 
 class _FoldResult(NamedTuple):

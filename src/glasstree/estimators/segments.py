@@ -15,9 +15,9 @@ from glasstree.data.weights import sample_weights
 from glasstree.errors import InputError, NotAvailableError, listed
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.settings import event_code
-from glasstree.explain.rates import NodeRates, has_zero_one_target, rarer_class
+from glasstree.explain.rates import NodeRates, has_zero_one_target
 from glasstree.explain.segments.monitoring import Monitoring, monitor
-from glasstree.explain.segments.segmentation import Segmentation
+from glasstree.explain.segments.segmentation import Segmentation, usual_segmentation
 from glasstree.language import tr, tr_plural
 from glasstree.render.segments.fields import segments_frame
 from glasstree.render.segments.workbook import Setting
@@ -138,12 +138,14 @@ def segmentation_of(model: Model, event: Any) -> Segmentation:
         raise NotAvailableError(message)
     if len(model.task.targets) > 1:
         raise InputError(tr("Segments rank the rows by a single target, and this model has several. Fit one for each."))
-    if model.task.has_probabilities:
-        return Segmentation(model, NodeRates(model, _event_code(model, event)))
-    is_rate = has_zero_one_target(model)
-    if event is not None and not (is_rate and event in (1, "1")):
+    if event is not None and model.task.has_probabilities:
+        return Segmentation(model, NodeRates(model, event_code(event, model.task.targets)))
+    if event is not None and not (has_zero_one_target(model) and event in (1, "1")):
         raise InputError(tr("The model predicts a number, so it has no classes to choose an event from. Leave it out."))
-    return Segmentation(model, NodeRates(model, None) if is_rate else None)
+    segmentation = usual_segmentation(model)
+    if segmentation is None:
+        raise _no_event_error(model)
+    return segmentation
 
 
 def estimator_settings(estimator: TreeEstimator) -> list[Setting]:
@@ -159,14 +161,8 @@ def estimator_settings(estimator: TreeEstimator) -> list[Setting]:
     return [*settings, ("glasstree", __version__)]
 
 
-def _event_code(model: Model, event: Any) -> int:
-    task = model.task
-    target = task.targets[0]
-    if event is not None:
-        return event_code(event, task.targets)
-    code = rarer_class(model) if task.event is None else task.event
-    if code is not None:
-        return code
+def _no_event_error(model: Model) -> InputError:
+    target = model.task.targets[0]
     if len(target.classes) == 1:
         message = tr(
             "Every training row has the class {label!r}, so there is nothing to rank.", label=target.classes[0]
@@ -177,7 +173,7 @@ def _event_code(model: Model, event: Any) -> int:
             target=target.name,
             classes=listed(target.classes),
         )
-    raise InputError(message)
+    return InputError(message)
 
 
 def _encode_outcomes(segmentation: Segmentation, y: Any, n_rows: int) -> Array:

@@ -7,7 +7,7 @@ from glasstree.data.schema import Level
 from glasstree.explain.clauses import TreeConditions
 from glasstree.language import ENGLISH, using_language
 from glasstree.render.edits import count_edits
-from glasstree.tree.conditions import Condition, Relation, tested_column
+from glasstree.tree.conditions import Condition, tested_column
 from glasstree.tree.model import Model
 from glasstree.tree.wording import condition_text, or_missing
 
@@ -55,8 +55,7 @@ def _path_text(path: list[Condition]) -> str:
     texts = []
     for condition in path:
         text = condition_text(condition)
-        takes_missing_too = condition.is_fallback and condition.relation is not Relation.MISSING
-        texts.append(or_missing(text) if takes_missing_too else text)
+        texts.append(or_missing(text) if condition.also_takes_missing else text)
     return " and ".join(texts) or "root"
 
 

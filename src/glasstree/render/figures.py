@@ -17,6 +17,7 @@ _SHARE_TOLERANCE = 1e-12
 _FIGURE_TOLERANCE = 1e-14
 _MAX_DECIMALS = 8
 _MAX_TICK_STEPS = 5
+_STEP_TOLERANCE = 1e-9
 _MAX_FIXED_POINT = 1e15
 _MAX_FLOAT_DIGITS = 17
 _MAX_TEXT_LENGTH = 56  # in characters
@@ -120,6 +121,11 @@ def round_ticks(low: float, high: float) -> Array:
     first = math.floor(round(low / step, 9))
     last = max(math.ceil(round(high / step, 9)), first + 1)
     return np.arange(first, last + 1) * step
+
+
+def tick_step(ticks: Array) -> float:
+    """The distance between round ticks. It is raised a little, so that a step of 0.1 is not taken for 0.0999…."""
+    return float(ticks[1] - ticks[0]) * (1 + _STEP_TOLERANCE)
 
 
 def without_long_end(text: str) -> str:

@@ -10,7 +10,7 @@ from glasstree.explain.rates import NodeRates, shown_rates
 from glasstree.explain.rules import EventFigures, event_figures
 from glasstree.explain.shares import ClassShares
 from glasstree.language import tr
-from glasstree.render.figures import class_share_text, count_text, rows_text
+from glasstree.render.figures import class_share_text, count_text, rows_text, training_rows_text
 from glasstree.render.rate_wording import RateWording, lift_text, rate_decimals
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
@@ -95,6 +95,20 @@ class RateFigures:
         if self.shows_decisions:
             lines.append(tr("predict {class_name}", class_name=self._decision(node)))
         return lines
+
+    def segment_sentences(self, leaf: int, leaf_id: int) -> list[str]:
+        """Which segment a leaf is, and what its rows are like. `leaf_id` is the number by which the reader knows it."""
+        figures = self.of(leaf)
+        sentence = tr(
+            "Leaf {leaf} is segment {segment:,} of {n_segments:,}, and has {rows}.",
+            leaf=leaf_id,
+            segment=self.rates.segment_numbers[leaf],
+            n_segments=self._model.tree.n_leaves,
+            rows=training_rows_text(figures.rows),
+        )
+        if not figures.rows:
+            return [sentence]
+        return [sentence, tr("Among them: {figures}.", figures=self.wording.figures(figures))]
 
     def rate_text(self, node: int) -> str:
         """The rate alone, of a node that has rows."""

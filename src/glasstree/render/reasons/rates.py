@@ -2,7 +2,6 @@
 
 from glasstree.explain.reasons import TreeExplanation
 from glasstree.language import tr
-from glasstree.render.figures import training_rows_text
 from glasstree.render.leaf_figures.rates import RateFigures
 from glasstree.render.leaves import LeafColumns
 from glasstree.render.reasons.single import TreeReason
@@ -27,16 +26,7 @@ class RateReason(TreeReason):
         model = self._model
         figures = self._rates.of(leaf)
         wording = self._rates.wording
-        segment_sentence = tr(
-            "Leaf {leaf} is segment {segment:,} of {n_segments:,}, and has {rows}.",
-            leaf=leaf,
-            segment=self._rates.rates.segment_numbers[leaf],
-            n_segments=model.tree.n_leaves,
-            rows=training_rows_text(figures.rows),
-        )
-        lines = [segment_sentence]
-        if figures.rows:
-            lines.append(tr("Among them: {figures}.", figures=wording.figures(figures)))
+        lines = self._rates.segment_sentences(leaf, leaf_id=leaf)
 
         probability = wording.percent(figures.probability)
         if model.history.teaching is not None:

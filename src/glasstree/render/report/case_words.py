@@ -104,7 +104,7 @@ def _leaf_text(model: Model, figures: LeafFigures, rates: RateFigures | None, le
 
     rows = training_rows_text(n_rows)
     if rates is not None and n_rows:
-        sentences = _segment_sentences(model, rates, leaf, number, rows)
+        sentences = rates.segment_sentences(leaf, number)
     elif n_rows and figures.has_figures(leaf):
         listed = join_figures(figures.box_lines(leaf))
         sentences = [tr("Leaf {leaf} has {rows}: {figures}.", leaf=number, rows=rows, figures=listed)]
@@ -118,17 +118,6 @@ def _leaf_text(model: Model, figures: LeafFigures, rates: RateFigures | None, le
     elif rates is not None and n_rows:
         sentences.append(_smoothing_sentence(rates, leaf))
     return join_sentences(sentences)
-
-
-def _segment_sentences(model: Model, rates: RateFigures, leaf: int, number: int, rows: str) -> list[str]:
-    segment = tr(
-        "Leaf {leaf} is segment {segment:,} of {n_segments:,}, and has {rows}.",
-        leaf=number,
-        segment=rates.rates.segment_numbers[leaf],
-        n_segments=model.tree.n_leaves,
-        rows=rows,
-    )
-    return [segment, tr("Among them: {figures}.", figures=rates.wording.figures(rates.of(leaf)))]
 
 
 def _smoothing_sentence(rates: RateFigures, leaf: int) -> str:

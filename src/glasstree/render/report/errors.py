@@ -8,7 +8,7 @@ from glasstree.arrays import Array
 from glasstree.explain.predictions import Predictions
 from glasstree.language import tr
 from glasstree.render.document import Table
-from glasstree.render.figures import number_text, round_ticks
+from glasstree.render.figures import number_text, round_ticks, tick_step
 from glasstree.render.report.evidence import Evidence
 from glasstree.render.summary import confusion_matrix, confusion_table
 from glasstree.tree.history import HOLDING_OUT
@@ -122,5 +122,5 @@ def _in_pixels(values: Array, ticks: Array, length: int) -> Array:
 
 
 def _placed_ticks(ticks: Array, length: int) -> list[tuple[float, str]]:
-    texts = [number_text(tick, float(ticks[1] - ticks[0]) * (1 + 1e-9), digits=1) for tick in ticks.tolist()]
+    texts = [number_text(tick, tick_step(ticks), digits=1) for tick in ticks.tolist()]
     return list(zip(_in_pixels(ticks, ticks, length).round(1).tolist(), texts, strict=True))

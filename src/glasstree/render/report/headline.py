@@ -20,7 +20,7 @@ from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.score import Score
 from glasstree.tree.wording import level_text, value_text
 
-_MAX_CLASSES_IN_COSTS = 12
+_MAX_LISTED_CLASSES = 12  # with their costs or their weights
 
 
 class Verdict(NamedTuple):
@@ -64,8 +64,9 @@ def verdict_of(model: Model, evidence: Evidence | None) -> Verdict:
         figures = key_figures(model, score, ranking_first=ranking_first)
         return Verdict(heading, figures, "\n".join(filter(None, lines)))
 
-    has_scored_rows = evidence is not None and len(task.targets) == 1
-    if evidence is not None and has_scored_rows and not evidence.are_training_rows:
+    if len(task.targets) > 1:  # several targets have no single score
+        evidence = None
+    if evidence is not None and not evidence.are_training_rows:
         scores = scores_text(task, evidence.predictions, evidence.rows_text, ranking_first=ranking_first)
         caveat = on_editing and tr("If these rows guided the edits, their figures are somewhat hopeful.")
         return verdict(tr("On these rows"), evidence.predictions.score(task), on_editing, scores, caveat)
@@ -82,7 +83,7 @@ def verdict_of(model: Model, evidence: Evidence | None) -> Verdict:
     if estimate is not None:
         return verdict(tr("On unseen data"), estimate.score, estimate_text(task, estimate, ranking_first=ranking_first))
     not_estimated = tr("Its score on unseen rows was not estimated.")
-    if evidence is not None and has_scored_rows:
+    if evidence is not None:
         return verdict(tr("On the training rows, which is hopeful"), evidence.predictions.score(task), not_estimated)
     return Verdict(None, [], not_estimated)
 
@@ -127,7 +128,7 @@ def _cost_sentences(model: Model) -> list[str]:
 
 def costs_table(task: Task) -> Table | None:
     classes = task.targets[0].classes
-    if task.costs is None or not 2 < len(classes) <= _MAX_CLASSES_IN_COSTS:
+    if task.costs is None or not 2 < len(classes) <= _MAX_LISTED_CLASSES:
         return None
     names = [level_text(label) for label in classes]
     rows = [[name, *map(_cost_text, costs)] for name, costs in zip(names, task.costs, strict=True)]
@@ -149,7 +150,7 @@ def _weight_sentences(model: Model) -> list[str]:
         sentences.append(tr("Each row stands for as many cases as {column} says.", column=weighting.count_column))
     if weighting.by_class:
         sentences.append(tr("The classes are weighted, so the probabilities are not the rates in the training rows."))
-    if model.is_single_tree and model.has_only_class_weights and model.task.n_labels <= _MAX_CLASSES_IN_COSTS:
+    if model.is_single_tree and model.has_only_class_weights and model.task.n_labels <= _MAX_LISTED_CLASSES:
         weights = ratio(model.tree.counts[0], model.row_counts[0])
         relative_weights = zip(model.task.targets[0].classes, weights / np.nanmin(weights), strict=True)
         listed_weights = join_items(f"{level_text(label)} {weight:.3g}" for label, weight in relative_weights)

@@ -10,7 +10,7 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.language import tr, tr_noop, tr_plural
 from glasstree.pruning.manual import subtrees_of
-from glasstree.render.figures import number_text, round_ticks
+from glasstree.render.figures import number_text, round_ticks, tick_step
 from glasstree.render.key_figures import key_figures
 from glasstree.render.page_data import Data, table_data
 from glasstree.render.pruning_curve import PruningCurve, readable_curve
@@ -67,7 +67,7 @@ def slider_data(model: Model, slider: Slider, evidence: Evidence | None) -> Data
     errors = np.nan_to_num(path.cv_se)
     costs = np.concatenate([path.train_cost, path.cv_cost - errors, path.cv_cost + errors])
     ticks = round_ticks(max(float(np.nanmin(costs)), 0.0), float(np.nanmax(costs)))
-    step = float(ticks[1] - ticks[0]) * (1 + 1e-9)
+    step = tick_step(ticks)
 
     stops = []
     for stop in progress.reporting(range(len(path.alpha)), tr_noop("Scoring the subtrees"), len(path.alpha)):
