@@ -569,7 +569,7 @@ def test_an_edited_tree_has_labelled_scores_and_no_estimate(draft, loans, later,
     draft.split(0, "interest", at=12)
     text = repr(draft.scores())
     assert draft.scores().validation.auc == pytest.approx(draft.model.segments(*later).attrs["auc"])
-    assert all(words in text for words in ["On the training rows: AUC", "On the validation rows: AUC", "hopeful"])
+    assert all(words in text for words in ["On the training rows: AUC", "On the validation rows: AUC", "optimistic"])
     draft.model.save(tmp_path / "model.json")
     for model in (gt.load(tmp_path / "model.json"), pickle.loads(pickle.dumps(draft.model))):
         assert text in model.to_text()

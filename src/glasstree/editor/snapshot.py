@@ -92,8 +92,8 @@ class Snapshot:
 
 def _caveat(n_sets_of_rows: int) -> str:
     if n_sets_of_rows > 1:
-        return tr("Training figures are hopeful. So are the validation figures, if they guide your edits.")
-    return tr("Training figures are hopeful. Check the tree on other rows too.") if n_sets_of_rows else ""
+        return tr("Training figures are optimistic. So are the validation figures, if they guide your edits.")
+    return tr("Training figures are optimistic. Check the tree on other rows too.") if n_sets_of_rows else ""
 
 
 def _figure_data(figure: KeyFigure, earlier: KeyFigure | None) -> Data:

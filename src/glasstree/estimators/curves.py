@@ -187,5 +187,5 @@ def _charts(
 
 def _editing_caveat(are_training_rows: bool) -> str:
     if are_training_rows:
-        return tr("They are the training rows, so this is hopeful.")
-    return tr("If they guided the edits, this is somewhat hopeful.")
+        return tr("They are the training rows, so this is optimistic.")
+    return tr("If they guided the edits, this is somewhat optimistic.")

@@ -88,13 +88,13 @@ def scores_text(model: Model) -> str:
     lines = _score_lines(model, editing.training, tr("the training rows"))
     if editing.validation is not None:
         lines += _score_lines(model, editing.validation, tr("the validation rows"))
-        caveat = tr("If the validation rows guided the edits, their figure is somewhat hopeful too.")
+        caveat = tr("If the validation rows guided the edits, their figure is somewhat optimistic too.")
     elif count_edits(editing):
         caveat = tr(
-            "That is hopeful, and choices made by hand cannot be cross-validated. Score the tree on other rows too."
+            "That is optimistic, and choices made by hand cannot be cross-validated. Score the tree on other rows too."
         )
     else:
-        caveat = tr("That is hopeful, since the leaves were estimated on those rows. Score the tree on others too.")
+        caveat = tr("That is optimistic, since the leaves were estimated on those rows. Score the tree on others too.")
     return "\n".join([*lines, caveat])
 
 
@@ -116,10 +116,10 @@ class Scores:
     Attributes
     ----------
     training : Score
-        The score on the rows that the tree is counted on, which is hopeful. It has the attributes of an `Estimate`,
+        The score on the rows that the tree is counted on, which is optimistic. It has the attributes of an `Estimate`,
         such as `score`, `standard_error`, `r2` and `auc`, but for `validation`.
     validation : Score or None
-        The same on `X_val` and `y_val`, if the draft has them. It is somewhat hopeful too if they guided the edits.
+        The same on `X_val` and `y_val`, if the draft has them. It is somewhat optimistic too if they guided the edits.
 
     Examples
     --------

@@ -51,6 +51,6 @@ class Evidence:
         return self.rows_text if self.held_out is None else tr("rows left out in cross-validation")
 
     @property
-    def is_hopeful(self) -> bool:
+    def is_optimistic(self) -> bool:
         """Whether the model was fitted to the rows of `predictions`."""
         return self.are_training_rows and self.held_out is None

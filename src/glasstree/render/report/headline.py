@@ -68,14 +68,14 @@ def verdict_of(model: Model, evidence: Evidence | None) -> Verdict:
         evidence = None
     if evidence is not None and not evidence.are_training_rows:
         scores = scores_text(task, evidence.predictions, evidence.rows_text, ranking_first=ranking_first)
-        caveat = on_editing and tr("If these rows guided the edits, their figures are somewhat hopeful.")
+        caveat = on_editing and tr("If these rows guided the edits, their figures are somewhat optimistic.")
         return verdict(tr("On these rows"), evidence.predictions.score(task), on_editing, scores, caveat)
 
     editing = model.history.editing
     if editing is not None and editing.validation is not None:
         return verdict(tr("On the validation rows"), editing.validation, on_editing)
     if editing is not None and editing.training is not None:
-        return verdict(tr("On the training rows, which is hopeful"), editing.training, on_editing)
+        return verdict(tr("On the training rows, which is optimistic"), editing.training, on_editing)
     if on_editing is not None:
         return Verdict(None, [], on_editing)
 
@@ -84,7 +84,7 @@ def verdict_of(model: Model, evidence: Evidence | None) -> Verdict:
         return verdict(tr("On unseen data"), estimate.score, estimate_text(task, estimate, ranking_first=ranking_first))
     not_estimated = tr("Its score on unseen rows was not estimated.")
     if evidence is not None:
-        return verdict(tr("On the training rows, which is hopeful"), evidence.predictions.score(task), not_estimated)
+        return verdict(tr("On the training rows, which is optimistic"), evidence.predictions.score(task), not_estimated)
     return Verdict(None, [], not_estimated)
 
 
