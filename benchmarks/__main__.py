@@ -17,6 +17,7 @@ from benchmarks import (
     ranking,
     reading,
     scale,
+    shapley,
     small,
     stability,
     tested_trees,
@@ -25,7 +26,7 @@ from benchmarks import (
 from glasstree.estimators.warming import warm_up
 
 TIMED = {"fitting": fitting, "small": small, "growth": growth, "waiting": waiting, "reading": reading, "files": files}
-TIMED |= {"editing": editing, "editor": editor}
+TIMED |= {"editing": editing, "editor": editor, "shap": shapley}
 PARTS = TIMED | {"accuracy": accuracy, "categories": categories, "ranking": ranking, "scale": scale}
 PARTS |= {"model-trees": model_trees, "tested-trees": tested_trees, "stability": stability}
 PACKAGES = (
@@ -40,6 +41,7 @@ PACKAGES = (
     "cubist",
     "dask",
     "pyspark",
+    "shap",
 )
 
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)

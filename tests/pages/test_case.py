@@ -177,7 +177,7 @@ def check_path(answer, reason):
     lines = [" ".join(line.split()) for line in str(reason).splitlines()]
     assert not reason.interval or ": ".join(answer["intervalWords"]) in lines
     assert ("not move the range" in str(reason)) == any("not move the range" in text for text in answer["paragraphs"])
-    assert bool(answer["working"]) == bool(reason.contributions)
+    assert bool(answer["working"]) == bool(reason.leaf_contributions)
     if len(reason.leaves) == 1:
         working = [" ".join(filter(None, cells)) for cells in answer["working"]]
         assert "\n".join(working) in "\n".join(lines)

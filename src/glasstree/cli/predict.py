@@ -8,7 +8,7 @@ import typer
 from glasstree.cli.cluster import running
 from glasstree.cli.console import note
 from glasstree.cli.help_pages import command_help
-from glasstree.cli.options import AsJson, Cluster, Data, ModelPath, Reading, Times, check_not_with_json
+from glasstree.cli.options import AsJson, Cluster, Data, ModelPath, Reading, Times, check_not_with_json, option
 from glasstree.cli.outputs import choose_format, named_format
 from glasstree.errors import InputError
 from glasstree.file_types import CSV, JSON, PARQUET, TSV, XLSX, Format
@@ -16,6 +16,12 @@ from glasstree.language import tr, tr_noop, tr_plural
 
 _FILE_FORMATS = (CSV, TSV, XLSX, PARQUET, JSON)
 _FOLDER_FORMATS = (CSV, TSV, PARQUET)
+MAX_REASONS = 100
+_REASONS_HELP = tr_noop(
+    "Also add each row's N strongest reasons, with their SHAP values: the columns that most raised the probability of "
+    "the event, or else of the predicted class, or that moved a predicted number furthest."
+)
+_EVENT_HELP = tr_noop("With --reasons, explain the probability of this class, in place of the model's own event.")
 
 
 @command_help(
@@ -43,6 +49,8 @@ def predict(
     ] = None,
     proba: Annotated[bool, typer.Option("--proba", help=tr_noop("Also add the probability of each class."))] = False,
     leaf: Annotated[bool, typer.Option("--leaf", help=tr_noop("Also add the id of each row's leaf."))] = False,
+    reasons: Annotated[int | None, option("N", _REASONS_HELP, min=1, max=MAX_REASONS)] = None,
+    event: Annotated[str | None, option("CLASS", _EVENT_HELP)] = None,
     times: Times = None,
     guard: Annotated[
         bool,
@@ -58,7 +66,8 @@ def predict(
     from glasstree.cli.parsing import parse_times
     from glasstree.estimators.loading import load
 
-    extras = scored.Extras(proba=proba, leaf=leaf, times=() if times is None else parse_times(times))
+    survival_times = () if times is None else parse_times(times)
+    extras = scored.Extras(proba=proba, leaf=leaf, times=survival_times, n_reasons=reasons or 0, event=event)
     if cluster.is_requested:
         builtin.check_not_on_dask(data)
         folder = _checked_folder(output, as_json)

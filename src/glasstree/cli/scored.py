@@ -11,13 +11,17 @@ import pyarrow as pa
 from glasstree import progress
 from glasstree.cli.console import json_bytes, write_output
 from glasstree.cli.durations import check_has_times
+from glasstree.data.sparse import as_dense
 from glasstree.errors import InputError, collecting_warnings, warn
 from glasstree.estimators.editing import EditingMixin
 from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.settings import thread_count
+from glasstree.explain.strongest_reasons import NO_REASON, check_can_explain_one_figure, strongest_reasons
 from glasstree.export.risk_groups import RiskGroups
 from glasstree.file_types import JSON, PARQUET, TSV, XLSX, Format
 from glasstree.language import tr, tr_noop, tr_plural
 from glasstree.tables.cells import Cells, texts
+from glasstree.tables.typed_names import levels_meant
 from glasstree.tables.writing import delimited, write_parquet, write_workbook
 from glasstree.traverse.routing import main_leaves, predict_interval_ends, visits
 from glasstree.tree.model import Model
@@ -30,6 +34,8 @@ class Extras:
     proba: bool
     leaf: bool
     times: tuple[float, ...] = ()  # at which a survival tree gives the survival, if not at its own
+    n_reasons: int = 0
+    event: str | None = None  # as it was typed: the class whose probability the reasons explain
 
     def check(self, model: Model) -> None:
         if self.times:
@@ -40,11 +46,33 @@ class Extras:
             raise InputError(tr("--proba is for classification, and this is a regression tree. Leave it out."))
         if self.leaf and not model.is_single_tree:
             raise InputError(tr("--leaf is for a single tree, and not for a forest, boosting or rules. Leave it out."))
+        if self.n_reasons:
+            check_can_explain_one_figure(model, self.event)
+            self.explained_class(model)
+        elif self.event is not None:
+            raise InputError(tr("--event names the class that --reasons explains. Add --reasons, or leave it out."))
+
+    def explained_class(self, model: Model) -> int | None:
+        """Its code, or None if the reasons are to be for each row's own prediction."""
+        if self.event is None:
+            return model.task.event
+        target = model.task.targets[0]
+        (label,) = levels_meant([self.event], target.classes)
+        return target.code_of(label, "--event")
+
+
+def predictions(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> dict[str, Cells]:
+    """All the columns to add, by name."""
+    columns = _prediction_columns(estimator, X, extras)
+    if extras.n_reasons:
+        with collecting_warnings(quietly=True):  # `predict` has already issued them
+            columns |= _reason_columns(estimator, X, extras)
+    return columns
 
 
 @progress.step(tr_noop("Predicting"))
-def predictions(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> dict[str, Cells]:
-    """The columns to add, by name: "prediction", and with `proba` one such as "probability_yes" for each class.
+def _prediction_columns(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> dict[str, Cells]:
+    """They are "prediction", and with `proba` one such as "probability_yes" for each class.
 
     With several targets, each name includes the target's: "prediction_play" and "probability_play_yes". With `leaf`,
     the leaf follows. A tree whose leaves have names or decisions ends with "leaf_name" and "decision". A prediction
@@ -113,6 +141,21 @@ def _leaf_columns(estimator: TreeEstimator, X: pd.DataFrame) -> dict[str, Cells]
             to_main_leaf = batch[batch["node"] == leaves[batch["row"]]]
             shares[to_main_leaf["row"]] = to_main_leaf["share"]
         columns["leaf_share"] = pa.array(shares)
+    return columns
+
+
+@progress.step(share=0.0)
+def _reason_columns(estimator: TreeEstimator, X: pd.DataFrame, extras: Extras) -> dict[str, Cells]:
+    """A feature's name in "reason_1", its SHAP value in "effect_1", and so on. A row may leave the last empty."""
+    model = estimator._fitted_model
+    encoded = as_dense(estimator._encode(X), "--reasons")
+    event = extras.explained_class(model)
+    reasons = strongest_reasons(model, encoded, extras.n_reasons, event, thread_count(estimator.n_jobs))
+    names = texts(model.schema.names)
+    columns = {}
+    for rank, (positions, effects) in enumerate(zip(reasons.columns.T, reasons.effects.T, strict=True), start=1):
+        columns[f"reason_{rank}"] = names.take(pa.array(positions, mask=positions == NO_REASON))
+        columns[f"effect_{rank}"] = pa.array(effects, from_pandas=True)
     return columns
 
 

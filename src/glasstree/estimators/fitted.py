@@ -16,6 +16,7 @@ from glasstree.errors import DataWarning, InputError, NotAvailableError, warn
 from glasstree.estimators.docstrings import complete_docstring
 from glasstree.estimators.exporting import ExportMixin
 from glasstree.estimators.scoring import CrossValidation, Estimate, cross_validate
+from glasstree.estimators.shapley import ShapleyMixin
 from glasstree.estimators.training import PreparedFit
 from glasstree.explain.importances import model_importances
 from glasstree.explain.reasons import explain_tree
@@ -31,7 +32,7 @@ from glasstree.tree.history import MANUAL
 
 
 @complete_docstring
-class TreeEstimator(ExportMixin):
+class TreeEstimator(ShapleyMixin, ExportMixin):
     """The base class of all of glasstree's estimators, and the type that `load` returns.
 
     It is a scikit-learn estimator with what all of them share, such as `fit`, `predict`, `estimate`, `explain`,
@@ -225,9 +226,9 @@ class TreeEstimator(ExportMixin):
         list of Reason
             One for each row. It prints the conditions that the row met, with the row's own values, what happened at
             each missing value or new category, and the leaf's support. It has `prediction`, `probabilities`,
-            `conditions`, `notes` and `leaves`. For a rule set it has `rules`, and for a forest or boosted trees
-            `contributions`. A model tree's prints what each term added, and has that as `contributions`. With
-            `interval` it has the row's range. What does not apply is empty.
+            `conditions`, `notes`, `leaves` and each column's `contributions`, or for a rule set `rules`. A model tree's
+            prints what each term added, and has that as `contributions`. With `interval` it has the row's range. What
+            does not apply is empty.
 
         Examples
         --------

@@ -108,3 +108,5 @@ def _classifiers() -> Iterator[Any]:
 def _use(estimator: Any, X: pd.DataFrame, y: Any) -> None:
     estimator.fit(X, y).predict(X)
     estimator.explain(X.head(1))
+    if hasattr(estimator, "expected_value_"):
+        estimator.shap_values(X.head(1))

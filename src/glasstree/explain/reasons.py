@@ -63,6 +63,7 @@ class TreeExplanation:
     routes: list[Route]  # the largest share first
     row_values: dict[str, Any]  # by name, the row's values as the user gave them, in the columns that were read
     interval: Array | None  # its two ends
+    visits: Array  # to every node that the row reaches
 
 
 def explain_tree(model: Model, X: Array, given_value: Callable[[int, int], Any]) -> Iterator[TreeExplanation]:
@@ -80,7 +81,7 @@ def explain_tree(model: Model, X: Array, given_value: Callable[[int, int], Any])
             row = int(row_visits["row"][0])
             routes, tested_values = tracer.trace(row, row_visits, row_deciders)
             interval = None if intervals is None else intervals[row]
-            yield TreeExplanation(values[row], decisions[row], routes, tested_values, interval)
+            yield TreeExplanation(values[row], decisions[row], routes, tested_values, interval, row_visits)
 
 
 class _Path(NamedTuple):

@@ -8,10 +8,10 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.explain.clauses import Clause, TreeConditions, merge_conditions
+from glasstree.explain.contributions import add_contributions
 from glasstree.explain.rules import Coverage, class_coverage
 from glasstree.traverse.routing import find_ends, model_values, predict_values, visits
 from glasstree.tree.model import Model
-from glasstree.tree.tree import Tree
 
 _ROWS_AT_ONCE = 1000  # which bounds the memory for the contributions
 
@@ -78,8 +78,7 @@ def _voting_rule(member: Model, leaf: int, label: int, number: int) -> VotingRul
 
 def mean_of_roots(model: Model) -> Array:
     """The values that a mean of trees gives before any test."""
-    tree_shares = model.combiner.weights / model.combiner.weights.sum()
-    return np.asarray(tree_shares @ [tree.values[0] for tree in model.trees])
+    return np.asarray(model.tree_shares @ [tree.values[0] for tree in model.trees])
 
 
 def explain_ensemble(model: Model, X: Array, given_value: Callable[[int, int], Any]) -> Iterator[EnsembleExplanation]:
@@ -115,14 +114,14 @@ def _explain_votes(
 def _explain_means(model: Model, X: Array, given_rows: list[dict[str, Any]]) -> Iterator[EnsembleExplanation]:
     values = model_values(model, X)
     decisions = model.task.decide(values)
-    tree_shares = model.combiner.weights / model.combiner.weights.sum()
     start = mean_of_roots(model)
     n_agreeing = np.zeros(len(X), int)
     contributions = np.zeros((len(X), len(model.schema.columns), values.shape[1]))
-    for tree, tree_share in zip(model.trees, tree_shares, strict=True):
+    for tree, tree_share in zip(model.trees, model.tree_shares, strict=True):
         tree_values = predict_values(tree, X, find_ends(tree, X))
         n_agreeing += (model.task.decide(tree_values) == decisions).all(axis=1)
-        _add_contributions(contributions, tree, X, tree_share)
+        for batch in visits(tree, X):
+            add_contributions(contributions, tree, batch, tree_share)
     for row, given in enumerate(given_rows):
         yield EnsembleExplanation(
             values[row],
@@ -133,18 +132,3 @@ def _explain_means(model: Model, X: Array, given_rows: list[dict[str, Any]]) -> 
             mean_of_roots=start,
             contributions=contributions[row],
         )
-
-
-def _add_contributions(contributions: Array, tree: Tree, X: Array, tree_share: float) -> None:
-    """Each step down the tree changes the values, and the change is credited to the column tested (Saabas, 2014).
-
-    If a row goes from a root of 10 by a test of age to 14, and then by a test of income to 13, age contributes 4 and
-    income −1.
-    """
-    for batch in visits(tree, X):
-        steps = batch[batch["node"] > 0]
-        parents = tree.parents[steps["node"]]
-        changes = tree.values[steps["node"]] - tree.values[parents]
-        weights = tree_share * steps["share"]
-        tested_columns = tree.nodes["column"][parents]
-        np.add.at(contributions, (steps["row"], tested_columns), changes * weights[:, None])

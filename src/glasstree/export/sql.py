@@ -96,19 +96,15 @@ def _header(model: Model, sql: SQL) -> list[str]:
 
 def probability_class(task: Task, event: Any) -> int:
     """The code of the class whose probability an expression gives. `event` is the class that the user named, if any."""
-    target = task.targets[0]
-    if event is not None:
-        return target.code_of(event, "event")
-    if task.event is not None:
-        return task.event
-    if len(target.classes) > 2:
+    code = task.class_of_interest(event)
+    if code is None:
         message = tr(
             "An expression gives the probability of one class, and the classes are {classes}. Name one with event= "
             "(--event).",
-            classes=listed(target.classes),
+            classes=listed(task.targets[0].classes),
         )
         raise InputError(message)
-    return len(target.classes) - 1  # the second of two, as in scikit-learn
+    return code
 
 
 def _check_options(model: Model, options: SQLOptions) -> None:

@@ -70,6 +70,11 @@ class Model:
         return not self.is_rule_set and not self.is_resampled
 
     @property
+    def tree_shares(self) -> Array:
+        """Each tree's share of the combiner's weight."""
+        return np.asarray(self.combiner.weights / self.combiner.weights.sum())
+
+    @property
     def kind(self) -> ModelKind:
         """The model file's word for it."""
         if self.is_rule_set:

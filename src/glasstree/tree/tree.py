@@ -10,7 +10,7 @@ import numpy as np
 from glasstree.arrays import Array, read_only
 from glasstree.data.dataset import take_if_given
 from glasstree.tree.annotations import NO_ANNOTATION, Annotation
-from glasstree.tree.layout import HOP, INTERVALS, NO_CUTS, NO_TERMS, SHARED, THRESHOLD
+from glasstree.tree.layout import HOP, INTERVALS, LINEAR, NO_CUTS, NO_TERMS, SHARED, THRESHOLD
 from glasstree.tree.significance import Significance
 
 
@@ -60,6 +60,10 @@ class Tree:
     def shares_rows(self) -> bool:
         """Whether any node sends a row without an answer down all its branches."""
         return bool((self.nodes["fallback"] == SHARED).any())
+
+    @cached_property
+    def has_linear_tests(self) -> bool:
+        return bool((self.nodes["kind"] == LINEAR).any())
 
     @cached_property
     def hops(self) -> Array:

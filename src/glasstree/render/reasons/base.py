@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from glasstree.arrays import Array
 from glasstree.data.schema import Level
 from glasstree.language import join_sentences, tr
@@ -9,6 +11,7 @@ from glasstree.render.figures import percent_text
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.render.notebook import preformatted_html
 from glasstree.render.rate_wording import RateWording
+from glasstree.render.task_summaries import task_summaries
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.view import decision_of
 from glasstree.tree.wording import level_text, predicted_name
@@ -39,7 +42,7 @@ class Reason:
     rules : list of int
         For a rule set, the rules that the row meets.
     contributions : dict of str to float
-        For a forest or boosted trees, how far each column moved the prediction. For a model tree, what each term added.
+        How far each column moved the prediction. For a model tree, what each term added.
     leaf_contributions : dict of int to dict
         For a model tree, what each term added in each of the `leaves`.
     interval : tuple of float or None
@@ -229,11 +232,13 @@ class Reason:
 
     @property
     def contributions(self) -> dict[str, float]:
-        """How far each column moved the prediction of a forest or of boosted trees, or each term of a model tree.
+        """How far each column moved the prediction of a tree, a forest or boosted trees, or each term of a model tree.
 
         Each step down a tree changes the predicted number, or the probability of the predicted class, or with `event`
         that of the event. The change is credited to the column that was tested. So the contributions add up to the
-        prediction minus that of the roots.
+        prediction minus that of the roots, apart from any decision that was set by hand. The columns of an oblique
+        split share its change by their importance in it. `shap_values` is the fairer measure, since it does not depend
+        on the order of the tests.
 
         For a model tree, they are the `leaf_contributions` of the row's main leaf.
 
@@ -295,6 +300,17 @@ class Reason:
         [19, 21]
         """
         return None
+
+    @property
+    def _explained_position(self) -> int:
+        return task_summaries(self._task).explained_position(self._decisions)
+
+    def _by_name(self, contributions: Array, names: list[str]) -> dict[str, float]:
+        """An array of (columns, values), in the form of the attribute `contributions`."""
+        by_column = contributions[:, self._explained_position]
+        moved = np.flatnonzero(by_column)
+        largest_first = moved[np.argsort(-np.abs(by_column[moved]), kind="stable")]
+        return {names[column]: float(by_column[column]) for column in largest_first.tolist()}
 
     def __repr__(self) -> str:
         return "\n  ".join([*self._prediction_lines(), *self._explanation_lines()])

@@ -1,7 +1,5 @@
 """The reason for a prediction that several trees or rules make together."""
 
-import numpy as np
-
 from glasstree.explain.votes import EnsembleExplanation
 from glasstree.language import tr, tr_plural
 from glasstree.render.columns import align
@@ -45,14 +43,7 @@ class JointReason(Reason):
     def contributions(self) -> dict[str, float]:
         if self._explanation.contributions is None:
             return {}
-        names = self._model.schema.names
-        by_column = self._explanation.contributions[:, self._explained_position]
-        largest_first = np.argsort(-np.abs(by_column), kind="stable").tolist()
-        return {names[column]: float(by_column[column]) for column in largest_first if by_column[column]}
-
-    @property
-    def _explained_position(self) -> int:
-        return self._summaries.explained_position(self._decisions)
+        return self._by_name(self._explanation.contributions, self._model.schema.names)
 
     def _headline(self) -> str:
         if self._wording is None:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from glasstree.data.schema import Level
+from glasstree.explain.contributions import row_contributions
 from glasstree.explain.reasons import Detour, Route, TreeExplanation
 from glasstree.language import join_sentences, tr, tr_noop
 from glasstree.render.annotation_text import (
@@ -44,6 +45,7 @@ class TreeReason(Reason):
         self._routes = explanation.routes  # the largest share of the row first
         self._row_values = explanation.row_values
         self._interval = explanation.interval
+        self._visits = explanation.visits
 
     @property
     def leaves(self) -> dict[int, float]:
@@ -67,7 +69,10 @@ class TreeReason(Reason):
 
     @property
     def contributions(self) -> dict[str, float]:
-        return self.leaf_contributions.get(self._main_leaf, {})
+        if self._model.has_formulas:
+            return self.leaf_contributions[self._main_leaf]
+        names = self._model.schema.names
+        return self._by_name(row_contributions(self._model.tree, self._visits, len(names)), names)
 
     @property
     def leaf_contributions(self) -> dict[int, dict[str, float]]:

@@ -84,6 +84,18 @@ class Task(ABC):
         """The code of the class whose chance is wanted, if the user named one."""
         return None
 
+    def class_of_interest(self, named: object) -> int | None:
+        """The code of the class that the user named, or else of the event, or else of the second of two classes.
+
+        It is None if there are more classes, and nothing tells which is meant.
+        """
+        target = self.targets[0]
+        if named is not None:
+            return target.code_of(named, "event")
+        if self.event is not None:
+            return self.event
+        return len(target.classes) - 1 if len(target.classes) <= 2 else None
+
     @property
     def has_exposure(self) -> bool:
         """Whether the target is a count over an exposure. It is then encoded as a rate, weighted by its exposure."""
