@@ -60,7 +60,8 @@ def test_the_help_is_all_chinese_and_fits_the_terminal(cli, monkeypatch, command
     monkeypatch.setenv("COLUMNS", str(columns))
     page = cli(*command.split(), "--help", "--language", "zh").out
     assert not ENGLISH_WORDS.findall(page)
-    wrapped_lines = [line for line in page.splitlines() if "示例：" not in line and "|" not in line]
+    # A command to be copied stays on one line.
+    wrapped_lines = [line for line in page.splitlines() if not re.search(r"示例：|^    glasstree |\|", line)]
     assert max(map(cell_len, wrapped_lines)) <= columns
     flags = set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", cli(*command.split(), "--help").out, re.MULTILINE))
     assert flags <= set(re.findall(r"--[\w-]+", page))
@@ -68,7 +69,8 @@ def test_the_help_is_all_chinese_and_fits_the_terminal(cli, monkeypatch, command
 
 def test_the_explanations_of_options_line_up(cli):
     _, _, options = cli("predict", "--help", "--language", "zh").out.partition("选项：\n")
-    terms = [re.match(r"(  -.*?)? {2,}", line)[0] for line in options.splitlines()]
+    rows = [line for line in options.splitlines() if line.startswith(" ")]
+    terms = [re.match(r"(  -.*?)? {2,}", line)[0] for line in rows]
     assert len({cell_len(term) for term in terms}) == 1
     assert "[默认：guard]" in options.replace("\n", "")
 

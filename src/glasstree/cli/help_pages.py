@@ -1,16 +1,17 @@
-"""--help in other languages than English.
+"""The pages of --help.
 
-Typer has no catalogues, and it measures a line in characters, though a Chinese one is twice as wide. So these pages are
-laid out here, in the manner of Typer's own. Its commands, parameters and contexts are typed as `Any`, since their
-classes are Click's in some versions and Typer's in others.
+Typer has no catalogues, groups options only in its slow and boxed style, and measures a line in characters, though a
+Chinese one is twice as wide. So the pages are laid out here. Typer's commands, parameters and contexts are typed as
+`Any`, since their classes are Click's in some versions and Typer's in others.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
 from rich.cells import cell_len
 
+from glasstree.cli.help_topics import ALGORITHMS, COMMAND_GROUPS, FILE_GROUPS, FITTING_GROUPS, JOBS
 from glasstree.language import tr, tr_context
 from glasstree.render.columns import wrap_text
 
@@ -20,7 +21,7 @@ _Row = tuple[str, str]  # what is typed, and what it means
 _EXAMPLE_PREFIX = "Example: "
 _INDENT = "  "
 _GAP = "  "
-_MAX_TERM_WIDTH = 30  # the explanation of a longer term starts on the next line
+_MAX_TERM_WIDTH = 24  # the explanation of a longer term starts on the next line
 _MAX_TERM_SHARE = 0.4  # of a narrow terminal
 # Typer appends notes to a help text, as in "  [default: 3; x>=1]". Some versions put a backslash first.
 _NOTES = re.compile(r"  \\?\[(?P<notes>[^\[\]]*)\]$")
@@ -42,18 +43,14 @@ def help_page(context: Any, width: int) -> str:
     for paragraph in _paragraphs(command):
         lines += ["", *_paragraph_lines(paragraph, width)]
 
-    parameters = command.get_params(context)
-    arguments = [parameter for parameter in parameters if parameter.param_type_name == "argument"]
-    options = [parameter for parameter in parameters if parameter.param_type_name == "option"]
-    subcommands = getattr(command, "commands", {})
-    sections = {
-        tr("Arguments:"): [_parameter_row(argument, context) for argument in arguments],
-        tr("Options:"): [_parameter_row(option, context) for option in options],
-        tr("Commands:"): [(name, tr(_paragraphs(subcommand)[0])) for name, subcommand in subcommands.items()],
-    }
+    if hasattr(command, "commands"):
+        lines += ["", tr("Start with your job:"), *_job_lines()]
+    sections = _command_sections(command) | _parameter_sections(context)
+    sections = {heading: rows for heading, rows in sections.items() if rows}
+    terms = [term for rows in sections.values() for term, _ in rows]
+    term_width = min(max(map(cell_len, terms)), _MAX_TERM_WIDTH, int(width * _MAX_TERM_SHARE))
     for heading, rows in sections.items():
-        if rows:
-            lines += ["", heading, *_row_lines(rows, width)]
+        lines += ["", heading, *_row_lines(rows, term_width, width)]
     return "\n".join(lines)
 
 
@@ -97,6 +94,53 @@ def _paragraph_lines(paragraph: str, width: int) -> list[str]:
     return [_INDENT + line for line in wrap_text(tr(paragraph), width - len(_INDENT))]
 
 
+def _job_lines() -> list[str]:
+    """Each command has a line of its own, to be copied."""
+    lines = []
+    for job, example in JOBS.items():
+        lines += [_INDENT + tr(job), 2 * _INDENT + example]
+    return lines
+
+
+def _command_sections(command: Any) -> dict[str, list[_Row]]:
+    if not hasattr(command, "commands"):
+        return {}
+    summaries = {name: tr(_paragraphs(subcommand)[0]) for name, subcommand in command.commands.items()}
+    return {tr(heading): [(name, summaries[name]) for name in names] for heading, names in COMMAND_GROUPS.items()}
+
+
+def _parameter_sections(context: Any) -> dict[str, list[_Row]]:
+    argument_rows = []
+    row_by_flag = {}
+    for parameter in context.command.get_params(context):
+        row = _parameter_row(parameter, context)
+        if parameter.param_type_name == "argument":
+            argument_rows.append(row)
+        else:
+            row_by_flag[max(parameter.opts, key=len)] = row
+
+    fits_a_tree = "--ignore" in row_by_flag
+    offers_algorithms = "--algorithm" in row_by_flag
+    fitting_sections = _take_groups(row_by_flag, FITTING_GROUPS if fits_a_tree else {})
+    file_sections = _take_groups(row_by_flag, FILE_GROUPS)
+    algorithm_rows = [(str(name), tr(use)) for name, use in ALGORITHMS.items() if offers_algorithms]
+    return {
+        tr("Arguments:"): argument_rows,
+        **fitting_sections,
+        tr("Algorithms:"): algorithm_rows,
+        tr("Other options:") if fits_a_tree else tr("Options:"): list(row_by_flag.values()),
+        **file_sections,
+    }
+
+
+def _take_groups(row_by_flag: dict[str, _Row], groups: Mapping[str, tuple[str, ...]]) -> dict[str, list[_Row]]:
+    """Move the rows of these groups out of `row_by_flag`, and under their headings."""
+    sections = {}
+    for heading, flags in groups.items():
+        sections[tr(heading)] = [row_by_flag.pop(flag) for flag in flags if flag in row_by_flag]
+    return sections
+
+
 def _parameter_row(parameter: Any, context: Any) -> _Row:
     term, english = parameter.get_help_record(context)
     if parameter.param_type_name == "argument":
@@ -123,8 +167,7 @@ def _translate_note(note: str) -> str:
     return note  # a range, such as x>=1
 
 
-def _row_lines(rows: list[_Row], width: int) -> list[str]:
-    term_width = min(max(cell_len(term) for term, _ in rows), _MAX_TERM_WIDTH, int(width * _MAX_TERM_SHARE))
+def _row_lines(rows: list[_Row], term_width: int, width: int) -> list[str]:
     margin = _INDENT + " " * term_width + _GAP
     lines = []
     for term, explanation in rows:

@@ -235,9 +235,8 @@ _PRUNING_HELP = tr_noop(
     "are cost_complexity, error_based, pessimistic, reduced_error, entropy_loss and pre."
 )
 _ALGORITHM_HELP = tr_noop(
-    "The kind of model to fit. The default is cart, or with --textbook, id3 for classes. With --duration, it is ctree "
-    "for log-rank tests, and the others are cart for the deviance, and distilled. The tests of ctree and chaid take "
-    "--set alpha=0.01, and chaid takes --set exhaustive=true."
+    "One of the algorithms below. The default is cart, or with --textbook, id3 for classes. With --duration it is "
+    "ctree, and cart and distilled also work. ctree and chaid take --set alpha=0.01, and chaid --set exhaustive=true."
 )
 _INTERVAL_HELP = tr_noop(
     "Give each predicted number a range that should hold this share of new rows, such as 0.9. It needs a single tree."
@@ -252,7 +251,7 @@ _TEXTBOOK_HELP = tr_noop(
 class Learner:
     """Which tree to fit."""
 
-    algorithm: Annotated[Algorithm | None, typer.Option(case_sensitive=False, help=_ALGORITHM_HELP)] = None
+    algorithm: Annotated[Algorithm | None, option("NAME", _ALGORITHM_HELP, case_sensitive=False)] = None
     textbook: Annotated[Book | None, typer.Option(case_sensitive=False, help=_TEXTBOOK_HELP)] = None
     pruning: Annotated[str | None, option("NAME", _PRUNING_HELP)] = None  # as auto, but the user did not choose it
     max_leaves: MaxLeaves = None

@@ -1,4 +1,4 @@
-"""Typer's classes of commands, with their help and errors in the user's language. English is left to Typer."""
+"""Typer's classes of commands, with our own help, and with errors in the user's language."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,18 +15,12 @@ from glasstree.language import ENGLISH, current_language
 
 class TranslatedCommand(TyperCommand):
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        if current_language() == ENGLISH:
-            super().format_help(ctx, formatter)
-        else:
-            formatter.write(help_page(ctx, formatter.width))
+        formatter.write(help_page(ctx, formatter.width))
 
 
 class TranslatedGroup(TyperGroup):
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        if current_language() == ENGLISH:
-            super().format_help(ctx, formatter)
-        else:
-            formatter.write(help_page(ctx, formatter.width))
+        formatter.write(help_page(ctx, formatter.width))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         with _translating_errors():
