@@ -27,8 +27,8 @@ Data = Annotated[
     typer.Argument(
         metavar="DATA",
         help=tr_noop(
-            "A table: CSV or other delimited text, xlsx, xls, ods, Parquet, ARFF or C4.5's .names. "
-            "Give - to read standard input, or a name that glasstree datasets lists."
+            "A table: CSV or other delimited text, xlsx, xls, ods, Parquet, SPSS, Stata, SAS, JSON Lines, LIBSVM, "
+            "ARFF or C4.5's .names. Give - to read standard input, or a name that glasstree datasets lists."
         ),
         show_default=False,
     ),

@@ -1,4 +1,4 @@
-"""Reading Weka's ARFF files, dense or sparse."""
+"""Reading Weka's ARFF files, dense or sparse, and KEEL's variant of them."""
 
 import io
 import re
@@ -26,6 +26,7 @@ _TOKEN = re.compile(
 )
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 _MISSING = "?"
+_KEEL_LINE = re.compile(r"^@(?:in|out)puts?\b", re.IGNORECASE | re.MULTILINE)
 
 # A part of a pattern for Java's SimpleDateFormat is quoted text, a run of one letter, or any other character.
 _JAVA_PATTERN_PART = re.compile(r"'[^']*'|([A-Za-z])\1*|.")
@@ -53,6 +54,8 @@ _Lines = Iterator[tuple[int, list[str]]]  # each line's number and tokens
 
 
 def read_arff(text: str, source: Source) -> RawTable:
+    if _KEEL_LINE.search(text):
+        text = text.replace("<null>", _MISSING)
     lines = _tokenize(text, source)
     attributes: list[Attribute] = []
     for line_number, tokens in lines:
@@ -63,7 +66,7 @@ def read_arff(text: str, source: Source) -> RawTable:
         if keyword == "@attribute" and len(arguments) >= 2:
             attributes.append(_parse_attribute(arguments, line_number, source))
             check_size(source, n_rows=1, n_columns=len(attributes))
-        elif keyword != "@relation":
+        elif keyword != "@relation" and not _KEEL_LINE.match(keyword):
             raise source.error(line_number, tr("this should be @attribute with a name and a type, or @data."))
     message = tr("{file} starts as an ARFF file, but has no @data line. Add it above the rows.", file=source.name)
     raise InputError(message)
@@ -92,7 +95,7 @@ def _parse_attribute(tokens: list[str], line_number: int, source: Source) -> Att
     if kind == "{" and tokens[-1] == "}":
         categories = tuple(_unquote(token) for token in details[:-1])
         return Attribute(name, "nominal", categories)
-    if kind in ("numeric", "real", "integer"):
+    if kind.partition("[")[0] in ("numeric", "real", "integer"):  # KEEL adds a range, as in real[0, 1].
         return Attribute(name, "number")
     if kind == "string":
         return Attribute(name, "text")

@@ -31,6 +31,14 @@ def is_number(cells: Cells) -> bool:
     return bool(pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type))
 
 
+def whole_as_integers(numbers: Cells) -> Cells:
+    """Floats as integers if all of them are whole, as they would be read from text."""
+    try:
+        return numbers.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return numbers
+
+
 def matches(cells: Cells, pattern: str) -> Cells:
     """For each cell, whether the whole of it matches a regular expression."""
     return pc.match_substring_regex(cells, f"^(?:{pattern})$")

@@ -4,7 +4,7 @@ Each column is first surveyed. A survey finds its missing cells and its readings
 plausible decimal mark or date order.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
@@ -22,6 +22,7 @@ from glasstree.tables.raw import Options, RawTable
 from glasstree.tables.readings import ANY_CONVENTION, Readings, first_reading
 from glasstree.tables.spellings import have_variants, merge_spellings
 from glasstree.tables.survey import PLACEHOLDERS, ColumnSurvey, ColumnSurveys, is_mostly_read
+from glasstree.tables.value_labels import are_categories, as_categories, notes_on_coding
 
 _MIN_AMOUNTS_TO_WARN = 10  # Fewer distinct values with a unit, such as 36 months and 60 months, are good categories.
 _MAX_LISTED = 8  # missing words or spellings in one message
@@ -45,6 +46,7 @@ class ColumnParser:
     def __init__(self, table: OpenedTable) -> None:
         options = table.options
         na = table.learned.na if options.na is None else options.na
+        self.table = table
         self.raw = table.raw
         self.notes: tuple[str, ...] = ()
         self.conventions = Conventions(
@@ -65,11 +67,16 @@ class ColumnParser:
             map_columns(survey, list(names), self.raw.n_rows)
         columns = {name: self.parse_column(name, kinds.get(name)) for name in names}
         self._note_missing_words(names)
+        self._note_codings(columns, kinds)
         return columns
 
     def parse_column(self, name: str, kind: Kind | None = None) -> Cells:
         survey = self._surveys.get(name)
         cells = survey.cells
+        if survey.coding is not None:
+            wants_categories = are_categories(cells, survey.coding) if kind is None else kind.has_levels
+            if wants_categories:
+                return as_categories(cells, survey.coding)
         if not is_text(cells):  # The file has declared its type.
             if kind is not None and kind.has_levels and is_number(cells):
                 return cells.cast(pa.large_string())
@@ -82,7 +89,12 @@ class ColumnParser:
 
     def holds_codes(self, name: str) -> bool:
         """Whether a column's digits would be taken for categories, such as 007, if its kind were inferred."""
-        return not self.raw.has_declared_types and are_codes(self._surveys.get(name).cells)
+        cells = self._surveys.get(name).cells
+        return not self.raw.has_declared_types and is_text(cells) and are_codes(cells)
+
+    def stored_cells(self, name: str) -> Cells:
+        """A column with its missing values marked, but otherwise as the file stores it: with codes, not labels."""
+        return self._surveys.get(name).cells
 
     def means_missing(self, word: str) -> bool:
         return self._surveys.means_missing(word)
@@ -214,6 +226,29 @@ class ColumnParser:
         descriptions = [_describe_missing(word, n_cells) for word, n_cells in n_cells_by_word.most_common(_MAX_LISTED)]
         if descriptions:
             self.notes += (tr("Taken as missing: {words}", words=join_items(descriptions)),)
+
+    def _note_codings(self, columns: Mapping[str, Cells], kinds: Mapping[str, Kind]) -> None:
+        """Say what was inferred from the value labels and the levels of measurement."""
+        names_by_note = defaultdict(list)
+        for name, cells in columns.items():
+            coding = self._surveys.get(name).coding
+            if coding is not None and name not in kinds:
+                for note in notes_on_coding(cells, coding):
+                    names_by_note[note].append(name)
+        self.notes += tuple(tr(note, names=listed(names)) for note, names in names_by_note.items())
+
+
+def check_not_nested(columns: Mapping[str, Cells], raw: RawTable) -> None:
+    """JSON and Parquet can hold a list in a cell. It can be copied to the output, but no tree can use it."""
+    nested = [name for name, cells in columns.items() if pa.types.is_nested(cells.type)]
+    if nested:
+        message = tr(
+            "{file} has lists or other nested values in {names}. Give each cell one number, text or date, or fit "
+            "without those columns by --ignore.",
+            file=raw.source.name,
+            names=listed(nested),
+        )
+        raise InputError(message)
 
 
 def _is_unread(cells: Cells, values: Cells) -> Cells:

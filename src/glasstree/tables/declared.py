@@ -13,7 +13,7 @@ from glasstree.errors import InputError, listed
 from glasstree.language import tr, tr_noop, tr_plural
 from glasstree.tables.cells import Cells, null_where, texts
 from glasstree.tables.dates import read_dates
-from glasstree.tables.limits import MAX_CELL_LENGTH, check_size
+from glasstree.tables.limits import check_cell_lengths, check_size
 from glasstree.tables.numbers import read_numbers
 from glasstree.tables.raw import RawTable, Source
 from glasstree.tables.readings import first_reading
@@ -73,14 +73,7 @@ def _flatten(rows: Iterable[Row], n_attributes: int, source: Source) -> tuple[li
 
 def _checked_column(raw: RawTable, attribute: Attribute) -> Cells:
     cells = raw.columns[attribute.name]
-    longest = pc.max(pc.utf8_length(cells)).as_py() or 0
-    if longest > MAX_CELL_LENGTH:
-        message = tr(
-            "{file} has a value longer than the limit of {limit:,} characters.",
-            file=raw.source.name,
-            limit=MAX_CELL_LENGTH,
-        )
-        raise InputError(message)
+    check_cell_lengths(cells, raw.source)
     values = _convert(cells, attribute)
     if values.null_count > cells.null_count:
         is_unread = pc.and_(values.is_null(), cells.is_valid())

@@ -3,9 +3,11 @@
 import codecs
 import gzip
 import io
+import re
 import sys
 import zlib
 from pathlib import Path
+from typing import Any
 
 import webencodings
 
@@ -16,6 +18,9 @@ from glasstree.tables.raw import Source
 
 GZIP_MAGIC = b"\x1f\x8b"
 _BLOCK_BYTES = 2**16
+_HEAD_BYTES = 4096
+_CONTROL_CHARACTER = re.compile("[\x00\x02-\x08\x0e-\x19]")  # without those that separate cells or shift an encoding
+_MAX_STRAY_CONTROLS = 3
 
 
 def is_standard_input(path: Path) -> bool:
@@ -37,17 +42,14 @@ def as_utf8(content: bytes, source: Source, encoding: str | None) -> bytes:
     # It is decoded in blocks, so that a large file which is UTF-8 already is checked but not copied.
     blocks = (content[start : start + _BLOCK_BYTES] for start in range(0, len(content), _BLOCK_BYTES))
     converted_blocks = []
+    fallback = encoding_named(encoding or "utf-8")
     try:
-        decoded_blocks, actual_encoding = webencodings.iter_decode(blocks, encoding or "utf-8", errors="strict")
+        decoded_blocks, actual_encoding = webencodings.iter_decode(blocks, fallback, errors="strict")
         for text in decoded_blocks:
             if actual_encoding.name != "utf-8":
                 converted_blocks.append(text.encode())
-    except LookupError as error:
-        message = tr(
-            "--encoding {encoding} is not known. Try utf-8, cp1252, gbk, shift_jis or utf-16.", encoding=encoding
-        )
-        raise InputError(message) from error
     except UnicodeDecodeError as error:
+        _check_is_text(content, source)
         block_start = content.find(error.object)
         fault = tr(
             "this is not {encoding} text. Name its encoding, such as --encoding cp1252 (Western European) or "
@@ -56,13 +58,39 @@ def as_utf8(content: bytes, source: Source, encoding: str | None) -> bytes:
         )
         raise source.error(_line_number_at(content, block_start + error.start), fault) from error
 
+    original = content
     content = b"".join(converted_blocks) or content.removeprefix(codecs.BOM_UTF8)
     if b"\0" in content:
+        _check_is_text(original, source)
         fault = tr(
             "this has a NUL character, which text does not. Remove it, or if the file is UTF-16 add --encoding utf-16."
         )
         raise source.error(_line_number_at(content, content.find(b"\0")), fault)
     return content
+
+
+def encoding_named(name: str) -> Any:
+    encoding = webencodings.lookup(name)
+    if encoding is None:
+        message = tr("--encoding {encoding} is not known. Try utf-8, cp1252, gbk, shift_jis or utf-16.", encoding=name)
+        raise InputError(message)
+    return encoding
+
+
+def _check_is_text(content: bytes, source: Source) -> None:
+    """This only chooses the error for content that could not be decoded. No encoding helps if it is not text."""
+    head = content[:_HEAD_BYTES]
+    if len(_CONTROL_CHARACTER.findall(head.decode("latin-1"))) <= _MAX_STRAY_CONTROLS:
+        return
+    for wide_encoding in ("utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"):
+        text = head.decode(wide_encoding, errors="replace")[:-1]
+        if re.search("[\r\n,;\t]", text) and "\ufffd" not in text and not _CONTROL_CHARACTER.search(text):
+            return
+    message = tr(
+        "{file} is neither text nor a table in a format that is read. Save the table as CSV, xlsx or Parquet.",
+        file=source.name,
+    )
+    raise InputError(message)
 
 
 def _gunzip(content: bytes, source: Source) -> bytes:

@@ -1,7 +1,10 @@
 """Limits on the size of a file, so that a vast or damaged one is refused before it fills the memory."""
 
+import pyarrow.compute as pc
+
 from glasstree.errors import InputError
 from glasstree.language import tr
+from glasstree.tables.cells import Cells
 from glasstree.tables.raw import Source
 
 MEGABYTE = 2**20
@@ -12,6 +15,7 @@ MAX_CELL_LENGTH = 131_072  # in characters; Python's csv module has the same lim
 
 _ALWAYS_UNPACKED_BYTES = 256 * MEGABYTE
 _MAX_COMPRESSION_RATIO = 100  # real tables reach 30 at best
+_BYTES_IN_CELL = 8
 
 
 def check_size(source: Source, n_rows: int, n_columns: int, max_cells: int = MAX_CELLS) -> None:
@@ -37,6 +41,20 @@ def check_size(source: Source, n_rows: int, n_columns: int, max_cells: int = MAX
 def unpacking_limit(n_packed_bytes: int) -> int:
     """The most bytes that a compressed file of this size may unpack to."""
     return min(MAX_BYTES, _ALWAYS_UNPACKED_BYTES + _MAX_COMPRESSION_RATIO * n_packed_bytes)
+
+
+def filled_cell_limit(n_bytes: int) -> int:
+    """The most cells that a file of this size may fill, in a format that compresses them or leaves some out."""
+    return unpacking_limit(n_bytes) // _BYTES_IN_CELL
+
+
+def check_cell_lengths(cells: Cells, source: Source) -> None:
+    longest = pc.max(pc.utf8_length(cells)).as_py() or 0
+    if longest > MAX_CELL_LENGTH:
+        message = tr(
+            "{file} has a value longer than the limit of {limit:,} characters.", file=source.name, limit=MAX_CELL_LENGTH
+        )
+        raise InputError(message)
 
 
 def too_large_error(source: Source, limit: int) -> InputError:

@@ -1,7 +1,7 @@
 """Finding a model's columns in a new table, and reading them with the model's types instead of inferring any."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from unicodedata import normalize
 
@@ -14,10 +14,11 @@ from glasstree.data.schema import Column, Level, Schema, column_position
 from glasstree.errors import InputError, listed
 from glasstree.language import tr
 from glasstree.tables.cells import Cells, texts
-from glasstree.tables.columns import ColumnParser, OpenedTable
+from glasstree.tables.columns import ColumnParser, OpenedTable, check_not_nested
 from glasstree.tables.frames import to_frame
+from glasstree.tables.libsvm import with_absent_indices
 from glasstree.tables.numbers import read_numbers
-from glasstree.tables.raw import RawTable
+from glasstree.tables.raw import Coding, RawTable
 from glasstree.tables.readings import first_reading
 from glasstree.tables.spellings import spelling_keys
 
@@ -67,6 +68,8 @@ def read_features(table: OpenedTable, schema: Schema) -> MatchedColumns:
 
 def match_columns(parser: ColumnParser, schema: Schema, extra_columns: Sequence[Column] = ()) -> MatchedColumns:
     """Read a model's features, and some extra columns such as the target."""
+    if parser.raw.omits_zeros:
+        parser = ColumnParser(replace(parser.table, raw=with_absent_indices(parser.raw, schema.names)))
     raw = parser.raw
     extra_names = {column.name for column in extra_columns}
     candidates = [name for name in raw.columns if name not in extra_names]
@@ -91,7 +94,7 @@ def _must_match_by_position(raw: RawTable, schema: Schema, candidates: list[str]
     file_has_names = len(raw.generated_names) < len(raw.columns)
     if file_has_names and schema.named:
         return False
-    if len(candidates) != len(schema.names):
+    if raw.omits_zeros or len(candidates) != len(schema.names):  # The width of such a file is a matter of chance.
         return False
     return not all(find_name(raw, name) for name in schema.names)
 
@@ -108,13 +111,23 @@ def _read_by_name(parser: ColumnParser, columns: list[Column]) -> tuple[pd.DataF
 
     kinds = {file_names[column.name]: column.kind for column in present}
     parsed = parser.parse_columns(list(file_names.values()), kinds)
+    check_not_nested(parsed, parser.raw)
     frame = to_frame({name: parsed[file_name] for name, file_name in file_names.items()})
     for column in present:
-        cells = parsed[file_names[column.name]]
+        file_name = file_names[column.name]
+        cells = parsed[file_name]
+        coding = parser.raw.codings.get(file_name)
+        if coding is not None and _has_learned_codes(column, coding):
+            cells = parser.stored_cells(file_name)
         # Training does not decode bytes, so they must stay bytes to match its categories.
         if column.kind.has_levels and not _holds_bytes(cells):
             frame[column.name] = _as_known_categories(cells, column.levels, parser.conventions.merge_spellings)
     return frame, notes[:_MAX_NOTES_ON_NAMES]
+
+
+def _has_learned_codes(column: Column, coding: Coding) -> bool:
+    """Whether the training file had the bare codes that this file has labels for, as a CSV export often does."""
+    return set(coding.labels.values()).isdisjoint(map(str, column.levels))
 
 
 def _find_file_names(raw: RawTable, names: list[str]) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Opening a file of any format as a raw table. A format is recognised by the file's content, not by its name."""
 
+import codecs
 import os
 import re
 from dataclasses import replace
@@ -14,10 +15,14 @@ from glasstree.tables.dates import DATE_ORDERS
 from glasstree.tables.decoding import GZIP_MAGIC, as_utf8, is_standard_input, read_unpacked
 from glasstree.tables.delimited import split_text
 from glasstree.tables.delta import read_delta
+from glasstree.tables.json_rows import is_json, read_json_rows
 from glasstree.tables.lakes import enclosing_delta_table
+from glasstree.tables.libsvm import is_libsvm, read_libsvm
 from glasstree.tables.numbers import DECIMAL_MARKS
 from glasstree.tables.parquet import PARQUET_MAGIC, in_arrow_memory, read_parquet
 from glasstree.tables.raw import Options, RawTable, Source
+from glasstree.tables.refusals import check_not_orange, check_not_refused_format
+from glasstree.tables.statistical import catalogues_beside, read_statistical, statistical_format
 from glasstree.tables.tidying import tidy
 from glasstree.tables.workbook import read_sheet
 
@@ -56,24 +61,37 @@ def open_table(path: str | os.PathLike[str], options: Options, name: str | None 
     _check_no_sheet(source, options)
     if _is_parquet(content, path):
         return read_parquet(in_arrow_memory(content), len(content), source)
+    if form := statistical_format(content):
+        return read_statistical(content, form, path, source, options.encoding)
+    check_not_refused_format(content, source)
 
     content = as_utf8(content, source, options.encoding)
     if _ARFF_START.match(content):
         return read_arff(content.decode(), source)
     if names_path is not None and names_path.exists() and options.header is None:
         return _open_c45(names_path, content, source, options)
+    if options.separator is None:  # With a separator, the user says that the file is delimited text.
+        if is_json(content):
+            return read_json_rows(content, source)
+        if is_libsvm(content, says_header=options.header is not None):
+            return read_libsvm(content, source)
     return read_delimited(content, source, options)
 
 
 def read_delimited(content: bytes, source: Source, options: Options) -> RawTable:
     """`content` is UTF-8."""
+    if options.header is None:
+        check_not_orange(content, source)
     grid = split_text(content, source, options.separator)
     return tidy(grid, options.header)
 
 
 def can_be_cut_at_lines(start: bytes, path: Path) -> bool:
     """Whether a file with these first bytes is delimited text, in an encoding that can be cut after any line feed."""
+    start = start.removeprefix(codecs.BOM_UTF8)
     if start.startswith((*_WORKBOOK_MAGICS, GZIP_MAGIC)) or _ARFF_START.match(start):
+        return False
+    if statistical_format(start) or is_json(start) or is_libsvm(start, says_header=False):
         return False
     if path.suffix in _C45_DATA_SUFFIXES:
         return False
@@ -81,7 +99,9 @@ def can_be_cut_at_lines(start: bytes, path: Path) -> bool:
 
 
 def files_read_with(path: Path) -> list[Path]:
-    """The file itself, and the other half of the pair if it is one of C4.5's."""
+    """The file itself, the other half of the pair if it is one of C4.5's, and SAS's catalogues."""
+    if ".sas7bdat" in path.suffixes:
+        return [path, *catalogues_beside(path)]
     if path.suffix == ".names" or path.suffix in _C45_DATA_SUFFIXES:
         return [path, path.with_suffix(".names"), path.with_suffix(".data")]
     return [path]

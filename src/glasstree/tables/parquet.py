@@ -56,9 +56,13 @@ def read_row_groups(
             raise too_large_error(source, limit)
         table = parquet_file.read_row_groups(row_groups)
         table.validate(full=True)
+    check_distinct_names(table, source)
+    return table
+
+
+def check_distinct_names(table: pa.Table, source: Source) -> None:
     if len(set(table.column_names)) < table.num_columns:
         raise InputError(tr("{file} has several columns of the same name. Give each its own.", file=source.name))
-    return table
 
 
 def from_arrow_table(table: pa.Table, source: Source, row_numbers: Array) -> RawTable:

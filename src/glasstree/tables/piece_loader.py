@@ -15,6 +15,7 @@ from glasstree.tables.cells import texts
 from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.frames import to_frame
 from glasstree.tables.labels import drop_unlabelled_rows, with_integer_classes
+from glasstree.tables.libsvm import with_absent_indices
 from glasstree.tables.matching import find_name
 from glasstree.tables.orders import as_ordered
 from glasstree.tables.pieces import Piece, open_piece
@@ -79,6 +80,7 @@ class PieceLoader:
         raw = open_piece(piece, self.options)
         if raw is None:
             return None
+        raw = with_absent_indices(raw, self.all_names)
         file_names = self._find_file_names(raw)
         parser = ColumnParser(OpenedTable(raw, self.options, self.conventions))
         kinds = {file_names[name]: kind for name, kind in self.kinds.items() if kind is not None}

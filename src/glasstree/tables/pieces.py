@@ -23,6 +23,7 @@ from glasstree.tables.numbers import as_plain_numbers
 from glasstree.tables.opening import can_be_cut_at_lines, open_table, read_delimited
 from glasstree.tables.parquet import PARQUET_MAGIC, from_arrow_table, parquet_errors, read_parquet
 from glasstree.tables.raw import NoRowsError, Options, RawTable, Source
+from glasstree.tables.statistical import CATALOGUE_SUFFIX
 
 PIECE_BYTES = 16 * MEGABYTE  # the size of a piece of text, which takes many times that while it is read
 PIECE_CELLS = 5_000_000  # the size of a piece of Parquet
@@ -106,7 +107,7 @@ def _files_and_delta_tables_in(path: Path) -> list[Path]:
             continue
         check_plain_folder(folder)
         for entry in folder.iterdir():
-            if entry.name.startswith((".", "_")):
+            if entry.name.startswith((".", "_")) or entry.suffix == CATALOGUE_SUFFIX:
                 continue
             if entry.is_dir():
                 folders.append(entry)

@@ -10,6 +10,7 @@ from glasstree.file_types import CSV, TSV, Format
 from glasstree.tables.cells import Cells, is_number
 from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.matching import find_name, match_columns
+from glasstree.tables.raw import RawTable
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ def read_prediction_rows(table: OpenedTable, schema: Schema, output_format: Form
 
 def _columns_as_written(parser: ColumnParser, schema: Schema) -> dict[str, Cells]:
     """Only numbers with decimal commas are converted. Beside our own numbers, their 1.200 would change its meaning."""
-    columns = dict(parser.raw.columns)
+    columns = _with_labels(parser, schema)
     if parser.conventions.decimal == ",":
         for name, cells in _typed_columns(parser, schema).items():
             if is_number(cells) and parser.has_decimal_comma(name):
@@ -43,9 +44,21 @@ def _columns_as_written(parser: ColumnParser, schema: Schema) -> dict[str, Cells
 def _typed_columns(parser: ColumnParser, schema: Schema) -> dict[str, Cells]:
     raw = parser.raw
     if raw.has_declared_types:
-        return dict(raw.columns)
-    kinds = {find_name(raw, column.name): column.kind for column in schema.columns}
+        return _with_labels(parser, schema)
+    kinds = _kinds(raw, schema)
     return {name: _typed_if_beyond_doubt(parser, name, kinds.get(name)) for name in raw.columns}
+
+
+def _with_labels(parser: ColumnParser, schema: Schema) -> dict[str, Cells]:
+    """The file's own cells, but with labels for the codes that are categories, as the predictions have."""
+    raw = parser.raw
+    kinds = _kinds(raw, schema) if raw.codings else {}
+    labelled = [name for name, coding in raw.codings.items() if coding.labels]
+    return dict(raw.columns) | {name: parser.parse_column(name, kinds.get(name)) for name in labelled}
+
+
+def _kinds(raw: RawTable, schema: Schema) -> dict[str | None, Kind]:
+    return {find_name(raw, column.name): column.kind for column in schema.columns}
 
 
 def _typed_if_beyond_doubt(parser: ColumnParser, name: str, kind: Kind | None) -> Cells:

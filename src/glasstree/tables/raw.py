@@ -1,8 +1,8 @@
 """A table as its file holds it, before its columns have types, and the user's options for reading it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 import pyarrow.compute as pc
 
@@ -70,6 +70,14 @@ class Grid:
 
 
 @dataclass(frozen=True)
+class Coding:
+    """What a file of SPSS, Stata or SAS says about the codes in a column."""
+
+    labels: Mapping[Any, str]  # by code, which is a number or a text
+    level: str  # of measurement, which only SPSS declares: "nominal", "ordinal" or another word
+
+
+@dataclass(frozen=True)
 class RawTable:
     """The rows of data in a file, in named columns. They are still text, unless the format declares types."""
 
@@ -77,6 +85,8 @@ class RawTable:
     columns: Mapping[str, Cells]
     places: Array  # each row's line or row number in the file
     has_declared_types: bool = False  # if so, a column of text is not searched for numbers or dates
+    codings: Mapping[str, Coding] = field(default_factory=dict)  # by column, for those whose codes may be categories
+    omits_zeros: bool = False  # as in LIBSVM, where a column that the file never mentions holds zeros
     generated_names: tuple[str, ...] = ()  # column1 and so on, for the columns that had no name
     repeated_names: tuple[str, ...] = ()  # the names that several columns had
     weight_column: str | None = None  # the column that the file declares to hold the rows' weights

@@ -39,8 +39,9 @@ def read_table(
     ----------
     path : str or path-like
         The file, or ``"-"`` for standard input. Its format is recognised by its content, and it may be gzipped. It
-        can be delimited text, an xlsx, xls or ods workbook, Parquet, or ARFF (dense or sparse). For the files of C4.5
-        and C5.0, name the ``.names`` or the ``.data`` file; a ``.test`` or ``.cases`` file uses the same ``.names``.
+        can be delimited text, an xlsx, xls or ods workbook, Parquet, JSON Lines, LIBSVM or ARFF (dense or sparse).
+        With the extra ``stats``, it can be a file of SPSS, Stata or SAS. For the files of C4.5 and C5.0, name the
+        ``.names`` or the ``.data`` file; a ``.test`` or ``.cases`` file uses the same ``.names``.
         With the extra ``dask``, it may also be the local folder of a Delta Lake table or of one of its partitions,
         whose latest version is read.
     sheet : str or int, default=None
@@ -48,7 +49,7 @@ def read_table(
         sheet that has cells.
     encoding : str, default=None
         The encoding of a text file, such as ``"cp1252"``, ``"gbk"`` or ``"shift_jis"``. By default it is UTF-8, or
-        what a byte-order mark says.
+        what a byte-order mark says. For a file of SPSS, Stata or SAS, it overrides the one that the file names.
     separator : str, default=None
         What separates the cells of delimited text: one character, ``"tab"`` or ``"space"``. By default it is what
         Excel's ``sep=`` line says, or else whichever of comma, semicolon, tab, bar and space fits the file.
@@ -79,7 +80,7 @@ def read_table(
     pandas.DataFrame
         The rows of data. Each column holds numbers, text, booleans, dates, times or durations. Times with a zone are
         in UTC. Parquet and Delta Lake columns have their stored types, and the categories of ARFF and C4.5 files keep
-        their declared order.
+        their declared order. Codes with value labels become those labels, as categories in the order of the codes.
 
     Raises
     ------

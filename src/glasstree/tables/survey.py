@@ -13,8 +13,9 @@ import pyarrow.compute as pc
 from glasstree.tables.cells import Cells, is_number, is_text, joined_bytes, matches, null_where, sample_of, texts
 from glasstree.tables.dates import read_dates
 from glasstree.tables.numbers import are_codes, as_plain_numbers, read_numbers
-from glasstree.tables.raw import Options, RawTable
+from glasstree.tables.raw import Coding, Options, RawTable
 from glasstree.tables.readings import Readings, first_reading
+from glasstree.tables.value_labels import without_missing_words
 
 MISSING_WORDS = ("?", "NA", "N/A", "n/a", "#N/A", "NaN", "NULL")
 # Among numbers or dates, these can only mean a missing value.
@@ -31,6 +32,7 @@ class ColumnSurvey:
     cells: Cells  # with a null for each missing value
     readings: Readings = field(default_factory=dict)  # as numbers or else as dates; empty if it is neither
     missing_words: Counter[str] = field(default_factory=Counter)  # how often each text was taken as missing
+    coding: Coding | None = None  # without the labels that mean missing
 
     def mark_missing(self, is_missing: Cells) -> None:
         if not is_missing.true_count:
@@ -62,7 +64,13 @@ class ColumnSurveys:
 
     def get(self, name: str) -> ColumnSurvey:
         if name not in self._surveys:
-            self._surveys[name] = self._survey(self._raw.columns[name])
+            survey = self._survey(self._raw.columns[name])
+            survey.coding = self._raw.codings.get(name)
+            if survey.coding is not None and len(self._missing_words):
+                words = self._missing_words.to_pylist()
+                is_missing, survey.coding = without_missing_words(survey.cells, survey.coding, words)
+                survey.mark_missing(is_missing)
+            self._surveys[name] = survey
         return self._surveys[name]
 
     def means_missing(self, word: str) -> bool:

@@ -14,7 +14,7 @@ from glasstree.data.values import kind_of
 from glasstree.errors import InputError, warn
 from glasstree.language import join_sentences, tr, tr_plural
 from glasstree.tables.column_roles import FLAG_BY_ROLE, ColumnRoles, required_kinds, resolve_names, with_declared_weight
-from glasstree.tables.columns import ColumnParser, OpenedTable
+from glasstree.tables.columns import ColumnParser, OpenedTable, check_not_nested
 from glasstree.tables.durations import as_statuses, check_gaps_are_not_a_status, check_not_dates, check_times
 from glasstree.tables.frames import to_frame
 from glasstree.tables.labels import as_classes, labelled_rows
@@ -51,6 +51,7 @@ def read_training_rows(table: OpenedTable, requested: ColumnRoles, classify: boo
     parser = ColumnParser(table)
     used_names = [name for name in raw.columns if name not in columns.ignored]
     parsed = parser.parse_columns(used_names, kinds)
+    check_not_nested(parsed, raw)
     orders = {name: spelled_as_in_file(name, parsed[name], order, parser) for name, order in columns.orders}
     order_notes: tuple[str, ...] = ()
     for name, categories in orders.items():
