@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from glasstree.estimators.chaid import CHAIDClassifier, CHAIDRegressor
     from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
     from glasstree.estimators.comparing import compare
+    from glasstree.estimators.converting import from_sklearn
     from glasstree.estimators.ctree import CTreeClassifier, CTreeRegressor
     from glasstree.estimators.distilled import DistilledClassifier, DistilledRegressor
     from glasstree.estimators.fitted import TreeEstimator
@@ -55,6 +56,7 @@ __all__ = [
     "UnseenCategoryWarning",
     "compare",
     "datasets",
+    "from_sklearn",
     "load",
     "measures",
     "plots",
@@ -85,6 +87,7 @@ _MODULE_OF = {
     "SurvivalTree": "estimators.survival",
     "TreeEstimator": "estimators.fitted",
     "compare": "estimators.comparing",
+    "from_sklearn": "estimators.converting",
     "load": "estimators.loading",
     "read_table": "tables.reading",
 }

@@ -1,6 +1,7 @@
 """How often the columns of a table have no value that a model can use: a missing one, or a new category."""
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,15 @@ def missing_shares(schema: Schema, dataset: Dataset) -> tuple[float, ...]:
             n_missing = float(np.count_nonzero(is_missing) if dataset.counts is None else dataset.counts @ is_missing)
         shares.append(n_missing / dataset.n_cases)
     return tuple(shares)
+
+
+def with_missing_of(schema: Schema, dataset: Dataset) -> Schema:
+    """The schema, in which each column that some of these rows lack `has_missing`."""
+    X = dataset.X
+    is_lacking: Any = X.missing_cases(dataset.cases) > 0 if isinstance(X, SparseTable) else np.isnan(X).any(axis=0)
+    pairs = zip(schema.columns, is_lacking.tolist(), strict=True)
+    columns = tuple(replace(column, has_missing=True) if lacks else column for column, lacks in pairs)
+    return replace(schema, columns=columns)
 
 
 def find_absent_values(frame: Frame, schema: Schema, X: Table, cases: Array) -> list[AbsentValues]:

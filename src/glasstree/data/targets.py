@@ -48,11 +48,11 @@ def target_columns(y: Any, n_rows: int, role: str = "y") -> dict[str, Values]:
             n_rows=n_rows,
         )
         raise InputError(message)
-    names = names or _default_names(len(vectors))
+    names = names or default_names(len(vectors))
     return dict(zip(names, vectors, strict=True))
 
 
-def _default_names(n_targets: int) -> list[str]:
+def default_names(n_targets: int) -> list[str]:
     if n_targets == 1:
         return ["y"]
     return [f"y{position}" for position in range(n_targets)]

@@ -180,6 +180,10 @@ def _charts(
             "that it has not seen."
         )
         raise InputError(message)
+    if estimator._is_converted:
+        raise InputError(
+            tr("A converted model's fit cannot be repeated on folds. Pass other rows, with estimate=False.")
+        )
     if estimator._is_cut_by_hand:
         raise InputError(tr("A cut by prune cannot be repeated on folds. Pass other rows, with estimate=False."))
     prepared = estimator._prepare(X, y, sample_weight, roles=roles)

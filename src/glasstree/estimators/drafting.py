@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from glasstree.arrays import Array
+from glasstree.data.absent_values import with_missing_of
 from glasstree.data.dataset import Dataset
 from glasstree.data.features import with_widths
-from glasstree.data.frames import Frame, as_frame
+from glasstree.data.frames import as_frame
 from glasstree.data.roles import Roles, encode_counts, name_of
-from glasstree.data.schema import Schema
 from glasstree.data.sparse import as_dense
 from glasstree.data.targets import target_columns
 from glasstree.data.weights import sample_weights
@@ -26,6 +26,7 @@ from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.training import PreparedFit
 from glasstree.export.parameters import encode_parameter
 from glasstree.language import tr, tr_noop
+from glasstree.traverse.recounting import has_same_figures
 from glasstree.tree.building import build_tree
 from glasstree.tree.history import MANUAL, Edit, Editing, History, PruningHistory
 from glasstree.tree.model import Model
@@ -129,7 +130,7 @@ def open_source(
 
     _warn_of_changed_figures(estimator, fitted, prepared)
     tree = data.counted(fitted.tree)
-    is_same = _has_same_figures(tree, fitted.tree)
+    is_same = has_same_figures(tree, fitted.tree)
     editing = fitted.history.editing
     edits = () if editing is None else editing.edits
     if editing is None or not is_same:
@@ -156,23 +157,13 @@ def _prepared(
         raise InputError(tr(NEEDS_ONE_TREE))
 
     dataset = _by_columns(prepared.dataset)
-    schema = _schema_of_rows(prepared.params.schema, frame, dataset.X)
+    schema = with_widths(with_missing_of(prepared.params.schema, dataset), frame)  # since a cut may lie on a value
     return replace(
         prepared,
         dataset=dataset,
         params=replace(prepared.params, schema=schema, smoothing=prepared.params.selection is None),
         weight_column=name_of(weights) or None,
     )
-
-
-def _schema_of_rows(schema: Schema, frame: Frame, X: Array) -> Schema:
-    """The schema with what is true of these rows too. It has their widths, since a cut may lie on a value."""
-    has_missing: Any = np.isnan(X).any(axis=0).tolist()
-    columns = [
-        replace(column, has_missing=True) if lacks else column
-        for column, lacks in zip(schema.columns, has_missing, strict=True)
-    ]
-    return with_widths(replace(schema, columns=tuple(columns)), frame)
 
 
 def _by_columns(dataset: Dataset) -> Dataset:
@@ -211,11 +202,6 @@ def _warn_of_changed_figures(estimator: TreeEstimator, fitted: Model, prepared: 
         warn(message, DataWarning)
     if fitted.history.teaching is not None:
         warn(tr("The teacher is no longer at hand, so the leaves now predict from their own rows."))
-
-
-def _has_same_figures(tree: Tree, other: Tree) -> bool:
-    pairs = [(tree.nodes[name], other.nodes[name]) for name in ("rows", "weight")] + [(tree.values, other.values)]
-    return all(np.allclose(first, second, rtol=1e-9, atol=1e-9 * np.abs(first).max()) for first, second in pairs)
 
 
 def estimator_call(estimator: TreeEstimator) -> EstimatorCall:

@@ -132,8 +132,8 @@ class TreeEstimator(ShapleyMixin, ExportMixin):
 
         The estimator need not be fitted, and is not changed. There are 10 folds for fewer than 500 cases, and
         otherwise 5. If the pruning method has a splitter or a list of folds as its `cv`, those are the folds instead.
-        It needs a single target. A tree that was edited, refreshed or cut by `prune` is refused, since that cannot be
-        repeated on folds.
+        It needs a single target. A model that was converted, edited, refreshed or cut by `prune` is refused, since that
+        cannot be repeated on folds.
 
         Parameters
         ----------
@@ -155,6 +155,7 @@ class TreeEstimator(ShapleyMixin, ExportMixin):
         (1.0, 'groups')
         """
         self._check_not_edited()
+        self._check_not_converted()
         if self._is_cut_by_hand:
             message = tr("A cut by prune cannot be repeated on folds. Estimate with max_leaf_nodes or alpha set.")
             raise InputError(message)

@@ -282,6 +282,18 @@ class FitMixin(PlanningMixin):
             raise NotFittedError(message)
         return self._model
 
+    @property
+    def _is_converted(self) -> bool:
+        return self._has_model and self._model.history.conversion is not None
+
+    def _check_not_converted(self) -> None:
+        if self._is_converted:
+            message = tr(
+                "The model was converted from scikit-learn, so glasstree cannot repeat its fit. Score it on rows that "
+                "it has not seen, or fit a clone of it, which has the same parameters."
+            )
+            raise InputError(message)
+
     def _as_fitted(self) -> Self:
         """A copy with the parameters that made the model, whatever has been set since."""
         fitted = copy.copy(self)

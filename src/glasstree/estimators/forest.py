@@ -110,6 +110,7 @@ class _Forest(BaseEnsemble[Member], ReportMixin, EditingMixin, NotebookMixin):
         ['petal length (cm)', 'petal width (cm)']
         """
         self._check_not_in_time_order()
+        self._check_not_converted()
         model = self._fitted_model
         prepared = self._prepare_again(X, y, sample_weight, Roles(groups=groups, counts=counts, exposure=exposure))
         with Workers(prepared.n_threads) as workers:

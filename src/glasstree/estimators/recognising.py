@@ -20,6 +20,8 @@ _ROUNDING = 1e-6
 def are_training_rows(model: Model, prepared: PreparedFit) -> bool:
     """They may be in any order."""
     dataset = prepared.dataset
+    if model.history.conversion is not None and model.history.conversion.counted_on == "other":
+        return False  # its nodes no longer tell
     if model.history.bagging is not None:
         return len(dataset) == model.history.bagging.n_rows and _fit_the_forest(model, dataset)
     tree = model.history.pruning.grown or model.trees[0]
@@ -31,9 +33,11 @@ def are_training_rows(model: Model, prepared: PreparedFit) -> bool:
 
 def _fit_the_forest(forest: Model, dataset: Dataset) -> bool:
     """In another order the bootstrap samples are not known. But other rows would leave some small leaves empty."""
+    tree = forest.trees[0]
+    if forest.history.conversion is not None:  # its nodes count each row once
+        return could_be_grown_on(tree, dataset.X, dataset.cases)
     if has_bootstrap_of(forest, dataset):
         return True
-    tree = forest.trees[0]
     has_small_leaves = np.median(tree.nodes["rows"][tree.is_leaf]) <= _ROWS_IN_SMALL_LEAF
     any_number = np.full(len(dataset), dataset.n_cases)
     return bool(has_small_leaves) and could_be_grown_on(tree, dataset.X, any_number)

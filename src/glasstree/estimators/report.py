@@ -60,8 +60,8 @@ class ReportMixin(StabilityMixin):
         X, y, sample_weight
             As for `fit`, but `X` and `y` may be left out.
         estimate : bool, default=True
-            Whether to cross-validate on the training rows. A tree that was edited, refreshed or cut by `prune` never
-            does, since that cannot be repeated on folds.
+            Whether to cross-validate on the training rows. A model that was converted, edited, refreshed or cut by
+            `prune` never does, since that cannot be repeated on folds.
         stability : bool, default=False
             Whether to add what the method `stability` finds, which takes 100 more fits. It needs a single tree and its
             training rows.
@@ -107,7 +107,7 @@ class ReportMixin(StabilityMixin):
                     role="sample_weight",
                 )
                 warn(message, DataWarning)
-            if estimate and not self._is_cut_by_hand:
+            if estimate and not self._is_cut_by_hand and not self._is_converted:
                 cross_validation = self._cross_validate(prepared)
             stability_found = None if to_refit is None else stability_of(self, to_refit)
         warnings += warnings_of_refits
@@ -142,7 +142,10 @@ class ReportMixin(StabilityMixin):
 
     def _report_on_other_rows(self, prepared: PreparedFit) -> str:
         model = self._fitted_model
-        evidence = _evidence(model, prepared, tr("Other rows than the training rows"), is_training=False)
+        name = tr("Other rows than the training rows")
+        if model.history.conversion is not None and model.history.conversion.counted_on == "other":
+            name = tr("Rows that may include training rows")
+        evidence = _evidence(model, prepared, name, is_training=False)
         warnings = [
             tr("The model was fitted with {role}. If these are its training rows, pass {role} here too.", role=role)
             for role in self._roles_left_out(prepared)

@@ -111,6 +111,7 @@ class StabilityMixin(TreeEstimator):
         model = self._fitted_model
         if not model.is_single_tree:
             raise NotAvailableError(tr(_NEEDS_ONE_TREE, purpose="stability"))
+        self._check_not_converted()
         if model.history.editing is not None or self._is_cut_by_hand:
             message = tr(
                 "The tree was edited, refreshed or cut by prune, which a fit on other rows cannot repeat. Check the "

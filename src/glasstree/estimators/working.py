@@ -264,7 +264,8 @@ class WorkingMixin(SingleTree):
     def _work_out(
         self, tree: Tree, prepared: PreparedFit, nodes: Array, detail: Detail = FIGURES_ONLY
     ) -> list[NodeCandidates]:
-        detail = replace(detail, own_split=self._tree_model.history.editing is not None)
+        history = self._tree_model.history
+        detail = replace(detail, own_split=history.editing is not None or history.conversion is not None)
         growing = self._growing_subset(prepared)
         params = prepared.growth_params
         asks_for_more = detail.every_split or detail.arithmetic
@@ -294,6 +295,7 @@ class WorkingMixin(SingleTree):
 
     def _check_has_working(self) -> None:
         self._check_grown_on_real_rows()
+        self._check_not_converted()
         if self._tree_model.history.editing is not None:
             message = tr(
                 "The tree was edited or refreshed, so it is not the result of a fit whose steps could be shown. Use "

@@ -20,10 +20,11 @@ from glasstree.export.sql_outputs import INTERVAL_ENDS
 from glasstree.language import join_items, tr, tr_noop, tr_plural
 from glasstree.traverse.routing import main_leaves, model_values, predict_decisions, predict_interval_ends
 from glasstree.traverse.survival import predict_survival
+from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
 
-ENGINES = {"sql": "SQLite", "python": "Python", "onnx": "ONNX Runtime"}
+ENGINES = {"sql": "SQLite", "python": "Python", "onnx": "ONNX Runtime", "sklearn": "scikit-learn"}
 _ACTIVITY = tr_noop("Checking the export")
 _MAX_LISTED_ROWS = 10
 _ROUNDING = 1e-12  # relative to the model's largest prediction
@@ -110,6 +111,18 @@ def check_expression(
     else:
         expected = _predictions(model, X)
     _compare("sql", exported, [expected])
+
+
+@progress.step(_ACTIVITY)
+def check_sklearn(model: Model, X: Array, estimator: Any, table: Any) -> None:
+    """Like `check_export`, for an estimator of scikit-learn. `X` is the encoding of the `table` that it is given."""
+    answers = [estimator.predict(table).reshape(len(X), -1).astype(object)]
+    expected = [_predictions(model, X)]
+    if model.task.has_probabilities:
+        probabilities = estimator.predict_proba(table)
+        answers += probabilities if isinstance(probabilities, list) else [probabilities]
+        expected.append(_probabilities(model, X, list(range(model.task.class_bounds[-1])))._replace(tolerance=TIE))
+    _compare("sklearn", np.hstack(answers).tolist(), expected)
 
 
 class _Expected(NamedTuple):

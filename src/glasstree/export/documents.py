@@ -86,6 +86,8 @@ def _document(model: Model, estimator: file.Estimator) -> file.Document:
         document.editing = editing_to_file(model.history.editing)
     else:
         document.ensemble = _ensemble(model)
+    if model.history.conversion is not None:
+        document.conversion = file.Conversion(**vars(model.history.conversion))
     if model.dependence != INDEPENDENT:
         document.dependence = file.Dependence(model.dependence.groups, model.dependence.time_order)
     return document

@@ -12,7 +12,7 @@ from glasstree.export import format as file
 from glasstree.export.edits import read_score
 from glasstree.export.format import DamageError
 from glasstree.language import tr
-from glasstree.tree.history import EventFigures, History, StoredEstimate
+from glasstree.tree.history import Conversion, EventFigures, History, StoredEstimate
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.score import Score
 
@@ -46,7 +46,7 @@ def _event_figures_to_file(figures: EventFigures) -> file.EventFigures:
 
 
 def with_findings(history: History, document: file.Document, task: Task) -> History:
-    """The history with the document's warnings and estimate."""
+    """The history with the document's warnings and estimate, and where a converted model came from."""
     if document.estimate is not None and document.editing is not None:
         raise DamageError(tr("an edited tree has an estimate"))
     return replace(
@@ -54,6 +54,7 @@ def with_findings(history: History, document: file.Document, task: Task) -> Hist
         warnings=tuple(warning.text for warning in document.warnings),
         tree_warnings=tuple(warning.text for warning in document.warnings if warning.about_tree),
         estimate=None if document.estimate is None else _read_estimate(document.estimate, task),
+        conversion=None if document.conversion is None else Conversion(**asdict(document.conversion)),
     )
 
 

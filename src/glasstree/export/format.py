@@ -262,6 +262,12 @@ class Bagging(Part):
     score: float | None = None
 
 
+class Conversion(Part):
+    source: str
+    counted_on: Literal["training", "other"] | None = None
+    is_recounted: bool = False
+
+
 class Ensemble(Part):
     kind: Literal["forest", "boosting", "rules"]
     weights: list[Annotated[float, Meta(ge=1e-100, le=1e100)]]
@@ -391,6 +397,7 @@ class Document(Part):
     editing: Editing | None = None
     warnings: Annotated[list[FitWarning], Meta(max_length=MAX_WARNINGS)] = []
     estimate: Estimate | None = None
+    conversion: Conversion | None = None
 
 
 class ModelFile(Document):
@@ -427,6 +434,7 @@ def fields_of_format_2(document: Document, trees: Sequence[Tree] = ()) -> list[s
         "editing": document.editing is not None,
         "warnings": bool(document.warnings),
         "estimate": document.estimate is not None,
+        "conversion": document.conversion is not None,
         "cuts": any(isinstance(node.split.test, IntervalTest) for tree in trees for node in tree.nodes if node.split),
         "width": any(column.width != 64 for column in document.columns),
         "missing_share": any(column.missing_share is not None for column in document.columns),

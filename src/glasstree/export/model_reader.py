@@ -31,6 +31,7 @@ from glasstree.export.weighting import uses_class_weights, with_inferred_weighti
 from glasstree.language import tr
 from glasstree.tree.combiners import Combiner, Mean, Vote
 from glasstree.tree.history import Bagging, History, Path, PruningHistory, Teaching
+from glasstree.tree.layout import TIE
 from glasstree.tree.model import INDEPENDENT, Dependence, Model
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import Classification
@@ -175,7 +176,7 @@ def _read_task(document: file.Document) -> Task:
     priorities = tuple(tuple(target.priority) for target in document.targets)
     event = document.targets[0].event
     if event is None:
-        return Classification(targets, criterion, priorities, costs)
+        return Classification(targets, criterion, priorities, costs, tie=TIE if document.conversion is None else 0.0)
     return Ranking(targets, criterion, priorities, costs, event_code=event)
 
 

@@ -28,9 +28,8 @@ from glasstree.export.onnx_loop import Pieces, run_states, shared_out
 from glasstree.export.states import ROOT_OF_ONLY_TREE, State, states_of
 from glasstree.language import tr
 from glasstree.tree.combiners import Combiner, Mean, Vote
-from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
-from glasstree.tree.tasks.classification import as_classification
+from glasstree.tree.tasks.classification import as_classification, tie_of
 from glasstree.tree.ties import ties_of
 
 _MAX_NUMBERS = 200_000_000  # an ONNX file holds at most 2 GB
@@ -276,7 +275,7 @@ def _classification_outputs(
     if task.costs is not None:
         utilities = graph.op("MatMul", probabilities, as_classification(task).utilities)
     by_priority = graph.op("Gather", utilities, priority, axis=1)
-    tied_from = graph.op("Sub", graph.op("ReduceMax", by_priority, [1]), TIE)
+    tied_from = graph.op("Sub", graph.op("ReduceMax", by_priority, [1]), tie_of(task))
     is_best = graph.op("GreaterOrEqual", by_priority, tied_from)
     first_best = graph.op("ArgMax", graph.op("Cast", is_best, to=INT32), axis=1, keepdims=0)
     if model.has_decisions:

@@ -30,10 +30,10 @@ from glasstree.render.pages import filled
 from glasstree.text import printable
 from glasstree.tree.combiners import Combiner, Mean, Vote
 from glasstree.tree.formulas import MAX_EXPONENT, FormulaTerm, TermKind, other_class_shares
-from glasstree.tree.layout import SHARED, TIE
+from glasstree.tree.layout import SHARED
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
-from glasstree.tree.tasks.classification import as_classification
+from glasstree.tree.tasks.classification import as_classification, tie_of
 from glasstree.tree.ties import named_ties
 from glasstree.tree.tree import Tree
 from glasstree.tree.view import decision_of
@@ -66,7 +66,7 @@ def python_text(model: Model, title: str) -> str:
         interval_offsets=_by_leaf(model.trees[0], model.trees[0].interval_offsets),
         n_values=model.trees[0].values.shape[1],
         weights=model.combiner.weights.tolist(),
-        tie=TIE,
+        tie=tie_of(model.task),
         header=EDITED_HEADER if is_edited(model) else None,
         leaf_names=model.leaf_names,
         decisions=model.leaf_decisions,

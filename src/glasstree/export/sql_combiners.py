@@ -19,6 +19,7 @@ from glasstree.export.sql_trees import TreeSQL
 from glasstree.tree.combiners import Mean, Vote
 from glasstree.tree.formulas import other_class_shares
 from glasstree.tree.model import Model
+from glasstree.tree.tasks.classification import needs_sums_in_order
 
 
 class ClassSQL(NamedTuple):
@@ -43,6 +44,7 @@ class CombinerSQL(ABC):
         self._query = query
         self._sql = query.sql
         self.trees = [TreeSQL(tree, model.schema, query.sql) for tree in model.trees]
+        self.adds_in_order = needs_sums_in_order(model.task, model.trees)
 
     @property
     @abstractmethod
@@ -72,7 +74,7 @@ class CombinerSQL(ABC):
             if weight != 1:
                 term = f"{self._sql.number(weight)} * ({term})"
             terms.append(term)
-        return self._sql.total(terms)
+        return self._sql.total_in_order(terms) if self.adds_in_order else self._sql.total(terms)
 
 
 class _MeanSQL(CombinerSQL):

@@ -22,6 +22,7 @@ from glasstree.tree.model import Model
 from glasstree.tree.ties import named_ties
 
 _MAX_OPERANDS = 100  # of one sum or function, since databases limit both arguments and the depth of an expression
+_MAX_TERMS_IN_ORDER = 800  # SQLite limits an expression to a depth of 1,000, and a tree needs some of that
 _EXACT_IN_ANY_TYPE = 2**24  # whole numbers below this are exact even as float32
 _EXACT_IN_FLOAT64 = 2**53
 _FLOAT32_WIDTH = 32
@@ -129,6 +130,17 @@ class SQL(Language):
         while len(terms) > _MAX_OPERANDS:
             terms = [f"({plus.join(group)})" for group in _groups(terms)]
         return plus.join(terms) or self.number(0.0)
+
+    def total_in_order(self, terms: Sequence[str]) -> str:
+        """A sum that is added up from its first term to its last, so that it cannot be a sum of sums."""
+        if len(terms) > _MAX_TERMS_IN_ORDER:
+            message = tr(
+                "To break ties as scikit-learn does, SQL must add up this forest's trees one by one, and databases "
+                "allow that for at most {limit:,}. Use to_python or to_onnx, or fewer trees.",
+                limit=_MAX_TERMS_IN_ORDER,
+            )
+            raise InputError(message)
+        return "\n+ ".join(terms) or self.number(0.0)
 
     def total_in_line(self, terms: Sequence[str]) -> str:
         """A sum of short terms, in parentheses."""

@@ -19,9 +19,8 @@ from glasstree.export.risk_groups import GROUP_COLUMN, MEDIAN_COLUMN, RiskGroups
 from glasstree.export.sql_combiners import ClassScores, ClassSQL, CombinerSQL, combiner_sql
 from glasstree.export.sql_language import indented
 from glasstree.export.sql_query import Query
-from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
-from glasstree.tree.tasks.classification import as_classification
+from glasstree.tree.tasks.classification import as_classification, tie_of
 
 INTERVAL_ENDS = ("lower", "upper")
 _NULL = "NULL"
@@ -236,7 +235,7 @@ class _ClassificationColumns(_TargetColumns):
     """The class is chosen as in `Classification.decide`, by the shortest SQL that the model allows."""
 
     def probabilities(self) -> dict[str, str]:
-        if not self._is_read_from_leaf() and len(self._classes) > 2:
+        if not self._is_read_from_leaf() and not self._has_lead:
             return self._scores.outputs
         outputs = {}
         if self._proba:
@@ -252,9 +251,14 @@ class _ClassificationColumns(_TargetColumns):
         position = self._position
         labels = map(self._literal_writer(as_text), self._task.targets[position].classes)
         classes = [own._replace(literal=label) for own, label in zip(self._classes, labels, strict=True)]
-        if len(classes) <= 2:
+        if self._has_lead:
             return self._better_of_two(position, classes)
         return self._best_of_many(position, classes, self._scores.scores, self._scores.special_cases)
+
+    @cached_property
+    def _has_lead(self) -> bool:
+        """Whether one difference can choose the class. It is rounded otherwise than two probabilities are."""
+        return len(self._classes) <= 2 and not self._combiner.adds_in_order
 
     @cached_property
     def _scores(self) -> ClassScores:
@@ -280,7 +284,7 @@ class _ClassificationColumns(_TargetColumns):
         if self._task.costs is not None:
             coefficients_by_class = as_classification(self._task).utilities.T @ coefficients_by_class
         lead = self._combiner.value(coefficients_by_class[first] - coefficients_by_class[second])
-        first_wins = f"{lead} >= {self._sql.number(-TIE)}"
+        first_wins = f"{lead} >= {self._sql.number(-tie_of(self._task))}"
         when = indented(f"CASE WHEN /* the lead of the first class over the second */\n{first_wins}")
         return f"{when}\nTHEN {classes[first].literal} ELSE {classes[second].literal} END"
 
@@ -296,7 +300,7 @@ class _ClassificationColumns(_TargetColumns):
         cases = list(special_cases)
         for rank, code in enumerate(priority[:-1]):
             best_of_later = sql.greatest([scores[later] for later in priority[rank + 1 :]])
-            is_unbeaten = sql.within_size_limit(f"{scores[code]} >= {best_of_later} - {sql.number(TIE)}")
+            is_unbeaten = sql.within_size_limit(f"{scores[code]} >= {best_of_later} - {sql.number(tie_of(self._task))}")
             cases.append((is_unbeaten, classes[code].literal))
         return sql.first_match(cases, classes[priority[-1]].literal)
 

@@ -14,6 +14,7 @@ Every row starts in state 0. Here are the states of a stump that shares a row wi
     5  0.25 of the row goes to state 3
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ import numpy as np
 
 from glasstree.tree.layout import BY_VALUE, INTERVALS, LEVELS, LINEAR, NO_ANSWER, SHARED
 from glasstree.tree.model import Model
+from glasstree.tree.tasks.classification import needs_sums_in_order
 from glasstree.tree.tree import Tree
 
 NO_STATE = -1
@@ -65,7 +67,19 @@ def states_of(model: Model) -> list[State]:
                 states[root + node].values = tree.values[node].tolist()
             else:
                 _add_split(states, tree, node, root)
+    if needs_sums_in_order(model.task, model.trees):
+        _chain_trees(states, model.trees, roots)
     return states
+
+
+def _chain_trees(states: list[State], trees: Sequence[Tree], roots: list[int]) -> None:
+    """Let a row start each tree only as it leaves the one before. The trees must have equal weights."""
+    states[0].copy_to = NO_STATE
+    for tree, root, next_root in zip(trees, roots, roots[1:], strict=False):
+        for leaf in (root + np.flatnonzero(tree.is_leaf)).tolist():
+            moved_leaf = len(states)
+            states.append(states[leaf])
+            states[leaf] = State(NextStates(moved_leaf, moved_leaf, moved_leaf), copy_to=next_root)
 
 
 def _add_split(states: list[State], tree: Tree, node: int, root: int) -> None:

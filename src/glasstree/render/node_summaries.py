@@ -133,6 +133,8 @@ class RegressionNodeSummaries(NodeSummaries):
 
     @property
     def _prediction_name(self) -> str:
+        if self._model.history.is_recounted:
+            return tr("prediction")
         return tr("constrained prediction") if self._model.constrained else self._figures.centre_name
 
 

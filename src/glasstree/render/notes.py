@@ -11,7 +11,7 @@ from glasstree.render.leaf_formulas import formula_notes
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.task_summaries import task_summaries
 from glasstree.text import printable
-from glasstree.tree.history import MANUAL, Teaching
+from glasstree.tree.history import MANUAL, Conversion, Teaching
 from glasstree.tree.layout import BY_VALUE, LINEAR
 from glasstree.tree.model import Dependence, Model
 from glasstree.tree.tasks.base import Task
@@ -33,6 +33,7 @@ _EXCEPTION_NOTES = {
     "surrogate": tr_noop("But where a branch is marked as the default, surrogates are tried first."),
     "fractional": tr_noop("But where the branches are marked as shared, such a row goes down all of them."),
 }
+KEPT_PREDICTIONS_NOTE = tr_noop("The predictions are scikit-learn's, so they can differ from a leaf's own rows.")
 _SMOOTHING_NOTE = tr_noop(
     "Probabilities are smoothed: each is pulled toward its parent's, the more so the fewer rows it has."
 )
@@ -70,7 +71,7 @@ def _unsplit_root_note(model: Model, by_tests: bool) -> str | None:
     pruning = model.history.pruning
     if not model.tree.nodes["loss"][0] and not model.task.has_durations:  # censored rows may add no deviance
         return tr("All training rows have the same target, so there is nothing to split.")
-    if pruning.method == MANUAL:
+    if pruning.method == MANUAL or model.history.conversion is not None:
         return None
     if by_tests and pruning.grown_leaves <= 1:
         return tr("No split that the limits allow has an adjusted p-value of at most alpha. steps shows the tests.")
@@ -123,6 +124,8 @@ def fitting_notes(model: Model) -> list[str]:
         names = [printable(model.schema.names[column]) for column in model.winnowed]
         notes.append(tr("Winnowing left out {columns}.", columns=listed(names, show=str)))
     notes += _dependence_notes(model.dependence)
+    if model.history.conversion is not None:
+        notes.append(_conversion_note(model.history.conversion))
     if model.is_single_tree and model.history.teaching is not None:
         notes.append(_teaching_note(model.history.teaching, model.task))
     if model.is_single_tree and model.constrained:
@@ -134,6 +137,17 @@ def fitting_notes(model: Model) -> list[str]:
         notes.append(tr(_SMOOTHING_NOTE))
     notes += filter(None, [editing_note(model)])
     return notes
+
+
+def _conversion_note(conversion: Conversion) -> str:
+    note = tr("It was converted from scikit-learn's {source}.", source=printable(conversion.source))
+    if conversion.counted_on == "other":
+        counts_note = tr("Its counts, even those called training rows, are of other rows that were given with it.")
+    elif conversion.is_recounted:
+        counts_note = tr("Its counts are of the training rows, as they were given with it.")
+    else:
+        return note
+    return f"{join_sentences([note, counts_note])}\n{tr(KEPT_PREDICTIONS_NOTE)}"
 
 
 def _dependence_notes(dependence: Dependence) -> list[str]:

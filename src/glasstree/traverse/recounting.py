@@ -43,6 +43,12 @@ def recount(tree: Tree, dataset: Dataset, task: Task, keep_predictions: bool = F
     return replace(tree, nodes=nodes, counts=stats.counts, values=values)
 
 
+def has_same_figures(tree: Tree, other: Tree) -> bool:
+    """Whether two trees of one shape have the same rows, weights and predictions."""
+    pairs = [(tree.nodes[name], other.nodes[name]) for name in ("rows", "weight")] + [(tree.values, other.values)]
+    return all(np.allclose(first, second, rtol=1e-9, atol=1e-9 * np.abs(first).max()) for first, second in pairs)
+
+
 @dataclass(frozen=True)
 class _RowsByNode:
     routing: Routing

@@ -1,7 +1,7 @@
 """What a model remembers of how it was fitted. No prediction depends on it."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from glasstree.arrays import Array
 from glasstree.language import tr_noop
@@ -76,6 +76,16 @@ class Bagging:
     values: Array | None = None  # by row; not in a model file
 
 
+@dataclass(frozen=True)
+class Conversion:
+    """Where a model that glasstree did not fit came from."""
+
+    source: str  # the name of its class in scikit-learn
+    # The rows that its nodes were then counted on. With None they have the figures that scikit-learn kept.
+    counted_on: Literal["training", "other"] | None = None
+    is_recounted: bool = False  # whether its predictions may differ from those that its counts would give
+
+
 class Graft(NamedTuple):
     """A subtree and its place, in the form that `Draft.graft` takes."""
 
@@ -143,6 +153,20 @@ class History:
     warnings: tuple[str, ...] = ()  # those that the fit gave, in the language of that time
     tree_warnings: tuple[str, ...] = ()  # those of them that are about its outcome, and not its table or parameters
     estimate: StoredEstimate | None = None  # of the score on unseen rows; any change of the trees drops it
+    conversion: Conversion | None = None
+
+    @property
+    def is_recounted(self) -> bool:
+        return self.conversion is not None and self.conversion.is_recounted
+
+    @property
+    def has_given_predictions(self) -> bool:
+        """Whether the nodes' predictions come from a teacher or from scikit-learn, and not from the counted rows."""
+        return self.teaching is not None or self.is_recounted
+
+    def of_another_tree(self, pruning: PruningHistory, teaching: Teaching | None = None) -> "History":
+        """What stays true of a tree that is cut from this model, or taken out of it."""
+        return History(pruning, teaching, warnings=self.table_warnings, conversion=self.conversion)
 
     @property
     def table_warnings(self) -> tuple[str, ...]:

@@ -85,6 +85,9 @@ class Model:
 
     def missing_share(self, position: int) -> float:
         """The share of the training cases that lacked a column. It is NaN if all that is known is that some did."""
+        conversion = self.history.conversion
+        if conversion is not None and conversion.counted_on is None:  # scikit-learn does not record it
+            return np.nan
         if not self.schema.columns[position].has_missing:
             return 0.0
         return self.missing_shares[position] if self.missing_shares else np.nan
@@ -95,7 +98,7 @@ class Model:
         weighting = self.weighting
         if tree.reveals_weights and not weighting.is_used:  # those of its bootstrap sample, or of boosting
             weighting = replace(weighting, by_row=True)
-        history = History(PruningHistory(grown_leaves=tree.n_leaves), warnings=self.history.table_warnings)
+        history = self.history.of_another_tree(PruningHistory(grown_leaves=tree.n_leaves))
         return Model(
             self.schema,
             self.task,
@@ -124,7 +127,7 @@ class Model:
         teaching = self.history.teaching
         if teaching is not None:
             teaching = replace(teaching, agreement=None)
-        history = History(pruning, teaching, warnings=self.history.table_warnings)
+        history = self.history.of_another_tree(pruning, teaching)
         return replace(self, trees=(tree,), history=history)
 
     @cached_property

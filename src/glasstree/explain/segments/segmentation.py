@@ -90,7 +90,7 @@ class Segmentation:
         mean_square = None
         if isinstance(model.task.criterion, SquaredError):
             mean_square = ratio(nodes["loss"], nodes["weight"])
-        if model.history.teaching is not None or model.constrained:
+        if model.history.has_given_predictions or model.constrained:
             return self._outcomes(sizes, Measure.PREDICTION, model.decisions[:, 0], mean_square=mean_square)
         values = np.where(nodes["weight"] > 0, model.tree.values[:, 0], np.nan)
         if model.task.has_exposure:

@@ -177,7 +177,7 @@ class RegressionStyle(LeafStyle):
             return tr("rate per unit of exposure")
         if not self._deviations.any():
             return tr("mean") if model.has_formulas else tr_context("what a leaf predicts", "value")
-        if model.constrained or model.history.teaching is not None:
+        if model.constrained or model.history.has_given_predictions:
             return tr("prediction ± sd")
         return tr("weighted mean ± sd") if model.is_weighted else tr("mean ± sd")
 

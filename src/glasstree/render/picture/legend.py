@@ -3,7 +3,7 @@
 from glasstree.explain.fallbacks import Fallbacks
 from glasstree.language import join_items, tr
 from glasstree.render.node_formulas import reading_notes
-from glasstree.render.notes import costs_note
+from glasstree.render.notes import KEPT_PREDICTIONS_NOTE, costs_note
 from glasstree.render.picture.cards import Cards
 from glasstree.render.picture.leaf_styles import MAX_NAME_WIDTH, MAX_NOTE_WIDTH, LegendEntry
 from glasstree.render.picture.shapes import BADGE_SIZE, BY_HAND, FAINT, Box, Card, Label, missing_value_badge
@@ -84,6 +84,8 @@ def _model_entries(model: Model, width: float) -> list[LegendEntry]:
     if model.history.teaching is not None:
         teacher = teacher_text(model.history.teaching)
         entries.append(LegendEntry(tr("Predictions taught by {teacher}; rows are real.", teacher=teacher)))
+    if model.history.is_recounted:
+        entries.append(LegendEntry(tr(KEPT_PREDICTIONS_NOTE), max_width=max(width, MAX_NOTE_WIDTH)))
     if model.constrained:
         entries.append(LegendEntry(tr("Predictions are held to monotonic constraints.")))
     return entries + [LegendEntry(note) for note in notes_on_tests(model) + reading_notes(model)]

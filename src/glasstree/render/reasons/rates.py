@@ -39,6 +39,8 @@ class RateReason(TreeReason):
             lines.append(
                 tr("Its probability, {probability}, was taught by {teacher}.", probability=probability, teacher=teacher)
             )
+        elif model.history.is_recounted:
+            lines.append(tr("Its probability, {probability}, is scikit-learn's.", probability=probability))
         elif not figures.rows:
             lines.append(tr("Its probability, {probability}, is its parent's.", probability=probability))
         elif probability != wording.percent(figures.rate):

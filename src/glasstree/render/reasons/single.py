@@ -19,6 +19,7 @@ from glasstree.render.conditions import by_hand_mark, clause_pieces, clause_text
 from glasstree.render.figures import percent_text
 from glasstree.render.leaf_figures.intervals import IntervalFigures
 from glasstree.render.leaves import LeafColumns
+from glasstree.render.notes import KEPT_PREDICTIONS_NOTE
 from glasstree.render.reasons.base import Reason, row_value_text
 from glasstree.render.reasons.terms import amounts_by_term, replacement_notes, working_lines
 from glasstree.text import printable
@@ -212,6 +213,8 @@ class TreeReason(Reason):
         if model.history.teaching is not None:
             teacher = teacher_text(model.history.teaching)
             return [figures.rows_sentence(leaf), tr("Its prediction was taught by {teacher}.", teacher=teacher)]
+        if model.history.is_recounted:
+            return [figures.rows_sentence(leaf), tr(KEPT_PREDICTIONS_NOTE)]
         if not model.tree.nodes["rows"][leaf] and leaf not in model.overrides and not model.has_formulas:
             sentence = tr(
                 "Leaf {leaf} has no training rows, and predicts as its parent: {prediction}.",

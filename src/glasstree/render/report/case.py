@@ -22,9 +22,8 @@ from glasstree.render.report.case_words import mean_sentence, rule_words, tree_w
 from glasstree.render.survival_wording import shown_time_text
 from glasstree.text import printable
 from glasstree.tree.combiners import Vote
-from glasstree.tree.layout import TIE
 from glasstree.tree.model import Model
-from glasstree.tree.tasks.classification import as_classification
+from glasstree.tree.tasks.classification import as_classification, tie_of
 from glasstree.tree.ties import ties_of
 from glasstree.tree.wording import level_text, predicted_name
 
@@ -130,5 +129,5 @@ def _task_data(model: Model, rates: RateFigures | None) -> Data:
         "event": None if event is None or wording is None else {"code": int(event), "decimals": wording.decimals},
         "costs": None if task.costs is None else task.costs.T.tolist(),
         "utilities": None if task.costs is None else as_classification(task).utilities.T.tolist(),
-        "tie": TIE,
+        "tie": tie_of(task),
     }

@@ -13,6 +13,7 @@ from glasstree.render.figures import training_rows_text
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.render.leaf_figures.rates import RateFigures
 from glasstree.render.leaves import leaf_figures
+from glasstree.render.notes import KEPT_PREDICTIONS_NOTE
 from glasstree.render.page_data import Data
 from glasstree.render.report.case_trees import surrogate_indices
 from glasstree.text import printable
@@ -95,7 +96,7 @@ def _short_text(condition: Condition) -> str:
 def _leaf_text(model: Model, figures: LeafFigures, rates: RateFigures | None, leaf: int, number: int) -> str:
     n_rows = float(model.tree.nodes["rows"][leaf])
     teaching = model.history.teaching
-    if not n_rows and teaching is None and leaf not in model.overrides and not model.has_formulas:
+    if not (n_rows or model.history.has_given_predictions or leaf in model.overrides or model.has_formulas):
         return tr(
             "Leaf {leaf} has no training rows, and predicts as its parent: {prediction}.",
             leaf=number,
@@ -113,6 +114,8 @@ def _leaf_text(model: Model, figures: LeafFigures, rates: RateFigures | None, le
 
     if teaching is not None:
         sentences.append(tr("Its prediction was taught by {teacher}.", teacher=teacher_text(teaching)))
+    elif model.history.is_recounted:
+        sentences.append(tr(KEPT_PREDICTIONS_NOTE))
     elif model.constrained:
         sentences.append(figures.constraint_sentence(leaf) or "")
     elif rates is not None and n_rows:

@@ -102,6 +102,8 @@ class NodeDetails:
             return tr("It was a leaf already before the tree was counted on these rows.")
         if history.editing is not None:
             return tr("It was not split, because the tree was edited and this node was left as a leaf.")
+        if history.conversion is not None and history.pruning.method != MANUAL:
+            return tr("It is a leaf in scikit-learn's tree.")
 
         grown = history.pruning.grown
         grown_node = -1 if self._grown_nodes is None else int(self._grown_nodes[node])

@@ -92,7 +92,7 @@ def _remark(model: Model) -> str | None:
     if grew_on_some_rows(model):
         return tr("The curve is of the rows that grew the tree, without those that were held out.")
     shares_rows = model.tree.shares_rows and any(column.has_missing for column in model.schema.columns)
-    if shares_rows or model.history.teaching is not None or model.constrained:
+    if shares_rows or model.history.has_given_predictions or model.constrained:
         return tr("The curve is of each leaf's own rows, so it can differ a little from the score.")
     return None
 

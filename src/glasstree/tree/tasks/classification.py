@@ -1,6 +1,7 @@
 """Predicting classes, at equal costs or at those of a cost matrix."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ class Classification(Task):
     """A node keeps its weight by class, and decides for the class of least expected cost."""
 
     criterion: ClassificationCriterion
+    # Classes whose probabilities are this close are tied. It is 0 in a model that was converted from scikit-learn.
+    tie: float = field(default=TIE, kw_only=True)
 
     name = "classification"
     risks = ("error", "impurity", *_IMPURITY_RISKS)
@@ -79,7 +82,7 @@ class Classification(Task):
             utilities = probabilities if self.costs is None else probabilities @ self.utilities
             priority = np.array(self.priorities[position])
             by_priority = utilities[:, priority]
-            is_best = by_priority >= by_priority.max(axis=1, keepdims=True) - TIE
+            is_best = by_priority >= by_priority.max(axis=1, keepdims=True) - self.tie
             decisions[:, position] = priority[is_best.argmax(axis=1)]
         return decisions
 
@@ -212,3 +215,18 @@ def as_classification(task: Task) -> Classification:
     """Narrow the type, in code that only a classifier reaches, such as C4.5's pruning and rule sets."""
     assert isinstance(task, Classification)
     return task
+
+
+def tie_of(task: Task) -> float:
+    """The task's `tie`, for code that serves every task."""
+    return task.tie if isinstance(task, Classification) else TIE
+
+
+def has_rounded_votes(trees: Sequence[Tree]) -> bool:
+    """Whether a sum of the probabilities of these trees can be rounded, and so depend on the order of adding."""
+    return len(trees) > 1 and any((tree.values[tree.is_leaf] % 1).any() for tree in trees)
+
+
+def needs_sums_in_order(task: Task, trees: Sequence[Tree]) -> bool:
+    """Whether the last digit of a sum can decide the class. An export must then add up the trees as `predict` does."""
+    return not tie_of(task) and has_rounded_votes(trees)

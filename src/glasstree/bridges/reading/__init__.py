@@ -1,0 +1,1 @@
+"""From a fitted estimator or pipeline of scikit-learn to a model."""

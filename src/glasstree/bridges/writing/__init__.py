@@ -1,0 +1,1 @@
+"""From a model to a fitted estimator or pipeline of scikit-learn."""
