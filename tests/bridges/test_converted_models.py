@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
@@ -29,6 +30,7 @@ def case(request):
     return pipeline_of(DecisionTreeClassifier(max_depth=4, ccp_alpha=0.002, random_state=0)).fit(X, y), X, y
 
 
+@pytest.mark.mostly_slow
 @pytest.mark.parametrize("n_rows", [0, 400, 25], ids=["no rows", "training rows", "other rows"])
 def test_everything_works(case, n_rows, tmp_path):
     pipeline, X, y = case
@@ -74,6 +76,7 @@ def test_no_fit_is_claimed(case):
     page = model.to_html(X, y)
     assert "On the training rows, which is optimistic" in page
     assert "On unseen data" not in page
+    assert "scikit-learn chose the splits" in page
     assert len(model.candidates(X, y)) >= 5
     assert clone(model).estimate(X, y).score > 0
     assert "converted" not in model.fit(X, y).to_text()
@@ -132,3 +135,17 @@ def test_the_command_line_takes_the_saved_file(case, cli):
     cli("evaluate", "model.json", "people.csv")
     cli("segments", "model.json", "people.csv")
     cli("export", "model.json", "--to", "sql", "--check", "people.csv")
+
+
+def test_booleans_among_the_rows_become_categories(cli):
+    X, y = people(gaps=0)
+    X = pd.get_dummies(X[["age", "size"]])
+    learner = DecisionTreeRegressor(max_depth=3).fit(X, y)
+    model = gt.from_sklearn(learner, X)
+    assert "size_medium = True" in model.to_text()
+    assert_same(model, learner, X.astype(float).mask(X.index.to_series() % 5 == 0, axis=0))
+    with pytest.raises(gt.InputError, match="size_medium"):
+        model.predict(X.assign(size_medium=0.7))
+    model.save("model.json")
+    X.to_csv("people.csv", index=False)
+    cli("predict", "model.json", "people.csv")

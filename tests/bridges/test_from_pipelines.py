@@ -53,6 +53,7 @@ def around(encoder, columns=TEXT):
 
 
 @pytest.mark.filterwarnings(f"ignore:.*{TELLS_NEW}", "ignore:Found unknown categories")
+@pytest.mark.mostly_slow
 @pytest.mark.parametrize("gaps", [0.0, 0.1])
 @pytest.mark.parametrize("name", ENCODERS)
 def test_encoders(name, gaps):

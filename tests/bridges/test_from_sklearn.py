@@ -43,6 +43,7 @@ def test_the_threshold_is_the_last_float64_that_passes():
     assert (np.nextafter(largest, np.inf).astype(np.float32) > thresholds).all()
 
 
+@pytest.mark.mostly_slow
 @pytest.mark.parametrize("gaps", [0.0, 0.15])
 @pytest.mark.parametrize("name", LEARNERS)
 def test_predictions_are_the_same_to_the_last_bit(name, gaps):

@@ -5,6 +5,8 @@ import pickle
 import shutil
 import subprocess
 import sys
+import warnings
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,8 @@ from sklearn.ensemble import RandomForestRegressor
 from sklearn.pipeline import Pipeline
 from support.conversions import around_thresholds, assert_same, classes_of, numbers, people
 from support.examples import penguins, textbook
+from support.hard_rows import blanked
+from support.random_edits import KINDS, opened, random_edit, random_rows
 
 import glasstree as gt
 from glasstree.bridges.writing import binary, encoding
@@ -60,6 +64,7 @@ def assert_sound(learner, n_rows):
     assert (loss[inner] >= loss[left] + loss[right] - 1e-9).all()
 
 
+@pytest.mark.mostly_slow
 @pytest.mark.parametrize("gaps", [0.0, 0.1])
 @pytest.mark.parametrize("name", MODELS)
 def test_missing_values_and_new_categories_go_our_way(name, gaps):
@@ -75,6 +80,11 @@ def test_missing_values_and_new_categories_go_our_way(name, gaps):
     if hasattr(model, "root_"):
         assert_sound(pipeline[-1], len(X))
     assert_same(gt.from_sklearn(pipeline), pipeline, others)
+
+
+def test_a_single_leaf_of_a_table_without_numbers():
+    model = gt.CARTClassifier(max_depth=0, pruning=None).fit([["a"], ["b"], ["b"]], ["no", "yes", "yes"])
+    assert model.to_sklearn(check=[["a"], [None]]).predict([["a"]]) == "yes"
 
 
 def test_every_row_of_a_textbook_tree():
@@ -232,14 +242,9 @@ def test_limits(monkeypatch):
     fitted("one against the rest", X, y).to_sklearn()
 
 
-@pytest.fixture(scope="module")
-def with_penguins():
+def test_scikit_learn_shows_it():
     X, y = penguins()
-    return gt.CARTClassifier(pruning=None, max_depth=3).fit(X, y), X, y
-
-
-def test_scikit_learn_shows_it(with_penguins):
-    model, X, _ = with_penguins
+    model = gt.CARTClassifier(pruning=None, max_depth=3).fit(X, y)
     learner = model.to_sklearn()[-1]
     assert "island in {Biscoe, Torgersen} <= 0.5" in sklearn_tree.export_text(
         learner, feature_names=learner.feature_names_in_
@@ -278,10 +283,12 @@ def test_shap_values_add_up_to_the_prediction(name):
 @pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("dot"), reason="dtreeviz needs Graphviz")
 @pytest.mark.filterwarnings("ignore")
-def test_dtreeviz_draws_it(with_penguins):
+@pytest.mark.parametrize("learner", [gt.CARTClassifier, gt.C45Classifier])
+def test_dtreeviz_draws_it(learner):
     import dtreeviz
 
-    model, X, y = with_penguins
+    X, y = penguins()
+    model = learner(max_depth=2).fit(X, y)
     X = X.dropna()
     pipeline = model.to_sklearn()
     features = pipeline[:-1].transform(X)
@@ -290,3 +297,26 @@ def test_dtreeviz_draws_it(with_penguins):
     drawing = dtreeviz.model(pipeline[-1], features, codes, features.columns.tolist(), class_names=list(model.classes_))
     assert drawing.view().dot.count("->") >= model.get_n_leaves()
     assert "<svg" in drawing.view().svg()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("kind", KINDS)
+def test_randomly_edited_trees(kind, seed):
+    draft, rows = opened(kind, seed)
+    random = np.random.default_rng(seed)
+    others = blanked(random_rows(seed + 9, 2, n_rows=1000).X, seed)
+    with warnings.catch_warnings(action="ignore", category=gt.GlasstreeWarning):
+        for _ in range(12):
+            with suppress(gt.InputError):
+                random_edit(draft, rows, random)
+            model = draft.model
+            if model._model.overrides or model._model.task.costs is not None or model._model.has_formulas:
+                break
+            try:
+                pipeline = model.to_sklearn()
+            except gt.InputError as error:
+                assert "further nodes" in str(error) or "sum of columns" in str(error)  # noqa: PT017
+                break
+            assert_same(model, pipeline, others, ROUNDING)
+            assert pipeline[-1].tree_.n_node_samples[0] == round(model.root_.rows)

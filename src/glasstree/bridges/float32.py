@@ -23,4 +23,5 @@ def largest_passing(thresholds: Array) -> Array:
         last = np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
         halfway = (last.astype(np.float64) + np.nextafter(last, np.float32(np.inf))) / 2
     # A value exactly halfway is rounded to the even one of its neighbours.
-    return np.where(rounded(halfway) == last, halfway, np.nextafter(halfway, -np.inf))
+    largest = np.where(rounded(halfway) == last, halfway, np.nextafter(halfway, -np.inf))
+    return np.where(thresholds >= LARGEST, np.inf, largest)

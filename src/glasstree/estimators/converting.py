@@ -94,7 +94,7 @@ def from_sklearn(estimator: Any, X: Any = None, y: Any = None, *, sample_weight:
     parameters = parameters_of(source, features, inputs, splits)
     converted = _estimator_class(source)(**parameters)._set_model(_with_weighting(model, source, parameters))
     with collecting_warnings() as warnings:
-        _warn_of_new_categories(splits)
+        _warn_of_new_categories(splits, converted.unseen)
     if frame is not None:
         with collecting_warnings(quietly=True):  # every value of a dropped column is a new category
             check_sklearn(model, converted._encode(frame), estimator, X)
@@ -129,12 +129,13 @@ def _with_weighting(model: Model, source: Source, parameters: dict[str, Any]) ->
     return replace(model, weighting=Weighting(by_row=bool(has_weights) and not by_class, by_class=by_class))
 
 
-def _warn_of_new_categories(splits: Splits) -> None:
+def _warn_of_new_categories(splits: Splits, unseen: str) -> None:
     if splits.telling_new_from_missing:
         message = tr(
             "The pipeline sends a new category of {names} another way than a missing value, which glasstree cannot do. "
-            'So unseen="raise" refuses such a row, and an export treats its category as missing. To add categories, '
+            "So the model has unseen={unseen!r}, and its exports treat such a category as missing. To add categories, "
             "pass rows that have them as X.",
+            unseen=unseen,
             names=listed(sorted(splits.telling_new_from_missing)),
         )
         warn(message)

@@ -33,6 +33,8 @@ _MAX_LISTED_ROWS = 12
 
 def method_paragraph(model: Model, params: GrowthParams) -> str:
     """How splits were chosen, with all that a reader needs to repeat the arithmetic."""
+    if model.history.conversion is not None:
+        return tr("scikit-learn chose the splits. Their rivals are those that CART finds in the original columns.")
     if params.selection is not None:
         return join_sentences([*sentences_on_tests(model, params), tr("A tie goes to the first column.")])
     aim = notation_of(params.textbook).aim(model.task.criterion)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from glasstree.bridges.reading.features import Feature, Form, hashable
+from glasstree.bridges.reading.features import NEW_CATEGORY, REFUSED, Feature, Form, hashable
 from glasstree.bridges.reading.recognising import Source
 from glasstree.bridges.reading.steps import placeholder_error
 from glasstree.data.features import column_positions
-from glasstree.data.frames import Frame, Values
+from glasstree.data.frames import Frame, SparseFrame, Values
 from glasstree.data.schema import Column, Kind, Schema, as_level
 from glasstree.data.values import distinct_values
 from glasstree.errors import InputError
@@ -24,6 +24,7 @@ class InputColumn:
     column: Column
     categories: tuple[Any, ...] = ()
     missing_values: tuple[Any, ...] = (np.nan,)  # scikit-learn can tell None from NaN
+    new_value: Any = NEW_CATEGORY
 
 
 @dataclass(frozen=True)
@@ -54,23 +55,28 @@ def inputs_of(source: Source, features: list[Feature], frame: Frame | None) -> I
         places = dict(zip(features_by_column, found, strict=True))
 
     has_encoder = any(feature.form is Form.ENCODED for feature in features)
+    is_mixed = has_encoder or (frame is not None and not isinstance(frame, SparseFrame) and frame.numbers is None)
     by_position = {}
     for position, own in features_by_column.items():
         name = names[position]
+        values = frame.column(places[position]) if frame is not None and is_mixed and own else None
         # A dropped column may hold text, unless the table is all numbers.
         if any(feature.form is Form.ENCODED for feature in own) or (has_encoder and not own):
-            values = None if frame is None or not own else frame.column(places[position])
             by_position[position] = _category_column(name, own, values)
         else:
-            by_position[position] = _number_column(name, own)
+            is_flag = values is not None and values.dtype.kind == "b" and source.learner.monotonic_cst is None
+            by_position[position] = _number_column(name, own, is_flag)
     return Inputs(by_position, named)
 
 
-def _number_column(name: str, features: list[Feature]) -> InputColumn:
+def _number_column(name: str, features: list[Feature], is_flag: bool) -> InputColumn:
+    """The pipeline reads booleans as 0 and 1. If the rows show that a column has them, they are its categories."""
     for feature in features:
         for placeholder in feature.placeholders:
             if not pd.isna(placeholder):
                 raise placeholder_error(placeholder)
+    if is_flag:
+        return InputColumn(Column(name, Kind.CATEGORY, (False, True)), (0.0, 1.0), new_value=REFUSED)
     return InputColumn(Column(name))
 
 

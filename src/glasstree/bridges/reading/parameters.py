@@ -65,10 +65,10 @@ def _unseen(inputs: Inputs, splits: Splits) -> str:
     categorical = [column for column in inputs.schema.columns if column.kind.has_levels]
     if not categorical:
         return "warn"
-    if not splits.refuses_new_categories and not splits.telling_new_from_missing:
-        return "ignore"
-    # Every value of a dropped column is new.
-    return "raise" if all(column.levels for column in categorical) else "warn"
+    can_raise = all(column.levels for column in categorical)  # every value of a dropped column is new
+    if splits.telling_new_from_missing:
+        return "raise" if can_raise else "warn"
+    return "raise" if splits.refuses_new_categories and can_raise else "ignore"
 
 
 def _directions(monotonic_cst: Any, features: list[Feature], inputs: Inputs) -> list[int]:

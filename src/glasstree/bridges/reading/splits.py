@@ -9,7 +9,7 @@ import numpy as np
 from glasstree.arrays import Array, grouped
 from glasstree.bridges import float32
 from glasstree.bridges.reading.columns import InputColumn, Inputs
-from glasstree.bridges.reading.features import NEW_CATEGORY, REFUSED, Feature, Form
+from glasstree.bridges.reading.features import REFUSED, Feature, Form
 from glasstree.errors import InputError
 from glasstree.language import tr
 from glasstree.tree.layout import LEVEL, LEVELS, NO_ANSWER, NO_LEVELS, NODE, THRESHOLD
@@ -67,7 +67,7 @@ class Splits:
         self._set(splits, is_swapped, kind=THRESHOLD, threshold=thresholds, other=NO_ANSWER, fallback=fallbacks)
 
     def _read_level_tests(self, splits: Array, own: InputColumn) -> None:
-        values = np.fromiter([*own.categories, *own.missing_values, NEW_CATEGORY], object)
+        values = np.fromiter([*own.categories, *own.missing_values, own.new_value], object)
         for block in np.array_split(splits, 1 + len(splits) * len(values) // _MAX_CELLS):
             records = self._records[block]
             positions, feature_of_split = np.unique(records["feature"], return_inverse=True)

@@ -60,7 +60,8 @@ class Encoding:
     def tests_of(self, tree: Tree) -> Tests:
         columns = tree.nodes["column"]
         cuts = tree.nodes["threshold"]
-        tests = Tests(self._feature_of_column[columns], float32.rounded(cuts), np.zeros(len(tree), np.intp))
+        thresholds = float32.rounded(cuts).clip(max=float32.LARGEST)  # dtreeviz cannot draw an infinite one
+        tests = Tests(self._feature_of_column[columns], thresholds, np.zeros(len(tree), np.intp))
         for column, all_cuts in self._cuts.items():
             is_own = (columns == column) & (cuts < np.inf)
             tests.threshold[is_own] = np.searchsorted(all_cuts, cuts[is_own]) + 0.5
@@ -111,8 +112,9 @@ class Encoding:
             elif column.kind is Kind.NUMBER:
                 steps.append(("passthrough", column.name))
                 self.n_features += 1
-        if not steps:
-            raise InputError(tr("The model has no splits and no numbers, so scikit-learn would have nothing to read."))
+        if not steps:  # even a single leaf needs some feature
+            steps.append((calling(pd.isna), schema.names[0]))
+            self.n_features = 1
 
         named_steps = [(f"step{index}", step, [name]) for index, (step, name) in enumerate(steps)]
         transformer = ColumnTransformer(named_steps, verbose_feature_names_out=False)
