@@ -61,7 +61,7 @@ def outputs(name, language, folder):
     """All that a model is written as, if it is fitted and written in this language."""
     gt.set_language(language)
     model = fitted(name)
-    written = {"python": model.to_python(), "onnx": model.to_onnx().SerializeToString()}
+    written = {"python": model.to_python(), "onnx": model.to_onnx().SerializeToString(), "pmml": model.to_pmml()}
     for dialect in DIALECTS:
         # BigQuery's names are ASCII.
         to_sql = partial(model.to_sql, dialect=dialect, columns={"色泽": "colour"} if dialect == "bigquery" else None)

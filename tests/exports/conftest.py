@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import psycopg
+import pypmml
 import pytest
 from support import engines
 
@@ -37,8 +38,20 @@ def postgres():
             run("pg_ctl", "stop", "-m", "immediate")
 
 
-@pytest.fixture(params=["sqlite", "duckdb", "postgres", "python", "onnx"])
+@pytest.fixture(scope="session")
+def pmml():
+    """One Java process for all the tests. py4j listens only on loopback, and ends when this process does."""
+    if shutil.which("java") is None:
+        pytest.skip("Java is not installed, and pypmml needs it")
+    pypmml.PMMLContext.getOrCreate(java_opts=["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"])  # for short runs
+    yield engines.PMML()
+    pypmml.Model.close()
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "postgres", "python", "onnx", "pmml"])
 def engine(request):
+    if request.param == "pmml":
+        return request.getfixturevalue("pmml")
     if request.param == "postgres":
         return engines.Postgres(request.getfixturevalue("postgres"))
     return {"sqlite": engines.SQLite, "duckdb": engines.DuckDB, "python": engines.Python, "onnx": engines.ONNX}[

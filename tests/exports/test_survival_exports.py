@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sqlglot
-from support.engines import ONNX, Python, SQLite, plain_columns
+from support.engines import ONNX, PMML, Python, SQLite, plain_columns
 from support.hard_rows import blanked, hard_rows
 from support.random_tables import random_table
 
@@ -60,6 +60,11 @@ def test_a_survival_tree(engine, criterion, missing):
     for column in (1, 5):  # the median and the fourth time
         assert 0 < np.isnan(expected[:, column]).mean() < 1
     if isinstance(engine, ONNX):
+        return
+    if isinstance(engine, PMML):
+        table = pd.DataFrame(engine.outputs(model, plain_columns(X)))
+        found = table[["risk_group", "median_survival", *SURVIVAL_COLUMNS]].to_numpy(float)
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-14)
         return
     if isinstance(engine, Python):
         module = {}

@@ -255,6 +255,7 @@ def test_the_downloads_are_the_drafts(open_editor):
     expect(page.locator(".notices")).to_contain_text("agrees with the tree")
     segments = pd.read_excel(io.BytesIO(downloaded(page, "workbook")), engine="calamine")
     assert segments["Rows"].tolist()[:-1] == draft.segments()["rows"].tolist()
+    assert downloaded(page, "pmml").decode() == draft.model.to_pmml()
     assert downloaded(page, "script").decode() == draft.to_script()
     assert downloaded(page, "svg").decode() == draft.model.to_svg(max_depth=None)
     assert downloaded(page, "png").startswith(b"\x89PNG")

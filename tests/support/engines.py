@@ -1,6 +1,8 @@
 """Running the exports for real, on tables that are set up to mislead: case is ignored, and gaps are NaN or NULL."""
 
 import datetime as dt
+import json
+import re
 import sqlite3
 import warnings
 from contextlib import closing
@@ -11,6 +13,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pyarrow as pa
+import pypmml
 import pytest
 
 from glasstree import UnseenCategoryWarning
@@ -38,6 +41,16 @@ def with_nans(values):
     return [np.nan if value is None and floats and row % 2 else value for row, value in enumerate(values)]
 
 
+def time_as_number(value):
+    if isinstance(value, dt.time):
+        value = dt.datetime.combine(dt.date(1970, 1, 1), value)
+    if isinstance(value, dt.datetime):
+        value -= dt.datetime(1970, 1, 1, tzinfo=value.tzinfo and dt.UTC)
+    if isinstance(value, dt.date):
+        return (value - dt.date(1970, 1, 1)).days
+    return value // dt.timedelta(microseconds=1) if isinstance(value, dt.timedelta) else value
+
+
 def quoted(name):
     return '"' + name.replace('"', '""') + '"'
 
@@ -52,6 +65,9 @@ def is_small_tree(model):
 
 
 class Engine:
+    def gives_leaves(self, model):
+        return is_small_tree(model)
+
     def check(self, model, X):
         """Predictions are equal. Probabilities, and numbers that are sums over several leaves, agree to rounding."""
         with warnings.catch_warnings(action="ignore", category=UnseenCategoryWarning):
@@ -63,8 +79,7 @@ class Engine:
         fitted = model._fitted_model
         found = self.run(model, plain_columns(X))
         if fitted.has_formulas and shares is None and not blends:
-            is_exact = fitted.tree.formulas[0].link == "identity"
-            np.testing.assert_allclose(found["predictions"], expected, rtol=0 if is_exact else 1e-15)
+            self.check_formulas(found["predictions"], expected, fitted.tree.formulas[0].link)
         elif blends:
             assert np.array(found["predictions"]) == pytest.approx(expected, rel=1e-13, abs=1e-13 * abs(expected).max())
         else:
@@ -79,7 +94,7 @@ class Engine:
             is_exact = not blends and not fitted.has_formulas
             rounding = 0 if is_exact else 1e-14 * abs(ends).max(axis=1, keepdims=True)
             assert (abs(np.array(found["intervals"], float) - ends) <= rounding).all()
-        if is_small_tree(model) and not isinstance(self, ONNX):
+        if self.gives_leaves(model):
             assert list(found["leaves"]) == leaves.tolist()
         assert bool(found["leaf_names"]) == fitted.has_names
         assert bool(found["decisions"]) == fitted.has_decisions
@@ -87,6 +102,9 @@ class Engine:
             assert list(found["leaf_names"]) == [fitted.tree.annotation(leaf).name for leaf in leaves]
         if fitted.has_decisions:
             self.check_decisions(model, X, found["decisions"], blends)
+
+    def check_formulas(self, found, expected, link):
+        np.testing.assert_allclose(found, expected, rtol=0 if link == "identity" else 1e-15)
 
     def check_decisions(self, model, X, found, blends):
         """A table has a column for each target, which is text if some decision is an action."""
@@ -101,6 +119,8 @@ class Engine:
             for ours, theirs in zip(by_target, exported, strict=True):
                 if isinstance(ours, float) and is_text and is_computed and isinstance(self, ONNX):
                     assert theirs == (str(ours) if ours in fitted.overrides.values() and theirs else "")
+                elif isinstance(ours, float) and is_text and is_computed and isinstance(self, PMML):
+                    assert theirs == (str(ours) if ours in fitted.overrides.values() and theirs else None)
                 elif isinstance(ours, float) and (blends or is_computed):
                     assert isinstance(theirs, str) == is_text
                     assert float(theirs) == pytest.approx(ours, rel=1e-13)
@@ -214,16 +234,10 @@ class Python(Engine):
 
 
 class ONNX(Engine):
-    def run(self, model, columns):
-        def number(value):
-            if isinstance(value, dt.time):
-                value = dt.datetime.combine(dt.date(1970, 1, 1), value)
-            if isinstance(value, dt.datetime):
-                value -= dt.datetime(1970, 1, 1, tzinfo=value.tzinfo and dt.UTC)
-            if isinstance(value, dt.date):
-                return (value - dt.date(1970, 1, 1)).days
-            return value // dt.timedelta(microseconds=1) if isinstance(value, dt.timedelta) else value
+    def gives_leaves(self, model):
+        return False
 
+    def run(self, model, columns):
         for column in model._fitted_model.schema.columns:
             if column.kind is Kind.DATE:  # pandas holds dates as midnights
                 days = [day.date() if isinstance(day, dt.datetime) else day for day in columns[column.name]]
@@ -238,7 +252,7 @@ class ONNX(Engine):
             elif given.type == "tensor(string)":
                 feeds[given.name] = np.array([["(gap)" if v is None else v] for v in columns[given.name]], object)
             else:
-                feeds[given.name] = np.array([[number(value)] for value in columns[given.name]], float)
+                feeds[given.name] = np.array([[time_as_number(value)] for value in columns[given.name]], float)
         results = dict(zip((output.name for output in session.get_outputs()), session.run(None, feeds), strict=True))
         predictions = [own.tolist() for name, own in results.items() if name.startswith("prediction")]
         shares = [own for name, own in results.items() if name.startswith("probabilities")]
@@ -249,4 +263,52 @@ class ONNX(Engine):
             "intervals": results.get("interval", []),
             "leaf_names": [name or None for name in results.get("leaf_name", [])],
             "decisions": list(zip(*decisions, strict=True)),
+        }
+
+
+class PMML(Engine):
+    """pypmml. The fixture `pmml` starts and stops its Java process."""
+
+    def gives_leaves(self, model):
+        return is_single_tree(model)
+
+    def check_formulas(self, found, expected, link):
+        """A RegressionModel adds the terms in an order of its own, which rounds the sum otherwise."""
+        to_sums = np.asarray if link == "identity" else np.log
+        sums = to_sums(expected)
+        np.testing.assert_allclose(to_sums(found), sums, rtol=0, atol=2e-15 * abs(sums).max())
+
+    def score(self, text, columns):
+        """Each output's values, by name. The rows go as JSON of our own, since pandas would round the numbers."""
+        scorer = pypmml.Model.fromString(text)
+        rows = [
+            [str(value).replace("inf", "Infinity") if value in (np.inf, -np.inf) else value for value in row]
+            for row in zip(*columns.values(), strict=True)
+        ]
+        answer = json.loads(scorer.predict(json.dumps({"columns": list(columns), "data": rows})))
+        assert answer["columns"] == scorer.outputNames
+        return dict(zip(answer["columns"], map(list, zip(*answer["data"], strict=True)), strict=True))
+
+    def outputs(self, model, columns):
+        def given(value):
+            if type(value) is dt.date:
+                value = dt.datetime.combine(value, dt.time())
+            return time_as_number(value) / 1000 if isinstance(value, dt.date | dt.time | dt.timedelta) else value
+
+        return self.score(model.to_pmml(), {name: list(map(given, values)) for name, values in columns.items()})
+
+    def run(self, model, columns):
+        outputs = self.outputs(model, columns)
+
+        def matching(pattern):
+            found = [values for name, values in outputs.items() if re.fullmatch(pattern, name, re.DOTALL)]
+            return list(zip(*found, strict=True))
+
+        return {
+            "predictions": matching("prediction.*"),
+            "probabilities": matching("probability.*"),
+            "intervals": matching("lower|upper"),
+            "leaves": [leaf for (leaf,) in matching(r"leaf(_\d)?")],
+            "leaf_names": [name for (name,) in matching("leaf_name")],
+            "decisions": matching("decision.*"),
         }

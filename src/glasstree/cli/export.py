@@ -49,7 +49,7 @@ _EVENT_HELP = tr_noop(
 
 @command_help(
     tr_noop("Write a saved model as code, a picture, rules or a web page."),
-    tr_noop("The code can be SQL, Python or ONNX. With --to curve, it plots the pruning curve."),
+    tr_noop("The code can be SQL, Python, ONNX or PMML. With --to curve, it plots the pruning curve."),
     tr_noop("With --to script, it writes a Python program that repeats the edits that were made by hand."),
     example="glasstree export model.json --dialect postgres -o model.sql",
 )
@@ -176,6 +176,12 @@ def _given_flags(**flags: Any) -> dict[str, Any]:
 
 
 def _check_flags_suit_form(flags: dict[str, Any], form: str) -> None:
+    if form == "pmml" and "check" in flags:
+        message = tr(
+            "--check cannot run PMML, since glasstree has no scoring engine. Leave it out, and compare your engine's "
+            "results with those of glasstree predict."
+        )
+        raise InputError(message)
     for flag in flags:
         forms_with_flag = [exporter.name for exporter in EXPORTERS.values() if flag in exporter.flags]
         if form not in forms_with_flag:

@@ -36,6 +36,8 @@ def _file(draft: Draft[Any], request: Download) -> _File:
             has_classes = draft._data.task.has_probabilities
             query = estimator.to_sql(request.table, request.dialect, proba=has_classes, leaf=True, check=training.X)
             return _File("tree.sql", query, _checking_remark(request.dialect))
+        case "pmml":
+            return _File("tree.pmml", estimator.to_pmml())
         case "workbook":
             return _File("segments.xlsx", _workbook(draft, request.class_code))
         case "svg":

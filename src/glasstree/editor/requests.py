@@ -149,7 +149,7 @@ class Case(OfRevision):
 
 
 class Download(OfRevision):
-    form: Literal["sql", "workbook", "svg", "png", "script", "report"]
+    form: Literal["sql", "pmml", "workbook", "svg", "png", "script", "report"]
     dialect: str = "sqlite"
     table: str = "data"
     class_code: Index | None = None  # of the class that a workbook ranks by, where the tree has no event

@@ -1,4 +1,4 @@
-"""The methods that write a fitted model out: as a model file, or as SQL, Python or ONNX."""
+"""The methods that write a fitted model out: as a model file, or as SQL, Python, ONNX or PMML."""
 
 import os
 from collections.abc import Callable, Mapping, Sequence
@@ -16,6 +16,7 @@ from glasstree.export import format as file_format
 from glasstree.export.checking import check_export, check_expression
 from glasstree.export.exporters import EXPORTERS
 from glasstree.export.parameters import encode_parameters
+from glasstree.export.pmml import pmml_text
 from glasstree.export.python import python_text
 from glasstree.export.saving import save_model
 from glasstree.export.sql import SQLOptions, sql_text
@@ -249,13 +250,76 @@ class ExportMixin(FitMixin):
         self._check_export("onnx", graph, check)
         return graph
 
+    def to_pmml(self) -> str:
+        """Write the model as a PMML 4.4 document, for a scoring engine.
+
+        Each column is an input under its own name, and a new category counts as missing. Dates, times and durations
+        must be given in milliseconds: since 1970 for a date, and since midnight for a time of day.
+
+        The outputs have the names of `to_sql`'s columns: `prediction`, `probability_CLASS` for each class, and `leaf`
+        for a single tree. Intervals, leaves' names and decisions, and a survival tree's figures are given if the model
+        has them. A number that is a sum, such as a forest's mean or a formula, may differ from `predict` in its last
+        digits. A model that cannot be written exactly is refused with an `InputError`.
+
+        Returns
+        -------
+        str
+            The XML. Write it to a file as UTF-8.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> model = CARTClassifier(pruning=None).fit([{"age": 20}, {"age": 40}], ["no", "yes"])
+        >>> '<SimplePredicate field="age" operator="greaterThan" value="30"/>' in model.to_pmml()
+        True
+        """
+        return pmml_text(self._fitted_model, self._title)
+
+    def to_sklearn(self, *, check: Any = None) -> Any:
+        """Convert the model to a tree or a random forest of scikit-learn, for tools such as dtreeviz and shap.
+
+        The result does not need glasstree. A split with several branches becomes a chain of two-way splits. Missing
+        values that go by surrogates, or down every branch, get subtrees of their own. A model that cannot be converted
+        exactly is refused with an `InputError`.
+
+        scikit-learn rounds values to float32, so one that is above a threshold only from about its eighth digit on may
+        count as equal to it. Where that would matter, as for times and large whole numbers, an exact step in front
+        gives the tree the value's rank among the column's thresholds.
+
+        Parameters
+        ----------
+        check : table, default=None
+            Rows to run the result on. A column also gets the exact step if rounding would take one of these values
+            across a threshold. If any rows still differ from `predict`, a `RuntimeError` lists them.
+
+        Returns
+        -------
+        estimator
+            A fitted `DecisionTreeClassifier`, `DecisionTreeRegressor`, `RandomForestClassifier` or
+            `RandomForestRegressor`. If the table has more than numbers, or needs an exact step, it is the step `"model"`
+            of a `Pipeline`, behind the step `"encoder"`.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> tree = CARTClassifier(pruning=None).fit([[20], [40]], ["no", "yes"]).to_sklearn()
+        >>> type(tree).__name__, tree.predict([[35]]).tolist()
+        ('DecisionTreeClassifier', ['yes'])
+        """
+        from glasstree.bridges.writing.estimators import checked_sklearn_estimator, sklearn_estimator
+
+        if check is None:
+            return sklearn_estimator(self._fitted_model)
+        return checked_sklearn_estimator(self._fitted_model, as_frame(check), self._encode(check))
+
     def export(self, to: str, **options: Any) -> Any:
         """Write the model in a form that is chosen by name, as `glasstree export --to` does.
 
         Parameters
         ----------
         to : str
-            One of `"sql"`, `"python"`, `"onnx"`, `"svg"`, `"png"`, `"dot"`, `"mermaid"`, `"rules"` and `"html"`.
+            One of `"sql"`, `"python"`, `"onnx"`, `"pmml"`, `"svg"`, `"png"`, `"dot"`, `"mermaid"`, `"rules"` and
+            `"html"`.
         **options : dict
             The options of the method for that form, such as `dialect` for `to_sql`.
 

@@ -1,1 +1,1 @@
-"""Saving and loading a model, and writing it in forms that other programs can run: SQL, Python and ONNX."""
+"""Saving and loading a model, and writing it in forms that other programs can run: SQL, Python, ONNX and PMML."""

@@ -30,6 +30,7 @@ _TABLE = (
     Exporter("sql", file_types.SQL, _SQL_FLAGS),
     Exporter("python", file_types.PYTHON, ("check",)),
     Exporter("onnx", file_types.ONNX, ("check",)),
+    Exporter("pmml", file_types.PMML),
     Exporter("svg", file_types.SVG, _PICTURE_FLAGS),
     Exporter("png", file_types.PNG, _PICTURE_FLAGS),
     Exporter("dot", file_types.DOT, ("depth",)),

@@ -1,4 +1,7 @@
-"""A tree's routing as conditions in a programming language. SQL and Python differ only in how they spell them."""
+"""A tree's routing as conditions in a programming language. SQL and Python differ only in how they spell them.
+
+PMML has a logic of its own, and takes only the `Splits`.
+"""
 
 import math
 from abc import ABC, abstractmethod
@@ -21,7 +24,27 @@ _MAX_NARROW_BRANCHES = 16
 _MAX_SURROGATES = 20  # of one node; Python and SQLite both parse a chain of them by recursion
 
 
-class Language(ABC):
+class SizeLimit:
+    """A count of an export's characters."""
+
+    def __init__(self, max_characters: int) -> None:
+        self._max_characters = max_characters
+        self._n_characters = 0
+
+    def within_size_limit(self, text: str) -> str:
+        """Count this text and return it, so that a hopeless export is refused before it fills the memory."""
+        self._n_characters += len(text)
+        if self._n_characters > self._max_characters:
+            message = tr(
+                "The export would have over {limit:,} characters. Make the model smaller with max_leaf_nodes or "
+                'max_depth, or fit it with missing="learned".',
+                limit=self._max_characters,
+            )
+            raise InputError(message)
+        return text
+
+
+class Language(SizeLimit, ABC):
     """How one language spells values and conditions.
 
     A condition does not hold for a missing value, unless its name or an argument says so. It needs no further
@@ -32,20 +55,8 @@ class Language(ABC):
     false: str
 
     def __init__(self) -> None:
+        super().__init__(MAX_CHARACTERS)
         self.used_columns: dict[str, Column] = {}  # by name, the columns that the code so far reads
-        self._n_characters = 0
-
-    def within_size_limit(self, text: str) -> str:
-        """Count this text and return it, so that a hopeless export is refused before it fills the memory."""
-        self._n_characters += len(text)
-        if self._n_characters > MAX_CHARACTERS:
-            message = tr(
-                "The export would have over {limit:,} characters. Make the model smaller with max_leaf_nodes or "
-                'max_depth, or fit it with missing="learned".',
-                limit=MAX_CHARACTERS,
-            )
-            raise InputError(message)
-        return text
 
     def value(self, column: Column) -> str:
         """A row's value in a column, or its sum in a linear test."""
@@ -154,7 +165,7 @@ class Language(ABC):
         """A value that is 0 or 1, as a condition."""
 
 
-class _Test(NamedTuple):
+class Test(NamedTuple):
     """A node's own test or one of its surrogates. A threshold is one cut, with an interval on either side of it."""
 
     record: Any
@@ -164,21 +175,18 @@ class _Test(NamedTuple):
     codes_by_branch: dict[int, Sequence[int]]  # for a column of categories, those that the test lists
 
 
-class Routing:
-    """The conditions under which a row that has reached a node takes each of its branches, in one language."""
+class Splits:
+    """The children, tests and fallback of each of a tree's nodes."""
 
-    def __init__(self, tree: Tree, schema: Schema, language: Language) -> None:
+    def __init__(self, tree: Tree, schema: Schema) -> None:
         self._tree = tree
         self._schema = schema
-        self._language = language
         self.parents: list[int] = tree.parents.tolist()
         self._first_children: list[int] = tree.nodes["first_child"].tolist()
         self._n_children: list[int] = tree.nodes["n_children"].tolist()
         self._fallbacks: list[int] = tree.nodes["fallback"].tolist()
         self._shares: list[float] = tree.nodes["share"].tolist()
-        # The same condition is needed again for each class's probability.
-        self._condition = cache(self._write_condition)
-        self._tests = cache(self._read_tests)
+        self.tests = cache(self._read_tests)
 
     def children(self, node: int) -> range:
         first_child = self._first_children[node]
@@ -196,27 +204,6 @@ class Routing:
         """Whether a node has so many branches that the code for one should not name all the others."""
         return self._n_children[node] > _MAX_NARROW_BRANCHES
 
-    def takes(self, node: int, child: int) -> str:
-        """The condition that a row goes from the node to this child, whole."""
-        return self.takes_any(node, [child])
-
-    def takes_any(self, node: int, children: Iterable[int]) -> str:
-        branches = frozenset(child - self._first_children[node] for child in children)
-        return self._language.within_size_limit(self._condition(node, branches))
-
-    def answers(self, node: int) -> list[tuple[str, int]]:
-        """(condition, child) for each answer of the node's test and surrogates. The first that holds decides."""
-        answers = []
-        for test in self._tests(node):
-            branches = {*test.codes_by_branch, *test.branch_by_interval}
-            if test.record["kind"] == LEVELS and test.record["other"] != NO_ANSWER:
-                branches.add(int(test.record["other"]))
-            for branch in sorted(branches):
-                condition = self._language.within_size_limit(self._answers_with(node, test, frozenset([branch])))
-                if condition != self._language.false:
-                    answers.append((condition, self._first_children[node] + branch))
-        return answers
-
     def fallback(self, node: int) -> int:
         """The child of a row that no test answers, or SHARED."""
         branch = self._fallbacks[node]
@@ -226,10 +213,7 @@ class Routing:
         """What the child gets of a row that no test of the node can answer, if the node shares such rows."""
         return self._shares[child] if self._fallbacks[node] == SHARED else 0.0
 
-    def _other_branches(self, node: int, branches: frozenset[int]) -> frozenset[int]:
-        return frozenset(range(self._n_children[node])) - branches
-
-    def _read_tests(self, node: int) -> list[_Test]:
+    def _read_tests(self, node: int) -> list[Test]:
         surrogates = self._tree.surrogates_of(node)
         if len(surrogates) > _MAX_SURROGATES:
             message = tr(
@@ -241,14 +225,14 @@ class Routing:
             tests.append(self._read_test(node, surrogate, [int(surrogate["below"]), int(surrogate["above"])]))
         return tests
 
-    def _read_test(self, node: int, record: Any, branch_by_interval: Sequence[int] = ()) -> _Test:
+    def _read_test(self, node: int, record: Any, branch_by_interval: Sequence[int] = ()) -> Test:
         """Unless `branch_by_interval` says otherwise, the intervals lead to the branches in order."""
         column = tested_column(self._tree, self._schema, record)
         codes_by_branch: dict[int, Any] = {}
         if record["kind"] == LEVELS:
             for code, branch in self._tree.table(record).tolist():
                 codes_by_branch.setdefault(branch, []).append(code)
-            return _Test(record, column, [], (), codes_by_branch)
+            return Test(record, column, [], (), codes_by_branch)
 
         cuts = self._tree.cuts_of(record).tolist()
         branch_by_interval = branch_by_interval or range(len(cuts) + 1)
@@ -256,7 +240,7 @@ class Routing:
             codes = self._ordered_codes[node].get(column.name, range(len(column.levels)))
             for branch, own_codes in zip(branch_by_interval, _cut(codes, cuts), strict=True):
                 codes_by_branch.setdefault(branch, []).extend(own_codes)
-        return _Test(record, column, cuts, branch_by_interval, codes_by_branch)
+        return Test(record, column, cuts, branch_by_interval, codes_by_branch)
 
     @cached_property
     def _ordered_codes(self) -> list[dict[str, range]]:
@@ -275,6 +259,40 @@ class Routing:
                     by_node[child] = by_node[node] | {column.name: own_codes}
         return by_node
 
+
+class Routing(Splits):
+    """The conditions under which a row that has reached a node takes each of its branches, in one language."""
+
+    def __init__(self, tree: Tree, schema: Schema, language: Language) -> None:
+        super().__init__(tree, schema)
+        self._language = language
+        # The same condition is needed again for each class's probability.
+        self._condition = cache(self._write_condition)
+
+    def takes(self, node: int, child: int) -> str:
+        """The condition that a row goes from the node to this child, whole."""
+        return self.takes_any(node, [child])
+
+    def takes_any(self, node: int, children: Iterable[int]) -> str:
+        branches = frozenset(child - self._first_children[node] for child in children)
+        return self._language.within_size_limit(self._condition(node, branches))
+
+    def answers(self, node: int) -> list[tuple[str, int]]:
+        """(condition, child) for each answer of the node's test and surrogates. The first that holds decides."""
+        answers = []
+        for test in self.tests(node):
+            branches = {*test.codes_by_branch, *test.branch_by_interval}
+            if test.record["kind"] == LEVELS and test.record["other"] != NO_ANSWER:
+                branches.add(int(test.record["other"]))
+            for branch in sorted(branches):
+                condition = self._language.within_size_limit(self._answers_with(node, test, frozenset([branch])))
+                if condition != self._language.false:
+                    answers.append((condition, self._first_children[node] + branch))
+        return answers
+
+    def _other_branches(self, node: int, branches: frozenset[int]) -> frozenset[int]:
+        return frozenset(range(self._n_children[node])) - branches
+
     def _write_condition(self, node: int, branches: frozenset[int]) -> str:
         """The condition that a row goes to one of these branches.
 
@@ -282,7 +300,7 @@ class Routing:
         fallback to the right, it is 1 if a ≤ 5, else 0 if a > 5, else 1 if b ≤ 2, else 0.
         """
         language = self._language
-        *earlier_tests, last_test = self._tests(node)
+        *earlier_tests, last_test = self.tests(node)
         has_fallback = self._fallbacks[node] in branches
         last_condition = self._answers_with(node, last_test, branches, or_no_answer=has_fallback)
         if not earlier_tests:
@@ -295,7 +313,7 @@ class Routing:
         cases.append((last_condition, "1"))
         return language.is_one(language.first_match(cases, "0"))
 
-    def _answers_with(self, node: int, test: _Test, branches: frozenset[int], or_no_answer: bool = False) -> str:
+    def _answers_with(self, node: int, test: Test, branches: frozenset[int], or_no_answer: bool = False) -> str:
         """The condition that one test answers with one of these branches."""
         if not test.column.kind.has_levels:
             return self._interval_condition(test, branches, or_no_answer)
@@ -303,19 +321,19 @@ class Routing:
         named_branches = self._other_branches(node, branches) if or_no_answer else branches
         return self._category_condition(test, named_branches, negated=or_no_answer)
 
-    def _category_condition(self, test: _Test, branches: frozenset[int], negated: bool) -> str:
+    def _category_condition(self, test: Test, branches: frozenset[int], negated: bool) -> str:
         """The condition that the row has, or has not, a category that the test sends to one of these branches."""
         language = self._language
         column = test.column
         if test.record["kind"] == LEVELS and int(test.record["other"]) in branches:
-            excluded = _levels_of(test, test.codes_by_branch.keys() - branches)
+            excluded = levels_of(test, test.codes_by_branch.keys() - branches)
             return language.any_category_but(column, excluded, negated)
-        return language.one_of(column, _levels_of(test, branches), negated)
+        return language.one_of(column, levels_of(test, branches), negated)
 
-    def _interval_condition(self, test: _Test, branches: frozenset[int], or_no_answer: bool) -> str:
+    def _interval_condition(self, test: Test, branches: frozenset[int], or_no_answer: bool) -> str:
         """The condition that the row's value is in an interval that the test sends to one of these branches."""
         language = self._language
-        ranges = _ranges_of(test, branches)
+        ranges = ranges_of(test, branches)
         if len(ranges) == 1:
             return self._range_condition(test.column, *ranges[0], or_missing=or_no_answer)
         conditions = [self._range_condition(test.column, lower, upper, or_missing=False) for lower, upper in ranges]
@@ -337,7 +355,7 @@ class Routing:
         return language.true if or_missing else language.is_known(column)
 
 
-def _ranges_of(test: _Test, branches: frozenset[int]) -> list[tuple[float | None, float | None]]:
+def ranges_of(test: Test, branches: frozenset[int]) -> list[tuple[float | None, float | None]]:
     """(lower, upper) for each run of neighbouring intervals that lead to these branches. An open end is None."""
     ranges: list[tuple[float | None, float | None]] = []
     lower = None
@@ -353,7 +371,7 @@ def _ranges_of(test: _Test, branches: frozenset[int]) -> list[tuple[float | None
     return ranges
 
 
-def _levels_of(test: _Test, branches: Iterable[int]) -> list[Level]:
+def levels_of(test: Test, branches: Iterable[int]) -> list[Level]:
     codes = [code for branch in branches for code in test.codes_by_branch.get(branch, ())]
     return [test.column.levels[code] for code in sorted(codes)]
 

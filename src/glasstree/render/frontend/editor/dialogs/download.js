@@ -43,6 +43,7 @@ export function downloadDialog(commands, state) {
       field(tr("Its table"), table),
       offer("sql", "SQL"),
     ),
+    entry(tr("A file for a scoring engine"), offer("pmml", "PMML")),
     entry(
       tr("The segments, for a spreadsheet"),
       state.needsEvent && field(tr("Ranked by"), event),
