@@ -4,6 +4,7 @@ import csv
 import datetime as dt
 import gzip
 import io
+import json
 import struct
 import sys
 from pathlib import Path
@@ -289,6 +290,9 @@ def test_fitting_from_standard_input_and_predicting(cli, write, monkeypatch):
     assert table["prediction"].tolist() == table["status"].tolist() == STATUSES
     assert table["region"].tolist() == ["north", "south", "east"] * 10
 
+    Path("new.dta").write_bytes(write("dta", recoded, variable_value_labels={"region": {3: "N", 2: "S", 1: "E"}}))
+    assert "not met in training" in cli("predict", "model.json", "new.dta").err
+
 
 @pytest.mark.parametrize("options", [(), ("--categorical", "region")])
 def test_a_model_of_bare_codes_reads_a_file_with_labels(cli, write, options):
@@ -296,3 +300,35 @@ def test_a_model_of_bare_codes_reads_a_file_with_labels(cli, write, options):
     cli("fit", "codes.csv", *FIT, "--task", "classification", *options)
     Path("new.dta").write_bytes(write("dta", SURVEY, variable_value_labels=LABELS))
     assert predicted(cli, "new.dta")["prediction"].astype(int).tolist() == SURVEY["status"].tolist()
+
+
+def test_a_later_file_may_hold_the_labels_or_the_bare_codes(cli, write):
+    missing = {"income": [{"lo": 900, "hi": np.inf}], "region": [9]}
+    survey = SURVEY | {"income": [60.0, 10, 10, 60, 999, 60] * 5}  # A missing income goes with the low ones.
+    Path("survey.sav").write_bytes(write("sav", survey, variable_value_labels=LABELS, missing_ranges=missing))
+    cli("fit", "survey.sav", *FIT)
+    assert json.loads(Path("model.json").read_text())["version"] == 2
+
+    codes = pd.DataFrame(survey).rename(columns=str.upper)
+    codes.loc[0, "REGION"] = 9
+    codes.to_csv("codes.csv", index=False)
+    codes.astype(float).to_parquet("codes.parquet")
+    Path("codes.xpt").write_bytes(write("xpt", codes))
+    codes.replace({name.upper(): labels for name, labels in LABELS.items()}).to_csv("labels.csv", index=False)
+    for name in ("codes.csv", "codes.parquet", "codes.xpt", "labels.csv"):
+        assert predicted(cli, name)["prediction"].tolist() == STATUSES
+        said = cli("evaluate", "model.json", name)
+        assert "100.0%" in said.out
+        assert "meanings in the training file" in said.err
+        assert "not met in training" not in said.err
+
+
+def test_labels_that_look_like_other_codes(cli, write):
+    columns = {"children": np.int32([1, 2, 3] * 4), "status": ["a", "b", "c"] * 4}
+    Path("survey.dta").write_bytes(write("dta", columns, variable_value_labels={"children": {1: "0", 2: "1", 3: "2+"}}))
+    cli("fit", "survey.dta", *FIT)
+    for cells in ("1\n2\n3", "0\n1\n2+"):
+        Path("new.csv").write_text(f"children\n{cells}\n")
+        assert predicted(cli, "new.csv")["prediction"].tolist() == ["a", "b", "c"]
+    Path("new.csv").write_text("children\n1\n")
+    assert "'1' was both a code and a value label" in cli("predict", "model.json", "new.csv", status=2).err

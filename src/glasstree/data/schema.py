@@ -59,6 +59,8 @@ class Conventions:
     decimal: str | None = None
     date_order: str | None = None
     merge_spellings: bool = False
+    value_labels: tuple[tuple[str, str, str], ...] = ()  # a column, a code and its label
+    missing_ranges: tuple[tuple[str, float, float], ...] = ()  # a column, and the lowest and highest missing code
 
 
 @dataclass(frozen=True)

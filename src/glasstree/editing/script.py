@@ -183,7 +183,8 @@ def _main_lines(model: Model, roles: dict[str, str]) -> list[str]:
         return []
     defaults = vars(Conventions())
     conventions = vars(schema.conventions or Conventions())
-    options = {name: value for name, value in conventions.items() if value != defaults[name] and name != "separator"}
+    keywords = ("na", "decimal", "date_order", "merge_spellings")
+    options = {name: conventions[name] for name in keywords if conventions[name] != defaults[name]}
     # Text such as "01" must stay text, and any other category must be read as the number or boolean that it is.
     labels = {column.name: column.levels for column in schema.columns} | _target_labels(model)
     texts = [name for name, levels in labels.items() if any(isinstance(level, str) for level in levels)]

@@ -101,6 +101,8 @@ class Conventions(Part):
     decimal: Literal[".", ","] | None = None
     date_order: Literal["dmy", "mdy"] | None = None
     merge_spellings: bool = False
+    value_labels: tuple[tuple[str, str, str], ...] = ()
+    missing_ranges: tuple[tuple[str, float, float], ...] = ()
 
 
 class Target(Part):
@@ -416,6 +418,7 @@ class CompactDocument(Document):
 
 def fields_of_format_2(document: Document, trees: Sequence[Tree] = ()) -> list[str]:
     """The fields of format 2 that a document uses. If it uses none it is saved as format 1, which any release opens."""
+    conventions = document.conventions or Conventions()
     is_used = {
         "row_counts": any(tree.row_counts is not None for tree in trees),
         "effective_rows": any(tree.effective_rows is not None for tree in trees),
@@ -436,6 +439,8 @@ def fields_of_format_2(document: Document, trees: Sequence[Tree] = ()) -> list[s
         "estimate": document.estimate is not None,
         "conversion": document.conversion is not None,
         "cuts": any(isinstance(node.split.test, IntervalTest) for tree in trees for node in tree.nodes if node.split),
+        "value_labels": bool(conventions.value_labels),
+        "missing_ranges": bool(conventions.missing_ranges),
         "width": any(column.width != 64 for column in document.columns),
         "missing_share": any(column.missing_share is not None for column in document.columns),
     }

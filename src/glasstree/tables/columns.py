@@ -17,6 +17,7 @@ from glasstree.errors import DataWarning, InputError, listed, warn
 from glasstree.language import join_items, join_sentences, tr, tr_context, tr_noop, tr_plural
 from glasstree.tables.cells import Cells, is_number, is_text, map_columns, matches, normalized
 from glasstree.tables.conventions import TERMS_BY_CONVENTION, choose_convention
+from glasstree.tables.learned_codes import with_codes
 from glasstree.tables.numbers import are_codes, shared_unit
 from glasstree.tables.raw import Options, RawTable
 from glasstree.tables.readings import ANY_CONVENTION, Readings, first_reading
@@ -56,7 +57,6 @@ class ColumnParser:
             date_order=options.date_order,
             merge_spellings=options.merge_spellings or table.learned.merge_spellings,
         )
-        self._learned = table.learned
         self._surveys = ColumnSurveys(table.raw, options, na)
 
     def parse_columns(self, names: Collection[str], kinds: Mapping[str, Kind]) -> dict[str, Cells]:
@@ -67,7 +67,7 @@ class ColumnParser:
             map_columns(survey, list(names), self.raw.n_rows)
         columns = {name: self.parse_column(name, kinds.get(name)) for name in names}
         self._note_missing_words(names)
-        self._note_codings(columns, kinds)
+        self._record_codings(columns, kinds)
         return columns
 
     def parse_column(self, name: str, kind: Kind | None = None) -> Cells:
@@ -137,7 +137,7 @@ class ColumnParser:
         if len(readings) == 1:
             (convention,) = readings
         else:
-            convention = choose_convention(name, readings, self.raw, self._surveys, self._learned)
+            convention = choose_convention(name, readings, self.raw, self._surveys, self.table.learned)
         if convention != ANY_CONVENTION:
             terms = TERMS_BY_CONVENTION[convention]
             self.conventions = replace(self.conventions, **{terms.setting: convention})  # type: ignore[arg-type]
@@ -227,13 +227,14 @@ class ColumnParser:
         if descriptions:
             self.notes += (tr("Taken as missing: {words}", words=join_items(descriptions)),)
 
-    def _note_codings(self, columns: Mapping[str, Cells], kinds: Mapping[str, Kind]) -> None:
-        """Say what was inferred from the value labels and the levels of measurement."""
+    def _record_codings(self, columns: Mapping[str, Cells], kinds: Mapping[str, Kind]) -> None:
+        """Keep the meanings of the codes for later files, and say what was inferred from them."""
+        codings = {name: coding for name in columns if (coding := self._surveys.get(name).coding)}
+        self.conventions = with_codes(self.conventions, columns, codings)
         names_by_note = defaultdict(list)
-        for name, cells in columns.items():
-            coding = self._surveys.get(name).coding
-            if coding is not None and name not in kinds:
-                for note in notes_on_coding(cells, coding):
+        for name, coding in codings.items():
+            if name not in kinds:
+                for note in notes_on_coding(columns[name], coding):
                     names_by_note[note].append(name)
         self.notes += tuple(tr(note, names=listed(names)) for note, names in names_by_note.items())
 

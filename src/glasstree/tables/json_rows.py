@@ -19,8 +19,12 @@ from glasstree.tables.raw import RawTable, Source
 MAX_DEPTH = 50  # Older versions of Arrow crash on very deep nesting.
 _MAX_BLOCK_BYTES = 2**31 - 1
 
-_OBJECT_START = re.compile(rb"""\s*+(?:\[\s*+)?\{\s*+["'}]""")
-_ARRAY_START = re.compile(rb'\s*+(?:\[\s*+)++(?:["{\]]|(?:[-\d.]++|null|true|false)\s*+,)')
+_COMMENT = rb"(?://|#|```)[^\r\n]*+"  # or a fence of Markdown
+_COMMENT_LINE = re.compile(rb"([\r\n])[ \t]*+%b" % _COMMENT)
+_PREAMBLE = re.compile(rb"(?:\s|%b)*+" % _COMMENT)
+_OBJECT_START = re.compile(rb"""(?:\[\s*+)?\{\s*+["'}]""")
+_ARRAY_START = re.compile(rb'(?:\[\s*+)++(?:["{\]]|(?:[-\d.]++|null|true|false)\s*+,)')
+_OBJECT_BELOW_TITLE = re.compile(rb'(?:[^\n\t;|,]*+\n){1,3}\{"[^"\n]*+":[^\n\t,]*+,[^\n\t]*\}\r?\n')
 _ARRAY_OF_ROWS = re.compile(rb"\s*+\[")
 _KEY = re.compile(rb'"[^"]*+"\s*+:')
 _LONG_INTEGER = re.compile(rb":\s*+-?\d{19}")
@@ -30,11 +34,16 @@ _NEITHER_QUOTE_NOR_BRACKET = bytes(set(range(256)) - set(b'"[]{}'))
 
 def is_json(content: bytes) -> bool:
     """A header such as [id],[name] or [0,10),[10,20) is not JSON."""
-    return bool(_OBJECT_START.match(content) or (_ARRAY_START.match(content) and content.rstrip().endswith(b"]")))
+    start = _PREAMBLE.match(content).end()  # type: ignore[union-attr]
+    if _ARRAY_START.match(content, start) and content.rstrip().endswith(b"]"):
+        return True
+    is_below_header = re.search(rb"#.*\t", content[:start])  # as in a TSV file whose first column is JSON
+    return bool((_OBJECT_START.match(content, start) and not is_below_header) or _OBJECT_BELOW_TITLE.match(content))
 
 
 def read_json_rows(content: bytes, source: Source) -> RawTable:
     """Numbers and booleans keep their types. Text is examined as in a CSV file, since JSON has no type for dates."""
+    content = _COMMENT_LINE.sub(rb"\1", b"\n" + content)[1:]
     is_array = bool(_ARRAY_OF_ROWS.match(content))
     n_objects = _count_objects(content, source, depth_of_rows=int(is_array))
     keys = {match[0] for match in _KEY.finditer(content)}

@@ -13,12 +13,13 @@ import pyarrow.compute as pc
 from glasstree.data.schema import Column, Level, Schema, column_position
 from glasstree.errors import InputError, listed
 from glasstree.language import tr
-from glasstree.tables.cells import Cells, texts
+from glasstree.tables.cells import Cells, is_number, texts
 from glasstree.tables.columns import ColumnParser, OpenedTable, check_not_nested
 from glasstree.tables.frames import to_frame
+from glasstree.tables.learned_codes import decoded, learned_codings
 from glasstree.tables.libsvm import with_absent_indices
 from glasstree.tables.numbers import read_numbers
-from glasstree.tables.raw import Coding, RawTable
+from glasstree.tables.raw import RawTable
 from glasstree.tables.readings import first_reading
 from glasstree.tables.spellings import spelling_keys
 
@@ -112,22 +113,43 @@ def _read_by_name(parser: ColumnParser, columns: list[Column]) -> tuple[pd.DataF
     kinds = {file_names[column.name]: column.kind for column in present}
     parsed = parser.parse_columns(list(file_names.values()), kinds)
     check_not_nested(parsed, parser.raw)
-    frame = to_frame({name: parsed[file_name] for name, file_name in file_names.items()})
+    cells_by_name = {column.name: parsed[file_names[column.name]] for column in present}
+    code_notes = _reconcile_codes(cells_by_name, present, file_names, parser)
+    frame = to_frame(cells_by_name)
     for column in present:
-        file_name = file_names[column.name]
-        cells = parsed[file_name]
-        coding = parser.raw.codings.get(file_name)
-        if coding is not None and _has_learned_codes(column, coding):
-            cells = parser.stored_cells(file_name)
+        cells = cells_by_name[column.name]
         # Training does not decode bytes, so they must stay bytes to match its categories.
         if column.kind.has_levels and not _holds_bytes(cells):
             frame[column.name] = _as_known_categories(cells, column.levels, parser.conventions.merge_spellings)
-    return frame, notes[:_MAX_NOTES_ON_NAMES]
+    return frame, notes[:_MAX_NOTES_ON_NAMES] + code_notes
 
 
-def _has_learned_codes(column: Column, coding: Coding) -> bool:
-    """Whether the training file had the bare codes that this file has labels for, as a CSV export often does."""
-    return set(coding.labels.values()).isdisjoint(map(str, column.levels))
+def _reconcile_codes(
+    cells_by_name: dict[str, Cells], columns: list[Column], file_names: dict[str, str], parser: ColumnParser
+) -> list[str]:
+    """Of the training file and this one, one may have value labels and the other bare codes. Return any notes."""
+    learned = {_name_key(name): coding for name, coding in learned_codings(parser.table.learned).items()}
+    decoded_names = []
+    for column in columns:
+        file_name = file_names[column.name]
+        cells = cells_by_name[column.name]
+        coding = learned.get(_name_key(column.name))
+        own_coding = parser.raw.codings.get(file_name)
+        if own_coding is not None and own_coding.labels and column.kind.has_levels:
+            shares_a_label = not set(own_coding.labels.values()).isdisjoint(map(str, column.levels))
+            if shares_a_label or (coding is not None and coding.labels):  # If both have labels, the codes may differ.
+                continue
+            cells = cells_by_name[column.name] = parser.stored_cells(file_name)
+        if coding is None or not (column.kind.has_levels or is_number(cells)) or _holds_bytes(cells):
+            continue
+        if column.kind.has_levels:
+            cells = cells.cast(pa.large_string())
+        cells_by_name[column.name] = decoded(cells, coding, file_name, parser.raw)
+        if not cells_by_name[column.name].equals(cells):
+            decoded_names.append(file_name)
+    if not decoded_names:
+        return []
+    return [tr("The codes of {names} were given their meanings in the training file", names=listed(decoded_names))]
 
 
 def _find_file_names(raw: RawTable, names: list[str]) -> dict[str, str]:

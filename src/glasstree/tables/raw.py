@@ -75,6 +75,7 @@ class Coding:
 
     labels: Mapping[Any, str]  # by code, which is a number or a text
     level: str  # of measurement, which only SPSS declares: "nominal", "ordinal" or another word
+    missing_ranges: tuple[tuple[float, float], ...] = ()  # the lowest and highest of the numbers that mean missing
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ class RawTable:
     columns: Mapping[str, Cells]
     places: Array  # each row's line or row number in the file
     has_declared_types: bool = False  # if so, a column of text is not searched for numbers or dates
-    codings: Mapping[str, Coding] = field(default_factory=dict)  # by column, for those whose codes may be categories
+    codings: Mapping[str, Coding] = field(default_factory=dict)  # by column, for those that the file says more of
     omits_zeros: bool = False  # as in LIBSVM, where a column that the file never mentions holds zeros
     generated_names: tuple[str, ...] = ()  # column1 and so on, for the columns that had no name
     repeated_names: tuple[str, ...] = ()  # the names that several columns had

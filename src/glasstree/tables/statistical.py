@@ -22,6 +22,7 @@ from glasstree.tables.decoding import encoding_named, read_unpacked
 from glasstree.tables.limits import check_cell_lengths, check_size, filled_cell_limit
 from glasstree.tables.parquet import from_arrow_table
 from glasstree.tables.raw import QUOTED_LENGTH, Coding, RawTable, Source
+from glasstree.tables.value_labels import CATEGORICAL_LEVELS
 
 
 class Format(NamedTuple):
@@ -90,10 +91,14 @@ def read_statistical(content: bytes, form: Format, path: Path, source: Source, e
         cells = _as_cells(values.pop(name), metadata.readstat_variable_types[name], source)
         dates = as_dates(cells, form.program, metadata.original_variable_types[name] or "")
         columns[name] = cells if dates is None else dates
-        labels = _usable_labels(cells, labels_by_column.get(name, {}), missing_ranges.get(name, []), form)
+        ranges = tuple((bounds["lo"], bounds["hi"]) for bounds in missing_ranges.get(name, ()))
+        labels = _usable_labels(cells, labels_by_column.get(name, {}), ranges, form)
         level = metadata.variable_measure[name]
-        if dates is None and (labels or (level in ("nominal", "ordinal") and not is_text(cells))):
-            codings[name] = Coding(labels, level)
+        if is_text(cells):
+            if labels:
+                codings[name] = Coding(labels, level)
+        elif dates is None and (labels or ranges or level in CATEGORICAL_LEVELS):
+            codings[name] = Coding(labels, level, ranges)
 
     table = pa.table(columns)
     raw = from_arrow_table(table, source, row_numbers=np.arange(1, table.num_rows + 1))
@@ -206,7 +211,9 @@ def _as_cells(values: list[Any], stored_type: str, source: Source) -> Cells:
     return whole_as_integers(pa.array(values, number_type, from_pandas=True))
 
 
-def _usable_labels(cells: Cells, labels: dict[Any, str], missing_ranges: list[Any], form: Format) -> dict[Any, str]:
+def _usable_labels(
+    cells: Cells, labels: dict[Any, str], missing_ranges: tuple[Any, ...], form: Format
+) -> dict[Any, str]:
     """Leave out the labels of missing values. Those of Stata and SAS, such as .a, have a letter for their code."""
     if form is _POR and labels:  # The library does not tell its ranges, so any unused code may be a missing one.
         used_codes = set(cells.unique().to_pylist())
@@ -215,7 +222,7 @@ def _usable_labels(cells: Cells, labels: dict[Any, str], missing_ranges: list[An
     for code, label in labels.items():
         if isinstance(code, str) != is_text(cells) or code == "" or code != code or not label.strip():
             continue
-        if not any(bounds["lo"] <= code <= bounds["hi"] for bounds in missing_ranges):
+        if not any(low <= code <= high for low, high in missing_ranges):
             usable[code] = label.strip()
     return usable
 

@@ -9,11 +9,14 @@ from glasstree.language import tr_noop
 from glasstree.tables.cells import Cells, is_text, texts
 from glasstree.tables.raw import Coding
 
+CATEGORICAL_LEVELS = ("nominal", "ordinal")
 _MAX_UNLABELLED_CATEGORIES = 23  # SPSS itself takes a column with more values for a scale.
 
 
 def are_categories(codes: Cells, coding: Coding) -> bool:
     """Whether the codes are categories. A scale labelled at its two ends is not, nor an age with 99 for "refused"."""
+    if not coding.labels and coding.level not in CATEGORICAL_LEVELS:
+        return False
     used_codes = codes.unique().drop_null().to_pylist()
     n_labelled = sum(code in coding.labels for code in used_codes)
     n_unlabelled = len(used_codes) - n_labelled
@@ -56,18 +59,19 @@ def notes_on_coding(cells: Cells, coding: Coding) -> Iterator[str]:
     elif not coding.labels:
         yield tr_noop("Read as categories, since they are declared nominal or ordinal: {names}")
     else:
-        yield tr_noop("Read as their value labels, which later files must also have: {names}")
+        yield tr_noop("Read as their value labels: {names}")
         if len(set(coding.labels.values())) < len(coding.labels):
             yield tr_noop("Codes with the same label were merged in {names}")
 
 
 def without_missing_words(codes: Cells, coding: Coding, words: list[str]) -> tuple[Cells, Coding]:
     """Which cells have one of the `words` as their label, and the coding without those labels or codes."""
-    named = {code for code, label in coding.labels.items() if label in words or _as_typed(code) in words}
+    named = {code for code, label in coding.labels.items() if label in words or as_typed(code) in words}
     labels = {code: label for code, label in coding.labels.items() if code not in named}
     missing_codes = pa.array([code for code in codes.unique().to_pylist() if code in named], codes.type)
-    return pc.is_in(codes, missing_codes), Coding(labels, coding.level)
+    ranges = tuple((float(code), float(code)) for code in sorted(named) if not isinstance(code, str))
+    return pc.is_in(codes, missing_codes), Coding(labels, coding.level, coding.missing_ranges + ranges)
 
 
-def _as_typed(code: float | str) -> str:
+def as_typed(code: float | str) -> str:
     return str(code) if isinstance(code, str) else str(code).removesuffix(".0")
