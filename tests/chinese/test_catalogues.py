@@ -29,6 +29,7 @@ NOT_FOR_USERS = {
     "estimators/docstrings.py": "docstrings",
     "estimators/learners.py": "the index of a DataFrame, which render/comparison.py translates",
     "export/annotations.py": "comments in exported code",
+    "export/pmml_fields.py": "the units of an exported field",
     "export/sql_outputs.py": "a comment in exported code",
     "render/comparison.py": "a pattern of that index",
     "render/latex.py": "LaTeX",
