@@ -53,7 +53,7 @@ def around(encoder, columns=TEXT):
 
 
 @pytest.mark.filterwarnings(f"ignore:.*{TELLS_NEW}", "ignore:Found unknown categories")
-@pytest.mark.mostly_slow
+@pytest.mark.mostly_slow(name=["dropping", "infrequent", "coded", "imputed", "filled"])
 @pytest.mark.parametrize("gaps", [0.0, 0.1])
 @pytest.mark.parametrize("name", ENCODERS)
 def test_encoders(name, gaps):
@@ -89,6 +89,7 @@ def test_telling_new_from_missing_is_said_and_refused():
     assert gt.from_sklearn(fitted(around(ENCODERS["plain"]), *complete)).unseen == "raise"
 
 
+@pytest.mark.mostly_slow(name=["standard", "min-max", "imputed"])
 @pytest.mark.parametrize("name", SCALERS)
 def test_scalers_and_imputers_are_exact_next_to_every_threshold(name):
     X, y = numbers(gaps=0.1)
@@ -102,6 +103,7 @@ def test_thresholds_are_in_the_units_of_the_table():
     assert gt.from_sklearn(fitted(pre.StandardScaler(), X, [0, 1])).root_.threshold == pytest.approx(30)
 
 
+@pytest.mark.mostly_slow
 @pytest.mark.parametrize(
     "columns",
     [TEXT, [1, 3, -1], np.array([False, True, False, True, True]), make_column_selector(pattern="city|size|plan")],

@@ -43,7 +43,7 @@ def test_the_threshold_is_the_last_float64_that_passes():
     assert (np.nextafter(largest, np.inf).astype(np.float32) > thresholds).all()
 
 
-@pytest.mark.mostly_slow
+@pytest.mark.mostly_slow(name=["entropy", "best first", "one leaf", "forest", "poisson", "extra regression"])
 @pytest.mark.parametrize("gaps", [0.0, 0.15])
 @pytest.mark.parametrize("name", LEARNERS)
 def test_predictions_are_the_same_to_the_last_bit(name, gaps):
@@ -122,6 +122,8 @@ def test_monotonic_constraints_need_rows_where_they_hide_the_counts():
     assert (model._model.tree.counts % 1 == 0).all()
     assert model.monotonic_cst == [1, 0, 0, 0]
 
+    forest = ensemble.RandomForestRegressor(2, monotonic_cst=[1, 0, 0, 0]).fit(X, y)
+    assert "can differ from a leaf's own rows" in gt.from_sklearn(forest, X).estimators_[0].to_text()
     for other in tree.DecisionTreeRegressor(), tree.DecisionTreeClassifier(max_depth=1):
         other.set_params(monotonic_cst=[1, 0, 0, 0]).fit(X, y > 0)
         assert_same(gt.from_sklearn(other), other, X)

@@ -64,7 +64,7 @@ def assert_sound(learner, n_rows):
     assert (loss[inner] >= loss[left] + loss[right] - 1e-9).all()
 
 
-@pytest.mark.mostly_slow
+@pytest.mark.mostly_slow(name=["cart", "surrogates", "id3", "chaid", "forest"])
 @pytest.mark.parametrize("gaps", [0.0, 0.1])
 @pytest.mark.parametrize("name", MODELS)
 def test_missing_values_and_new_categories_go_our_way(name, gaps):
@@ -101,6 +101,7 @@ def test_a_round_trip_keeps_the_nodes(learner):
     model = gt.from_sklearn(original)
     again = model.to_sklearn()
     assert type(again) is learner
+    assert not gt.from_sklearn(again)._model.weighting.is_used
     assert_same(original, again, np.vstack([X, around_thresholds(model, X)]))
     np.testing.assert_allclose(again.feature_importances_, original.feature_importances_)
 
@@ -180,6 +181,13 @@ def test_any_kind_of_category_and_of_table():
             assert_same(model, pipeline, rows)
     model = gt.CARTRegressor(pruning=None).fit(X, y)
     assert_same(model, model.to_sklearn(), X[:1].assign(city=np.nan, rich=np.nan, note="more"))
+
+
+def test_numbered_columns_and_categories_of_float32():
+    X = pd.DataFrame(np.float32([[0.1, 1], [0.2, 1], [0.3, 1], [0.3, 2]]))
+    for categorical in [0], None:
+        model = gt.CARTRegressor(pruning=None, categorical_features=categorical).fit(X, [1, 2, 3, 4])
+        assert model.to_sklearn().predict(X).tolist() == [1, 2, 3, 4]
 
 
 def test_several_targets_keep_their_labels():
@@ -267,6 +275,7 @@ def test_it_unpickles_without_glasstree():
     assert printed.decode().split() == model.predict(X).tolist()
 
 
+@pytest.mark.mostly_slow(name=["id3"])
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning", "ignore::DeprecationWarning")
 @pytest.mark.parametrize("name", ["cart", "id3", "surrogates", "chaid regression", "forest", "distilled"])
 def test_shap_values_add_up_to_the_prediction(name):

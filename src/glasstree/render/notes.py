@@ -142,12 +142,10 @@ def fitting_notes(model: Model) -> list[str]:
 def _conversion_note(conversion: Conversion) -> str:
     note = tr("It was converted from scikit-learn's {source}.", source=printable(conversion.source))
     if conversion.counted_on == "other":
-        counts_note = tr("Its counts, even those called training rows, are of other rows that were given with it.")
-    elif conversion.is_recounted:
-        counts_note = tr("Its counts are of the training rows, as they were given with it.")
-    else:
-        return note
-    return f"{join_sentences([note, counts_note])}\n{tr(KEPT_PREDICTIONS_NOTE)}"
+        note += "\n" + tr("Its counts, even those called training rows, are of other rows that were given with it.")
+    elif conversion.counted_on == "training" and conversion.is_recounted:
+        note += "\n" + tr("Its counts are of the training rows, as they were given with it.")
+    return f"{note}\n{tr(KEPT_PREDICTIONS_NOTE)}" if conversion.is_recounted else note
 
 
 def _dependence_notes(dependence: Dependence) -> list[str]:

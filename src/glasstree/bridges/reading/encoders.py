@@ -52,7 +52,7 @@ def _answers(encoder: Any) -> sparse.csc_array:
 def _transformed(encoder: Any, table: pd.DataFrame) -> sparse.csc_array:
     table.columns = getattr(encoder, "feature_names_in_", np.arange(table.shape[1]))
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Found unknown categories")
+        warnings.simplefilter("ignore", UserWarning)  # of the new category
         outputs = encoder.transform(table)
     return sparse.csc_array(outputs if sparse.issparse(outputs) else np.asarray(outputs), dtype=np.float64)
 

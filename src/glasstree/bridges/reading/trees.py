@@ -67,8 +67,9 @@ def model_of(source: Source, splits: Splits, schema: Schema, task: Task) -> Mode
         constrained=constraints is not None and bool(np.any(constraints)),
     )
     model = without_history(model)  # which leaves each tree only its own level tables
-    history = replace(_history_of(source, trees[0]), conversion=Conversion(type(source.learner).__name__))
-    return replace(model, history=history)
+    # Our forests have no constraints, so nothing else would say that a leaf need not predict from its own rows.
+    conversion = Conversion(type(source.learner).__name__, is_recounted=source.is_forest and model.constrained)
+    return replace(model, history=replace(_history_of(source, trees[0]), conversion=conversion))
 
 
 def has_true_counts(source: Source, model: Model) -> bool:
@@ -132,5 +133,5 @@ def _history_of(source: Source, first_tree: Tree) -> History:
         return History(PruningHistory("cost_complexity" if learner.ccp_alpha else None, first_tree.n_leaves))
     # With a function of its own, or with several targets, its score is of another kind than ours.
     has_score = learner.oob_score is True and learner.n_outputs_ == 1 and np.isfinite(learner.oob_score_)
-    n_rows = getattr(learner, "_n_samples", round(first_tree.nodes["rows"][0]))
+    n_rows = getattr(learner, "_n_samples", round(first_tree.total_weight))  # a forest from `to_sklearn` lacks it
     return History(bagging=Bagging(seed=0, n_rows=n_rows, score=float(learner.oob_score_) if has_score else None))

@@ -14,6 +14,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 from glasstree.bridges.writing.functions import calling
 from glasstree.data.schema import Column, Level
+from glasstree.data.spellings import are_numbers, other_spellings
 from glasstree.tree.layout import LEVELS, NO_ANSWER
 from glasstree.tree.tree import Tree
 from glasstree.tree.wording import level_text
@@ -44,11 +45,13 @@ def group_step(column: Column, groups: list[Group]) -> Any:
     """
     as_text = _needs_text(column.levels)
     levels = tuple(map(str, column.levels)) if as_text else column.levels
-    singles = [levels[group[0]] for group in groups if len(group) == 1]
+    widened = other_spellings(levels) if are_numbers(levels) else {}  # a float32 of 0.1 arrives as 0.10000000149
+    singles = [] if widened else [levels[group[0]] for group in groups if len(group) == 1]
     encoders = [("categories", _one_hot(singles, _escaped(column.name) + " = {1}"))] if singles else []
     for number, group in enumerate(groups[len(singles) :], start=1):
         members = [levels[code] for code in group]
         name = _escaped(_group_name(column.name, members, number))
+        members += [spelling for spelling, level in widened.items() if level in members]
         encoders.append((f"group{number}", _one_hot(members, name, max_categories=1)))
 
     # An encoder of text fails on a column of floats, which is what pandas makes of one with only missing values.

@@ -34,7 +34,13 @@ class Tests(NamedTuple):
 
 def table_labels(schema: Schema) -> list[Any]:
     """The labels of a DataFrame's columns. scikit-learn takes numbers for no names."""
-    return schema.names if schema.named else list(range(len(schema.columns)))
+    return schema.names if _has_names(schema) else list(range(len(schema.columns)))
+
+
+def _has_names(schema: Schema) -> bool:
+    """We also have names for a DataFrame whose columns are only numbered, with or without a first one."""
+    numbers = [str(position) for position in range(len(schema.columns) + 1)]
+    return schema.named and schema.names not in (numbers[:-1], numbers[1:])
 
 
 class Encoding:
@@ -52,7 +58,7 @@ class Encoding:
         if schema.all_numbers and not self._cuts:
             self.n_features = len(schema.columns)
             self._feature_of_column = np.arange(self.n_features)
-            self.feature_names = schema.names if schema.named else None
+            self.feature_names = schema.names if _has_names(schema) else None
         else:
             self.transformer = self._fitted_transformer(ties)
             self.feature_names = self.transformer.get_feature_names_out().tolist()
@@ -102,23 +108,24 @@ class Encoding:
         for position, column in enumerate(schema.columns):
             self._feature_of_column[position] = self.n_features
             if position in groups_by_column:
-                steps.append((group_step(column, groups_by_column[position]), column.name))
+                steps.append((group_step(column, groups_by_column[position]), position))
                 for group in groups_by_column[position]:
                     self._feature_of_group[position, group] = self.n_features
                     self.n_features += 1
             elif position in self._cuts:
-                steps.append((ranking_step(column, self._cuts[position], ties.get(position)), column.name))
+                steps.append((ranking_step(column, self._cuts[position], ties.get(position)), position))
                 self.n_features += 1
             elif column.kind is Kind.NUMBER:
-                steps.append(("passthrough", column.name))
+                steps.append(("passthrough", position))
                 self.n_features += 1
         if not steps:  # even a single leaf needs some feature
-            steps.append((calling(pd.isna), schema.names[0]))
+            steps.append((calling(pd.isna), 0))
             self.n_features = 1
 
-        named_steps = [(f"step{index}", step, [name]) for index, (step, name) in enumerate(steps)]
+        names = schema.names if _has_names(schema) else [f"x{position}" for position in range(len(schema.columns))]
+        named_steps = [(f"step{position}", step, [names[position]]) for step, position in steps]
         transformer = ColumnTransformer(named_steps, verbose_feature_names_out=False)
-        if not schema.named:  # a step without a function calls an array's columns x0, x1 and so on
+        if not _has_names(schema):  # a step without a function calls an array's columns x0, x1 and so on
             transformer = make_pipeline(calling(None), transformer)
         sample = pd.DataFrame(np.nan, [0], table_labels(schema))  # the steps learn nothing from it
         return transformer.set_output(transform="pandas").fit(sample)

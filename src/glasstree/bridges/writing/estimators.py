@@ -70,6 +70,7 @@ def sklearn_estimator(model: Model, rows: Table | None = None, widths: Mapping[i
         for member, tree in zip(learner.estimators_, trees, strict=True):
             member.tree_ = _filled(blank.tree_, tree, encoding, task, criterion)
         learner.set_params(n_estimators=len(trees))
+        learner._n_samples_bootstrap = round(trees[0].total_weight)
         del learner._n_samples  # so that `estimators_samples_` does not make up bootstrap samples
     if encoding.feature_names is not None:
         learner.feature_names_in_ = np.array(encoding.feature_names, object)
