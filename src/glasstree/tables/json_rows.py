@@ -54,28 +54,12 @@ def read_json_rows(content: bytes, source: Source) -> RawTable:
         table = _parse(content, is_array)
     except (pa.ArrowException, msgspec.DecodeError) as error:
         _check_syntax(content.decode(), source)
-        if n_objects == 1:
-            raise _no_table_error(source) from error
-        if "CAPACITY" in str(error):
-            message = tr(
-                "{file} has a JSON object of more than 1 MB, which is the limit. Save it as CSV.", file=source.name
-            )
-            raise InputError(message) from error
-        message = tr(
-            "The JSON objects in {file} do not make a table ({error}). Give each key once in an object, and do not mix "
-            "lists or objects with plain values under it.",
-            file=source.name,
-            error=str(error).partition(" in row ")[0],
-        )
-        raise InputError(message) from error
+        raise (_no_table_error(source) if n_objects == 1 else _misfit_error(str(error), source)) from error
 
     # A lone object may be one case to predict. More often it wraps a table, by rows or by columns, or is a model.
     types = table.schema.types
-    if (
-        table.num_rows == 1
-        and not is_array
-        and (any(map(pa.types.is_list, types)) or all(map(pa.types.is_struct, types)))
-    ):
+    is_wrapper = any(map(pa.types.is_list, types)) or all(map(pa.types.is_struct, types))
+    if n_objects == 1 and not is_array and is_wrapper:
         raise _no_table_error(source)
     while any(map(pa.types.is_struct, table.schema.types)):
         table = table.flatten()
@@ -141,7 +125,8 @@ def _tidied(cells: Cells, source: Source) -> Cells:
         return null_where(pc.is_nan(cells), cells)
     if not is_text(cells) and not pa.types.is_null(cells.type):
         return cells
-    check_cell_lengths(cells := cells.cast(pa.large_string()), source)
+    cells = cells.cast(pa.large_string())
+    check_cell_lengths(cells, source)
     return pc.utf8_trim_whitespace(cells).fill_null("")
 
 
@@ -161,6 +146,22 @@ def _check_syntax(text: str, source: Source) -> None:
         raise source.error(error.lineno, fault) from error
     except (RecursionError, ValueError):  # It is too deep or has too long a number, which the caller reports.
         return
+
+
+def _misfit_error(cause: str, source: Source) -> InputError:
+    """The JSON is valid, but Arrow refused it for this cause."""
+    if "CAPACITY" in cause:
+        message = tr(
+            "{file} has a JSON object of more than 1 MB, which is the limit. Save it as CSV.", file=source.name
+        )
+        return InputError(message)
+    message = tr(
+        "The JSON objects in {file} do not make a table ({error}). Give each key once in an object, and do not mix "
+        "lists or objects with plain values under it.",
+        file=source.name,
+        error=cause.partition(" in row ")[0],
+    )
+    return InputError(message)
 
 
 def _no_table_error(source: Source) -> InputError:

@@ -21,8 +21,9 @@ from glasstree.tables.libsvm import is_libsvm, read_libsvm
 from glasstree.tables.numbers import DECIMAL_MARKS
 from glasstree.tables.parquet import PARQUET_MAGIC, in_arrow_memory, read_parquet
 from glasstree.tables.raw import Options, RawTable, Source
+from glasstree.tables.readstat import statistical_format
 from glasstree.tables.refusals import check_not_orange, check_not_refused_format
-from glasstree.tables.statistical import catalogues_beside, read_statistical, statistical_format
+from glasstree.tables.statistical import catalogues_beside, read_statistical
 from glasstree.tables.tidying import tidy
 from glasstree.tables.workbook import read_sheet
 
