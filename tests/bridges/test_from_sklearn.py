@@ -99,7 +99,7 @@ def test_forgetting_the_weights_gives_a_warning():
         assert "can differ from a leaf's own rows" in gt.from_sklearn(learner, X, y).to_text()
 
 
-def test_a_forest_keeps_its_bootstrap_counts_until_it_is_given_rows():
+def test_a_forest_keeps_its_bootstrap_counts_until_it_is_given_other_rows():
     X, y = numbers()
     forest = ensemble.RandomForestRegressor(30, max_depth=3, oob_score=True, random_state=0).fit(X, y)
     model = gt.from_sklearn(forest)
@@ -107,7 +107,8 @@ def test_a_forest_keeps_its_bootstrap_counts_until_it_is_given_rows():
     assert (root["rows"], root["weight"]) == (len(set(forest.estimators_samples_[0])), len(X))
     assert not model._model.weighting.is_used
     assert model.oob_score_ == forest.oob_score_
-    assert gt.from_sklearn(forest, X, y).estimators_[0].root_.rows == len(X)
+    assert gt.from_sklearn(forest, X, y).estimators_[0].root_.rows == root["rows"]
+    assert gt.from_sklearn(forest, *numbers(seed=1)).estimators_[0].root_.rows == len(X)
     assert gt.from_sklearn(forest.fit(X, y, 1 + np.arange(len(y)) % 3))._model.weighting.by_row
 
 

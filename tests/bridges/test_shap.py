@@ -13,7 +13,9 @@ import shap
 from matplotlib import pyplot
 from scipy import sparse
 from sklearn.base import clone, is_classifier
+from sklearn.ensemble import ExtraTreesRegressor, RandomForestClassifier, RandomForestRegressor
 from sklearn.exceptions import NotFittedError
+from sklearn.tree import DecisionTreeClassifier
 from support.examples import EXAMPLES, PENGUINS, penguins
 from support.hard_rows import hard_rows
 from support.random_tables import random_survival, random_table
@@ -203,7 +205,34 @@ def test_other_models_are_refused_with_the_reason(estimator, reason):
     assert not hasattr(model, "expected_value_")
 
 
-# shap's plots.
+# The shap package.
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        DecisionTreeClassifier(class_weight="balanced", random_state=0),
+        RandomForestClassifier(4, random_state=0),
+        RandomForestRegressor(4, random_state=0),
+        ExtraTreesRegressor(4, random_state=0),
+    ],
+    ids=lambda learner: type(learner).__name__,
+)
+def test_a_converted_model_has_the_packages_values(learner):
+    X, y, _ = random_table(0, n_classes=3, n_rows=200, categories=False)
+    theirs = clone(learner).fit(X, y)
+    explainer = shap.TreeExplainer(theirs)
+    for rows in ((), (X, y)):
+        model = gt.from_sklearn(theirs, *rows)
+        assert model.shap_values(X) == pytest.approx(explainer.shap_values(X), abs=1e-12)
+        assert np.ravel(model.expected_value_) == pytest.approx(explainer.expected_value, abs=1e-12)
+
+
+@pytest.mark.parametrize("name", ["CART", "an event", "a forest", "a forest of numbers"])
+def test_the_package_gives_our_values_for_our_model(name):
+    X, y, weights = random_table(1, n_classes=3, n_rows=200, categories=False)
+    model = clone(LEARNERS[name]).fit(X, y, sample_weight=weights)
+    assert shap.TreeExplainer(model.to_sklearn()).shap_values(X) == pytest.approx(model.shap_values(X), abs=1e-11)
 
 
 def test_shaps_plots_take_the_explanation():

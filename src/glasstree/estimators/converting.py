@@ -10,7 +10,7 @@ from glasstree.bridges.reading.parameters import parameters_of
 from glasstree.bridges.reading.recognising import Source, source_of
 from glasstree.bridges.reading.splits import Splits
 from glasstree.bridges.reading.steps import features_of
-from glasstree.bridges.reading.trees import has_true_counts, inner_nodes, model_of, task_of
+from glasstree.bridges.reading.trees import has_bootstrap_counts_of, has_true_counts, inner_nodes, model_of, task_of
 from glasstree.data.absent_values import with_missing_of
 from glasstree.data.frames import Frame, as_frame
 from glasstree.data.targets import default_names, target_columns
@@ -25,7 +25,6 @@ from glasstree.export.weighting import with_inferred_weighting
 from glasstree.language import tr
 from glasstree.traverse.recounting import has_same_figures, recount
 from glasstree.traverse.routing import could_be_grown_on
-from glasstree.tree.history import Conversion
 from glasstree.tree.model import Model
 from glasstree.tree.weighting import Weighting
 from glasstree.workers import Workers
@@ -48,7 +47,8 @@ def from_sklearn(estimator: Any, X: Any = None, y: Any = None, *, sample_weight:
         Rows on which the two models are compared. If any differ, a `RuntimeError` lists them.
     y : array-like of shape (n_rows,) or (n_rows, n_targets), default=None
         The targets of `X`. With them, the nodes are counted on these rows, which changes no prediction. Without them,
-        the nodes have the figures that scikit-learn kept.
+        the nodes have the figures that scikit-learn kept. Given its own training rows, a forest keeps the figures of
+        each tree's bootstrap sample.
     sample_weight : array-like of shape (n_rows,), default=None
         The weights of those rows.
 
@@ -99,7 +99,7 @@ def from_sklearn(estimator: Any, X: Any = None, y: Any = None, *, sample_weight:
         with collecting_warnings(quietly=True):  # every value of a dropped column is a new category
             check_sklearn(model, converted._encode(frame), estimator, X)
     if y is not None:
-        converted._set_model(_recounted(converted._model, converted._prepare_again(X, y, sample_weight)))
+        converted._set_model(_recounted(source, converted._model, converted._prepare_again(X, y, sample_weight)))
     converted._keep_warnings(warnings, ())
     return converted
 
@@ -141,7 +141,7 @@ def _warn_of_new_categories(splits: Splits, unseen: str) -> None:
         warn(message)
 
 
-def _recounted(model: Model, prepared: PreparedFit) -> Model:
+def _recounted(source: Source, model: Model, prepared: PreparedFit) -> Model:
     """The model with the counts of these rows, and a record of how they relate to its predictions."""
     dataset = prepared.dataset
     history = model.history
@@ -154,15 +154,16 @@ def _recounted(model: Model, prepared: PreparedFit) -> Model:
         )
         warn(message, DataWarning)
 
-    trees = []
-    is_recounted = False
-    for tree in model.trees:
-        counted = recount(tree, dataset, model.task)
-        is_recounted |= not has_same_figures(counted, tree)
-        trees.append(replace(counted, values=tree.values))
-
     assert history.conversion is not None
-    conversion = Conversion(history.conversion.source, "training" if are_training_rows else "other", is_recounted)
+    conversion = replace(history.conversion, counted_on="training" if are_training_rows else "other")
+    trees = model.trees
+    # Like our own forests, one that is given its training rows counts each tree on its bootstrap sample.
+    if not has_bootstrap_counts_of(source, model, dataset.X):
+        pairs = [(tree, recount(tree, dataset, model.task)) for tree in model.trees]
+        trees = tuple(replace(counted, values=tree.values) for tree, counted in pairs)
+        is_recounted = not all(has_same_figures(counted, tree) for tree, counted in pairs)
+        conversion = replace(conversion, is_recounted=is_recounted)
+
     schema = with_missing_of(model.schema, dataset)
-    model = replace(model, schema=schema, trees=tuple(trees), history=replace(history, conversion=conversion))
+    model = replace(model, schema=schema, trees=trees, history=replace(history, conversion=conversion))
     return prepared.finish(model, Workers())

@@ -1,5 +1,6 @@
 """Making a model of scikit-learn's trees, with the figures that their nodes have kept."""
 
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +14,13 @@ from glasstree.bridges.reading.splits import Splits
 from glasstree.criteria.base import ClassificationCriterion, RegressionCriterion
 from glasstree.criteria.table import criterion_named
 from glasstree.data.schema import Schema, Target
+from glasstree.data.sparse import Table
 from glasstree.data.targets import learn_classes
 from glasstree.errors import InputError
 from glasstree.language import tr
 from glasstree.traverse.history import without_history
 from glasstree.traverse.reshaping import in_order
+from glasstree.traverse.routing import cases_by_node
 from glasstree.tree.combiners import Mean
 from glasstree.tree.history import Bagging, Conversion, History, PruningHistory
 from glasstree.tree.layout import NO_SURROGATES, NODE
@@ -82,6 +85,22 @@ def has_true_counts(source: Source, model: Model) -> bool:
     assert isinstance(model.task.criterion, ClassificationCriterion)
     impurity = model.task.criterion.impurity
     return all(np.allclose(impurity(tree.value[:, 0]), tree.impurity, rtol=0, atol=1e-9) for tree in source.trees)
+
+
+def has_bootstrap_counts_of(source: Source, model: Model, X: Table) -> bool:
+    """Whether the model is a forest whose trees have the true counts of bootstrap samples of these very rows."""
+    bagging = model.history.bagging
+    if bagging is None or bagging.n_rows != len(X) or not source.learner.bootstrap:
+        return False
+    first_only = copy(source.learner)  # or it would draw the sample of every tree
+    first_only.estimators_ = first_only.estimators_[:1]
+    if not hasattr(first_only, "estimators_samples_"):  # a forest from `to_sklearn`
+        return False
+    is_drawn = np.zeros(len(X))
+    is_drawn[first_only.estimators_samples_[0]] = 1.0
+    first_tree = model.trees[0]
+    has_same_rows = np.array_equal(cases_by_node(first_tree, X, is_drawn), first_tree.nodes["rows"])
+    return has_same_rows and has_true_counts(source, model)
 
 
 def _records(tree: Any) -> Array:
