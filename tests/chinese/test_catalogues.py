@@ -34,6 +34,7 @@ NOT_FOR_USERS = {
     "render/comparison.py": "a pattern of that index",
     "render/latex.py": "LaTeX",
     "render/picture/graphs.py": "Mermaid",
+    "tables/readstat.py": "the program of another process",
     "tree/building.py": "an error in glasstree's own code",
     "validation/given.py": "a pattern of scikit-learn's own warning",
 }
