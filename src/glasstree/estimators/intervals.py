@@ -38,6 +38,11 @@ class FitWithIntervals(PreparedFit):
     level: float = field(kw_only=True)
     _calibrations: list[Calibration] = field(default_factory=list, init=False)  # it holds one, once that is made
 
+    @property
+    def share_beside_estimate(self) -> float:
+        """A model tree's estimate finds its trees already grown."""
+        return 0.7 if self.params.formula_columns is None else 0.95
+
     def run(self, workers: Workers) -> Model:
         with progress.step(share=_SHARE_OF_FIT):
             model = super().run(workers)
@@ -54,13 +59,16 @@ class FitWithIntervals(PreparedFit):
 
     def _calibration(self, model: Model, workers: Workers) -> Calibration:
         context = self.context(workers.alone())
-        folds = estimate_folds(self, context.resampler, _SMALL_TABLE)
+        if self.params.formula_columns is None:
+            folds = estimate_folds(self, context.resampler, _SMALL_TABLE)
+        else:  # formulas need fewer rows, and the trees of the usual folds also serve the pruning and an estimate
+            folds = estimate_folds(self, context.resampler)
         if not folds:
             raise InputError(tr("An interval comes from rows that are held out, and one sample leaves none. Add rows."))
 
         @progress.step(share=1 / len(folds))
         def fit_without(fold: Fold) -> Tree:
-            return self.run_on(context.on_subset(fold.train)).tree
+            return self.run_on(context.on_fold(fold, folds)).tree
 
         with progress.step(tr_noop("Calibrating the intervals")):
             fold_trees = workers.map(fit_without, folds)

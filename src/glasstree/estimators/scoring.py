@@ -201,7 +201,7 @@ def cross_validate_together(contenders: Sequence[Contender]) -> list[CrossValida
                     continue
                 table = id(prepared.dataset)
                 if table not in fold_contexts:
-                    fold_contexts[table] = _fold_context(prepared, fold, workers, is_shared=len(contenders) > 1)
+                    fold_contexts[table] = _fold_context(prepared, fold, folds, workers, is_shared=len(contenders) > 1)
                 activity = title and tr(
                     "Trying {learner} (fold {fold} of {n_folds})", learner=title, fold=index + 1, n_folds=len(folds)
                 )
@@ -264,7 +264,7 @@ def _is_nested(prepared: PreparedFit) -> bool:
     return pruning is not None and pruning._uses_validation() and prepared.validation is None
 
 
-def estimate_folds(prepared: PreparedFit, resampler: Resampler, small_table: int) -> list[Fold]:
+def estimate_folds(prepared: PreparedFit, resampler: Resampler, small_table: int = _SMALL_TABLE) -> list[Fold]:
     """The folds on which this fit can be cross-validated. There are more if it has fewer cases than `small_table`."""
     folds = _outer_folds(prepared, resampler, small_table)
     return [folds[index] for index in _usable_folds(prepared, folds)] if folds else []
@@ -307,9 +307,11 @@ def _tests_seen_cases(dataset: Dataset, fold: Fold) -> bool:
     return bool((cases_used > dataset.cases).any())
 
 
-def _fold_context(prepared: PreparedFit, fold: Fold, workers: Workers, is_shared: bool) -> FitContext:
+def _fold_context(
+    prepared: PreparedFit, fold: Fold, folds: list[Fold], workers: Workers, is_shared: bool
+) -> FitContext:
     """The threads work on different folds, so each fit gets one."""
-    context = prepared.context(workers.alone()).on_subset(fold.train)
+    context = prepared.context(workers.alone()).on_fold(fold, folds)
     return replace(context, shared_work=SharedWork(context.dataset)) if is_shared else context
 
 

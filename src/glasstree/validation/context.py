@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from glasstree.data.sparse import SparseTable
 from glasstree.grow.binned.events import grow_on_table
 from glasstree.grow.binned.in_memory import Blocks, suits_histograms
 from glasstree.grow.driver import Grower
-from glasstree.grow.formulas.grower import grow_model_tree
 from glasstree.grow.high_cardinality.orderings import find_orderings, with_category_tests, with_orderings
 from glasstree.grow.linear.grower import LinearGrower
 from glasstree.grow.lists import lists_of_rows, sort_columns
@@ -29,9 +29,10 @@ from glasstree.traverse.survival import with_heaviest_fallbacks, with_relative_r
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.classification import as_classification
 from glasstree.tree.tree import Tree
+from glasstree.validation.folds import Fold
 from glasstree.validation.held_out import HeldOut, ValidationSet
 from glasstree.validation.resampler import Resampler
-from glasstree.validation.sharing import Result, SharedWork
+from glasstree.validation.sharing import ModelTrees, Result, SharedWork
 from glasstree.workers import Workers
 
 
@@ -40,6 +41,20 @@ class Trial(NamedTuple):
 
     grow: Callable[[], Tree]  # grows a tree without the fold
     validation_set: ValidationSet
+
+
+class _OuterFolds(NamedTuple):
+    """Folds that divide a table among them, of which one is left out."""
+
+    table: Dataset
+    folds: list[Fold]
+    left_out: Fold
+
+    def inner_folds(self, rest: Dataset) -> list[Fold]:
+        """The other folds, as folds of the `rest` of the table."""
+        others = [fold for fold in self.folds if fold is not self.left_out]
+        tested = [self.table.cases_in(fold.test)[self.left_out.train.rows] for fold in others]
+        return [Fold(rest.subset_with(rest.cases - cases), rest.subset_with(cases)) for cases in tested]
 
 
 @dataclass
@@ -53,6 +68,8 @@ class FitContext:
     places: Array | None = None
     nested: bool = False  # the dataset is a fold or a bootstrap sample of the user's table
     shared_work: SharedWork | None = None  # given if other learners are fitted on the same rows
+    model_trees: ModelTrees = field(default_factory=ModelTrees, repr=False)
+    _outer: _OuterFolds | None = field(default=None, repr=False)  # if the dataset is the training rows of one
     _lists: Array | None = field(default=None, repr=False)
     _blocks: Blocks | None = field(default=None, repr=False)
     _sorted_table: SortedTable | None = field(default=None, repr=False)  # in place of the lists, if X is sparse
@@ -96,7 +113,7 @@ class FitContext:
 
     def _grow(self, subset: Subset | None) -> Tree:
         if self.params.formula_columns is not None:
-            return grow_model_tree(self._rows_of(subset), self.params)
+            return self._grow_model_tree(subset)
         if suits_histograms(self.params, self.dataset):
             return self._grow_from_histograms(subset)
         tree = self._with_all_classes(self._grow_from_lists(subset), subset)
@@ -109,6 +126,12 @@ class FitContext:
             tree = with_heaviest_fallbacks(tree, self._rows_of(subset).X)
         # Without events, log-rank scores differ only in when the rows were censored.
         return cut_tree(tree, tree.nodes["loss"] == 0)
+
+    def _grow_model_tree(self, subset: Subset | None) -> Tree:
+        tree, seconds_saved = self.model_trees.tree(self._rows_of(subset), self.params)
+        if self.shared_work is not None:
+            self.shared_work.skip(seconds_saved)
+        return tree
 
     def _rows_of(self, subset: Subset | None) -> Dataset:
         return self.dataset if subset is None else self.dataset.select(subset)
@@ -168,8 +191,19 @@ class FitContext:
 
     def trials(self, cv: Any) -> list[Trial]:
         alone = self.on_one_thread()
-        folds = self.resampler.folds(self.dataset, cv)
-        return [Trial(partial(alone.grow, fold.train), HeldOut(self.dataset, fold.test)) for fold in folds]
+        return [Trial(partial(alone.grow, fold.train), HeldOut(self.dataset, fold.test)) for fold in self._folds(cv)]
+
+    def _folds(self, cv: Any) -> list[Fold]:
+        """Within one of `cv` folds, a model tree is cross-validated on the other folds, since it is slow to grow.
+
+        The tree without folds 1 and 2 then prunes both the fit without 1 and the fit without 2. So five folds need 16
+        different trees with the fit on all rows, and not 36.
+        """
+        if self.params.formula_columns is not None and self._outer is not None:
+            n_outer = len(self._outer.folds)
+            if isinstance(cv, Integral) and cv == n_outer and n_outer > 2:
+                return self._outer.inner_folds(self.dataset)
+        return self.resampler.folds(self.dataset, cv)
 
     def on(self, dataset: Dataset) -> "FitContext":
         """The same fit, on the same rows with other values or weights."""
@@ -180,7 +214,14 @@ class FitContext:
         new_row = np.full(len(self.dataset) + 1, -1)  # the last is for rows that were left out already
         new_row[subset.rows] = np.arange(len(subset.rows))
         places = new_row[:-1] if self.places is None else new_row[self.places]
-        return replace(self.on(self.dataset.select(subset)), places=places, nested=True)
+        return replace(self.on(self.dataset.select(subset)), places=places, nested=True, _outer=None)
+
+    def on_fold(self, fold: Fold, folds: list[Fold]) -> "FitContext":
+        """The same fit, on the training rows of one of the `folds`."""
+        context = self.on_subset(fold.train)
+        if self.dataset.times is not None:  # such folds do not divide the table among them
+            return context
+        return replace(context, _outer=_OuterFolds(self.dataset, folds, fold))
 
     def on_one_thread(self) -> "FitContext":
         return replace(self, workers=self.workers.alone())

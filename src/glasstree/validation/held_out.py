@@ -8,7 +8,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset, Subset, take_if_given
-from glasstree.grow.formulas.fitting import formula_losses
+from glasstree.grow.formulas.table import formula_losses
 from glasstree.traverse.routing import values_at, visits
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tree import Tree

@@ -1,4 +1,4 @@
-"""Work that several learners have in common when they are fitted on the same rows, as in `compare`.
+"""Work that several fits have in common: those of several learners on the same rows, or of one on several folds.
 
 CART with and without the 1-SE rule grows the same eleven trees, and all distilled trees learn from the same teacher.
 The first learner that needs such a thing does the work, and the others are given its result.
@@ -14,8 +14,10 @@ import numpy as np
 
 from glasstree.criteria.base import Criterion
 from glasstree.data.dataset import Dataset
+from glasstree.grow.formulas.grower import grow_model_tree
 from glasstree.grow.params import GrowthParams
 from glasstree.tree.tasks.base import Task
+from glasstree.tree.tree import Tree
 
 Result = TypeVar("Result")
 
@@ -54,9 +56,35 @@ class SharedWork:
             entry = _Entry(all_inputs, work(), seconds=self.clock() - start)
             self._entries.append(entry)
         else:
-            self._seconds_saved += entry.seconds
+            self.skip(entry.seconds)
         result: Result = entry.result
         return result
+
+    def skip(self, seconds: float) -> None:
+        """Move the clock on by the time of some work that did not have to be done."""
+        self._seconds_saved += seconds
+
+
+class ModelTrees:
+    """The model trees that were grown for one fit and its folds.
+
+    A tree is found by the content of its rows, so no fold can be given one that has seen other rows.
+    """
+
+    def __init__(self) -> None:
+        self._entries: dict[object, _Entry] = {}
+
+    def tree(self, rows: Dataset, params: GrowthParams) -> tuple[Tree, float]:
+        """The unpruned tree of these rows, and the seconds that were saved if it had been grown before."""
+        content = tuple(map(_comparable, (rows.X, rows.y, rows.weights, rows.counts)))
+        inputs = _comparable(params)
+        entry = self._entries.get(content)
+        if entry is not None and entry.inputs == inputs:
+            return entry.result, entry.seconds
+        start = time.perf_counter()
+        tree = grow_model_tree(rows, params)
+        self._entries[content] = _Entry(inputs, tree, seconds=time.perf_counter() - start)
+        return tree, 0.0
 
 
 def _comparable(value: Any) -> object:

@@ -1,5 +1,6 @@
 """The terms that the formulas of one tree may use, and their standardised values."""
 
+import math
 from functools import cache
 from typing import Any
 
@@ -16,6 +17,7 @@ _MAX_COLUMNS = 100  # of a wider table, the columns that say most about the targ
 _MAX_BENDING_COLUMNS = 20
 _MAX_LEVELS = 50  # of one column; the rarer ones get no term
 _MAX_TERMS = 400
+_MAX_KEPT_CELLS = 2**19
 _KNOT_QUANTILES = (0.05, 0.15, 0.3, 0.5, 0.7, 0.85, 0.95)
 _USUAL_QUANTILES = (0.01, 0.99)
 _FENCE = 10  # values are clipped at so many times the range between those, beyond it
@@ -30,7 +32,7 @@ _TIED = 1e-7  # relative; well above the rounding of solving for coefficients
 class Design:
     """The design matrix of all candidate terms. Its position 0 is the intercept's, and position i is `terms[i - 1]`.
 
-    It is several times the size of the table, so it is made for one node at a time.
+    It is several times the size of the table, so unless that is small, it is made for one node at a time.
     """
 
     def __init__(self, X: Array, y: Array, weights: Array, cases: Array, schema: Schema) -> None:
@@ -47,12 +49,19 @@ class Design:
             inputs = term.inputs(X[:, term.column])
             self.centres[position], spread = mean_and_spread(inputs, weights)
             self.scales[position] = spread if term.reads_numbers else _SCALE_OF_INDICATORS
+        is_small = len(self) * len(X) <= _MAX_KEPT_CELLS
+        self._whole = self._computed(np.arange(len(X)), np.arange(len(self))) if is_small else None
 
     def __len__(self) -> int:
         return len(self.terms) + 1
 
     def matrix(self, rows: Array, positions: Array) -> Array:
         """(positions, rows). The first position must be the intercept's."""
+        if self._whole is None:
+            return self._computed(rows, positions)
+        return self._whole.take(rows, axis=1)[positions]
+
+    def _computed(self, rows: Array, positions: Array) -> Array:
         matrix = np.empty((len(positions), len(rows)))
         matrix[0] = 1.0
         read = cache(lambda column: self._X[:, column][rows])
@@ -73,16 +82,18 @@ class Design:
 
 def mean_and_spread(values: Array, weights: Array) -> tuple[float, float]:
     """The mean and the standard deviation, without an overflow."""
-    _, exponent = np.frexp(np.abs(values).max())
+    _, exponent = math.frexp(np.abs(values).max())
     scaled = np.ldexp(values, -exponent)
-    mean = scaled[0] + np.average(scaled - scaled[0], weights=weights)  # exact, if all are equal
-    spread = np.sqrt(np.average((scaled - mean) ** 2, weights=weights))
-    return float(np.ldexp(mean, exponent)), float(np.ldexp(spread, exponent))
+    total_weight = weights.sum()
+    mean = scaled[0] + weights @ (scaled - scaled[0]) / total_weight  # exact, if all are equal
+    spread = math.sqrt(weights @ (scaled - mean) ** 2 / total_weight)
+    return math.ldexp(mean, exponent), math.ldexp(spread, exponent)
 
 
 def first_best(gains: Array) -> int:
     """The position of the first of the largest, so that a column wins over its copy, and a line over a bend."""
-    return int(np.argmax(gains >= gains.max() - _TIED * abs(gains.max())))
+    largest = gains.max()
+    return int((gains >= largest - _TIED * abs(largest)).argmax())
 
 
 def _terms_of(column: Column, position: int, values: Array, cases: Array) -> list[FormulaTerm]:

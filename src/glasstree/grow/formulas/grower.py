@@ -7,8 +7,9 @@ import numpy as np
 from glasstree import progress
 from glasstree.data.dataset import Dataset
 from glasstree.grow.formulas.design import first_best
-from glasstree.grow.formulas.fitting import FormulaFitter, NodeFit, Rows
-from glasstree.grow.formulas.search import FormulaSplit, NodeSearch, best_of
+from glasstree.grow.formulas.fitting import NodeFit, fit_node
+from glasstree.grow.formulas.search import FormulaSplit, NodeSearch
+from glasstree.grow.formulas.table import FormulaTable, Rows
 from glasstree.grow.params import GrowthParams
 from glasstree.language import tr_noop
 from glasstree.traverse.recounting import recount
@@ -26,28 +27,26 @@ class _Leaf:
 
 
 def grow_model_tree(dataset: Dataset, params: GrowthParams) -> Tree:
-    fitter = FormulaFitter(dataset, params)
+    table = FormulaTable(dataset, params)
     max_leaves = params.max_leaves or np.inf
+    least_cases = max(params.min_rows_to_split, 2 * params.min_rows_in_leaf)
     records: list[NodeRecord] = []
     splittable: list[_Leaf] = []
 
     def add_node(rows: Rows, parent: NodeFit | None, depth: int, n_leaves: int) -> None:
-        fit = fitter.fit(rows, parent)
+        fit = fit_node(table, rows, parent)
         records.append(NodeRecord(values=(), counts=(), formula=fit.formula))
         is_too_deep = params.max_depth is not None and depth >= params.max_depth
-        if n_leaves >= max_leaves or is_too_deep or rows.cases.sum() < params.min_rows_to_split:
+        if n_leaves >= max_leaves or is_too_deep or rows.cases.sum() < least_cases:
             return
         columns = range(len(params.schema.columns)) if depth or params.root_column is None else [params.root_column]
-        search = NodeSearch(fitter, params, rows, fit)
-        splits = search.best_splits(columns)
-        if not splits:
-            return
-        best = best_of(splits)
-        if best.gain > search.least_gain:
+        search = NodeSearch(table, params, rows, fit)
+        best = search.best_split(columns)
+        if best is not None and best.gain > search.least_gain:
             splittable.append(_Leaf(len(records) - 1, depth, rows, fit, best))
 
     n_leaves = 1
-    add_node(fitter.all_rows, None, 0, n_leaves)
+    add_node(table.all_rows, None, 0, n_leaves)
     while splittable and n_leaves < max_leaves:
         leaf = splittable.pop(first_best(np.array([leaf.best.gain * leaf.rows.weights.sum() for leaf in splittable])))
         n_leaves += 1

@@ -21,23 +21,26 @@ def short_value(value: float, low: float, high: float) -> float:
     return min(max(rounded(value, (high - low) / _STEPS_OF_VALUE), low), high)
 
 
-def with_range(term: FormulaTerm, values: Array, cases: Array) -> FormulaTerm:
-    """The term with the range of a node's values, widened to round numbers, and with a fill value inside it."""
-    if not term.reads_numbers:
-        return term
-    used = term.used_values(values)
+def with_range(terms: list[FormulaTerm], values: Array, cases: Array) -> list[FormulaTerm]:
+    """One column's terms with the range of a node's values, widened to round numbers, and a fill value inside it."""
+    first = next((term for term in terms if term.reads_numbers), None)
+    if first is None:
+        return terms
+    used = first.used_values(values)
     low = float(used.min())
     high = float(used.max())
-    fill = term.fill
+    fill = first.fill
     if not np.isnan(values).any():  # so the fit did not use the table's median, and the node's own suits it better
         fill = short_value(quantiles(used, cases, [0.5]).item(), low, high)
     precision = (high - low) / _STEPS_OF_RANGE
-    return term._replace(low=-_rounded_up(-low, precision) + 0.0, high=_rounded_up(high, precision), fill=fill)
+    low = -_rounded_up(-low, precision) + 0.0
+    high = _rounded_up(high, precision)
+    return [term._replace(low=low, high=high, fill=fill) if term.reads_numbers else term for term in terms]
 
 
 def quantiles(values: Array, cases: Array, shares: Array | list[float]) -> Array:
     """The lowest values that have at least these shares of the cases at or below them."""
-    if np.ptp(cases) == 0:  # sorting values is several times as fast as finding their order
+    if (cases == cases[0]).all():  # sorting values is several times as fast as finding their order
         values = np.sort(values)
     else:
         order = np.argsort(values)

@@ -61,10 +61,10 @@ class Selection:
 
     def _gains(self, chosen: list[int], max_columns: int) -> Array:
         """By term, how much it would lower the squared distance from the full fit. It is 0 if it may not be added."""
-        with_chosen = self._gram[chosen]
-        regressions = np.linalg.solve(with_chosen[:, chosen], with_chosen)
+        with_chosen = self._gram.take(chosen, axis=0)
+        regressions = np.linalg.solve(with_chosen.take(chosen, axis=1), with_chosen)
         variances = self._gram.diagonal() - (with_chosen * regressions).sum(axis=0)
-        covariances = self._products - self._products[chosen] @ regressions
+        covariances = self._products - self._products.take(chosen) @ regressions
 
         columns = self._design.columns
         is_hinge = self._design.is_hinge
