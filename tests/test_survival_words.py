@@ -22,8 +22,8 @@ from glasstree.render.segments.fields import segments_json
 from glasstree.render.segments.on_page import segment_table
 from glasstree.render.segments.text import segments_text
 from glasstree.render.segments.workbook import segment_sheets
+from glasstree.render.spreadsheet import sheets_content
 from glasstree.render.summary import scores_text
-from glasstree.tables.formatted import sheets_content
 
 HAZARDS = {"high": 0.3, "middle": 0.08, "low": 0.01}
 TIMES = (2, 6.5, 40)

@@ -320,7 +320,8 @@ def test_the_reasons_for_a_refusal_are_the_columns_that_raised_the_risk(cli, mon
     model = gt.CARTClassifier(event="bad", max_depth=3, pruning=None).fit(X, loans["status"])
     bad, good = model.shap_values(X).transpose(2, 0, 1)
     table = scored(cli, model, EXAMPLES / "loans.csv", "--reasons", 2)
-    assert list(table)[-5:] == ["prediction", "reason_1", "effect_1", "reason_2", "effect_2"]
+    assert list(table)[-8:-4] == ["prediction", "probability_bad", "probability_good", "risk_group"]
+    assert list(table)[-4:] == ["reason_1", "effect_1", "reason_2", "effect_2"]
     assert 0 < table["reason_1"].isna().mean() < 1
     check_reasons(table, 2, list(X), bad, bad)
     check_reasons(scored(cli, model, EXAMPLES / "loans.csv", "--reasons", 2, "--event", "good"), 2, list(X), good, good)

@@ -23,6 +23,7 @@ from glasstree import distributed
 from glasstree.cli import predict
 from glasstree.data.frames import as_frame
 from glasstree.estimators.scoring import cross_validate
+from glasstree.tree.history import Rounding
 
 FIT = ("fit", PENGUINS, "--target", "species")
 ROUNDED = "no training row moved"
@@ -103,7 +104,9 @@ def test_each_fold_is_rounded_on_its_own_rows():
         fitted = gt.CARTRegressor(pruning=None).fit(X[train], y[train])
         expected[test] = fitted.round_thresholds(X[train]).predict(X[test])
     prepared = estimator._prepare(X, y, None)
-    assert cross_validate(prepared.with_rounding(as_frame(X))).predictions.decisions[:, 0] == pytest.approx(expected)
+    assert cross_validate(prepared.with_rounding(as_frame(X), Rounding())).predictions.decisions[:, 0] == pytest.approx(
+        expected
+    )
     assert cross_validate(prepared).predictions.decisions[:, 0] != pytest.approx(expected)
 
 

@@ -29,6 +29,7 @@ from glasstree.render.summary import types_line
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.matching import find_name
 from glasstree.tables.typed_names import levels_meant
+from glasstree.tree.history import Rounding
 
 _MAX_PARAMETERS_LISTED = 40
 _TEXTBOOK_ALGORITHMS = (Algorithm.ID3, Algorithm.C45, Algorithm.CART)
@@ -50,7 +51,9 @@ class Setup:
 # The rows.
 
 
-def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading, rounds_thresholds: bool = False) -> Setup:
+def prepare(
+    data: Path, problem: Problem, learner: Learner, reading: Reading, rounding: Rounding | None = None
+) -> Setup:
     """Read the files and check everything."""
     problem, learner = with_event_from_settings(problem, learner)
     problem = builtin.complete_problem(data, problem)
@@ -62,7 +65,7 @@ def prepare(data: Path, problem: Problem, learner: Learner, reading: Reading, ro
 
     def prepare_rows(learning: TreeEstimator) -> PreparedFit:
         prepared = _prepare_rows(learning, rows, held_out_rows, is_users_choice, problem)
-        return prepared.with_rounding(as_frame(rows.X)) if rounds_thresholds else prepared
+        return prepared if rounding is None else prepared.with_rounding(as_frame(rows.X), rounding)
 
     prepared = prepare_rows(estimator)
     note(types_line(prepared.params.schema))

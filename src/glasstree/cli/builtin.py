@@ -21,7 +21,8 @@ def dataset_named(path: Path) -> Entry | None:
     if name in ENTRIES:
         return ENTRIES[name]
     suggestion = near_match(name, list(ENTRIES))
-    if suggestion or not (path.suffix or is_standard_input(path)):
+    has_file_type = any(map(str.isalpha, path.suffix))  # as the .0 of 西瓜数据集2.0 is not
+    if suggestion or not (has_file_type or is_standard_input(path)):
         message = tr(
             "There is no file or dataset {name!r}.{suggestion} To list the datasets, run glasstree datasets.",
             name=name,

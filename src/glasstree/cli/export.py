@@ -40,7 +40,7 @@ _EXPRESSION_HELP = tr_noop(
 _LEAF_NAME_HELP = tr_noop("With --expression, give the name of each row's leaf.")
 _DECISION_HELP = tr_noop("In SQL, give the decision that was set by hand for each row's leaf, or else the prediction.")
 _INTERVAL_END_HELP = tr_noop("With --expression, give this end of the prediction interval.")
-_RISK_GROUP_HELP = tr_noop("With --expression, give the number of each row's segment in a survival tree.")
+_RISK_GROUP_HELP = tr_noop("With --expression, give the number of each row's segment, where 1 is the riskiest.")
 _EVENT_HELP = tr_noop(
     "With --expression --proba, the class whose probability is given. By default it is the model's event, or else the "
     "second of two classes."

@@ -32,9 +32,13 @@ if TYPE_CHECKING:
 
     from glasstree.cli.building import Setup
     from glasstree.estimators.fitted import TreeEstimator
+    from glasstree.tree.history import Rounding
 
-_SHARE_OF_FIT_BESIDE_ESTIMATE = 0.2  # of their time; five folds take about as long as four fits
 _MAX_CELLS_FOR_ESTIMATE = 250_000  # up to so many rows × columns, an estimate takes only seconds; see its help
+_MAX_LOSS_HELP = tr_noop(
+    "With --round, let rows move for rounder thresholds, as long as the training score gets worse by at most this "
+    "much, such as 0.005 of AUC. The estimate repeats the rounding on each fold."
+)
 
 
 @command_help(
@@ -53,6 +57,7 @@ def fit(
         bool,
         typer.Option("--round", help=tr_noop("Make each threshold the shortest decimal that moves no training row.")),
     ] = False,
+    max_loss: Annotated[float | None, option("X", _MAX_LOSS_HELP, min=0)] = None,
     estimate: Annotated[
         bool | None,
         typer.Option(
@@ -83,6 +88,7 @@ def fit(
     from glasstree.estimators.scoring import cross_validate
     from glasstree.estimators.stability import check_can_refit, stability_of
 
+    rounding = _rounding(rounds_thresholds, max_loss)
     sources = [data, learner.validation]
     _check_outputs(sources, output, report, picture)
     on_dask = cluster.is_requested
@@ -106,18 +112,21 @@ def fit(
                 setup = _prepare_on_dask(data, problem, learner, reading)
                 should_estimate = False
             else:
-                setup = building.prepare(data, problem, learner, reading, rounds_thresholds)
+                setup = building.prepare(data, problem, learner, reading, rounding)
                 is_small = setup.prepared.dataset.X.size <= _MAX_CELLS_FOR_ESTIMATE
                 should_estimate = (is_small and setup.book_validation is None) if estimate is None else estimate
                 setup.prepared.warn_of_duplicates(estimating=should_estimate)
         if picture is not None:
             building.require_single_tree(setup.prepared, "--picture")
+        if max_loss is not None:
+            building.require_single_tree(setup.prepared, "--max-loss")
         if stability:
             check_can_refit(setup.prepared)
 
         # The fit and its estimate are one job. Otherwise the fit and the saving each have their own time left.
+        share_of_fit = setup.prepared.share_beside_estimate if should_estimate else 1.0
         with progress.step() if should_estimate else nullcontext():
-            with progress.step(share=_SHARE_OF_FIT_BESIDE_ESTIMATE):
+            with progress.step(share=share_of_fit):
                 setup, tree_warnings = refitting.fit_or_rank(setup, learner, table_warnings)
             estimator = setup.estimator
             prepared = setup.prepared
@@ -126,7 +135,7 @@ def fit(
             )
             cross_validation = None
             if should_estimate:
-                with keeping.saving_around(estimator, output), progress.step(share=1 - _SHARE_OF_FIT_BESIDE_ESTIMATE):
+                with keeping.saving_around(estimator, output), progress.step(share=1 - share_of_fit):
                     cross_validation = cross_validate(prepared)
                     estimator._keep_estimate(None if cross_validation is None else cross_validation.stored)
             else:
@@ -162,7 +171,7 @@ def fit(
             print(f"\n{intervals.text(tr('the validation rows'))}", flush=True)
         if stability_found is not None:
             print(f"\n{stability_found}", flush=True)
-    if rounds_thresholds:
+    if rounds_thresholds and max_loss is None:  # otherwise the tree says how many moved
         note(tr("The thresholds are rounded, and no training row moved."))
     if output is not None:
         note(tr("Saved {path}", path=output))
@@ -170,6 +179,16 @@ def fit(
         write_result(page, report)
     if picture is not None:
         pictures.write_tree(estimator, picture)
+
+
+def _rounding(rounds_thresholds: bool, max_loss: float | None) -> "Rounding | None":
+    from glasstree.tree.history import Rounding
+
+    if max_loss is None:
+        return Rounding() if rounds_thresholds else None
+    if not rounds_thresholds:
+        raise InputError(tr("--max-loss goes with --round. Add that, or leave it out."))
+    return Rounding(max_loss)
 
 
 def _validation_score_text(estimator: "TreeEstimator", X: "pd.DataFrame", y: "pd.Series[Any]") -> str:

@@ -43,6 +43,7 @@ FITTING_GROUPS = {
         "--max-depth",
         "--pruning",
         "--round",
+        "--max-loss",
         "--interval",
         "--times",
         "--textbook",

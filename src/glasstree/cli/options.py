@@ -273,7 +273,7 @@ class Learner:
             metavar="PARAMETER=VALUE",
             help=tr_noop(
                 "Set any parameter of the Python estimator, such as criterion=entropy, min_samples_leaf=5 or "
-                "pruning__standard_errors=1. Repeatable."
+                "pruning__standard_errors=1. To force the first split, use root_feature=COLUMN. Repeatable."
             ),
         ),
     ] = None

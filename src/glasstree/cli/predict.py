@@ -27,6 +27,7 @@ _EVENT_HELP = tr_noop("With --reasons, explain the probability of this class, in
 @command_help(
     tr_noop("Copy a table, and add a column with each row's prediction."),
     tr_noop("If the tree's leaves were given names or decisions, it also adds the columns leaf_name and decision."),
+    tr_noop("A tree with an event also adds the probabilities, and the number of the row's segment as risk_group."),
     tr_noop("If the model was fitted with --interval, it also adds the columns lower and upper."),
     tr_noop(
         "A survival tree predicts the relative risk. It also adds risk_group, median_survival, and a column such as "

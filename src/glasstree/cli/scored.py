@@ -17,7 +17,7 @@ from glasstree.estimators.editing import EditingMixin
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.settings import thread_count
 from glasstree.explain.strongest_reasons import NO_REASON, check_can_explain_one_figure, strongest_reasons
-from glasstree.export.risk_groups import RiskGroups
+from glasstree.export.risk_groups import GROUP_COLUMN, RiskGroups, groups_of
 from glasstree.file_types import JSON, PARQUET, TSV, XLSX, Format
 from glasstree.language import tr, tr_noop, tr_plural
 from glasstree.tables.cells import Cells, texts
@@ -76,22 +76,27 @@ def _prediction_columns(estimator: TreeEstimator, X: pd.DataFrame, extras: Extra
 
     With several targets, each name includes the target's: "prediction_play" and "probability_play_yes". With `leaf`,
     the leaf follows. A tree whose leaves have names or decisions ends with "leaf_name" and "decision". A prediction
-    that has an interval is followed by "lower" and "upper", and a relative risk by the columns of `risk_groups`.
+    that has an interval is followed by "lower" and "upper", and a relative risk by the columns of `risk_groups`. A tree
+    with an event always has the probabilities, and then "risk_group".
     """
-    task = estimator._fitted_model.task
+    model = estimator._fitted_model
+    task = model.task
+    adds_probabilities = extras.proba or model.ranks_segments
     has_one_target = len(task.targets) == 1
     suffixes = [""] if has_one_target else [f"_{target.name}" for target in task.targets]
 
     columns = {}
-    with progress.step(share=1 / 2 if extras.proba else 1.0):
+    with progress.step(share=1 / 2 if adds_probabilities else 1.0):
         predictions_by_target = estimator.predict(X).reshape(len(X), -1).T
     for suffix, predicted in zip(suffixes, predictions_by_target, strict=True):
         columns[f"prediction{suffix}"] = _as_cells(predicted.tolist())
     with collecting_warnings(quietly=True):  # `predict` has already issued them
         columns |= interval_ends(estimator, X)
         columns |= risk_groups(estimator, X, extras.times)
-        if extras.proba:
+        if adds_probabilities:
             columns |= _probability_columns(estimator, X, suffixes)
+        if model.ranks_segments:
+            columns[GROUP_COLUMN] = pa.array(groups_of(model, estimator._encode(X)))
         if extras.leaf:
             columns |= _leaf_columns(estimator, X)
         columns |= names_and_decisions(estimator, X)

@@ -2,26 +2,24 @@
 
 import json
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
 from glasstree.cli import inputs
-from glasstree.cli.console import note, write_result
+from glasstree.cli.console import write_result
 from glasstree.cli.evaluation_rows import ColumnNames, read_table_for
 from glasstree.cli.limits import Verdict
 from glasstree.cli.options import Reading
 from glasstree.errors import InputError
 from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.segments import SegmentsMixin, estimator_settings, segmentation_of
+from glasstree.estimators.segments import SegmentsMixin, segmentation_of, workbook_of
 from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.file_types import JSON, TEXT, TSV, XLSX, Format
 from glasstree.language import tr
 from glasstree.render.segments.fields import files_frame, segments_json
 from glasstree.render.segments.text import findings_text, segments_text
-from glasstree.render.segments.workbook import Setting, segment_sheets
-from glasstree.tables.formatted import write_sheets
+from glasstree.render.segments.workbook import Setting
 from glasstree.tables.typed_names import levels_meant
 from glasstree.tables.writing import delimited
 
@@ -30,15 +28,7 @@ def segmentation_for(estimator: TreeEstimator, event: str | None) -> Segmentatio
     """`event` is a class as the user typed it."""
     model = estimator._fitted_model
     target = model.task.targets[0]
-    if target.duration is not None:
-        if event is not None and levels_meant([event], target.levels) != [target.duration.event]:
-            message = tr(
-                "A survival tree is ranked by its own event, {event!r}. Leave out --event.", event=target.duration.event
-            )
-            raise InputError(message)
-        return segmentation_of(model, None)
-    class_by_name: dict[str | None, Any] = {str(label): label for label in target.classes}
-    return segmentation_of(model, class_by_name.get(event, event))
+    return segmentation_of(model, None if event is None else levels_meant([event], target.levels)[0])
 
 
 def monitor_file(
@@ -76,10 +66,7 @@ def write(
         document = segments_json(segmentation, files) | {"failures": problems}
         write_result(json.dumps(document, indent=2, allow_nan=False), output)
     elif file_format == XLSX:
-        assert output is not None
-        all_settings = [*settings, *estimator_settings(estimator)]
-        write_sheets(segment_sheets(segmentation, files, estimator._title, all_settings, problems), output)
-        note(tr("Wrote {path}", path=output))
+        write_result(workbook_of(estimator, segmentation, files, settings, problems), output)
     else:
         frame = files_frame(segmentation, files)
         columns = {name: pa.array(frame[name].tolist(), from_pandas=True) for name in frame.columns}

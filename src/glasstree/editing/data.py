@@ -98,6 +98,11 @@ class DraftData:
         return model_predictions(model, dataset.X, dataset.y, dataset.weights, dataset.counts)
 
 
+def for_editing(params: GrowthParams) -> GrowthParams:
+    """Leaves that are counted again predict from their own rows, so they are smoothed even if a teacher's were not."""
+    return replace(params, smoothing=params.selection is None)
+
+
 def blank_record(task: Task, share: float = 1.0) -> NodeRecord:
     """A leaf that has not been counted yet."""
     n_classes = int(task.class_bounds[-1])

@@ -8,11 +8,9 @@ from glasstree import progress
 from glasstree.editor.requests import Download, item_at
 from glasstree.errors import InputError, MissingExtraError
 from glasstree.estimators.draft import Draft
-from glasstree.estimators.segments import estimator_settings, segmentation_of
+from glasstree.estimators.segments import segmentation_of, workbook_of
 from glasstree.language import tr, tr_noop
 from glasstree.render.page_data import Data
-from glasstree.render.segments.workbook import segment_sheets
-from glasstree.tables.formatted import sheets_content
 
 
 class _File(NamedTuple):
@@ -75,4 +73,4 @@ def _workbook(draft: Draft[Any], class_code: int | None) -> bytes:
     segmentation = segmentation_of(estimator._fitted_model, event)
     validation = draft._source.validation_table
     files = [] if validation.X is None else [estimator._monitor(segmentation, tr("Validation"), *validation)]
-    return sheets_content(segment_sheets(segmentation, files, estimator._title, estimator_settings(estimator), []))
+    return workbook_of(estimator, segmentation, files)

@@ -17,7 +17,7 @@ from glasstree.data.sparse import as_dense
 from glasstree.data.targets import target_columns
 from glasstree.data.weights import sample_weights
 from glasstree.editing.columns import schema_from
-from glasstree.editing.data import DraftData, blank_record
+from glasstree.editing.data import DraftData, blank_record, for_editing
 from glasstree.editing.journal import with_checkpoint
 from glasstree.editing.script import EstimatorCall
 from glasstree.errors import DataWarning, InputError, warn
@@ -161,7 +161,7 @@ def _prepared(
     return replace(
         prepared,
         dataset=dataset,
-        params=replace(prepared.params, schema=schema, smoothing=prepared.params.selection is None),
+        params=replace(for_editing(prepared.params), schema=schema),
         weight_column=name_of(weights) or None,
     )
 

@@ -1,5 +1,6 @@
 """The methods that change a tree by hand, round it, or count it on new rows."""
 
+import copy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -22,7 +23,7 @@ from glasstree.estimators.segments import SegmentsMixin
 from glasstree.language import tr
 from glasstree.render.edits import edit_text
 from glasstree.traverse.routing import could_be_grown_on, main_leaves, predict_decisions
-from glasstree.tree.history import Edit
+from glasstree.tree.history import Edit, Rounding
 from glasstree.tree.view import decision_of
 
 
@@ -138,6 +139,8 @@ class EditingMixin(SegmentsMixin):
         text and `edits_` say how many rows moved. A copy of an edited tree has no validation score, since some of those
         rows may have moved.
 
+        If nothing else has changed the tree since its fit, the copy's `estimate` repeats the rounding on each fold.
+
         Parameters
         ----------
         X, y, sample_weight, counts, exposure
@@ -159,11 +162,21 @@ class EditingMixin(SegmentsMixin):
         (0.41666666666666663, 0.4)
         """
         model = self._fitted_model
-        if max_loss is not None or steps is not None:
+        rounding = Rounding(max_loss, copy.copy(steps))
+        if rounding.moves_rows:
             draft = self.edit(X, y, sample_weight, counts=counts, exposure=exposure)
             draft.round_thresholds(max_loss=max_loss, steps=steps)
-            return draft.model
+            rounded = draft.model
+        else:
+            rounded = self._with_short_thresholds(X, counts)
 
+        history = rounded._fitted_model.history
+        is_as_fitted = model.history.editing is None and not self._is_cut_by_hand and not self._is_converted
+        history = replace(history, rounding=rounding if is_as_fitted else None)
+        return rounded._set_model(replace(rounded._fitted_model, history=history))
+
+    def _with_short_thresholds(self, X: Any, counts: Any) -> Self:
+        model = self._fitted_model
         frame = as_frame(X)
         encoded = encode_features(frame, model.schema, self.unseen, type(self).__name__)
         cases = encode_counts(counts, len(encoded))

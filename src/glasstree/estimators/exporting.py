@@ -87,6 +87,8 @@ class ExportMixin(FitMixin):
         that is a sum over several leaves may differ in its last digits, since it is added up in another order. A model
         that cannot be written exactly is refused with an `InputError`.
 
+        A tree with an `event` always has the probabilities, and the number of the row's segment as `risk_group`.
+
         A model tree's formulas use `EXP`, unless they give the prediction itself. If its query needs their value more
         than once, it has that as the further column `formula_value`.
 
@@ -116,9 +118,10 @@ class ExportMixin(FitMixin):
             The columns that the database names differently, as `{name in the model: name in the database}`.
         check : table, default=None
             Rows to run the export on. If any differ from `predict`, a `RuntimeError` lists them. The check runs the
-            model's SQLite query, whatever `dialect` is. Leaves' names and decisions, intervals and a model tree's
-            probabilities are checked too. An expression is compared with the method that it stands for. It is run just
-            as it is returned, or for another dialect as it is written for SQLite.
+            model's SQLite query, whatever `dialect` is. Leaves' names and decisions, intervals and risk groups are
+            checked too, as are the probabilities of a model tree or of a model with an event. An expression is compared
+            with the method that it stands for. It is run just as it is returned, or for another dialect as it is
+            written for SQLite.
         uppercase : bool, default=False
             Whether to write the names of the table and of all columns in capitals, except those given in `columns`.
             Snowflake holds names in that way if they were made without quotes.
@@ -135,8 +138,8 @@ class ExportMixin(FitMixin):
             With `expression`, the end of `predict_interval` to give. A query has the columns `lower` and `upper`
             whenever the model was fitted with `interval`.
         risk_group : bool, default=False
-            With `expression`, whether to give the number of the row's segment in a survival tree, where 1 has the
-            highest risk. A survival tree's query always has that column.
+            With `expression`, whether to give the number of the row's segment, where 1 has the highest risk. It is for
+            a tree with an event or a survival tree, whose query always has that column.
 
         Returns
         -------

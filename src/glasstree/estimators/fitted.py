@@ -133,7 +133,7 @@ class TreeEstimator(ShapleyMixin, ExportMixin):
         The estimator need not be fitted, and is not changed. There are 10 folds for fewer than 500 cases, and
         otherwise 5. If the pruning method has a splitter or a list of folds as its `cv`, those are the folds instead.
         It needs a single target. A model that was converted, edited, refreshed or cut by `prune` is refused, since that
-        cannot be repeated on folds.
+        cannot be repeated on folds. The rounding of a model from `round_thresholds` is repeated.
 
         Parameters
         ----------
@@ -154,13 +154,13 @@ class TreeEstimator(ShapleyMixin, ExportMixin):
         >>> estimate.score, estimate.validation
         (1.0, 'groups')
         """
-        self._check_not_edited()
-        self._check_not_converted()
-        if self._is_cut_by_hand:
-            message = tr("A cut by prune cannot be repeated on folds. Estimate with max_leaf_nodes or alpha set.")
-            raise InputError(message)
+        rounding = self._model.history.rounding if self._has_model else None
+        if rounding is None:
+            self._check_can_repeat_fit()
         roles = Roles(groups, time_order, counts, exposure)
         prepared = self._prepare(X, y, sample_weight, roles=roles)
+        if rounding is not None:
+            prepared = prepared.with_rounding(as_frame(X), rounding)
         if prepared.params.textbook is None:
             warn_of_row_numbers(as_frame(X), roles)
         cross_validation = self._cross_validate(prepared)
@@ -278,12 +278,16 @@ class TreeEstimator(ShapleyMixin, ExportMixin):
     def _is_cut_by_hand(self) -> bool:
         return self._has_model and self._model.history.pruning.method == MANUAL
 
-    def _check_not_edited(self) -> None:
+    def _check_can_repeat_fit(self) -> None:
         if self._has_model and self._model.history.editing is not None:
             message = tr(
                 "The tree was edited or refreshed, which a fit on folds cannot repeat, so it has no estimate for "
                 "unseen rows. Score it on rows that it has not seen."
             )
+            raise InputError(message)
+        self._check_not_converted()
+        if self._is_cut_by_hand:
+            message = tr("A cut by prune cannot be repeated on folds. Estimate with max_leaf_nodes or alpha set.")
             raise InputError(message)
 
     def _cross_validate(self, prepared: PreparedFit) -> CrossValidation | None:

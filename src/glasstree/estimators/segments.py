@@ -1,5 +1,7 @@
 """`segments`: a tree's leaves as a ranked table, and new rows beside it."""
 
+import os
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,9 +24,11 @@ from glasstree.explain.rates import NodeRates, has_zero_one_target
 from glasstree.explain.segments.choosing import usual_segmentation
 from glasstree.explain.segments.monitoring import Monitoring, monitor
 from glasstree.explain.segments.segmentation import Segmentation
-from glasstree.language import tr, tr_plural
+from glasstree.files import write_bytes
+from glasstree.language import tr, tr_context, tr_plural
 from glasstree.render.segments.fields import segments_frame
-from glasstree.render.segments.workbook import Setting
+from glasstree.render.segments.workbook import Setting, segment_sheets
+from glasstree.render.spreadsheet import sheets_content
 from glasstree.tree.model import Model
 from glasstree.version import __version__
 
@@ -118,13 +122,61 @@ class SegmentsMixin(TreeEstimator):
         ([0.5, 0.5], 0.416)
         """
         segmentation = segmentation_of(self._fitted_model, event)
+        return segments_frame(segmentation, self._monitor_if_given(segmentation, X, y, sample_weight, counts, exposure))
+
+    def to_excel(
+        self,
+        path: str | os.PathLike[str],
+        X: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        counts: Any = None,
+        event: Any = None,
+        exposure: Any = None,
+    ) -> None:
+        """Write the segments as a workbook to read and print, as `glasstree segments -o FILE.xlsx` does.
+
+        It has each segment's rule and figures, any new rows beside them, the deciles and the settings.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write. Its name must end in `.xlsx`.
+        X, y, sample_weight, counts, event, exposure
+            As for `segments`.
+
+        Examples
+        --------
+        >>> import tempfile
+        >>> from pathlib import Path
+        >>> from glasstree import CARTClassifier, read_table
+        >>> X = [{"debt": 10}] * 80 + [{"debt": 50}] * 20
+        >>> y = ["bad"] * 4 + ["good"] * 76 + ["bad"] * 6 + ["good"] * 14
+        >>> model = CARTClassifier(pruning=None).fit(X, y)
+        >>> with tempfile.TemporaryDirectory() as folder:
+        ...     model.to_excel(Path(folder, "segments.xlsx"))
+        ...     sheet = read_table(Path(folder, "segments.xlsx"), sheet="Segments")
+        >>> sheet["Rule"].head(2).tolist()
+        ['debt > 30', 'debt ≤ 30']
+        """
+        if not isinstance(path, str | os.PathLike) or not os.fspath(path).lower().endswith(".xlsx"):
+            raise InputError(tr("The first argument of to_excel is the file to write, whose name must end in .xlsx."))
+        segmentation = segmentation_of(self._fitted_model, event)
+        monitoring = self._monitor_if_given(segmentation, X, y, sample_weight, counts, exposure)
+        write_bytes(workbook_of(self, segmentation, [] if monitoring is None else [monitoring]), path)
+
+    def _monitor_if_given(
+        self, segmentation: Segmentation, X: Any, y: Any, sample_weight: Any, counts: Any, exposure: Any
+    ) -> Monitoring | None:
         if X is not None:
-            return segments_frame(segmentation, self._monitor(segmentation, "X", X, y, sample_weight, counts, exposure))
+            name = tr_context("name of a sample", "New rows")
+            return self._monitor(segmentation, name, X, y, sample_weight, counts, exposure)
         if y is not None or sample_weight is not None or counts is not None:
             raise InputError(tr("y, sample_weight and counts describe new rows. Pass those rows as X too."))
         if exposure is not None:
             raise InputError(tr("exposure describes new rows. Pass those rows as X too."))
-        return segments_frame(segmentation, None)
+        return None
 
     def _monitor(
         self, segmentation: Segmentation, name: str, X: Any, y: Any, sample_weight: Any, counts: Any, exposure: Any
@@ -196,7 +248,19 @@ def segmentation_of(model: Model, event: Any) -> Segmentation:
     return segmentation
 
 
-def estimator_settings(estimator: TreeEstimator) -> list[Setting]:
+def workbook_of(
+    estimator: TreeEstimator,
+    segmentation: Segmentation,
+    files: list[Monitoring],
+    settings: Sequence[Setting] = (),
+    failures: Sequence[str] = (),
+) -> bytes:
+    """`settings` are those of a command, and `failures` say which of its limits were not met."""
+    all_settings = [*settings, *_estimator_settings(estimator)]
+    return sheets_content(segment_sheets(segmentation, files, estimator._title, all_settings, list(failures)))
+
+
+def _estimator_settings(estimator: TreeEstimator) -> list[Setting]:
     """Those that fitted the model, and the version that wrote the workbook."""
     settings: list[Setting] = [(tr("Estimator"), type(estimator).__name__)]
     parameters = {name: str(value) for name, value in estimator._fit_parameters.items() if value is not None}

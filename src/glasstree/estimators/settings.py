@@ -92,8 +92,8 @@ def event_code(event: Any, targets: tuple[Target, ...]) -> int:
     level = as_level(event)
     if level not in target.classes:
         message = tr(
-            "The event {event!r} is not a class of {target!r}: no training row has it. The classes are "
-            "{classes}.{suggestion} Name one, or add rows with the event.",
+            "The event {event!r} is not a class of {target!r}: no training row has it. The classes are {classes}."
+            "{suggestion}",
             event=level,
             target=target.name,
             classes=listed(target.classes),

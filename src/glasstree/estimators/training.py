@@ -10,7 +10,7 @@ from glasstree.data.dataset import Dataset
 from glasstree.data.duplicates import warn_of_duplicates
 from glasstree.data.features import with_widths
 from glasstree.data.frames import Frame
-from glasstree.editing.rounding import with_short_thresholds
+from glasstree.editing.rounded_fit import rounded_fit
 from glasstree.ensemble.row_counts import are_unequal, with_effective_rows, with_row_counts
 from glasstree.ensemble.trainer import Trainer
 from glasstree.explain.rates import shown_rates
@@ -18,10 +18,12 @@ from glasstree.grow.params import GrowthParams
 from glasstree.language import tr_plural
 from glasstree.render.leaves import focus_class
 from glasstree.render.summary import data_line
+from glasstree.tree.history import Rounding
 from glasstree.tree.model import INDEPENDENT, Dependence, Model
 from glasstree.tree.weighting import Weighting
 from glasstree.validation.context import FitContext
 from glasstree.validation.held_out import HeldOut
+from glasstree.validation.sharing import ModelTrees
 from glasstree.workers import Workers
 
 _SHARE_OF_ROUNDING = 0.5  # in the time of a fit that rounds
@@ -43,7 +45,8 @@ class PreparedFit:
     count_column: str | None = field(default=None, kw_only=True)
     exposure: Array | float = field(default=1.0, kw_only=True)  # the factor of `row_weights` that is no sample weight
     dependence: Dependence = field(default=INDEPENDENT, kw_only=True)
-    rounds_thresholds: bool = field(default=False, kw_only=True)
+    rounding: Rounding | None = field(default=None, kw_only=True)
+    model_trees: ModelTrees = field(default_factory=ModelTrees, kw_only=True)
 
     @property
     def n_rows(self) -> int:
@@ -66,6 +69,11 @@ class PreparedFit:
         """The parameters that really grow the tree, since a pruning method may lift the limit on leaves."""
         pruning = self.trainer.pruning
         return self.params if pruning is None else pruning._growth_params(self.params)
+
+    @property
+    def share_beside_estimate(self) -> float:
+        """Of the time that the fit and its estimate take together. Five folds take about as long as four fits."""
+        return 0.2
 
     @property
     def has_sample_weights(self) -> bool:
@@ -106,26 +114,34 @@ class PreparedFit:
         if (estimating or fit_holds_rows_out) and self.given_folds is None:
             warn_of_duplicates(self.dataset, self.row_weights / self.exposure)
 
-    def with_rounding(self, frame: Frame) -> "PreparedFit":
-        """The same fit, ending with the shortest thresholds that move no training row. `frame` is the user's table."""
+    def with_rounding(self, frame: Frame, rounding: Rounding) -> "PreparedFit":
+        """The same fit, ending with round thresholds. `frame` is the user's table."""
         schema = with_widths(self.params.schema, frame)  # a row may lie exactly on such a threshold
-        return replace(self, params=replace(self.params, schema=schema), rounds_thresholds=True)
+        return replace(self, params=replace(self.params, schema=schema), rounding=rounding)
 
     def context(self, workers: Workers) -> FitContext:
         validation_set = None if self.validation is None else HeldOut(self.validation)
-        return FitContext(self.dataset, self.params, workers, self.random_state, validation_set, self.places)
+        return FitContext(
+            self.dataset,
+            self.params,
+            workers,
+            self.random_state,
+            validation_set,
+            self.places,
+            model_trees=self.model_trees,
+        )
 
     def run(self, workers: Workers) -> Model:
         return self.run_on(self.context(workers))
 
     def run_on(self, context: FitContext) -> Model:
         """Fit all the rows or a fold of them. Both go through here, so that an estimate is of the whole fit."""
-        if not self.rounds_thresholds:
+        if self.rounding is None:
             return self.trainer.fit(context)
         with progress.step(share=1 - _SHARE_OF_ROUNDING):
             model = self.trainer.fit(context)
         with progress.step(share=_SHARE_OF_ROUNDING):
-            return with_short_thresholds(model, context.dataset.X)
+            return rounded_fit(model, self.rounding, context, self.trainer)
 
     def finish(self, model: Model, workers: Workers) -> Model:
         """Add what is needed only to show a model. The models of cross-validation's folds skip this."""

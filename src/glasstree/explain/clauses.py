@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from glasstree.data.schema import Column, Level, Schema
-from glasstree.tree.conditions import Condition, Relation, branch_conditions
+from glasstree.tree.conditions import Condition, Relation, branch_conditions, only_category
 from glasstree.tree.layout import SHARED
 from glasstree.tree.tree import Tree
 
@@ -46,6 +46,14 @@ class Clause:
     passage: Passage = Passage.WHOLE
     has_hand_splits: bool = False  # whether some of its conditions come from splits that were made by hand
     has_grown_splits: bool = False
+    names_category: bool = False  # as for a condition
+
+    @property
+    def named_category(self) -> Level | None:
+        """The one category that meets it, if that is how it is written."""
+        if self.levels is not None:
+            return next(iter(self.levels)) if len(self.levels) == 1 else None
+        return only_category(self.column, self.above, self.at_most) if self.names_category else None
 
     @property
     def is_contradictory(self) -> bool:
@@ -67,6 +75,7 @@ class Clause:
             passage=max(self.passage, step.passage),
             has_hand_splits=self.has_hand_splits or step.by_hand,
             has_grown_splits=self.has_grown_splits or not step.by_hand,
+            names_category=self.names_category or condition.names_category,
         )
         relation = condition.relation
         threshold = condition.threshold

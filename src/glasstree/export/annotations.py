@@ -15,9 +15,9 @@ EDITED_HEADER = "This tree was edited by hand."
 
 
 def is_edited(model: Model) -> bool:
-    """A tree that was only refreshed or cut is not."""
+    """A tree that was only refreshed, cut or rounded is not."""
     editing = model.history.editing
-    has_edits = editing is not None and count_edits(editing) > 0
+    has_edits = editing is not None and count_edits(editing) > 0 and not editing.is_only_rounding
     return has_edits or bool(node_comments(model))
 
 

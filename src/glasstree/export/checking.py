@@ -14,7 +14,7 @@ from glasstree.data.schema import Kind, Schema
 from glasstree.errors import collecting_warnings
 from glasstree.export import running
 from glasstree.export.dialects import dialect_named
-from glasstree.export.risk_groups import RiskGroups
+from glasstree.export.risk_groups import RiskGroups, groups_of
 from glasstree.export.sql import SQLOptions, probability_class, sql_text, with_database_names
 from glasstree.export.sql_outputs import INTERVAL_ENDS
 from glasstree.language import join_items, tr, tr_noop, tr_plural
@@ -77,8 +77,10 @@ def check_export(model: Model, form: str, content: Any, X: Array, given_value: C
         expected.append(_decisions(model, X, predictions))
     if model.interval is not None:
         expected.append(_interval_ends(model, X, sides=[0, 1]))
-    if _has_logistic_formulas(model):  # the class alone would say little of them
+    if _needs_probabilities(model):
         expected.append(_probabilities(model, X, list(range(model.tree.values.shape[1]))))
+    if model.ranks_segments and form == "sql":
+        expected.append(_group_numbers(model, X))
     if model.task.has_durations and form != "onnx":
         expected += _risk_groups(model, X, hides_unknown=form == "sql")
     _compare(form, exported, expected)
@@ -102,8 +104,7 @@ def check_expression(
     elif options.interval_end is not None:
         expected = _interval_ends(model, X, sides=[INTERVAL_ENDS.index(options.interval_end)])
     elif options.risk_group:
-        expected, _ = _risk_groups(model, X, hides_unknown=True)
-        expected = expected._replace(by_row=[[group] for group, _ in expected.by_row])
+        expected = _group_numbers(model, X)
     elif options.leaf_name:
         expected = _leaf_names(model, X)
     elif options.decision and model.has_decisions:
@@ -160,6 +161,10 @@ def _interval_ends(model: Model, X: Array, sides: list[int]) -> _Expected:
     return _Expected("predict_interval", by_row, tolerance, relative_tolerance=_ROUNDING_OF_FORMULAS)
 
 
+def _group_numbers(model: Model, X: Array) -> _Expected:
+    return _Expected("segments", groups_of(model, X)[:, None].tolist(), tolerance=0.0)
+
+
 def _risk_groups(model: Model, X: Array, hides_unknown: bool) -> list[_Expected]:
     """The group with its median, and then the survival. Past a leaf's follow-up, SQL hides that and Python does not."""
     groups = RiskGroups(model)
@@ -177,8 +182,9 @@ def _with_none(numbers: Array) -> list[float | None]:
     return [None if math.isnan(number) else number for number in numbers.tolist()]
 
 
-def _has_logistic_formulas(model: Model) -> bool:
-    return model.has_formulas and model.task.has_probabilities
+def _needs_probabilities(model: Model) -> bool:
+    """The class alone would say little of logistic formulas, or of the chance of a rare event."""
+    return model.task.event is not None or (model.has_formulas and model.task.has_probabilities)
 
 
 def _leaf_names(model: Model, X: Array) -> _Expected:
@@ -237,10 +243,10 @@ def _run_export(model: Model, form: str, content: Any, rows: running.Rows, X: Ar
     if form == "sql":
         # Only SQLite is at hand, so its query is run whatever dialect `content` is in.
         new_names = _numbered_names(schema)
-        options = SQLOptions(table="data", dialect="sqlite", columns=new_names, proba=_has_logistic_formulas(model))
+        options = SQLOptions(table="data", dialect="sqlite", columns=new_names, proba=_needs_probabilities(model))
         return running.run_sqlite(_quiet_sql_text(model, options), "data", list(new_names.values()), rows)
     if form == "python":
-        return running.run_python(content, schema.names, rows, n_targets)
+        return running.run_python(content, schema.names, rows, n_targets, _needs_probabilities(model))
     return running.run_onnx(content.SerializeToString(), schema, rows, X)
 
 

@@ -47,7 +47,8 @@ def _event_figures_to_file(figures: EventFigures) -> file.EventFigures:
 
 def with_findings(history: History, document: file.Document, task: Task) -> History:
     """The history with the document's warnings and estimate, and where a converted model came from."""
-    if document.estimate is not None and document.editing is not None:
+    editing = history.editing
+    if document.estimate is not None and editing is not None and not editing.is_only_rounding:
         raise DamageError(tr("an edited tree has an estimate"))
     return replace(
         history,

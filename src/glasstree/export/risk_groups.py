@@ -1,4 +1,4 @@
-"""What a survival tree says of a row beside its risk. The exports and `glasstree predict` give the same figures."""
+"""A row's segment, and what a survival tree says of it. The exports and `glasstree predict` give the same figures."""
 
 import math
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.explain.rates import ranked_leaves
+from glasstree.explain.segments.choosing import usual_segmentation
 from glasstree.explain.survival import SURVIVAL_PREFIX, known_survival
 from glasstree.traverse.routing import main_leaves
 from glasstree.traverse.survival import predict_survival
@@ -19,6 +19,20 @@ GROUP_COLUMN = "risk_group"
 MEDIAN_COLUMN = "median_survival"
 
 
+def group_numbers(model: Model) -> dict[int, int]:
+    """By leaf, the number of its segment in a tree with an event or with survival times. The riskiest is 1."""
+    segmentation = usual_segmentation(model)
+    assert segmentation is not None
+    return {leaf: number for number, leaf in enumerate(segmentation.leaves.tolist(), 1)}
+
+
+def groups_of(model: Model, X: Array) -> Array:
+    """For each encoded row, the number of its main leaf's segment."""
+    numbers = group_numbers(model)
+    by_node = np.array([numbers.get(node, 0) for node in range(len(model.tree))])
+    return by_node[main_leaves(model.tree, X)]
+
+
 class RiskGroups:
     """A survival tree's leaves, numbered from the highest risk as its segments are. The dicts are by leaf."""
 
@@ -26,9 +40,8 @@ class RiskGroups:
         """The `times` are by default those that the model shows."""
         self._model = model
         self.times = tuple(times) or as_survival(model.task).shown_times(model.tree)
-        leaves = ranked_leaves(model, model.decisions[:, 0]).tolist()
-        self.numbers = {leaf: number for number, leaf in enumerate(leaves, 1)}
-        self._curves = {leaf: survival_curve(model.tree, leaf) for leaf in leaves}
+        self.numbers = group_numbers(model)
+        self._curves = {leaf: survival_curve(model.tree, leaf) for leaf in self.numbers}
         self.medians = {leaf: curve.median for leaf, curve in self._curves.items() if math.isfinite(curve.median)}
         self._known_survival = {
             leaf: known_survival(curve, self.times)["survival"].tolist() for leaf, curve in self._curves.items()
@@ -55,9 +68,8 @@ class RiskGroups:
         """
         tree = self._model.tree
         leaves = main_leaves(tree, X)
-        numbers = np.array([self.numbers.get(node, 0) for node in range(len(tree))])
         medians = np.array([self.medians.get(node, np.nan) for node in range(len(tree))])
-        columns = {GROUP_COLUMN: numbers[leaves], MEDIAN_COLUMN: medians[leaves]}
+        columns = {GROUP_COLUMN: groups_of(self._model, X), MEDIAN_COLUMN: medians[leaves]}
         survival_by_time = predict_survival(self._model, X, np.array(self.times)).T
         for time, survival in zip(self.times, survival_by_time, strict=True):
             columns[survival_column(time)] = np.where(np.isin(leaves, self.unknown_at(time)), np.nan, survival)

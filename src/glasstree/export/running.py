@@ -1,8 +1,8 @@
 """Running an export on some rows, as its user would.
 
 Each function returns, by row, a prediction for each target, and then those of these that the model has: the leaf's
-name, a decision for each target, the ends of the interval, a model tree's probabilities, and a survival tree's
-risk group, median and survival. ONNX lacks the last three.
+name, a decision for each target, the ends of the interval, any probabilities that are checked, the risk group, and a
+survival tree's median and survival. ONNX lacks the last three, and Python has a risk group only for a survival tree.
 """
 
 import datetime as dt
@@ -75,7 +75,7 @@ def _sqlite_value(value: Any) -> Any:
 
 
 @progress.step(share=_SHARE_OF_CHECK)
-def run_python(source: str, names: list[str], rows: Rows, n_targets: int) -> list[tuple[Any, ...]]:
+def run_python(source: str, names: list[str], rows: Rows, n_targets: int, proba: bool) -> list[tuple[Any, ...]]:
     module: dict[str, Any] = {}
     exec(compile(source, "<export>", "exec"), module)
     answers = []
@@ -88,7 +88,7 @@ def run_python(source: str, names: list[str], rows: Rows, n_targets: int) -> lis
             answer += _by_target(module["predict_decision"](row), n_targets)
         if "predict_interval" in module:
             answer += module["predict_interval"](row)
-        if "_FORMULAS" in module and "predict_proba" in module:
+        if proba:
             answer += tuple(module["predict_proba"](row).values())
         if "risk_group" in module:
             answer += (module["risk_group"](row), module["median_survival"](row), *module["predict_survival"](row))

@@ -110,8 +110,11 @@ def probability_class(task: Task, event: Any) -> int:
 def _check_options(model: Model, options: SQLOptions) -> None:
     if options.proba and not model.task.has_probabilities:
         raise InputError(tr("proba is for classification, and this model predicts a number. Leave it out."))
-    if options.risk_group and not model.task.has_durations:
-        raise InputError(tr("risk_group is for a survival tree, and this model is not one. Leave it out."))
+    if options.risk_group and not (model.task.has_durations or model.ranks_segments):
+        message = tr(
+            "risk_group is for a survival tree or a tree with an event, and this model is neither. Leave it out."
+        )
+        raise InputError(message)
     if options.leaf and len(model.trees) > 1:
         raise InputError(tr("leaf is for a single tree, and this model has several. Leave it out."))
     if options.leaf_name and not model.has_names:

@@ -15,7 +15,7 @@ from glasstree.export.annotations import (
     node_predictions,
 )
 from glasstree.export.logic import check_one_type
-from glasstree.export.risk_groups import GROUP_COLUMN, MEDIAN_COLUMN, RiskGroups, survival_column
+from glasstree.export.risk_groups import GROUP_COLUMN, MEDIAN_COLUMN, RiskGroups, group_numbers, survival_column
 from glasstree.export.sql_combiners import ClassScores, ClassSQL, CombinerSQL, combiner_sql
 from glasstree.export.sql_language import indented
 from glasstree.export.sql_query import Query
@@ -29,6 +29,7 @@ _NULL = "NULL"
 def output_columns(model: Model, query: Query, *, proba: bool, leaf: bool, decision: bool) -> dict[str, str]:
     """Their expressions, by name."""
     targets = model.task.targets
+    proba = proba or model.ranks_segments
     combiner = combiner_sql(model, query)
     main_leaf = _MainLeaf(model, query, combiner)
     suffixes = [""] if len(targets) == 1 else query.suffixes([target.name for target in targets])
@@ -47,6 +48,9 @@ def output_columns(model: Model, query: Query, *, proba: bool, leaf: bool, decis
             outputs[query.new_name(end)] = _interval_end(model, combiner, end)
     if model.task.has_durations:
         outputs |= _risk_group_columns(model, query, combiner, main_leaf)
+    if model.ranks_segments:
+        expression = main_leaf.risk_group()
+        outputs[query.new_name(GROUP_COLUMN)] = expression
     if leaf and not main_leaf.is_looked_up:  # if it is, the query passes on its subquery's column
         expression = main_leaf.id()
         outputs[query.new_name("leaf")] = expression
@@ -67,7 +71,7 @@ def single_expression(model: Model, query: Query, column: str, class_code: int |
     if column == "leaf_name":
         return main_leaf.name()
     if column == GROUP_COLUMN:
-        return main_leaf.among({leaf: str(number) for leaf, number in RiskGroups(model).numbers.items()})
+        return main_leaf.risk_group()
     if column in INTERVAL_ENDS:
         return _interval_end(model, combiner, column)
     if class_code is not None and main_leaf.has_comments:
@@ -123,14 +127,14 @@ class _MainLeaf:
         # A model tree has its comments beside its formulas.
         self._comments = node_comments(model) if combiner.one_leaf_decides and not model.has_formulas else {}
         self.has_comments = bool(self._comments)
-        # A shared row's leaf takes much work to find. So it is found once, and its name and decision are looked up.
+        # A shared row's leaf takes much work to find. So it is found once, and what follows from it is looked up.
         # So is a decision that takes the place of a formula, and so are the many figures of a survival tree.
         if model.task.has_durations:
             self.is_looked_up = True
         elif combiner.one_leaf_decides:
             self.is_looked_up = model.has_formulas and model.has_decisions
         else:
-            self.is_looked_up = model.has_names or model.has_decisions
+            self.is_looked_up = model.has_names or model.has_decisions or model.ranks_segments
 
     def id(self) -> str:
         (tree_sql,) = self._combiner.trees
@@ -142,6 +146,9 @@ class _MainLeaf:
 
     def name(self) -> str:
         return self.among({leaf: self._query.sql.literal(name) for leaf, name in self._model.leaf_names.items()})
+
+    def risk_group(self) -> str:
+        return self.among({leaf: str(number) for leaf, number in group_numbers(self._model).items()})
 
     def among(self, results: Mapping[int, str]) -> str:
         """The leaf's result, or NULL if it has none."""

@@ -72,9 +72,10 @@ def _value_pieces(clause: Clause, mark_missing: bool) -> list[str]:
     if takes_missing and clause.is_contradictory:
         return [tr("{column} is missing", column=name)]
 
-    pieces = answer_pieces(_main_condition(clause))
+    condition = _main_condition(clause)
+    pieces = answer_pieces(condition)
     pieces[0] = f"{name} {pieces[0]}"
-    if clause.levels is None and clause.at_most is not None and clause.above is not None:
+    if condition.relation is Relation.AT_MOST and clause.above is not None:
         lower_bound = level_text(decode_value(column, clause.above))
         pieces[0] = f"{lower_bound} < {pieces[0]}"
     if takes_missing and column.has_missing:
@@ -85,6 +86,8 @@ def _value_pieces(clause: Clause, mark_missing: bool) -> list[str]:
 def _main_condition(clause: Clause) -> Condition:
     """The condition that follows the column's name. Of an interval, that is the upper bound."""
     column = clause.column
+    if clause.named_category is not None:
+        return Condition(column, Relation.IN, levels=(clause.named_category,))
     if clause.levels is not None:
         n_included = len(clause.levels)
         if n_included > _MAX_SHORT_LIST and 0 < len(column.levels) - n_included < n_included:

@@ -66,7 +66,7 @@ def editing_note(model: Model) -> str | None:
         return None
     lines = []
     n_edits = count_edits(editing)
-    if n_edits:
+    if n_edits and not editing.is_only_rounding:
         lines.append(tr_plural("The tree has {n:,} edit by hand.", "The tree has {n:,} edits by hand.", n_edits))
     actions = [edit.action for edit in editing.edits]
     if "refresh" in actions:
@@ -89,7 +89,7 @@ def scores_text(model: Model) -> str:
     if editing.validation is not None:
         lines += _score_lines(model, editing.validation, tr("the validation rows"))
         caveat = tr("If the validation rows guided the edits, their figure is somewhat optimistic too.")
-    elif count_edits(editing):
+    elif count_edits(editing) and not editing.is_only_rounding:
         caveat = tr(
             "That is optimistic, and choices made by hand cannot be cross-validated. Score the tree on other rows too."
         )

@@ -85,6 +85,8 @@ class ColumnParser:
             return self._infer_and_convert(name, survey)
         if kind.has_levels:
             return self._to_categories(name, cells, words=cells.unique().drop_null())
+        if kind is Kind.NUMBER and not survey.readings and _are_truths(cells.unique().drop_null()):
+            return _as_booleans(cells).cast(pa.float64())  # as `predict` takes them, such as those of get_dummies
         return self._to_numbers_or_dates(name, survey, self._readings_as(kind, survey), kind)
 
     def holds_codes(self, name: str) -> bool:
@@ -111,8 +113,8 @@ class ColumnParser:
             self._warn_if_nearly_read(name, cells, values)
         words = cells.unique().drop_null()
         if not self.raw.has_declared_types:
-            if pc.all(matches(words, "(?i:true|false)")).as_py():
-                return pc.equal(pc.utf8_lower(cells), "true")
+            if _are_truths(words):
+                return _as_booleans(cells)
             _warn_of_shared_unit(name, words)
         return self._to_categories(name, cells, words)
 
@@ -250,6 +252,14 @@ def check_not_nested(columns: Mapping[str, Cells], raw: RawTable) -> None:
             names=listed(nested),
         )
         raise InputError(message)
+
+
+def _are_truths(words: Cells) -> bool:
+    return bool(pc.all(matches(words, "(?i:true|false)")).as_py())
+
+
+def _as_booleans(cells: Cells) -> Cells:
+    return pc.equal(pc.utf8_lower(cells), "true")
 
 
 def _is_unread(cells: Cells, values: Cells) -> Cells:

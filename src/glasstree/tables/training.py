@@ -182,7 +182,8 @@ def _check_if_identifier(column: "pd.Series[Any]", raw: RawTable, is_only_featur
             return True
         likeness = likeness_to_row_numbers(column.array, name)
         if likeness and not is_only_feature:
-            advice = tr("If it is one, leave it out with --ignore {name}", name=name)
+            as_typed = f'"{name}"' if " " in name else name
+            advice = tr("If it is one, leave it out with --ignore {name}", name=as_typed)
             warn(join_sentences([likeness, advice]))
     return False
 

@@ -5,9 +5,8 @@ import io
 import math
 import tempfile
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +16,9 @@ import pyarrow.compute as pc
 from rich.cells import cell_len
 
 from glasstree import progress
-from glasstree.errors import InputError
 from glasstree.files import naming_errors, replacing, write_bytes
 from glasstree.language import tr, tr_noop
+from glasstree.render.spreadsheet import check_sheet_size, write_text
 from glasstree.tables.cells import Cells, matches, texts
 from glasstree.tables.numbers import LOOKS_NUMERIC
 
@@ -29,9 +28,6 @@ _WRITING = tr_noop("Writing the table")
 _FORMULA_START = r"^\s*[-=+@＝＋－＠](?s:.*)[\pL\pN]|^[\t\r]"
 
 # These are Excel's limits.
-_MAX_SHEET_ROWS = 1_048_576
-_MAX_SHEET_COLUMNS = 16_384
-_MAX_SHEET_CELL_LENGTH = 32_767
 _EXACT_SHEET_INTEGERS = 10**15
 _FIRST_SAFE_YEAR = 1901  # Excel has no dates before 1900, and wrongly takes 1900 for a leap year.
 
@@ -72,25 +68,9 @@ def delimited(columns: Mapping[str, Cells], separator: str, guard: bool) -> tupl
 def write_workbook(columns: Mapping[str, Cells], path: Path) -> None:
     n_rows = len(next(iter(columns.values())))
     check_sheet_size(n_rows, len(columns))
-    build_workbook(partial(_fill_sheet, columns=columns), path)
-
-
-def check_sheet_size(n_rows: int, n_columns: int) -> None:
-    max_data_rows = _MAX_SHEET_ROWS - 1  # The header takes one row.
-    if n_rows > max_data_rows or n_columns > _MAX_SHEET_COLUMNS:
-        message = tr(
-            "A sheet holds {n_rows:,} rows of {n_columns:,} columns at most. Write .csv or .parquet.",
-            n_rows=max_data_rows,
-            n_columns=_MAX_SHEET_COLUMNS,
-        )
-        raise InputError(message)
-
-
-def build_workbook(fill: Callable[[Any], None], path: Path) -> None:
-    """Write the workbook that `fill` adds its sheets to. It must write the rows of each sheet from the top down."""
     name = tr("{file} (while its rows were in {folder})", file=path, folder=tempfile.gettempdir())
     with naming_errors(name), tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch_folder:
-        content = _workbook_content(fill, scratch_folder)
+        content = _workbook_content(columns, scratch_folder)
     write_bytes(content, path)
 
 
@@ -140,14 +120,14 @@ def _quote_where_needed(cells: Cells) -> Cells:
     return pc.if_else(needs_quotes, quoted, cells)
 
 
-def _workbook_content(fill: Callable[[Any], None], scratch_folder: str) -> bytes:
+def _workbook_content(columns: Mapping[str, Cells], scratch_folder: str) -> bytes:
     """XlsxWriter keeps the rows in temporary files. After a failure it leaves them open, and its archive too."""
     import xlsxwriter
 
     archive = io.BytesIO()
     workbook = xlsxwriter.Workbook(archive, {"constant_memory": True, "use_zip64": True, "tmpdir": scratch_folder})
     try:
-        fill(workbook)
+        _fill_sheet(workbook, columns)
         workbook.close()
     except xlsxwriter.exceptions.FileCreateError as error:
         cause = error.args[0]
@@ -199,18 +179,6 @@ def _write_cell(sheet: Any, row: int, column: int, value: Any, date_formats: Map
         sheet.write_datetime(row, column, value, date_formats[type(value)])
     else:
         write_text(sheet, row, column, str(value))
-
-
-def write_text(sheet: Any, row: int, column: int, text: str, cell_format: Any = None) -> None:
-    """It stays text, even if it looks like a formula or a link."""
-    if len(text) > _MAX_SHEET_CELL_LENGTH:
-        message = tr(
-            "Row {row:,} has more text in a cell than a sheet holds ({limit:,}). Write .csv.",
-            row=row,
-            limit=_MAX_SHEET_CELL_LENGTH,
-        )
-        raise InputError(message)
-    sheet.write_string(row, column, text, cell_format)
 
 
 def _sheet_can_hold_date(value: dt.date | dt.time | dt.timedelta) -> bool:

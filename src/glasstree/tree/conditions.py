@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
@@ -10,9 +11,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.data.schema import Column, Level, Schema
+from glasstree.data.schema import Column, Kind, Level, Schema
 from glasstree.text import printable
-from glasstree.tree.layout import BY_VALUE, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
+from glasstree.tree.layout import BY_VALUE, INTERVALS, LEVELS, LINEAR, NO_ANSWER, SHARED, THRESHOLD
 from glasstree.tree.tree import Tree
 
 _SHORT_LIST = 8  # a longer list of levels is given by what it lacks, if that is shorter
@@ -53,11 +54,21 @@ class Condition:
     levels: tuple[Level, ...] = ()
     is_fallback: bool = False  # rows that no test of the node can answer come this way
     lower: float | None = None
+    names_category: bool = False  # whether bounds that leave one ordered category are written as that category
 
     @property
     def also_takes_missing(self) -> bool:
         """Whether missing values come this way, although it is not a branch of their own."""
         return self.is_fallback and self.relation is not Relation.MISSING
+
+    @property
+    def named_category(self) -> Level | None:
+        """The one ordered category that meets it, if that is written in place of its bounds."""
+        if not self.names_category and self.relation is not Relation.BETWEEN:
+            return None
+        if self.relation is Relation.ABOVE:
+            return only_category(self.column, self.threshold, None)
+        return only_category(self.column, self.lower, self.threshold)
 
 
 class WrittenCondition(NamedTuple):
@@ -66,6 +77,15 @@ class WrittenCondition(NamedTuple):
     column: str
     relation: Relation
     values: tuple[str, ...] = ()  # the threshold, the two ends of a range, or the categories
+
+
+def only_category(column: Column, above: float | None, at_most: float | None) -> Level | None:
+    """The ordered category within these bounds, if there is just one."""
+    if column.kind is not Kind.ORDERED:
+        return None
+    first = 0 if above is None else math.floor(above) + 1
+    last = len(column.levels) - 1 if at_most is None else math.floor(at_most)
+    return column.levels[first] if first == last else None
 
 
 def tested_column(tree: Tree, schema: Schema, test: Any) -> Column:
@@ -107,10 +127,13 @@ def branch_conditions(tree: Tree, schema: Schema, index: int) -> list[Condition]
         return _category_conditions(tree, index, column)
     cuts = tree.cuts_of(node).tolist()
     fallback = int(node["fallback"])
-    conditions = [Condition(column, Relation.AT_MOST, cuts[0], is_fallback=fallback == 0)]
+    # The classic learners print their thresholds. CHAID merges categories, so its branches read as those.
+    names_category = bool(node["kind"] == INTERVALS) or tree.significance is not None
+    bounded = partial(Condition, column, names_category=names_category)
+    conditions = [bounded(Relation.AT_MOST, cuts[0], is_fallback=fallback == 0)]
     for branch, (lower, upper) in enumerate(pairwise(cuts), start=1):
-        conditions.append(Condition(column, Relation.BETWEEN, upper, is_fallback=fallback == branch, lower=lower))
-    conditions.append(Condition(column, Relation.ABOVE, cuts[-1], is_fallback=fallback == len(cuts)))
+        conditions.append(bounded(Relation.BETWEEN, upper, is_fallback=fallback == branch, lower=lower))
+    conditions.append(bounded(Relation.ABOVE, cuts[-1], is_fallback=fallback == len(cuts)))
     if node["n_children"] > len(conditions):
         conditions.append(Condition(column, Relation.MISSING, is_fallback=True))
     return conditions

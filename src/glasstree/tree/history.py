@@ -115,6 +115,23 @@ class Editing:
     validation: Score | None = None
     has_counts: bool = False  # whether the training rows had counts, which a script must be given again
 
+    @property
+    def is_only_rounding(self) -> bool:
+        """Whether a fitted tree was rounded, and nothing was chosen by hand."""
+        return {edit.action for edit in self.edits} == {"start", "round_thresholds"}
+
+
+@dataclass(frozen=True)
+class Rounding:
+    """The arguments of `round_thresholds`, as the last step of a fit. Without any, no training row moves."""
+
+    max_loss: float | None = None
+    steps: dict[str, float] | None = None
+
+    @property
+    def moves_rows(self) -> bool:
+        return self.max_loss is not None or self.steps is not None
+
 
 @dataclass(frozen=True)
 class EventFigures:
@@ -154,6 +171,7 @@ class History:
     tree_warnings: tuple[str, ...] = ()  # those of them that are about its outcome, and not its table or parameters
     estimate: StoredEstimate | None = None  # of the score on unseen rows; any change of the trees drops it
     conversion: Conversion | None = None
+    rounding: Rounding | None = None  # if nothing else followed the fit, so that folds can repeat it. It is not saved
 
     @property
     def is_recounted(self) -> bool:

@@ -60,6 +60,11 @@ class Model:
         return self.trees[0].formulas is not None
 
     @property
+    def ranks_segments(self) -> bool:
+        """Whether it is one tree with an event. Its class says little, since a rare event is seldom predicted."""
+        return self.task.event is not None and self.is_single_tree
+
+    @property
     def is_resampled(self) -> bool:
         """Whether each tree grew under weights of its own, as in a forest or in boosting."""
         return self.history.bagging is not None or self.history.boosted

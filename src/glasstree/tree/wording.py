@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 
-from glasstree.data.schema import Column, Kind, Target
+from glasstree.data.schema import Column, Target
 from glasstree.data.values import decode_value
 from glasstree.language import tr, tr_context
 from glasstree.text import printable
@@ -36,10 +36,9 @@ def name_pieces(column: Column) -> list[str]:
 
 
 def written(condition: Condition) -> WrittenCondition:
-    column = condition.column
-    lower, upper = condition.lower, condition.threshold
-    if column.kind is Kind.ORDERED and lower is not None and upper == lower + 1:  # an interval of one category
-        return WrittenCondition(column.name, Relation.IN, (level_text(decode_value(column, lower + 1)),))
+    category = condition.named_category
+    if category is not None:
+        return WrittenCondition(condition.column.name, Relation.IN, (level_text(category),))
     cuts = [cut for cut in (condition.lower, condition.threshold) if cut is not None]
     values = [decode_value(condition.column, cut) for cut in cuts] or condition.levels
     return WrittenCondition(condition.column.name, condition.relation, tuple(map(level_text, values)))

@@ -176,7 +176,7 @@ class TreeReason(Reason):
             lines = wrap(clause_pieces(clause, mark_by_hand=True), MAX_COLUMN_WIDTH)
             rows += [[line] for line in lines]
             value = self._row_values[clause.column.name]
-            names_one_category = clause.levels is not None and len(clause.levels) == 1
+            names_one_category = clause.named_category is not None
             if value is not None and not names_one_category:
                 rows[-1].append(row_value_text(value))
         return align(rows, "<<")

@@ -79,6 +79,11 @@ def verdict_of(model: Model, evidence: Evidence | None) -> Verdict:
         caveat = on_editing and tr("If these rows guided the edits, their figures are somewhat optimistic.")
         return verdict(tr("On these rows"), evidence.predictions.score(task), on_editing, scores, caveat)
 
+    estimate = model.history.estimate
+    if estimate is not None:  # of an edited tree only if the folds repeated its rounding
+        text = estimate_text(task, estimate, ranking_first=ranking_first)
+        return verdict(tr("On unseen data"), estimate.score, on_editing, text)
+
     editing = model.history.editing
     if editing is not None and editing.validation is not None:
         return verdict(tr("On the validation rows"), editing.validation, on_editing)
@@ -87,9 +92,6 @@ def verdict_of(model: Model, evidence: Evidence | None) -> Verdict:
     if on_editing is not None:
         return Verdict(None, [], on_editing)
 
-    estimate = model.history.estimate
-    if estimate is not None:
-        return verdict(tr("On unseen data"), estimate.score, estimate_text(task, estimate, ranking_first=ranking_first))
     not_estimated = tr("Its score on unseen rows was not estimated.")
     if evidence is not None:
         return verdict(tr("On the training rows, which is optimistic"), evidence.predictions.score(task), not_estimated)

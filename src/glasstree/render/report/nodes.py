@@ -98,7 +98,7 @@ class NodeDetails:
         if not record["loss"]:
             return _because(self._purity_text(node))
         history = self._model.history
-        if history.editing is not None and not count_edits(history.editing):
+        if history.editing is not None and (history.editing.is_only_rounding or not count_edits(history.editing)):
             return tr("It was a leaf already before the tree was counted on these rows.")
         if history.editing is not None:
             return tr("It was not split, because the tree was edited and this node was left as a leaf.")

@@ -30,6 +30,7 @@ from glasstree.render.segments.styles import (
 from glasstree.render.segments.survival import survival_definitions
 from glasstree.render.segments.tables import Cells, compared_fields, comparison_cells, styled_columns, training_cells
 from glasstree.render.sheets import Sheet, SheetColumn
+from glasstree.render.summary import estimate_text
 
 Setting = tuple[str, Any]
 
@@ -214,6 +215,9 @@ def _settings_sheet(segmentation: Segmentation, files: list[Monitoring], title: 
     ]
     if event_of(segmentation) is not None:
         rows.append((tr("Event"), str(event_of(segmentation))))
+    if model.history.estimate is not None:
+        estimate = estimate_text(model.task, model.history.estimate, ranking_first=model.task.event is not None)
+        rows.append((tr("On unseen data"), estimate))
     rows += settings
     notes = [*findings.training_notes(segmentation), *fitting_notes(model)]
     rows += [(tr_context("heading of a sheet", "Note"), note) for note in notes]

@@ -2,18 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from functools import partial
 from io import BytesIO
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 from rich.cells import cell_len
 
+from glasstree.errors import InputError
+from glasstree.language import tr
 from glasstree.render.columns import wrap
 from glasstree.render.sheets import Sheet, SheetColumn, is_blank
-from glasstree.tables.writing import build_workbook, check_sheet_size, write_text
 from glasstree.text import printable
+
+# These are Excel's limits.
+_MAX_SHEET_ROWS = 1_048_576
+_MAX_SHEET_COLUMNS = 16_384
+_MAX_SHEET_CELL_LENGTH = 32_767
 
 # Widths are in characters, and heights in points.
 _MARGIN = 3
@@ -33,25 +37,39 @@ _TOTAL = {"bold": True, "top": 1, "bottom": 1, "valign": "top"}
 _FLAGGED = _CELL | {"bg_color": "#FDE9D9"}
 
 
-def write_sheets(sheets: Sequence[Sheet], path: Path) -> None:
-    _check_sizes(sheets)
-    build_workbook(partial(_fill, sheets=sheets), path)
-
-
 def sheets_content(sheets: Sequence[Sheet]) -> bytes:
-    """The same workbook, made in memory without any temporary file."""
+    """The workbook, made in memory without any temporary file."""
     import xlsxwriter
 
-    _check_sizes(sheets)
+    for sheet in sheets:
+        check_sheet_size(len(sheet.columns[0].values), len(sheet.columns))
     content = BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as workbook:
         _fill(workbook, sheets)
     return content.getvalue()
 
 
-def _check_sizes(sheets: Sequence[Sheet]) -> None:
-    for sheet in sheets:
-        check_sheet_size(len(sheet.columns[0].values), len(sheet.columns))
+def check_sheet_size(n_rows: int, n_columns: int) -> None:
+    max_data_rows = _MAX_SHEET_ROWS - 1  # The header takes one row.
+    if n_rows > max_data_rows or n_columns > _MAX_SHEET_COLUMNS:
+        message = tr(
+            "A sheet holds {n_rows:,} rows of {n_columns:,} columns at most. Write .csv or .parquet.",
+            n_rows=max_data_rows,
+            n_columns=_MAX_SHEET_COLUMNS,
+        )
+        raise InputError(message)
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, cell_format: Any = None) -> None:
+    """It stays text, even if it looks like a formula or a link."""
+    if len(text) > _MAX_SHEET_CELL_LENGTH:
+        message = tr(
+            "Row {row:,} has more text in a cell than a sheet holds ({limit:,}). Write .csv.",
+            row=row,
+            limit=_MAX_SHEET_CELL_LENGTH,
+        )
+        raise InputError(message)
+    sheet.write_string(row, column, text, cell_format)
 
 
 def _fill(workbook: Any, sheets: Sequence[Sheet]) -> None:
