@@ -177,9 +177,10 @@ def test_thresholds_and_categories_are_data_in_json(cli):
         (("predict", "model.json", PENGUINS, "--json", "-o", "x.parquet"), "does not go with --json"),
         (("export", "model.json", "-o", "x.svg", "--row", 2), "--row goes with --highlight"),
         (("export", "model.json", "-o", "x.txt"), "Say what to write"),
-        (("export", "model.json", "--to", "curve"), "must end in .png or .svg"),
+        (("export", "model.json", "-o", "x.eps"), "No form is known by the suffix .eps of x.eps"),
+        (("export", "model.json", "--to", "curve"), "must end in .png, .svg or .pdf"),
         (("export", "model.json", "-o", "x.svg", "--direction", "up"), "direction must be one of"),
-        (("fit", PENGUINS, "--target", "species", "--picture", "x.jpg"), "must end in .png or .svg"),
+        (("fit", PENGUINS, "--target", "species", "--picture", "x.jpg"), "must end in .png, .svg or .pdf"),
         (("fit", PENGUINS, "--target", "species", "--algorithm", "forest", "--picture", "x.svg"), "for a single tree"),
         (("fit", PENGUINS, "--target", "species", "--algorithm", "oblique", "--set", "max_terms=101"), "at most 100"),
         (

@@ -246,7 +246,7 @@ def test_what_a_survival_tree_cannot_be_scored_by(cli, model):
     assert json.loads(cli("evaluate", "model.json", "censored.csv", "--json").out)["score"] is None
     assert "a censored time" in cli("evaluate", "model.json", "new.csv", "--plot", "curves.png", status=2).err
     assert "a survival tree has no AUC" in cli("segments", "model.json", "new.csv", "--min-auc", 0.6, status=2).err
-    assert "its own event, 'died'" in cli("segments", "model.json", "--event", "alive", status=2).err
+    assert "event that it was fitted with, 'died'" in cli("segments", "model.json", "--event", "alive", status=2).err
     for plot in (plots.roc_curve, plots.gains_curve, plots.calibration_curve):
         with pytest.raises(gt.InputError, match="a censored time"):
             plot(model, *parts(NEW))

@@ -183,3 +183,18 @@ def test_a_typed_case_gets_the_model_s_risk_and_survival(missing, visit):
     survival = [f"{share:.0%}" for share in model.predict_survival(case, [365, 1000])[0]]
     wanted = [f"{model.predict(case)[0]:.2f}", *survival, "unknown"]
     assert page.locator(".case-headline dd").all_inner_texts() == wanted
+
+
+def test_a_tree_that_was_loaded_without_its_teacher_has_a_report(tmp_path):
+    teacher = gt.CARTRegressor(max_depth=2, pruning=None)
+    gt.SurvivalTree(teacher=teacher, max_leaf_nodes=3).fit(X, Y).save(tmp_path / "model.json")
+    loaded = gt.load(tmp_path / "model.json")
+    page = loaded.to_html(X, Y)
+    assert "Training rows: 686 rows" in page
+    assert "on unseen data" not in page
+    assert loaded.teacher == "CARTRegressor"
+
+
+def test_a_missing_time_is_reported_with_its_column():
+    with pytest.raises(gt.InputError, match=r"The missing values are in 'time'\."):
+        gt.SurvivalTree().fit(X, Y.assign(time=Y["time"].shift()))

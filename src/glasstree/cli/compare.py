@@ -22,7 +22,7 @@ def compare(
     problem: Problem,
     max_leaves: MaxLeaves = None,
     plot: Annotated[
-        Path | None, option("FILE", tr_noop("Also plot score against size, in a .png or .svg file."))
+        Path | None, option("FILE", tr_noop("Also plot score against size, in a .png, .svg or .pdf file."))
     ] = None,
     as_json: AsJson = False,
     reading: Reading,

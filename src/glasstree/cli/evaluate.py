@@ -42,7 +42,8 @@ def evaluate(
     exposure: Exposure = None,
     duration: Duration = None,
     plot: Annotated[
-        Path | None, option("FILE", tr_noop("Also plot the ROC, gains and calibration curves, in a .png or .svg file."))
+        Path | None,
+        option("FILE", tr_noop("Also plot the ROC, gains and calibration curves, in a .png, .svg or .pdf file.")),
     ] = None,
     as_json: AsJson = False,
     reading: Reading,

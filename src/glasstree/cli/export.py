@@ -168,7 +168,18 @@ def _form_named_by(output: Path | None) -> str:
     for exporter in EXPORTERS.values():
         if outputs.named_format(output, [exporter.file_type]):
             return exporter.name
-    raise InputError(tr("Say what to write, with --to {forms}.", forms="|".join(Form)))
+    forms = "|".join(Form)
+    if output is None or not output.suffix:
+        raise InputError(tr("Say what to write, with --to {forms}.", forms=forms))
+    message = tr(
+        "No form is known by the suffix {suffix} of {path}. Say what to write, with a name that ends in one of "
+        "{suffixes}, or with --to {forms}.",
+        suffix=output.suffix,
+        path=output,
+        suffixes=join_items([exporter.file_type.suffixes[0] for exporter in EXPORTERS.values()]),
+        forms=forms,
+    )
+    raise InputError(message)
 
 
 def _given_flags(**flags: Any) -> dict[str, Any]:

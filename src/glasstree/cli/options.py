@@ -51,7 +51,7 @@ ModelOutput = Annotated[
         help=tr_noop("Save the model in this file: as JSON, or compactly if the name ends in .glasstree."),
     ),
 ]
-Picture = Annotated[Path | None, option("FILE", tr_noop("Also draw the tree, in a .png or .svg file."))]
+Picture = Annotated[Path | None, option("FILE", tr_noop("Also draw the tree, in a .png, .svg or .pdf file."))]
 TreeNumber = Annotated[
     int | None,
     typer.Option(

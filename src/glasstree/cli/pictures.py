@@ -1,20 +1,19 @@
 """Writing pictures and plots, in the format that the file's name asks for."""
 
-import io
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from glasstree.cli.console import showing_progress, write_result
 from glasstree.cli.outputs import choose_format, named_format
-from glasstree.file_types import PNG, SVG
+from glasstree.file_types import PDF, PNG, SVG
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
     from glasstree.estimators.decision_tree import BaseDecisionTree
+    from glasstree.estimators.fitted import TreeEstimator
 
-_FORMATS = (PNG, SVG)
+_FORMATS = (PNG, SVG, PDF)
 _PLOT_DPI = 150
 
 
@@ -25,24 +24,32 @@ def check_picture(flag: str, path: Path | None, is_plot: bool = False) -> None:
     if path is None:
         return
     file_format = choose_format(flag, path, _FORMATS, needs_suffix=True)
-    needs_matplotlib = is_plot or file_format == PNG
+    needs_matplotlib = is_plot or file_format != SVG
     if needs_matplotlib:
         text_style()  # if matplotlib is not installed, this raises an error that names the extra
 
 
 @showing_progress()  # again, since the results have been printed by now
 def write_tree(estimator: "BaseDecisionTree", path: Path) -> None:
-    picture = estimator.to_png() if _is_png(path) else estimator.to_svg()
-    write_result(picture, path)
+    write_result(estimator.export(_form(path)), path)
 
 
 @showing_progress()
 def write_plot(axes: "Axes", path: Path) -> None:
-    figure = cast("Figure", axes.figure)  # our plots are never in a subfigure
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png" if _is_png(path) else "svg", dpi=_PLOT_DPI)
-    write_result(picture.getvalue(), path)
+    from glasstree.render.picture.drawing import figure_bytes
+
+    write_result(figure_bytes(axes.figure, _form(path), dpi=_PLOT_DPI), path)
 
 
-def _is_png(path: Path) -> bool:
-    return named_format(path, _FORMATS) == PNG
+@showing_progress()
+def write_survival_curves(estimator: "TreeEstimator", path: Path) -> None:
+    from glasstree.estimators.survival import SurvivalTree
+    from glasstree.plots import survival_curves
+
+    assert isinstance(estimator, SurvivalTree)
+    write_plot(survival_curves(estimator), path)
+
+
+def _form(path: Path) -> str:
+    """The name that both `export` and matplotlib know the file's format by."""
+    return (named_format(path, _FORMATS) or SVG).name.lower()

@@ -28,6 +28,9 @@ from glasstree.file_types import CSV, JSON, TEXT, TSV, XLSX, Format
 from glasstree.language import join_sentences, tr, tr_noop
 
 _FORMATS = (TEXT, XLSX, CSV, TSV, JSON)
+_PLOT_HELP = tr_noop(
+    "For a survival tree, also plot the Kaplan–Meier curves of the training rows, in a .png, .svg or .pdf file."
+)
 
 
 @command_help(
@@ -64,12 +67,13 @@ def segments(
     exposure: Exposure = None,
     duration: Duration = None,
     times: Times = None,
+    plot: Annotated[Path | None, option("FILE", _PLOT_HELP)] = None,
     limits: Limits,
     tree: TreeNumber = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
-    from glasstree.cli import evaluation_rows, inputs, segment_files
+    from glasstree.cli import evaluation_rows, inputs, pictures, segment_files
     from glasstree.cli.building import open_model
 
     paths = data or []
@@ -77,11 +81,15 @@ def segments(
     options = {f"--{role}": name for role, name in vars(names).items()} | limits.by_flag
     _check_has_data(paths, options)
     inputs.check_output(output, model, *paths)
+    inputs.check_output(plot, model, *paths)
+    pictures.check_picture("--plot", plot, is_plot=True)
     file_format = _file_format(output, as_json)
     estimator = open_model(model, tree, times)
     segmentation = segment_files.segmentation_for(estimator, event)
     if limits.min_auc is not None and segmentation.model.task.has_durations:
         raise InputError(tr("--min-auc cannot be checked, since a survival tree has no AUC. Leave it out."))
+    if plot is not None and not segmentation.model.task.has_durations:
+        raise InputError(tr("--plot draws survival curves, which only a survival tree has. Leave it out."))
     limits.check_usable(len(segmentation.leaves), has_auc=segmentation.rates is not None)
 
     files = [segment_files.monitor_file(estimator, segmentation, path, reading, names) for path in paths]
@@ -91,6 +99,8 @@ def segments(
     settings = [(tr("Model file"), str(model)), ("--tree", tree), *options.items()]
     given_settings = [(name, value) for name, value in settings if value is not None]
     segment_files.write(estimator, segmentation, files, verdict, given_settings, output, file_format)
+    if plot is not None:
+        pictures.write_survival_curves(estimator, plot)
 
     for failure in verdict.failures:
         note(failure)

@@ -25,7 +25,7 @@ def stability(
     learner: Learner,
     resamples: Annotated[int, option("N", tr_noop("The number of trees to fit. The default is 100."), min=2)] = 100,
     plot: Annotated[
-        Path | None, option("FILE", tr_noop("Also plot the columns and the cuts, in a .png or .svg file."))
+        Path | None, option("FILE", tr_noop("Also plot the columns and the cuts, in a .png, .svg or .pdf file."))
     ] = None,
     as_json: AsJson = False,
     reading: Reading,

@@ -9,8 +9,8 @@ from glasstree.arrays import Array
 from glasstree.data.frames import Values, as_vectors
 from glasstree.data.schema import Kind, Level, Target, as_level, sorted_levels
 from glasstree.data.values import distinct_levels, distinct_values, kind_of, recode, to_numbers
-from glasstree.errors import DataWarning, InputError, warn
-from glasstree.language import tr, tr_noop, tr_plural
+from glasstree.errors import DataWarning, InputError, listed, warn
+from glasstree.language import join_sentences, tr, tr_noop, tr_plural
 
 MAX_CLASSES = 10_000
 MAX_TARGET = 1e100  # so that sums of squares stay finite
@@ -47,6 +47,9 @@ def target_columns(y: Any, n_rows: int, role: str = "y") -> dict[str, Values]:
             n_missing=int(is_missing.sum()),
             n_rows=n_rows,
         )
+        if names and len(names) > 1:
+            with_gaps = [name for name, values in zip(names, vectors, strict=True) if pd.isna(values).any()]
+            message = join_sentences([message, tr("The missing values are in {names}.", names=listed(with_gaps))])
         raise InputError(message)
     names = names or default_names(len(vectors))
     return dict(zip(names, vectors, strict=True))

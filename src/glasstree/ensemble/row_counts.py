@@ -53,15 +53,15 @@ def with_effective_rows(model: Model, dataset: Dataset) -> Model:
         return model
     if model.has_only_class_weights:
         return with_effective_rows_of_classes(model)
-    unit = float(dataset.case_weights.max())
-    case_weights = dataset.case_weights / unit
-    weights = counted_cases(model, dataset) * case_weights
+    cases = counted_cases(model, dataset)
+    return with_each_tree(model, lambda tree: counting_effective_rows(tree, dataset, cases))
 
-    def count(tree: Tree) -> Tree:
-        node_weights, squares = totals_by_node(tree, dataset.X, [weights, weights * case_weights])
-        return holding_effective_rows(tree, node_weights, squares)
 
-    return with_each_tree(model, count)
+def counting_effective_rows(tree: Tree, dataset: Dataset, cases: Array) -> Tree:
+    """The tree with the effective rows of so many `cases` of each row."""
+    case_weights = dataset.case_weights / dataset.case_weights.max()
+    weights = cases * case_weights
+    return holding_effective_rows(tree, *totals_by_node(tree, dataset.X, [weights, weights * case_weights]))
 
 
 def with_effective_rows_of_classes(model: Model) -> Model:

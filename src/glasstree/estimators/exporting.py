@@ -321,8 +321,8 @@ class ExportMixin(FitMixin):
         Parameters
         ----------
         to : str
-            One of `"sql"`, `"python"`, `"onnx"`, `"pmml"`, `"svg"`, `"png"`, `"dot"`, `"mermaid"`, `"rules"` and
-            `"html"`.
+            One of `"sql"`, `"python"`, `"onnx"`, `"pmml"`, `"svg"`, `"png"`, `"pdf"`, `"dot"`, `"mermaid"`,
+            `"rules"` and `"html"`.
         **options : dict
             The options of the method for that form, such as `dialect` for `to_sql`.
 

@@ -10,7 +10,7 @@ from glasstree.estimators.single import SingleTree
 from glasstree.files import write_bytes
 from glasstree.language import tr
 from glasstree.render.notebook import preformatted_html, without_mathjax
-from glasstree.render.picture.drawing import draw, scene_png
+from glasstree.render.picture.drawing import draw, scene_pdf, scene_png
 from glasstree.render.picture.graphs import dot_text, mermaid_text
 from glasstree.render.picture.scene import Scene, compose
 from glasstree.render.picture.svg import scene_svg
@@ -31,7 +31,7 @@ class NotebookMixin(TreeEstimator):
 
 
 class PicturesMixin(SingleTree, NotebookMixin):
-    """SVG, PNG and matplotlib draw the same `Scene`. Graphviz and Mermaid lay the tree out themselves."""
+    """SVG, PNG, PDF and matplotlib draw the same `Scene`. Graphviz and Mermaid lay the tree out themselves."""
 
     def to_svg(
         self,
@@ -115,6 +115,38 @@ class PicturesMixin(SingleTree, NotebookMixin):
         scene = self._scene(max_depth, highlight, direction)
         scale = amount("scale", scale) or 1.0  # a scale of 0 would give no picture
         picture = scene_png(scene, scale)
+        if path is not None:
+            write_bytes(picture, path)
+        return picture
+
+    def to_pdf(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        max_depth: int | str | None = "auto",
+        highlight: Any = None,
+        direction: str = "auto",
+    ) -> bytes:
+        """Draw the picture of `to_svg` as a vector PDF, with its fonts embedded. It needs what `to_png` does.
+
+        Parameters
+        ----------
+        path, max_depth, highlight, direction
+            As for `to_svg`.
+
+        Returns
+        -------
+        bytes
+            The picture, on a page of its own size.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> model = CARTClassifier(pruning=None).fit([[0], [1]], ["no", "yes"])
+        >>> model.to_pdf()[1:4]
+        b'PDF'
+        """
+        picture = scene_pdf(self._scene(max_depth, highlight, direction))
         if path is not None:
             write_bytes(picture, path)
         return picture

@@ -36,6 +36,12 @@ class PlanningMixin(SharedParameters):
         """What makes the model. It is given the fields that every `Trainer` has."""
         return Trainer(**trainer_fields)
 
+    @property
+    def _has_lost_teacher(self) -> bool:
+        """Whether the estimator was loaded from a file, which keeps only the name of a user's own teacher."""
+        teacher = getattr(self, "teacher", None)
+        return isinstance(teacher, str) and teacher != "forest"
+
     def _for_editing(self) -> Self:
         """The estimator whose rules a draft follows. A draft grows on the real rows, so any teacher is left out."""
         if getattr(self, "teacher", None) is None:

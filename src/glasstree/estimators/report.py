@@ -61,7 +61,7 @@ class ReportMixin(StabilityMixin):
             As for `fit`, but `X` and `y` may be left out.
         estimate : bool, default=True
             Whether to cross-validate on the training rows. A model that was converted, edited, refreshed or cut by
-            `prune` never does, since that cannot be repeated on folds.
+            `prune` never does, since that cannot be repeated on folds. Nor does one loaded without its teacher.
         stability : bool, default=False
             Whether to add what the method `stability` finds, which takes 100 more fits. It needs a single tree and its
             training rows.
@@ -88,7 +88,11 @@ class ReportMixin(StabilityMixin):
                 raise InputError(tr(_NEEDS_TRAINING_ROWS))
             return self._report(None, None, "")
         roles = Roles(groups, time_order, counts, exposure)
-        prepared = self._prepare_again(X, y, sample_weight, roles)
+        has_lost_teacher = self._as_fitted()._has_lost_teacher
+        reader = self
+        if has_lost_teacher:  # none is needed only to read and score the rows
+            reader = self._as_fitted()._for_editing()._set_model(self._fitted_model)
+        prepared = reader._prepare_again(X, y, sample_weight, roles)
         with collecting_warnings() as warnings_of_refits:
             to_refit = self._prepare_to_refit(X, y, sample_weight, roles) if stability else None
         if not are_training_rows(self._fitted_model, prepared):
@@ -107,7 +111,7 @@ class ReportMixin(StabilityMixin):
                     role="sample_weight",
                 )
                 warn(message, DataWarning)
-            if estimate and not self._is_cut_by_hand and not self._is_converted:
+            if estimate and not (self._is_cut_by_hand or self._is_converted or has_lost_teacher):
                 cross_validation = self._cross_validate(prepared)
             stability_found = None if to_refit is None else stability_of(self, to_refit)
         warnings += warnings_of_refits

@@ -33,6 +33,7 @@ _TABLE = (
     Exporter("pmml", file_types.PMML),
     Exporter("svg", file_types.SVG, _PICTURE_FLAGS),
     Exporter("png", file_types.PNG, _PICTURE_FLAGS),
+    Exporter("pdf", file_types.PDF, _PICTURE_FLAGS),
     Exporter("dot", file_types.DOT, ("depth",)),
     Exporter("mermaid", file_types.MERMAID, ("depth",)),
     Exporter("rules", file_types.RULES),

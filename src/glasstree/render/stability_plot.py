@@ -7,7 +7,7 @@ import numpy as np
 from glasstree.explain.stability.findings import CutFindings, Findings
 from glasstree.language import tr
 from glasstree.render.figures import without_long_end
-from glasstree.render.picture.drawing import text_style
+from glasstree.render.picture.drawing import text_style, use_one_font
 from glasstree.render.picture.fonts import add_chinese_fonts
 from glasstree.render.picture.shapes import BLUE, FAINT, INK, ORANGE, PANEL, tint
 from glasstree.render.stability import column_name, cut_text, listed_columns, listed_cuts, range_text, shows_spread
@@ -42,6 +42,7 @@ def draw_stability(findings: Findings, figure: Any) -> Any:
     if has_thresholds:
         axes.append(figure.add_subplot(grid[1, 1]))
         _draw_thresholds(axes[-1], findings, cuts, style)
+    use_one_font(*axes)
     add_chinese_fonts(*axes)
     return figure
 
@@ -60,10 +61,19 @@ def _draw_columns(ax: Any, findings: Findings, columns: list[int], style: dict[s
 
 
 def _draw_cuts(ax: Any, findings: Findings, cuts: list[CutFindings], style: dict[str, Any]) -> None:
-    _set_up(ax, [without_long_end(cut_text(findings.model, found.cut)) for found in cuts], style)
+    _set_up(ax, _cut_labels(findings, cuts), style)
     ax.set_xlabel(tr("share of the refitted trees"))
     ax.barh(range(len(cuts)), [found.found for found in cuts], _BAR_HEIGHT, color=FAINT, label=tr("found again"))
     _add_legend(ax)
+
+
+def _cut_labels(findings: Findings, cuts: list[CutFindings]) -> list[str]:
+    """The same cut may be made in several nodes, and is then told apart by its node."""
+    texts = [without_long_end(cut_text(findings.model, found.cut)) for found in cuts]
+    return [
+        text if texts.count(text) == 1 else tr("{cut} (node {node})", cut=text, node=found.cut.node)
+        for text, found in zip(texts, cuts, strict=True)
+    ]
 
 
 def _draw_thresholds(ax: Any, findings: Findings, cuts: list[CutFindings], style: dict[str, Any]) -> None:
@@ -78,7 +88,8 @@ def _draw_thresholds(ax: Any, findings: Findings, cuts: list[CutFindings], style
     lows, highs = np.transpose([found.end_ranks or () for found in shown.values()])
     ax.barh(places, highs - lows, _BAR_HEIGHT, left=lows, color=_PALE_BLUE, label=tr("90% of thresholds"))
     for place, found in shown.items():
-        ax.plot(found.ranks, [place] * len(found.ranks), "|", color=BLUE, alpha=0.35, ms=9)
+        (marks,) = ax.plot(found.ranks, [place] * len(found.ranks), "|", color=BLUE, alpha=0.35, ms=9)
+    marks.set_label(tr("one refitted tree"))
     own_ranks = [found.own_rank for found in shown.values()]
     ax.plot(own_ranks, places, "D", color=ORANGE, mec=INK, mew=0.6, ms=5, label=tr("the model's threshold"))
     _add_legend(ax)
@@ -95,4 +106,13 @@ def _set_up(ax: Any, labels: list[str], style: dict[str, Any]) -> None:
 
 
 def _add_legend(ax: Any) -> None:
-    ax.legend(frameon=False, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, fontsize="small", borderaxespad=0)
+    ax.legend(
+        frameon=False,
+        loc="lower left",
+        bbox_to_anchor=(0, 1),
+        ncols=3,
+        fontsize="small",
+        borderaxespad=0,
+        columnspacing=1,
+        handlelength=1,
+    )

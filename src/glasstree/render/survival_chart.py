@@ -41,10 +41,16 @@ class SurvivalChart(NamedTuple):
     x_label: str
     y_label: str
     limit_note: str | None  # if some leaves are left out
+    is_weighted: bool
 
     @property
     def has_room_for_bands(self) -> bool:
         return len(self.leaves) <= len(_COLOURS)
+
+    @property
+    def shows_rows_at_risk(self) -> bool:
+        """Each curve needs a colour of its own. A weighted curve knows only the weight at risk, and not the rows."""
+        return self.has_room_for_bands and not self.is_weighted
 
 
 def survival_chart(model: Model, most: int = MAX_CURVES) -> SurvivalChart:
@@ -69,7 +75,7 @@ def survival_chart(model: Model, most: int = MAX_CURVES) -> SurvivalChart:
         )
     x_label = printable(as_survival(model.task).duration.name)
     y_label = tr_context("label of an axis", "survival")
-    return SurvivalChart(leaves, TimeAxis(figures.curve(0).last_time), x_label, y_label, limit_note)
+    return SurvivalChart(leaves, TimeAxis(figures.curve(0).last_time), x_label, y_label, limit_note, model.is_weighted)
 
 
 def _look(rank: int, n_curves: int) -> tuple[str, bool]:

@@ -2,8 +2,13 @@
 
 from typing import Any
 
+import numpy as np
+
+from glasstree.arrays import Array
+from glasstree.language import tr
 from glasstree.render.event_charts import tick_text
-from glasstree.render.picture.drawing import DEFAULT_FIGURE_SIZE, text_style
+from glasstree.render.figures import number_text, tick_step
+from glasstree.render.picture.drawing import DEFAULT_FIGURE_SIZE, text_style, use_one_font
 from glasstree.render.picture.shapes import FAINT
 from glasstree.render.picture.text_fitting import fitted_lines
 from glasstree.render.survival_chart import LeafCurve, SurvivalChart
@@ -18,12 +23,19 @@ _FIGURE_WIDTH = 9.6  # in inches, as are the heights
 _LINE_HEIGHT = 0.14
 _HEIGHT_AROUND_LABEL = 0.07
 _HEIGHT_AROUND_LEGEND = 1.0
+_POINTS_PER_INCH = 72
+_TABLE_TOP = 46  # in points below the axis, as are the next two; the table is that of the rows at risk
+_TABLE_LINE = 12
+_KEY_DISTANCE = 40  # to the left of the axis
 
 
 def figure_size(chart: SurvivalChart) -> tuple[float, float]:
     """It has room for the legend beside the curves."""
     heights = [_LINE_HEIGHT * len(label.splitlines()) + _HEIGHT_AROUND_LABEL for label in _legend_labels(chart)]
-    return _FIGURE_WIDTH, max(DEFAULT_FIGURE_SIZE[1], sum(heights) + _HEIGHT_AROUND_LEGEND)
+    height = max(DEFAULT_FIGURE_SIZE[1], sum(heights) + _HEIGHT_AROUND_LEGEND)
+    if chart.shows_rows_at_risk:
+        height += (len(chart.leaves) + 1) * _TABLE_LINE / _POINTS_PER_INCH
+    return _FIGURE_WIDTH, height
 
 
 def draw_curves(chart: SurvivalChart, has_bands: bool, ax: Any) -> None:
@@ -36,6 +48,12 @@ def draw_curves(chart: SurvivalChart, has_bands: bool, ax: Any) -> None:
         _mark_censoring(leaf, ax)
 
     ax.set(xlim=(0, chart.axis.end * (1 + _MARGIN)), ylim=(-_MARGIN, 1 + _MARGIN))
+    all_ticks = ax.get_xticks()
+    times = all_ticks[(all_ticks >= 0) & (all_ticks <= chart.axis.end)]
+    step = tick_step(all_ticks)
+    ax.set_xticks(times, [number_text(time, step, digits=1) if time else "0" for time in times.tolist()])
+    if chart.shows_rows_at_risk:
+        _add_rows_at_risk(chart, times, ax)
     ax.yaxis.set_major_formatter(lambda share, _: tick_text(share))
     ax.set_xlabel(chart.x_label, **text_style())
     ax.set_ylabel(chart.y_label, **text_style())
@@ -47,6 +65,24 @@ def draw_curves(chart: SurvivalChart, has_bands: bool, ax: Any) -> None:
     legend = ax.legend(lines, ["leaf"] * len(lines), frameon=False, fontsize=_LABEL_SIZE, **placement)
     for text, label in zip(legend.get_texts(), _legend_labels(chart), strict=True):
         text.set(text=label, **text_style())
+    use_one_font(ax)
+
+
+def _add_rows_at_risk(chart: SurvivalChart, times: Array, ax: Any) -> None:
+    """A line below the axis for each curve, with the rows that are still followed at each time."""
+
+    def write(text: str, time: float, line: int, shift: float = 0, **style: Any) -> None:
+        offset = (shift, -_TABLE_TOP - line * _TABLE_LINE)
+        place = {"xycoords": ("data", "axes fraction"), "textcoords": "offset points"}
+        ax.annotate(text, (time, 0), offset, size=_LABEL_SIZE, **place, **style)
+
+    write(tr("Number at risk"), 0, 0, -_KEY_DISTANCE)
+    for line, leaf in enumerate(chart.leaves, start=1):
+        write("■", 0, line, -_KEY_DISTANCE, color=leaf.colour)
+        table = leaf.curve.to_frame()
+        at_risk = np.append(table["at_risk"], 0.0)[table.index.searchsorted(times)]
+        for time, n_rows in zip(times.tolist(), at_risk.tolist(), strict=True):
+            write(f"{n_rows:,.0f}", time, line, ha="center")
 
 
 def _legend_labels(chart: SurvivalChart) -> list[str]:

@@ -1,4 +1,4 @@
-"""A scene drawn with matplotlib, which also gives PNG. Since matplotlib is optional, it is imported only when used."""
+"""A scene drawn with matplotlib, for PNG and PDF. Since matplotlib is optional, it is imported only when used."""
 
 import io
 from functools import cache
@@ -6,7 +6,7 @@ from typing import Any
 
 from glasstree.errors import InputError, needs_extra
 from glasstree.language import tr
-from glasstree.render.picture.fonts import MATPLOTLIB_FONT, add_chinese_fonts
+from glasstree.render.picture.fonts import MATPLOTLIB_FONT, add_chinese_fonts, has_chinese
 from glasstree.render.picture.scene import Scene
 from glasstree.render.picture.shapes import Box, Edge, Label, PlacedCard, Polyline
 
@@ -17,6 +17,7 @@ _LATIN_FONTS = ("Helvetica", "Arial", "Liberation Sans", "Arimo", MATPLOTLIB_FON
 _PIXELS_PER_INCH = 96
 _POINTS_PER_INCH = 72
 _MAX_PIXELS = 100_000_000
+_MAX_INCHES_OF_PDF = 200  # the largest page that Acrobat opens
 _WHOLE_FIGURE = (0, 0, 1, 1)  # left, bottom, width and height
 
 
@@ -32,6 +33,15 @@ def text_style() -> dict[str, Any]:
         "parse_math": False,
         "usetex": False,
     }
+
+
+def use_one_font(*axes: Any) -> None:
+    """Give all the text of finished axes the font that users' text has."""
+    from matplotlib.text import Text
+
+    for ax in axes:
+        for text in ax.findobj(Text):
+            text.set_fontfamily(text_style()["family"])
 
 
 def new_axes(ax: Any, size: tuple[float, float] = DEFAULT_FIGURE_SIZE) -> Any:
@@ -71,14 +81,38 @@ def draw(scene: Scene, ax: Any = None) -> Any:
 def scene_png(scene: Scene, scale: float) -> bytes:
     if scene.width * scene.height * scale**2 > _MAX_PIXELS:
         raise InputError(tr("The picture is too large for PNG. Fold it with max_depth, or use SVG."))
+    return figure_bytes(_figure_of(scene), "png", dpi=_PIXELS_PER_INCH * scale, facecolor="white")
+
+
+def scene_pdf(scene: Scene) -> bytes:
+    if max(_size_in_inches(scene)) > _MAX_INCHES_OF_PDF:
+        raise InputError(tr("The picture is too large for PDF. Fold it with max_depth, or use SVG."))
+    return figure_bytes(_figure_of(scene), "pdf", facecolor="white")
+
+
+def figure_bytes(figure: Any, form: str, **options: Any) -> bytes:
+    """The file of a figure. `form` and `options` are as for its `savefig`."""
+    from matplotlib import rc_context
+    from matplotlib.text import Text
+
+    # Journals ask for TrueType (42) in place of matplotlib's Type 3. But many Chinese fonts have PostScript outlines,
+    # which matplotlib would embed as if they were TrueType.
+    font_type = 3 if any(has_chinese(text.get_text()) for text in figure.findobj(Text)) else 42
+    if form == "pdf":
+        options["metadata"] = {"CreationDate": None}  # so that the same figure gives the same file
+    stream = io.BytesIO()
+    with rc_context({"pdf.fonttype": font_type}):
+        figure.savefig(stream, format=form, **options)
+    return stream.getvalue()
+
+
+def _figure_of(scene: Scene) -> Any:
     with needs_extra("plot"):
         from matplotlib.figure import Figure
 
     figure = Figure(_size_in_inches(scene))
     draw(scene, figure.add_axes(_WHOLE_FIGURE))
-    stream = io.BytesIO()
-    figure.savefig(stream, format="png", dpi=_PIXELS_PER_INCH * scale, facecolor="white")
-    return stream.getvalue()
+    return figure
 
 
 def _size_in_inches(scene: Scene) -> tuple[float, float]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
-from glasstree.ensemble.row_counts import holding_effective_rows
+from glasstree.ensemble.row_counts import counting_effective_rows
 from glasstree.language import join_sentences, tr
 from glasstree.render.event_charts import tick_text
 from glasstree.render.picture.svg import steps_path
@@ -15,7 +15,6 @@ from glasstree.render.report.evidence import Evidence
 from glasstree.render.survival_chart import LeafCurve, survival_chart
 from glasstree.traverse.recounting import recount
 from glasstree.traverse.survival import with_life_tables
-from glasstree.traverse.totals import totals_by_node
 from glasstree.tree.model import Model
 
 _WIDTH = 440  # in the pixels of the chart's SVG
@@ -77,7 +76,4 @@ def curves_chart(model: Model, evidence: Evidence | None) -> CurvesChart | None:
 def _with_curves_of(model: Model, dataset: Dataset) -> Model:
     """The same risks, with the sizes and the curves of these rows."""
     tree = with_life_tables(recount(model.tree, dataset, model.task, keep_predictions=True), dataset)
-    case_weights = dataset.case_weights / dataset.case_weights.max()
-    weights = dataset.cases * case_weights
-    tree = holding_effective_rows(tree, *totals_by_node(tree, dataset.X, [weights, weights * case_weights]))
-    return replace(model, trees=(tree,))
+    return replace(model, trees=(counting_effective_rows(tree, dataset, dataset.cases),))
