@@ -270,6 +270,17 @@ def test_roles_are_routed_as_metadata():
     assert "whole groups" in fitted.to_text()
 
 
+@pytest.mark.parametrize("kind", [gt.CARTClassifier, gt.C45Classifier, gt.CARTRegressor])
+def test_routed_groups_go_only_to_the_splitter_unless_they_are_requested(kind):
+    X, y, machine = machines(20)
+    y = np.unique(y, return_inverse=True)[1]
+    expected = cross_validate(kind(), X, y, cv=GroupKFold(2), groups=machine)["test_score"]
+    with sklearn.config_context(enable_metadata_routing=True):
+        routed = cross_validate(kind(), X, y, cv=GroupKFold(2), params={"groups": machine}, return_estimator=True)
+    assert routed["test_score"].tolist() == expected.tolist()
+    assert "whole groups" not in routed["estimator"][0].to_text()
+
+
 def test_a_model_file_remembers_the_roles_and_an_estimate_without_them_warns(tmp_path):
     X, y, machine = machines(30)
     gt.CARTClassifier().fit(X, y, groups=pd.Series(machine, name="serial")).save(tmp_path / "model.json")

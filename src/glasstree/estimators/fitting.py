@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.exceptions import NotFittedError
@@ -50,6 +50,8 @@ class FitMixin(PlanningMixin):
 
     _model: Model
     _had_counts = False
+    # Groups that are routed to a splitter would otherwise raise an error, unless the user had declined them here.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
 
     def fit(
         self,
