@@ -278,7 +278,7 @@ def methods_page() -> list[str]:
     blocks = ["# Methods and attributes", *example(gt.CARTClassifier.predict)]
     blocks.append(
         "These are the methods of the [estimators](estimators.md), and the [attributes](#attributes) that they have "
-        "once they are fitted. They also inherit scikit-learn's usual methods, such as `score` and `get_params`."
+        "once they are fitted. They also inherit scikit-learn's usual methods, such as `get_params`."
     )
     blocks += ["## Methods", *shared_entries(methods_of)]
     return [*blocks, "## Attributes", *shared_entries(attributes_of)]

@@ -30,6 +30,7 @@ from glasstree.render.pruning_curve import readable_curve
 from glasstree.render.survival_chart import MAX_CURVES, survival_chart
 from glasstree.render.survival_plot import draw_curves, figure_size
 from glasstree.text import printable
+from glasstree.tree.model import Model
 
 __all__ = [
     "calibration_curve",
@@ -177,10 +178,15 @@ def importances(model: TreeEstimator, *, most: int = 20, ax: Any = None) -> Any:
         ax.legend(frameon=False)
     ax.set_yticks(bar_positions, names, **text_style())
     ax.invert_yaxis()
-    has_formulas = model._fitted_model.has_formulas
-    ax.set_xlabel(tr("share of the fall in loss") if has_formulas else tr("share of the fall in impurity"))
+    ax.set_xlabel(_meaning_of_importance(model._fitted_model))
     add_chinese_fonts(ax)
     return ax
+
+
+def _meaning_of_importance(model: Model) -> str:
+    if model.is_rule_set:
+        return tr("share of the weight that the rules cover")
+    return tr("share of the fall in loss") if model.has_formulas else tr("share of the fall in impurity")
 
 
 def decision_regions(
@@ -291,12 +297,14 @@ def _checked_plot(
     model = estimator._fitted_model
     if model.task.has_durations:
         raise InputError(tr("This plot shows each row's target, which a censored time lacks. Use survival_curves."))
+    if len(model.task.targets) > 1:
+        raise InputError(tr("This plot needs a single target. Fit one tree for each."))
     if not columns:
         ranking = np.argsort(-estimator.feature_importances_, kind="stable")
         columns = sorted(ranking[:n_columns].tolist())
     positions = [column_position(model.schema.names, column, "columns") for column in columns]
-    if len(set(positions)) != n_columns or len(model.task.targets) > 1:
-        message = tr("This plot needs a single target, and {n_columns} of the model's columns.", n_columns=n_columns)
+    if len(set(positions)) != n_columns:
+        message = tr("This plot needs {n_columns} of the model's columns.", n_columns=n_columns)
         raise InputError(message)
 
     encoded_X = as_dense(estimator._encode(X), tr("this plot"))
@@ -309,7 +317,8 @@ def survival_curves(model: SingleTree, *, most: int = MAX_CURVES, bands: bool | 
     """Plot the Kaplan–Meier curve of each leaf of a survival tree, all in one chart.
 
     The legend has each leaf's name or rule, from the highest risk to the lowest. A curve ends with its leaf's longest
-    follow-up. Small marks show the times at which rows were censored, unless a leaf has over 200 of those.
+    follow-up. Small marks show the times at which rows were censored, unless a leaf has over 200 of those. Below
+    up to six curves is the number at risk in each, unless the rows have weights.
 
     The curves are of the training rows. For those of other rows, plot `model.refresh(X_test, y_test)`.
 

@@ -37,8 +37,8 @@ from glasstree.workers import Workers
 Estimator = TypeVar("Estimator", bound=TreeEstimator)
 
 NEEDS_ONE_TREE = tr_noop(
-    "Only a single tree can be edited, and this model has several trees or is a rule set. Take one of its trees "
-    "(estimators_), or fit a single tree."
+    "Only a single tree can be edited, and this model has several trees or is a rule set. Fit a single tree or, of "
+    "several trees, take one from estimators_."
 )
 
 

@@ -1,7 +1,7 @@
 """The public base class: what every estimator offers, whether it has one tree or many."""
 
 from abc import abstractmethod
-from typing import Any, Generic, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from glasstree.data.sparse import as_dense
 from glasstree.errors import DataWarning, InputError, NotAvailableError, warn
 from glasstree.estimators.docstrings import complete_docstring
 from glasstree.estimators.exporting import ExportMixin
+from glasstree.estimators.lacking import WHY_LACKING
 from glasstree.estimators.scoring import CrossValidation, Estimate, cross_validate
 from glasstree.estimators.shapley import ShapleyMixin
 from glasstree.estimators.training import PreparedFit
@@ -29,6 +30,7 @@ from glasstree.render.reasons import JointReason, RateReason, Reason, ReasonList
 from glasstree.render.text import tree_text
 from glasstree.traverse.history import without_history
 from glasstree.tree.history import MANUAL
+from glasstree.tree.model import Model
 
 
 @complete_docstring
@@ -165,7 +167,9 @@ class TreeEstimator(ShapleyMixin, ExportMixin):
             warn_of_row_numbers(as_frame(X), roles)
         cross_validation = self._cross_validate(prepared)
         if cross_validation is None:
-            raise InputError(tr("estimate needs a single target, and at least two rows."))
+            raise InputError(
+                tr("estimate needs a single target, and at least two rows. For several targets, fit one tree for each.")
+            )
         return cross_validation.estimate
 
     def to_text(self, *, max_depth: int | None = None, surrogates: bool = False, ids: bool = False) -> str:
@@ -210,9 +214,11 @@ class TreeEstimator(ShapleyMixin, ExportMixin):
             node_ids = np.arange(len(model.tree)) if ids else None
             by_tests = self._as_fitted()._preset().get("selection") is not None
             return tree_text(model, self._title, max_depth, surrogates, node_ids, by_tests=by_tests)
-        if max_depth is not None or surrogates or ids:
-            raise InputError(tr("A depth, surrogates and ids are for a single tree. Use estimators_ or --tree N."))
-        return ensemble_text(model, self._title)
+        if max_depth is None and not surrogates and not ids:
+            return ensemble_text(model, self._title)
+        if model.is_rule_set:
+            raise InputError(tr("A rule set has no depth, surrogates or ids. Leave them out."))
+        raise InputError(tr("A depth, surrogates and ids are for a single tree. Use estimators_ or --tree N."))
 
     def explain(self, X: Any) -> list[Reason]:
         """Give the reason for each row's prediction.
@@ -273,6 +279,28 @@ class TreeEstimator(ShapleyMixin, ExportMixin):
         """
         small_model = without_history(self._fitted_model)
         return self._as_fitted()._set_model(small_model)
+
+    if not TYPE_CHECKING:  # a type checker would take any name for a member
+
+        def __getattr__(self, name: str) -> Any:
+            if name in WHY_LACKING and not hasattr(type(self), name):
+                raise NotAvailableError(tr(WHY_LACKING[name], name=name))
+            return object.__getattribute__(self, name)  # it raises Python's error, or a property's own, again
+
+    @property
+    def _tree_model(self) -> Model:
+        """The fitted model, which must be a single tree."""
+        model = self._fitted_model
+        if model.is_rule_set:
+            raise NotAvailableError(
+                tr("This needs a single tree, and the model is a rule set. Fit it with rules=False.")
+            )
+        if not model.is_single_tree:
+            message = tr(
+                "This needs a single tree, and the model is not one. Use one of its trees, by estimators_ or --tree N."
+            )
+            raise NotAvailableError(message)
+        return model
 
     @property
     def _is_cut_by_hand(self) -> bool:

@@ -139,6 +139,8 @@ class SingleTreeRegressor(Regressor):
         [[8.0, 12.0], [43.0, 58.0]]
         """
         model = self._fitted_model
+        if model.task.has_exposure:
+            raise NotAvailableError(tr("The range of a count depends on its exposure, so a rate has no interval."))
         if model.interval is None:
             raise NotAvailableError(tr("The model has no intervals. Fit it with interval=0.9 (--interval 0.9)."))
         return predict_interval_ends(model, self._encode(X))

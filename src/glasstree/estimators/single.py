@@ -11,13 +11,12 @@ from scipy import sparse
 from glasstree.arrays import Array
 from glasstree.checks import amount, whole_number
 from glasstree.editing.journal import with_checkpoint
-from glasstree.errors import InputError, NotAvailableError
+from glasstree.errors import InputError
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.language import tr
 from glasstree.pruning.manual import cut_at_alpha, cut_at_nodes, cut_to_size, path_of
 from glasstree.traverse.routing import main_leaves, visits
 from glasstree.tree.history import Editing
-from glasstree.tree.model import Model
 from glasstree.tree.view import Node
 
 
@@ -211,19 +210,6 @@ class SingleTree(TreeEstimator):
             editing = Editing(with_checkpoint(pruned, "cut", editing.edits), has_counts=editing.has_counts)
             pruned = replace(pruned, history=replace(pruned.history, editing=editing))
         return self._as_fitted()._set_model(pruned)
-
-    @property
-    def _tree_model(self) -> Model:
-        """The fitted model, which must be a single tree."""
-        model = self._fitted_model
-        if model.is_rule_set:
-            raise NotAvailableError(tr("This needs a single tree, and the model is not one. Use its rules as text."))
-        if not model.is_single_tree:
-            message = tr(
-                "This needs a single tree, and the model is not one. Use one of its trees, by estimators_ or --tree N."
-            )
-            raise NotAvailableError(message)
-        return model
 
     def _checked_node_id(self, node: Any) -> int:
         node_id = whole_number(tr("A node's id"), node, 0)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import ClassifierMixin, RegressorMixin
 
 from glasstree.arrays import Array
@@ -121,6 +122,35 @@ class Classifier(ClassifierMixin, TreeEstimator):
             if isinstance(probabilities, list):
                 return [np.log(of_target) for of_target in probabilities]
             return np.log(probabilities)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Score the predictions by accuracy. With several targets, a row is right only if all of them are.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+            The share of the rows, or of their weight, that is predicted rightly.
+
+        Examples
+        --------
+        >>> from glasstree import CARTClassifier
+        >>> model = CARTClassifier(pruning=None).fit([[0], [1]], [["no", "low"], ["yes", "high"]])
+        >>> model.score([[0], [1]], [["no", "low"], ["yes", "low"]])
+        0.5
+        """
+        model = self._fitted_model
+        if len(model.task.targets) == 1 or issparse(y):
+            return float(super().score(X, y, sample_weight))
+        # scikit-learn scores several targets only if each is 0 or 1.
+        predicted = predict_decisions(model, self._encode(X))
+        actual = model.task.encode(target_columns(y, len(predicted)), is_part=True)
+        is_right = (predicted == actual).all(axis=1)
+        return float(np.average(is_right, weights=sample_weights(sample_weight, len(is_right))))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
