@@ -78,7 +78,7 @@ def check_export(model: Model, form: str, content: Any, X: Array, given_value: C
     if model.interval is not None:
         expected.append(_interval_ends(model, X, sides=[0, 1]))
     if _needs_probabilities(model):
-        expected.append(_probabilities(model, X, list(range(model.tree.values.shape[1]))))
+        expected.append(_probabilities(model, X, list(range(model.task.class_bounds[-1]))))
     if model.ranks_segments and form == "sql":
         expected.append(_group_numbers(model, X))
     if model.task.has_durations and form != "onnx":
