@@ -151,6 +151,7 @@ def fall_back_just_past_the_last_branch(document):
         (lambda document: first_split(document).update(test=NOWHERE), "the column does not exist"),
         (lambda document: first_split(document).update(fallback=99), "the fallback is not a branch"),
         (fall_back_just_past_the_last_branch, "the fallback is not a branch"),
+        (lambda document: document["trees"][0]["nodes"][0].update(rows=0), "node 0, it has no rows"),
     ],
 )
 def test_the_damage_is_named(saved, change, message):
@@ -160,6 +161,15 @@ def test_the_damage_is_named(saved, change, message):
     path.write_text(json.dumps(document))
     with pytest.raises(gt.ModelFileError, match=message):
         gt.load(path)
+
+
+def test_a_node_with_more_rows_than_its_root_can_be_drawn(tmp_path):
+    path = tmp_path / "model.json"
+    gt.CARTRegressor(pruning=None).fit([[0], [1]], [2.0, 3.0]).save(path)
+    document = json.loads(path.read_text())
+    document["trees"][0]["nodes"][1]["rows"] = 1e308
+    path.write_text(json.dumps(document))
+    assert 'stroke-width="inf"' not in gt.load(path).to_svg()
 
 
 @pytest.mark.parametrize("content", [b"", b'{"format": "glasstree", "version": 1, "est', b"\xff\xfe", b"[" * 100_000])

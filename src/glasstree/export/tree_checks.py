@@ -158,6 +158,7 @@ class TreeChecker:
         _require(block, block.weight[roots] > 0, lambda tree: roots[tree], tr_noop("it has no weight"))
 
         rows = block.rows
+        _require(block, rows[roots] > 0, lambda tree: roots[tree], tr_noop("it has no rows"))
         if block.row_counts is not None:
             if self.n_classes == 0 or len(block.row_counts) != len(block.counts):
                 raise DamageError(tr("the row counts do not fit the nodes and classes"))

@@ -53,7 +53,8 @@ class DrawnTree:
 def edge_width(tree: Tree, node: int) -> float:
     """The width of the edge into a node, which grows with the node's share of the rows."""
     rows = tree.nodes["rows"]
-    return float(_THINNEST_EDGE + _EDGE_WIDTH_OF_ALL_ROWS * rows[node] / rows[0])
+    share = min(rows[node], rows[0]) / rows[0]  # a damaged file may give a node more rows than its root
+    return float(_THINNEST_EDGE + _EDGE_WIDTH_OF_ALL_ROWS * share)
 
 
 def downward_layout(drawn: DrawnTree) -> Layout:
