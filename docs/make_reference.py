@@ -228,7 +228,7 @@ def merge(descriptions: dict[type, list[str]]) -> list[str]:
                 placed.append((position, block))
                 continue
             # Pulling out a block that only a few of them share would scatter their descriptions.
-            is_usual = 2 * len(sharing) > len(descriptions)
+            is_usual = 3 * len(sharing) > 2 * len(descriptions)
             audience = name_estimators(sharing if is_usual else identical)
             quoted.setdefault(audience, {}).setdefault(block, position)
 
