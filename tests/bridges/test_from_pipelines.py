@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from sklearn import feature_selection as selection
 from sklearn import preprocessing as pre
 from sklearn.compose import ColumnTransformer, make_column_selector, make_column_transformer
 from sklearn.decomposition import PCA
@@ -96,6 +97,24 @@ def test_scalers_and_imputers_are_exact_next_to_every_threshold(name):
     pipeline = fitted(SCALERS[name], X, y, ExtraTreesRegressor(2, random_state=0) if "imputed" in name else None)
     model = gt.from_sklearn(pipeline)
     assert_same(model, pipeline, np.vstack([X, 3 * numbers(seed=1, gaps=0.2)[0], around_thresholds(model, X)]))
+
+
+@pytest.mark.parametrize(
+    "selector",
+    [
+        selection.SelectKBest(selection.f_regression, k=3),
+        selection.VarianceThreshold(0.2),
+        selection.SelectFromModel(DecisionTreeRegressor(max_depth=3, random_state=0)),
+        selection.RFE(DecisionTreeRegressor(random_state=0), n_features_to_select=4),
+    ],
+    ids=lambda selector: type(selector).__name__,
+)
+def test_feature_selectors(selector):
+    X, y = people(gaps=0)
+    pipeline = fitted(make_pipeline(around(ENCODERS["ignoring"]), selector), X, y)
+    assert not selector.get_support().all()
+    model = gt.from_sklearn(pipeline)
+    assert_same(model, pipeline, pd.concat([X, people(seed=1, gaps=0)[0], around_thresholds(model, X, most=30)]))
 
 
 def test_thresholds_are_in_the_units_of_the_table():
@@ -212,6 +231,11 @@ class Doubling(pre.StandardScaler):
 def test_other_steps_are_refused_by_name(front, message):
     with pytest.raises(gt.InputError, match=message):
         gt.from_sklearn(fitted(front, *numbers(60)))
+
+
+def test_the_name_of_a_file_is_no_model():
+    with pytest.raises(gt.InputError, match=r"joblib\.load"):
+        gt.from_sklearn("pipeline.joblib")
 
 
 def test_a_step_that_is_not_fitted():

@@ -7,7 +7,7 @@ import pandas as pd
 
 from glasstree.data.schema import Column, Kind, Schema, Target
 from glasstree.errors import InputError, collecting_warnings
-from glasstree.language import tr
+from glasstree.language import join_sentences, tr
 from glasstree.tables.columns import ColumnParser, OpenedTable
 from glasstree.tables.durations import (
     check_gaps_are_not_a_status,
@@ -105,7 +105,7 @@ def read_labelled_table(
         extra_columns.append(Column(target_name, Kind.CATEGORY if target.levels else Kind.NUMBER, target.levels))
     elif needs_target or duration_name is not None:
         message = tr("{file} has no column {target!r} with the true values.", file=raw.source.name, target=target.name)
-        raise InputError(message)
+        raise InputError(join_sentences([message, tr("Rename the column or, to score a saved model, use --target.")]))
     if weight_name:
         weight_name = find_column(raw, weight_name, "--weight")
         extra_columns.append(Column(weight_name, Kind.NUMBER))

@@ -1,5 +1,6 @@
 """Telling which of scikit-learn's objects can be converted, and taking a pipeline apart."""
 
+import os
 from typing import Any, NamedTuple
 
 from sklearn.base import TransformerMixin
@@ -39,6 +40,9 @@ class Source(NamedTuple):
 
 
 def source_of(estimator: Any) -> Source:
+    if isinstance(estimator, str | os.PathLike):
+        message = tr("from_sklearn takes the model and not its file. If you trust the file, open it with joblib.load.")
+        raise InputError(message)
     *steps, learner = flattened(estimator) or [estimator]
     if not isinstance(learner, _TREES + _FORESTS):
         message = tr(

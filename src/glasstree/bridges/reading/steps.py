@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.compose import ColumnTransformer
+from sklearn.feature_selection import SelectorMixin
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import FeatureUnion
 from sklearn.preprocessing import (
@@ -51,8 +53,9 @@ def _follower_of(step: Any) -> Callable[[Any, list[Feature]], list[Feature]]:
             check_fitted(step)
             return follower
     message = tr(
-        "The step {name} cannot be converted. Only one-hot and ordinal encoders, SimpleImputer and linear scalers "
-        "can. Convert the last step alone, and give it the rows that the other steps have transformed.",
+        "The step {name} cannot be converted. Only one-hot and ordinal encoders, SimpleImputer, linear scalers "
+        "and feature selectors can. Convert the last step alone, and give it the rows that the other steps have "
+        "transformed.",
         name=type(step).__name__,
     )
     raise InputError(message)
@@ -160,6 +163,7 @@ def _scale(scaler: Any, position: int, values: Array) -> Array:
 _FOLLOWERS: dict[Any, Callable[[Any, list[Feature]], list[Feature]]] = {
     (ColumnTransformer, FeatureUnion): _side_by_side,
     FunctionTransformer: lambda step, features: features,
+    SelectorMixin: lambda step, features: list(compress(features, step.get_support())),
     SimpleImputer: _imputed,
     (OneHotEncoder, OrdinalEncoder): encoded,
     (StandardScaler, MinMaxScaler, MaxAbsScaler, RobustScaler): _scaled,
