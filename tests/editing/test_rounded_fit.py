@@ -68,12 +68,15 @@ def test_the_command_rounds_and_estimates_as_python_does(cli, learner):
     assert model.predict_proba(X) == pytest.approx(expected.predict_proba(X), abs=1e-12)
     assert model.edits_ == expected.edits_
     assert model.edits_[-1] in out
+    assert "in time order (day)" in expected.to_text()
     estimate = str(expected.estimate(X, y, time_order=day))
     assert estimate in out
 
     cli("segments", "model.json", "-o", "segments.xlsx")
     assert estimate in gt.read_table("segments.xlsx", sheet="Settings", merge_spellings=True)["Value"].tolist()
-    assert "On unseen data: AUC" in Path("report.html").read_text()
+    report = Path("report.html").read_text()
+    assert "On unseen data: AUC" in report
+    assert "On the training rows: AUC" not in report  # the report's predictions are the folds'
     assert "by hand" not in out + model.to_sql(check=X)
 
 

@@ -173,7 +173,8 @@ class EditingMixin(SegmentsMixin):
         history = rounded._fitted_model.history
         is_as_fitted = model.history.editing is None and not self._is_cut_by_hand and not self._is_converted
         history = replace(history, rounding=rounding if is_as_fitted else None)
-        return rounded._set_model(replace(rounded._fitted_model, history=history))
+        # A draft is not given the groups and times, but the rows are still those of the fit.
+        return rounded._set_model(replace(rounded._fitted_model, history=history, dependence=model.dependence))
 
     def _with_short_thresholds(self, X: Any, counts: Any) -> Self:
         model = self._fitted_model

@@ -139,7 +139,8 @@ class ReportMixin(StabilityMixin):
         if estimate is not None:
             history = replace(history, estimate=estimate.stored)
         # An edited tree that was then cut by `prune` has no scores, but its training rows give it one again.
-        if history.editing is not None and history.editing.training is None and len(model.task.targets) == 1:
+        needs_score = estimate is None and len(model.task.targets) == 1
+        if history.editing is not None and history.editing.training is None and needs_score:
             editing = replace(history.editing, training=evidence.predictions.score(model.task))
             history = replace(history, editing=editing)
         return report_html(replace(model, history=history), self._title, evidence, warnings)

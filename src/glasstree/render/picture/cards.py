@@ -224,6 +224,8 @@ class Cards:
             return [tr_context("label of a branch", "missing")]
         if condition.relation is Relation.KNOWN:
             return [tr_context("label of a branch", "known")]
+        if condition.named_category is not None:
+            return [level_text(condition.named_category)]
         if condition.relation not in (Relation.IN, Relation.NOT_IN):
             return answer_pieces(condition)
         if self._is_remainder(node, condition):
