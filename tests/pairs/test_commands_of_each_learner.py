@@ -1,4 +1,7 @@
-"""Every learner with every command and each of its output forms, in each language."""
+"""Every learner with every command and each of its output forms.
+
+A result is made in Chinese, which runs all that English does. Refusals and exports are made in both.
+"""
 
 import json
 from pathlib import Path
@@ -35,7 +38,7 @@ REFUSALS = [
     Refusal(["show --tree"], RULE_SETS, "no trees. See"),
     Refusal([*PICTURES, *exports("rules"), "show --ids"], pairs.SEVERAL_TREES, "single tree.* --tree N"),
     Refusal(forms_of("segments"), ENSEMBLES, "leaves of one tree.* --algorithm distilled"),
-    Refusal(["predict --proba"], NUMBERS | SURVIVAL, "for classes.* (Leave it out|--times)"),
+    Refusal(["predict --proba"], NUMBERS | SURVIVAL, "for class.* (Leave it out|--times)"),
     Refusal(["evaluate --plot"], SURVIVAL, "censored time.* draw the tree"),
     Refusal(["evaluate --plot"], NUMBERS | pairs.THREE_CLASSES, "with an event.* --event"),
     Refusal([*forms_of("evaluate", "refresh"), "predict --reasons"], {"two-targets"}, "target.* in Python"),
@@ -69,7 +72,7 @@ def run(cli, form, name, language, is_refused):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", LEARNERS)
-def test_each_command_works_or_is_refused_with_the_reason_in_each_language(name, cli):
+def test_each_command_works_or_is_refused_with_the_reason(name, cli):
     learner = LEARNERS[name]
     write_table(learner, learner.roles)
     fitted(name).save(MODEL)
@@ -78,12 +81,14 @@ def test_each_command_works_or_is_refused_with_the_reason_in_each_language(name,
         if form in FITTING and learner.flags is None:
             continue
         refusal = pairs.expected_refusal(REFUSALS, name, form)
-        in_english, in_chinese = (run(cli, form, name, language, refusal is not None) for language in ("en", "zh"))
-        faults[form] = pairs.faults_of(in_english, refusal, "en")
-        if form in CODE and refusal is None:
-            assert in_chinese == in_english, form
+        in_chinese = run(cli, form, name, "zh", is_refused=refusal is not None)
+        if refusal is not None:
+            in_english = run(cli, form, name, "en", is_refused=True)
+            faults[form] = pairs.faults_of(in_english, refusal, "en") + pairs.english_in(in_chinese.text)
+        elif form in CODE:
+            faults[form] = [] if in_chinese == run(cli, form, name, "en", is_refused=False) else ["other code"]
         else:
-            faults[form] += pairs.faults_of(in_chinese, refusal, "zh")
+            faults[form] = pairs.english_in(in_chinese.text)
     assert {form: found for form, found in faults.items() if found} == {}
 
 

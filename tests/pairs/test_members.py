@@ -82,6 +82,8 @@ def as_text(result):
         return "\n".join(map(as_text, result))
     if isinstance(result, gt.TreeEstimator):
         return result.to_text()
+    if isinstance(result, BaseEstimator):
+        return as_text(result.predict(X))
     if isinstance(result, pd.DataFrame):
         return result.to_csv(float_format="%.9g")
     if issparse(result):
@@ -131,9 +133,11 @@ def test_each_output_works_or_is_refused_with_the_reason(name):
 @pytest.mark.parametrize("name", LEARNERS)
 def test_a_model_from_a_json_file_gives_the_same(name, tmp_path):
     model = reloaded(name, tmp_path / "model.json")
-    outcomes = {output: outcome_of(model, name, output) for output in outputs_of(name)}
-    different = {output for output, outcome in english_outcomes(name).items() if outcomes[output] != outcome}
-    assert different <= set(OUT_OF_BAG_VALUES)
+    # A file lacks the tree that was pruned, for the report's slider, and format 1 lacks the shares of missing values.
+    knowing_less = ["to_html", "to_html(rows)", "to_excel", *OUT_OF_BAG_VALUES]
+    slow_to_draw = ["to_pdf", "to_png", *CURVES, *PLOTS_OF_ROWS]  # the next test has them
+    compared = [output for output in outputs_of(name) if output not in knowing_less + slow_to_draw]
+    assert [output for output in compared if outcome_of(model, name, output) != english_outcomes(name)[output]] == []
 
 
 @pytest.mark.mostly_slow(name=["rules"])
@@ -218,3 +222,8 @@ def test_several_targets_are_scored_by_whole_rows():
 
 def test_the_importances_of_rules_are_not_called_a_fall_in_impurity():
     assert "weight that the rules cover" in english_outcomes("rules")["plots.importances"].text
+
+
+def test_the_export_of_a_forest_with_an_event_can_be_checked():
+    model = fitted("forest-event")
+    assert model.to_sql(check=X) == model.to_sql()

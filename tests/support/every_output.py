@@ -56,7 +56,7 @@ def workbook(model, y, roles):
 
 
 def words_of_workbook(path):
-    sheets = pd.read_excel(path, sheet_name=None, header=None)
+    sheets = pd.read_excel(path, sheet_name=None, header=None, engine="calamine")
     return "\n".join(f"{name}\n{sheet.to_csv()}" for name, sheet in sheets.items())
 
 
@@ -99,7 +99,7 @@ OUTPUTS = {
     "segments": method("segments"),
     "segments(rows)": method_of_rows("segments"),
     "stability": method_of_rows("stability", n_resamples=2),
-    "steps(arithmetic)": method_of_rows("steps", arithmetic=True),
+    "steps(arithmetic)": method_of_rows("steps", arithmetic=True, max_depth=1),
     "to_excel": workbook,
     "to_html(rows)": method_of_rows("to_html"),
     "to_rules(frame)": method("to_rules", as_frame=True),

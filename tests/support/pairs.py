@@ -40,7 +40,13 @@ def expected_refusal(refusals, name, output):
 
 # Two words in a row, in small letters. Names of parameters, files and methods stand alone in Chinese text.
 _ENGLISH = re.compile(r"(?<![-\w\\])[A-Za-z][a-z]+ [a-z]{2,}\b")
-_CODE = re.compile(r"(?s)<(script|style)\b.*?</\1>|glasstree [a-z]+|^(digraph|flowchart| *style) [^\n]*", re.MULTILINE)
+_CODE = re.compile(
+    r"""<(script|style)\b.*?</\1>
+    | \\documentclass.*?\\begin\{document}  # LaTeX's preamble
+    | ^(digraph|flowchart|\ *style)\ [^\n]*  # the keywords of DOT and Mermaid
+    | glasstree\ [a-z]+""",
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
 
 
 def english_in(text):

@@ -43,7 +43,7 @@ class Extras:
         if self.proba and model.task.has_durations:
             raise InputError(tr("--proba is for classification. For the chance of survival, use --times."))
         if self.proba and not model.task.has_probabilities:
-            raise InputError(tr("--proba is for classification, and this is a regression tree. Leave it out."))
+            raise InputError(tr("--proba is for classification, and this model predicts a number. Leave it out."))
         if self.leaf and not model.is_single_tree:
             raise InputError(tr("--leaf is for a single tree, and not for a forest, boosting or rules. Leave it out."))
         if self.n_reasons:
