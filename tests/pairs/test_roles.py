@@ -62,6 +62,18 @@ def test_a_flag_gives_the_model_and_the_estimate_of_its_keyword(name, role, cli)
     assert saved_estimate["score"] == pytest.approx(estimator.estimate(X, learner.y, **roles).score)
 
 
+def test_ids_give_the_same_folds_as_numbers_and_as_text():
+    ids, y = TABLE[ROLES["groups"]], LEARNERS["cart-amount"].y
+    estimator = gt.CARTRegressor(max_depth=1, pruning=None)
+    assert estimator.estimate(X, y, groups=ids).score == estimator.estimate(X, y, groups=ids.astype(str)).score
+
+
+def test_a_target_of_classes_is_told_that_exposure_needs_a_count(cli):
+    write_table(LEARNERS["cart"], ["exposure"])
+    arguments = table_options(LEARNERS["cart"], ["exposure"]).split()
+    assert "With --exposure, the target is a count" in cli("fit", *arguments, status=2).err
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("role", ROLES)
 @pytest.mark.parametrize("name", COMPARED)

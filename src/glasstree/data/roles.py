@@ -3,6 +3,8 @@
 Throughout, `kept` holds the numbers of the rows that take part in the fit, or is None if all do.
 """
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,12 +14,13 @@ import pandas as pd
 from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset, take_if_given
 from glasstree.data.frames import Values, as_vectors
-from glasstree.data.schema import Kind, Target, sorted_levels
+from glasstree.data.schema import Kind, Level, Target, sorted_levels
 from glasstree.data.values import distinct_levels, encode_values, kind_of, to_numbers
 from glasstree.errors import InputError
 from glasstree.language import join_sentences, tr, tr_noop, tr_plural
 
 MAX_CASES = 10**15  # float64 still counts these exactly
+_WHOLE_NUMBER = re.compile(r"-?[0-9]{1,100}")
 _MAX_EXPOSURE = 1e30  # and its inverse is the least, so that rates and weights stay far from overflowing
 
 # Messages name both the parameter and its flag.
@@ -87,9 +90,16 @@ def encode_groups(groups: Any, n_rows: int, kept: Array | None) -> Array | None:
     fix = tr("Give every row a group, which may be one of its own, or leave those rows out.")
     is_missing = _only_where_kept(positions < 0, kept)
     _refuse_rows(is_missing, _GROUPS, _MISSING, fix)
-    code_of_name = {name: code for code, name in enumerate(sorted_levels(set(names)))}
+    code_of_name = {name: code for code, name in enumerate(_sorted_groups(set(names)))}
     code_by_position = np.array([code_of_name[name] for name in names])
     return take_if_given(code_by_position[positions], kept)
+
+
+def _sorted_groups(names: set[Level]) -> Sequence[Level]:
+    """The command line reads ids as text, and must draw the folds that Python draws for the same ids as numbers."""
+    if all(isinstance(name, str) and _WHOLE_NUMBER.fullmatch(name) for name in names):
+        return sorted(names, key=lambda name: (int(name), name))
+    return sorted_levels(names)
 
 
 def encode_times(time_order: Any, n_rows: int, kept: Array | None) -> Array | None:

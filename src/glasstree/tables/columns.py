@@ -44,7 +44,9 @@ class ColumnParser:
     A parser serves one call of a function in this package. That function returns its `notes` and `conventions`.
     """
 
-    def __init__(self, table: OpenedTable) -> None:
+    def __init__(self, table: OpenedTable, reasons: Mapping[str, str] | None = None) -> None:
+        """`reasons` has, by a column's name, a sentence on why it must be of its kind, where that is not plain."""
+        self._reasons = reasons or {}
         options = table.options
         na = table.learned.na if options.na is None else options.na
         self.table = table
@@ -164,7 +166,7 @@ class ColumnParser:
                 contents=contents,
                 examples=self.raw.examples(name, is_stray, most=3),
             )
-            raise InputError(message)
+            raise InputError(join_sentences([message, self._reasons.get(name, "")]))
         fault = tr(
             "{name} holds {contents}, but also {examples}. Those were taken as missing.",
             name=name,

@@ -48,7 +48,8 @@ def read_training_rows(table: OpenedTable, requested: ColumnRoles, classify: boo
     if columns.duration is not None:
         check_not_dates(table, columns.duration)
 
-    parser = ColumnParser(table)
+    why_count = tr("With --exposure, the target is a count. If it holds classes, leave that option out.")
+    parser = ColumnParser(table, None if columns.exposure is None else {columns.target: why_count})
     used_names = [name for name in raw.columns if name not in columns.ignored]
     parsed = parser.parse_columns(used_names, kinds)
     check_not_nested(parsed, raw)
