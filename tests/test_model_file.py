@@ -163,6 +163,21 @@ def test_the_damage_is_named(saved, change, message):
         gt.load(path)
 
 
+def test_a_relative_risk_may_be_zero_but_not_less(tmp_path):
+    path = tmp_path / "model.json"
+    gt.SurvivalTree().fit([[0.5], [1.5], [0.7]], [[3, 1], [5, 0], [4, 1]]).save(path)
+    document = json.loads(path.read_text())
+
+    def load_with(risk):
+        document["trees"][0]["nodes"][0]["values"] = [risk]
+        path.write_text(json.dumps(document))
+        return gt.load(path)
+
+    assert load_with(0).to_html()
+    with pytest.raises(gt.ModelFileError, match="a predicted value is out of range"):
+        load_with(-1)
+
+
 def test_a_node_with_more_rows_than_its_root_can_be_drawn(tmp_path):
     path = tmp_path / "model.json"
     gt.CARTRegressor(pruning=None).fit([[0], [1]], [2.0, 3.0]).save(path)

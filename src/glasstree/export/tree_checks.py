@@ -171,6 +171,8 @@ class TreeChecker:
         values = block.values
         has_probabilities = self._task.has_probabilities
         limits = (0, MAX_ROUNDED_SHARE) if has_probabilities else (-_MAX_PREDICTED_NUMBER, _MAX_PREDICTED_NUMBER)
+        if self._task.has_durations:
+            limits = (0, _MAX_PREDICTED_NUMBER)  # of a relative risk
         if not _is_within(values, *limits):
             raise DamageError(tr("a predicted value is out of range"))
         if not has_probabilities:

@@ -68,7 +68,8 @@ class SurvivalStyle(LeafStyle):
         return VERMILION if risk > 1 else BLUE
 
     def colour(self, node: int) -> str:
-        distance = min(abs(math.log(self._risk(node), _DARKEST_RISK)), 1.0)
+        risk = max(self._risk(node), 1 / _DARKEST_RISK)  # 0 has no logarithm
+        distance = min(abs(math.log(risk, _DARKEST_RISK)), 1.0)
         return tint(self._hue(node), _LIGHTEST + (1 - _LIGHTEST) * distance)
 
     def bar(self, node: int, width: float, top: float) -> list[Shape]:
