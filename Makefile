@@ -34,7 +34,7 @@ benchmark: .venv/installed-peers
 # The parts of the manual that are generated from the code.
 reference: .venv/installed-dev
 	$(BIN)/python docs/make_reference.py
-	$(BIN)/python -m glasstree.export.format > docs/model-file.schema.json
+	$(BIN)/python -m glasstree.model_file.format > docs/model-file.schema.json
 
 # Adds new messages to each catalogue, untranslated, and drops those that are gone.
 messages: .venv/installed

@@ -20,7 +20,7 @@ from support.random_tables import random_table
 
 import glasstree as gt
 from benchmarks import tables
-from glasstree.export import blocks, compact
+from glasstree.model_file import blocks, compact
 from glasstree.tree.building import node_records
 
 pytestmark = pytest.mark.filterwarnings("ignore::glasstree.UnseenCategoryWarning")
@@ -126,7 +126,7 @@ def test_the_manual_names_every_array():
 @pytest.mark.parametrize("max_nodes", [1, 8])
 def test_how_the_trees_are_divided_into_blocks_changes_nothing(name, max_nodes, path, monkeypatch):
     model, _ = fitted(name)
-    monkeypatch.setattr("glasstree.export.saving.blocks_of", lambda trees: blocks.blocks_of(trees, max_nodes))
+    monkeypatch.setattr("glasstree.model_file.saving.blocks_of", lambda trees: blocks.blocks_of(trees, max_nodes))
     model.save(path)
     assert len(read_parts(path)[0]["trees"]) > 1
     assert contents(gt.load(path)) == contents(model)
@@ -399,10 +399,10 @@ def test_save_and_load_have_the_same_limit(path, monkeypatch):
     model, _ = fitted("forest")
     model.save(path)
     before = path.read_bytes()
-    monkeypatch.setattr("glasstree.export.loading.MAX_COMPACT_FILE_BYTES", len(before))
+    monkeypatch.setattr("glasstree.model_file.loading.MAX_COMPACT_FILE_BYTES", len(before))
     model.save(path)
     gt.load(path)
-    monkeypatch.setattr("glasstree.export.loading.MAX_COMPACT_FILE_BYTES", len(before) - 1)
+    monkeypatch.setattr("glasstree.model_file.loading.MAX_COMPACT_FILE_BYTES", len(before) - 1)
     assert_refused_cheaply(path, "larger than a model file can be")
     with pytest.raises(gt.InputError, match=r"not saved: it takes .* a compact model file can have at most"):
         model.save(path)
@@ -410,7 +410,7 @@ def test_save_and_load_have_the_same_limit(path, monkeypatch):
 
 
 def test_a_json_file_that_is_too_large_points_to_the_compact_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("glasstree.export.loading.MAX_FILE_BYTES", 500)
+    monkeypatch.setattr("glasstree.model_file.loading.MAX_FILE_BYTES", 500)
     with pytest.raises(gt.InputError, match=r"a name that ends in \.glasstree"):
         fitted("forest")[0].save(tmp_path / "model.json")
 

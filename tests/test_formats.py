@@ -11,8 +11,8 @@ from support.stored_answers import answer
 
 import glasstree as gt
 from glasstree.estimators.algorithms import ALGORITHMS
-from glasstree.export.compact import ARRAY_TYPES
-from glasstree.export.format import ESTIMATORS_OF_FORMAT_2, VERSION, ModelFile, json_schema
+from glasstree.model_file.compact import ARRAY_TYPES
+from glasstree.model_file.format import ESTIMATORS_OF_FORMAT_2, VERSION, ModelFile, json_schema
 
 FORMATS = Path(__file__).with_name("formats")
 SAMPLES = sorted(FORMATS.glob("*/*.model.json"))

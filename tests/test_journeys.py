@@ -10,7 +10,7 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 import glasstree as gt
-from glasstree.export import sql_outputs
+from glasstree.export.sql import outputs as sql_outputs
 
 TERMS = ["month", "year", "two years"]
 

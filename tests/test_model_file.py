@@ -16,7 +16,7 @@ from support.examples import PROJECT
 from support.random_tables import random_table
 
 import glasstree as gt
-from glasstree.export.format import json_schema
+from glasstree.model_file.format import json_schema
 from glasstree.pruning import CostComplexity, ErrorBased
 
 MODELS = {
@@ -210,7 +210,7 @@ def test_a_failed_save_keeps_the_old_file(saved, monkeypatch):
 def test_save_refuses_a_file_that_is_too_large_to_load(saved, monkeypatch):
     model, path, _ = saved
     path.write_text("the old file")
-    monkeypatch.setattr("glasstree.export.loading.MAX_FILE_BYTES", 500)
+    monkeypatch.setattr("glasstree.model_file.loading.MAX_FILE_BYTES", 500)
     with pytest.raises(gt.InputError, match=r"not saved: it takes [\d,]+ bytes.* at most 500"):
         model.save(path)
     assert path.read_text() == "the old file"

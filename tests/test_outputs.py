@@ -16,7 +16,8 @@ import pytest
 import typer.core
 
 import glasstree as gt
-from glasstree.cli import app, predict
+from glasstree.cli import app
+from glasstree.cli.commands import predict
 
 FIT = ("fit", "rows.csv", "--target", "y", "--no-estimate")
 STEPS = ("steps", "rows.csv", "--target", "y")

@@ -19,8 +19,8 @@ from support.compact_files import as_json_document
 
 import glasstree as gt
 from glasstree import distributed
-from glasstree.cli import fit as fit_command
 from glasstree.cli import keeping
+from glasstree.cli.commands import fit as fit_command
 from glasstree.estimators import scoring
 from glasstree.tree.history import MAX_WARNING_LENGTH, MAX_WARNINGS
 

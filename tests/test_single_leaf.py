@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import glasstree as gt
-from glasstree.cli import fit
+from glasstree.cli.commands import fit
 from glasstree.pruning import CostComplexity
 
 WARNING = "Pruning left a single leaf, since"

@@ -16,7 +16,8 @@ from support.examples import EXAMPLES
 
 import glasstree as gt
 from glasstree import distributed, plots
-from glasstree.cli import drafts, predict, resuming
+from glasstree.cli import drafts, resuming
+from glasstree.cli.commands import predict
 from glasstree.cli.options import Algorithm, Learner, Problem, Reading
 from glasstree.ensemble import distilling
 from glasstree.estimators.learners import compared_learners

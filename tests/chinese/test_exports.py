@@ -11,7 +11,7 @@ from support.random_tables import random_table
 
 import glasstree as gt
 from glasstree.estimators import exporting
-from glasstree.export.dialects import DIALECTS
+from glasstree.export.sql.dialects import DIALECTS
 
 CLASSES = np.array(["好瓜", "bad", "so-so"])
 # Each learner, with its number of classes.

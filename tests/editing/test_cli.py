@@ -20,7 +20,7 @@ from support.random_edits import edited
 
 import glasstree as gt
 from glasstree import distributed
-from glasstree.cli import predict
+from glasstree.cli.commands import predict
 from glasstree.data.frames import as_frame
 from glasstree.estimators.scoring import cross_validate
 from glasstree.tree.history import Rounding

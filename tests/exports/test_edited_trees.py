@@ -13,7 +13,7 @@ from support.random_edits import KINDS, edited
 
 import glasstree as gt
 from glasstree.estimators import exporting
-from glasstree.export.dialects import DIALECTS
+from glasstree.export.sql.dialects import DIALECTS
 from glasstree.tree.layout import INTERVALS, THRESHOLD
 
 pytestmark = pytest.mark.filterwarnings("ignore::glasstree.GlasstreeWarning")

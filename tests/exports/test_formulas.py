@@ -14,8 +14,9 @@ from support.random_tables import random_table
 
 import glasstree as gt
 from glasstree.estimators import exporting
-from glasstree.export import checking, onnx_graph
-from glasstree.export.dialects import DIALECTS
+from glasstree.export import checking
+from glasstree.export.onnx import graph as onnx_graph
+from glasstree.export.sql.dialects import DIALECTS
 from glasstree.tree.formulas import FormulaTerm, LinearModel, Link, TermKind
 
 pytestmark = pytest.mark.filterwarnings("ignore::glasstree.GlasstreeWarning")

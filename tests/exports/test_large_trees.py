@@ -9,7 +9,7 @@ from support.engines import Python, SQLite, plain_columns
 from support.hard_rows import blanked
 
 import glasstree as gt
-from glasstree.export.dialects import DIALECTS
+from glasstree.export.sql.dialects import DIALECTS
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*for that reason alone", "ignore::glasstree.UnseenCategoryWarning")
 each_mode = pytest.mark.parametrize("missing", ["learned", "surrogate", "fractional"])
@@ -104,7 +104,7 @@ def test_the_leaf_of_a_shared_row(shape, expression):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_no_more_cases_are_nested_than_sql_server_allows(shape, missing, monkeypatch):
     model, _ = fitted(shape, 40, missing)
-    monkeypatch.setattr("glasstree.export.sql._check_operands", lambda *_: None)
+    monkeypatch.setattr("glasstree.export.sql.text._check_operands", lambda *_: None)
     words = model.to_sql(dialect="sqlserver", leaf=True).split()
     depths = np.cumsum([(word.lstrip("(") == "CASE") - (word.rstrip("),") == "END") for word in words])
     assert depths[-1] == 0

@@ -15,7 +15,8 @@ from support.hard_rows import blanked, hard_rows
 from support.random_tables import random_table
 
 import glasstree as gt
-from glasstree.export import pmml_fields, pmml_trees
+from glasstree.export.pmml import fields as pmml_fields
+from glasstree.export.pmml import trees as pmml_trees
 from glasstree.tree.layout import SHARED
 
 pytestmark = pytest.mark.filterwarnings("ignore::glasstree.GlasstreeWarning")
@@ -187,7 +188,7 @@ def test_a_rate(pmml):
 @pytest.mark.mostly_slow
 @pytest.mark.parametrize("missing", ["learned", "surrogate"])
 def test_a_long_linear_test(pmml, monkeypatch, missing):
-    monkeypatch.setattr("glasstree.export.pmml_fields._MAX_NESTED_TERMS", 2)
+    monkeypatch.setattr("glasstree.export.pmml.fields._MAX_NESTED_TERMS", 2)
     X = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 5))).add_prefix("x")
     model = gt.ObliqueClassifier(missing=missing, pruning=None, max_depth=2).fit(X, X.sum(axis=1) > 0)
     assert "part_of_sum" in model.to_pmml()

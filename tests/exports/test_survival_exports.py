@@ -13,7 +13,8 @@ from support.hard_rows import blanked, hard_rows
 from support.random_tables import random_table
 
 import glasstree as gt
-from glasstree.export import python, risk_groups, sql_outputs
+from glasstree.export import python, risk_groups
+from glasstree.export.sql import outputs as sql_outputs
 
 TIMES = [0.0, 365.5, 1825.0, 2600.0, 9000.0]  # the fourth is past the follow-up of some leaves, and the last of all
 SURVIVAL_COLUMNS = ["survival_0", "survival_365_5", "survival_1825", "survival_2600", "survival_9000"]

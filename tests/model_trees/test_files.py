@@ -14,7 +14,7 @@ from support import file_scorer
 from support.compact_files import read_parts, write_parts
 
 import glasstree as gt
-from glasstree.export.format import json_schema
+from glasstree.model_file.format import json_schema
 
 pytestmark = pytest.mark.filterwarnings("ignore::glasstree.UnseenCategoryWarning")
 

@@ -17,7 +17,7 @@ from support.processes import python
 
 import glasstree
 from glasstree import CARTClassifier
-from glasstree.cli import edit as edit_module
+from glasstree.cli.commands import edit as edit_module
 from glasstree.editor import server
 from glasstree.editor.saving import Saver
 
@@ -389,7 +389,7 @@ def test_two_commands_on_one_file_do_not_overwrite_each_other(edit, tmp_path):
 ENDLESS_GROWING = """
 import threading
 from glasstree import progress
-from glasstree.cli import edit
+from glasstree.cli.commands import edit
 from glasstree.estimators.draft import Draft
 from glasstree.workers import Workers
 

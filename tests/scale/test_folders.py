@@ -10,7 +10,7 @@ import pytest
 from support.random_tables import random_table
 
 import glasstree as gt
-from glasstree.cli import fit, predict
+from glasstree.cli.commands import fit, predict
 from glasstree.tables import pieces
 from glasstree.tables.opening import open_table
 from glasstree.tables.raw import Options

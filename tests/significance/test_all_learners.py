@@ -15,7 +15,7 @@ from support.notation import leaves, nodes, outline
 from support.random_tables import random_table
 
 import glasstree as gt
-from glasstree.export.format import json_schema
+from glasstree.model_file.format import json_schema
 
 SMALL = {"min_samples_split": 20, "min_samples_leaf": 7}
 LEARNERS = {

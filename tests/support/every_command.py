@@ -2,7 +2,7 @@
 
 import shlex
 
-from glasstree.cli.export import Form
+from glasstree.cli.commands.export import Form
 from support.every_learner import FEATURES, FLAGS, LEARNERS, ROLES, TABLE, TARGETS
 
 MODEL = "model.json"

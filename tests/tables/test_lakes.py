@@ -17,7 +17,7 @@ import pytest
 from deltalake import DeltaTable, write_deltalake
 
 import glasstree as gt
-from glasstree.cli import fit, predict
+from glasstree.cli.commands import fit, predict
 from glasstree.tables import pieces
 from glasstree.tables.raw import Options
 

@@ -11,7 +11,7 @@ from support.saved_tables import HEADER, ROWS, as_csv, as_ods, as_text, as_xlsx
 from tables.test_declared import ARFF, DATA, NAMES
 
 import glasstree as gt
-from glasstree.tables import delimited
+from glasstree.tables.formats import delimited
 from glasstree.tables.raw import Source
 
 PIECES = [

@@ -12,7 +12,7 @@ import pytest
 from support.examples import PENGUINS
 
 import glasstree as gt
-from glasstree.cli import fit, predict
+from glasstree.cli.commands import fit, predict
 
 FIT = ("fit", "train.csv", "--target", "y", "--pruning", "none", "--no-estimate", "-o", "model.json")
 

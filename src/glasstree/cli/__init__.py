@@ -1,1 +1,1 @@
-"""The command line. Commands import the library only when they run, so that --help is quick."""
+"""The command line. `commands/` has one module for each command, and the modules here are their parts."""

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import glasstree
-from glasstree.cli import (
+from glasstree.cli.commands import (
     compare,
     datasets,
     edit,

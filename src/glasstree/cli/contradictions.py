@@ -9,8 +9,8 @@ from glasstree.cli.parsing import parse_order
 from glasstree.cli.resuming import Start
 from glasstree.data.schema import Kind
 from glasstree.errors import InputError
-from glasstree.export.parameters import encode_parameter
 from glasstree.language import join_sentences, tr
+from glasstree.model_file.parameters import encode_parameter
 from glasstree.tables.matching import find_column, find_name
 from glasstree.tables.raw import RawTable
 from glasstree.tables.typed_names import levels_meant

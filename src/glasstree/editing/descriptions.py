@@ -20,8 +20,8 @@ from glasstree.data.schema import Column, Kind, Level, Schema, as_level, column_
 from glasstree.editing.data import blank_record
 from glasstree.editing.values import category_code, checked_text, encode_cuts, encode_groups, plain_cut
 from glasstree.errors import InputError, listed
-from glasstree.export.format import MAX_TERMS, Index, Share
 from glasstree.language import tr
+from glasstree.model_file.format import MAX_TERMS, Index, Share
 from glasstree.traverse.grafting import Replacement
 from glasstree.tree.annotations import NO_ANNOTATION, Annotation, Origin
 from glasstree.tree.building import (

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from glasstree.export.parameters import encode_parameter
+from glasstree.model_file.parameters import encode_parameter
 from glasstree.pruning.method import Pruning
 
 

@@ -9,8 +9,8 @@ from glasstree.editing.columns import describe_columns
 from glasstree.editing.descriptions import from_plain, with_depths
 from glasstree.editing.literals import as_code, as_keywords, is_splitter
 from glasstree.editing.repeating import find_written_out, first_repeated
-from glasstree.export.parameters import decode_parameter, encode_parameter
 from glasstree.language import ENGLISH, using_language
+from glasstree.model_file.parameters import decode_parameter, encode_parameter
 from glasstree.render.edits import edit_text
 from glasstree.text import printable
 from glasstree.tree.history import CHECKPOINTS, Edit, Graft

@@ -20,7 +20,7 @@ from glasstree.editor.split_choice import preview
 from glasstree.editor.work import Cancelled, Work
 from glasstree.errors import InputError, collecting_warnings
 from glasstree.estimators.draft import Draft
-from glasstree.export.dialects import DIALECTS
+from glasstree.export.sql.dialects import DIALECTS
 from glasstree.language import current_language, tr, using_language
 from glasstree.render.page_data import Data
 from glasstree.render.report.case import case_data

@@ -21,8 +21,8 @@ from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.forest import ForestClassifier, ForestRegressor
 from glasstree.estimators.training import PreparedFit
 from glasstree.export.checking import check_sklearn
-from glasstree.export.weighting import with_inferred_weighting
 from glasstree.language import tr
+from glasstree.model_file.weighting import with_inferred_weighting
 from glasstree.traverse.recounting import has_same_figures, recount
 from glasstree.traverse.routing import could_be_grown_on
 from glasstree.tree.model import Model

@@ -24,8 +24,8 @@ from glasstree.errors import DataWarning, InputError, warn
 from glasstree.estimators.encoding import encode_validation_rows
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.training import PreparedFit
-from glasstree.export.parameters import encode_parameter
 from glasstree.language import tr, tr_noop
+from glasstree.model_file.parameters import encode_parameter
 from glasstree.traverse.recounting import has_same_figures
 from glasstree.tree.building import build_tree
 from glasstree.tree.history import MANUAL, Edit, Editing, History, PruningHistory

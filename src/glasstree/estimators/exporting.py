@@ -12,15 +12,15 @@ from glasstree.data.frames import as_frame
 from glasstree.data.sparse import as_dense
 from glasstree.errors import NotAvailableError
 from glasstree.estimators.fitting import FitMixin
-from glasstree.export import format as file_format
 from glasstree.export.checking import check_export, check_expression
 from glasstree.export.exporters import EXPORTERS
-from glasstree.export.parameters import encode_parameters
-from glasstree.export.pmml import pmml_text
+from glasstree.export.pmml.document import pmml_text
 from glasstree.export.python import python_text
-from glasstree.export.saving import save_model
-from glasstree.export.sql import SQLOptions, sql_text
+from glasstree.export.sql.text import SQLOptions, sql_text
 from glasstree.language import tr
+from glasstree.model_file import format as file_format
+from glasstree.model_file.parameters import encode_parameters
+from glasstree.model_file.saving import save_model
 
 if TYPE_CHECKING:
     import onnx
@@ -247,7 +247,7 @@ class ExportMixin(FitMixin):
         >>> [output.name for output in model.to_onnx().graph.output]
         ['prediction', 'probabilities']
         """
-        from glasstree.export.onnx_graph import onnx_model
+        from glasstree.export.onnx.graph import onnx_model
 
         graph = onnx_model(self._fitted_model, self._title)
         self._check_export("onnx", graph, check)

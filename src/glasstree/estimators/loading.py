@@ -6,8 +6,8 @@ from glasstree import progress
 from glasstree.estimators import algorithms
 from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.intervals import SingleTreeRegressor
-from glasstree.export.loading import damaged, load_model
 from glasstree.language import tr, tr_noop
+from glasstree.model_file.loading import damaged, load_model
 from glasstree.tree.model import Model
 
 

@@ -1,1 +1,1 @@
-"""Saving and loading a model, and writing it in forms that other programs can run: SQL, Python, ONNX and PMML."""
+"""Writing a model in forms that other programs can run: SQL, Python, ONNX and PMML."""

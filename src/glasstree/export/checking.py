@@ -13,10 +13,10 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Kind, Schema
 from glasstree.errors import collecting_warnings
 from glasstree.export import running
-from glasstree.export.dialects import dialect_named
 from glasstree.export.risk_groups import RiskGroups, groups_of
-from glasstree.export.sql import SQLOptions, probability_class, sql_text, with_database_names
-from glasstree.export.sql_outputs import INTERVAL_ENDS
+from glasstree.export.sql.dialects import dialect_named
+from glasstree.export.sql.outputs import INTERVAL_ENDS
+from glasstree.export.sql.text import SQLOptions, probability_class, sql_text, with_database_names
 from glasstree.language import join_items, tr, tr_noop, tr_plural
 from glasstree.traverse.routing import main_leaves, model_values, predict_decisions, predict_interval_ends
 from glasstree.traverse.survival import predict_survival

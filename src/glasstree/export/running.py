@@ -19,8 +19,8 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Column, Schema
 from glasstree.errors import needs_extra
 from glasstree.explain.survival import SURVIVAL_PREFIX
-from glasstree.export.dialects import DIALECTS
 from glasstree.export.risk_groups import GROUP_COLUMN, MEDIAN_COLUMN
+from glasstree.export.sql.dialects import DIALECTS
 from glasstree.language import tr_noop
 
 Rows = Sequence[Sequence[Any]]  # in the order of the model's columns, with None for a missing value

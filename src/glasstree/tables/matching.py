@@ -15,9 +15,9 @@ from glasstree.errors import InputError, listed
 from glasstree.language import tr
 from glasstree.tables.cells import Cells, is_number, texts
 from glasstree.tables.columns import ColumnParser, OpenedTable, check_not_nested
+from glasstree.tables.formats.libsvm import with_absent_indices
 from glasstree.tables.frames import to_frame
 from glasstree.tables.learned_codes import decoded, learned_codings
-from glasstree.tables.libsvm import with_absent_indices
 from glasstree.tables.numbers import read_numbers
 from glasstree.tables.raw import RawTable
 from glasstree.tables.readings import first_reading

@@ -9,23 +9,23 @@ from pathlib import Path
 from glasstree.checks import one_of, switch
 from glasstree.errors import InputError
 from glasstree.language import tr
-from glasstree.tables.arff import read_arff
-from glasstree.tables.c45_names import read_c45
 from glasstree.tables.dates import DATE_ORDERS
 from glasstree.tables.decoding import GZIP_MAGIC, as_utf8, is_standard_input, read_unpacked
-from glasstree.tables.delimited import split_text
-from glasstree.tables.delta import read_delta
-from glasstree.tables.json_rows import is_json, read_json_rows
-from glasstree.tables.lakes import enclosing_delta_table
-from glasstree.tables.libsvm import is_libsvm, read_libsvm
+from glasstree.tables.formats.arff import read_arff
+from glasstree.tables.formats.c45_names import read_c45
+from glasstree.tables.formats.delimited import split_text
+from glasstree.tables.formats.delta import read_delta
+from glasstree.tables.formats.json_rows import is_json, read_json_rows
+from glasstree.tables.formats.lakes import enclosing_delta_table
+from glasstree.tables.formats.libsvm import is_libsvm, read_libsvm
+from glasstree.tables.formats.parquet import PARQUET_MAGIC, in_arrow_memory, read_parquet
+from glasstree.tables.formats.readstat import statistical_format
+from glasstree.tables.formats.refusals import check_not_orange, check_not_refused_format
+from glasstree.tables.formats.statistical import catalogues_beside, read_statistical
+from glasstree.tables.formats.workbook import read_sheet
 from glasstree.tables.numbers import DECIMAL_MARKS
-from glasstree.tables.parquet import PARQUET_MAGIC, in_arrow_memory, read_parquet
 from glasstree.tables.raw import Options, RawTable, Source
-from glasstree.tables.readstat import statistical_format
-from glasstree.tables.refusals import check_not_orange, check_not_refused_format
-from glasstree.tables.statistical import catalogues_beside, read_statistical
 from glasstree.tables.tidying import tidy
-from glasstree.tables.workbook import read_sheet
 
 _ARFF_START = re.compile(rb"(?:\s|%[^\r\n]*+)*+@relation\b", re.IGNORECASE)  # Comments may come first.
 _WORKBOOK_MAGICS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # of a zip archive (xlsx or ods), and of xls

@@ -13,9 +13,9 @@ from glasstree.errors import InputError, collecting_warnings, listed, warn
 from glasstree.language import tr
 from glasstree.tables.cells import texts
 from glasstree.tables.columns import ColumnParser, OpenedTable
+from glasstree.tables.formats.libsvm import with_absent_indices
 from glasstree.tables.frames import to_frame
 from glasstree.tables.labels import drop_unlabelled_rows, with_integer_classes
-from glasstree.tables.libsvm import with_absent_indices
 from glasstree.tables.matching import find_name
 from glasstree.tables.orders import as_ordered
 from glasstree.tables.pieces import Piece, open_piece

@@ -16,14 +16,14 @@ from glasstree.errors import InputError
 from glasstree.language import tr
 from glasstree.tables.cells import texts
 from glasstree.tables.decoding import as_utf8
-from glasstree.tables.delta import DeltaFile, current_files
-from glasstree.tables.lakes import check_plain_folder, enclosing_delta_table, is_delta_table
+from glasstree.tables.formats.delta import DeltaFile, current_files
+from glasstree.tables.formats.lakes import check_plain_folder, enclosing_delta_table, is_delta_table
+from glasstree.tables.formats.parquet import PARQUET_MAGIC, from_arrow_table, parquet_errors, read_parquet
+from glasstree.tables.formats.statistical import CATALOGUE_SUFFIX
 from glasstree.tables.limits import MEGABYTE
 from glasstree.tables.numbers import as_plain_numbers
 from glasstree.tables.opening import can_be_cut_at_lines, open_table, read_delimited
-from glasstree.tables.parquet import PARQUET_MAGIC, from_arrow_table, parquet_errors, read_parquet
 from glasstree.tables.raw import NoRowsError, Options, RawTable, Source
-from glasstree.tables.statistical import CATALOGUE_SUFFIX
 
 PIECE_BYTES = 16 * MEGABYTE  # the size of a piece of text, which takes many times that while it is read
 PIECE_CELLS = 5_000_000  # the size of a piece of Parquet

@@ -1,0 +1,1 @@
+"""A model as an ONNX graph. `graph.py` puts the parts together."""

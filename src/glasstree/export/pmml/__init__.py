@@ -1,0 +1,1 @@
+"""A model as PMML. `document.py` puts the parts together."""

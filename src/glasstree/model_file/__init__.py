@@ -1,0 +1,1 @@
+"""Saving a model as a file, and loading it again. `format.py` defines the fields."""
