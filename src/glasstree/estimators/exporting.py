@@ -299,8 +299,8 @@ class ExportMixin(FitMixin):
         -------
         estimator
             A fitted `DecisionTreeClassifier`, `DecisionTreeRegressor`, `RandomForestClassifier` or
-            `RandomForestRegressor`. If the table has more than numbers, or needs an exact step, it is the step `"model"`
-            of a `Pipeline`, behind the step `"encoder"`.
+            `RandomForestRegressor`. If the table has more than numbers, or needs an exact step, it is the step
+            `"model"` of a `Pipeline`, behind the step `"encoder"`.
 
         Examples
         --------
