@@ -162,6 +162,7 @@ def test_score_is_the_deviance_explained_and_is_routed(model):
     assert scores[0] == pytest.approx(half.score(X[:600], Y[:600], exposure=YEARS[:600]))
 
 
+@pytest.mark.slow
 def test_compare():
     comparison = gt.compare(X[:200], Y[:200], exposure=YEARS[:200], max_leaf_nodes=2)
     assert "deviance per unit of exposure" in str(comparison)

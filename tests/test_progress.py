@@ -136,6 +136,7 @@ def test_a_fit_advances_steadily_to_its_end(estimator, largest_jump, monkeypatch
     assert 0 <= jumps.min() <= jumps.max() <= largest_jump
 
 
+@pytest.mark.slow
 def test_an_estimate_and_a_comparison_are_each_one_job(monkeypatch):
     monkeypatch.setattr(distilling, "_USUAL_ROWS", 500)
     monkeypatch.setattr(teachers, "_TREES", 3)
@@ -256,6 +257,7 @@ def test_each_stage_of_a_command_is_a_job(command, activities, cli):
     assert [activity for activity, done in reports if done == 1 and activity in activities] == activities
 
 
+@pytest.mark.slow
 def test_a_notebook_keeps_one_finished_bar_and_nothing_else():
     fit = "model = gt.ForestClassifier(n_estimators=4, n_jobs=2, verbose=True).fit([[0], [1]] * 5, ['a', 'b'] * 5)"
     _, outputs = run_cells("import glasstree as gt", fit)

@@ -142,7 +142,7 @@ def check_learner(learner, values, seed):
 
 @pytest.mark.parametrize("name", LEARNERS)
 @pytest.mark.parametrize("values", VALUES)
-@pytest.mark.mostly_slow("name", "values", values=["signed", "missing", "flags"])
+@pytest.mark.mostly_slow(values=["signed", "missing", "flags"])
 def test_the_model_is_that_of_the_dense_matrix(never_dense, name, values):
     if (name, values) == ("monotonic", "flags"):
         pytest.skip("categories take no constraint")

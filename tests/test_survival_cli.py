@@ -314,6 +314,7 @@ def test_edit_refuses_options_for_another_model(model, problem, learner, message
 # compare
 
 
+@pytest.mark.slow
 def test_each_survival_tree_is_scored_as_it_is_alone():
     shared = {"event": "died", "max_leaf_nodes": 8}
     found = gt.compare(*parts(TABLE), **shared)
@@ -337,6 +338,7 @@ def test_each_survival_tree_is_scored_as_it_is_alone():
     assert found.plot(Figure().subplots()).get_ylabel().startswith("concordance")
 
 
+@pytest.mark.slow
 def test_the_command_that_compare_prints_gives_its_score(cli):
     found = json.loads(cli("compare", "gbsg", "--max-leaves", 3, "--json").out)
     scores = {row["learner"]: row["score"] for row in found["learners"]}

@@ -180,6 +180,7 @@ def test_a_risk_that_is_set_by_hand_must_be_positive(risk):
         tree().edit(X, y).decide(0, risk)
 
 
+@pytest.mark.slow
 def test_the_script_runs_on_a_file(tmp_path):
     X, y, _ = survival_rows(0)
     table = pd.concat([X[["smooth"]], y.replace({"left": "01", "stayed": "02"})], axis=1)

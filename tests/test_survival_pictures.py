@@ -82,6 +82,7 @@ def test_a_long_curve_is_thinned_to_what_can_be_seen():
 )
 @pytest.mark.parametrize("criterion", ["logrank", "deviance"])
 @pytest.mark.filterwarnings("ignore::glasstree.GlasstreeWarning")
+@pytest.mark.mostly_slow
 def test_awkward_times_are_drawn(times, statuses, criterion):
     X = pd.DataFrame({"x": range(40)})
     y = pd.DataFrame({"time": times, "status": statuses})

@@ -243,7 +243,7 @@ def test_mistakes():
     for arguments, message in [
         ((tree.DecisionTreeRegressor(),), "DecisionTreeRegressor is not fitted"),
         ((ensemble.RandomForestRegressor(),), "RandomForestRegressor is not fitted"),
-        (("model.pkl",), "str cannot be converted"),
+        (("model.pkl",), "takes the model and not its file"),
         ((learner, None, y), "both X and y"),
         ((learner, X[:, :2]), "X has 2 features"),
         ((learner, X, y[:5]), "inconsistent numbers"),

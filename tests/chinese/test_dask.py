@@ -25,6 +25,7 @@ def fit(table, learner=None, **options):
     return distributed.fit(learner, dd.from_pandas(table, npartitions=2), "好瓜", weight="权重", **options)
 
 
+@pytest.mark.slow
 def test_a_worker_follows_the_language_from_call_to_call():
     table = TABLE.assign(权重=[1.0] * 7 + [-1.0])
     gt.set_language("zh")

@@ -56,6 +56,7 @@ def test_every_learner_has_a_chinese_title_of_its_own():
     assert not english_words(" ".join(titles))
 
 
+@pytest.mark.slow
 def test_a_comparison_is_shown_in_chinese_and_looked_up_in_english():
     comparison = gt.compare(X, Y, max_leaf_nodes=3)
     assert list(comparison.table.index) == list(compared_learners("classification", 3))

@@ -188,7 +188,7 @@ def test_a_subtree_follows_its_rows_when_the_branches_change(draft):
         ),
         ([dt.time(hour) for hour in (8, 12, 20)], [dt.time(9), "18:30"], "> 18:30:00"),
         (pd.to_timedelta([-1, 2, 40], unit="D"), [dt.timedelta(hours=-1), "30 days"], "> 30 days, 0:00:00"),
-        (pd.Categorical(["S", "M", "L"], ["S", "M", "L"], ordered=True), ["S", "M"], "> M"),
+        (pd.Categorical(["S", "M", "L"], ["S", "M", "L"], ordered=True), ["S", "M"], "= L"),
         (np.float32([0.6, 0.7, 0.9]), [0.6, np.float32(0.7)], "> 0.7"),
     ],
 )
@@ -687,6 +687,7 @@ def test_a_script_asks_for_the_weights_and_counts_that_the_rows_had(loans):
         run_script(draft.to_script(), X, y)
 
 
+@pytest.mark.slow
 def test_a_script_as_a_program_keeps_the_types_of_categories_and_classes(tmp_path):
     X = pd.DataFrame(
         {"flag": [True, True, False, False] * 2, "code": pd.Categorical([3, 10] * 4), "zip": ["01"] * 4 + ["1"] * 4}

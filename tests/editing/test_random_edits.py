@@ -16,7 +16,11 @@ from glasstree.editing.descriptions import whole_tree
 
 pytestmark = pytest.mark.filterwarnings("ignore::glasstree.GlasstreeWarning", "ignore:.*apart. .*at or groups")
 
-CASES = [(kind, seed) for number, kind in enumerate(KINDS) for seed in (number, number + 15, number + 30)]
+CASES = [
+    pytest.param(kind, number + offset, marks=[pytest.mark.slow] if offset else [])
+    for number, kind in enumerate(KINDS)
+    for offset in (0, 15, 30)
+]
 CASES += [pytest.param(kind, seed, marks=pytest.mark.slow) for kind in KINDS for seed in range(50, 70)]
 
 

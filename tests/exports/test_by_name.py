@@ -27,6 +27,6 @@ def test_a_line_in_the_table_is_all_that_a_writer_needs(monkeypatch):
 def test_an_unknown_or_unsuitable_form_is_refused():
     forest = gt.ForestClassifier(n_estimators=2, max_depth=1).fit(*penguins())
     with pytest.raises(gt.InputError, match="must be one of"):
-        forest.export("pdf")
+        forest.export("docx")
     with pytest.raises(gt.InputError, match="single tree"):
         forest.export("svg")

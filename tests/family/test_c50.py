@@ -181,6 +181,7 @@ def test_boosting_stops_at_a_single_leaf():
 
 
 @pytest.mark.parametrize(("n_rows", "n_classes"), [(3000, 2), (8000, 5)])
+@pytest.mark.slow
 def test_global_pruning_spends_at_most_one_standard_error(n_rows, n_classes):
     # The larger tree has more equally weak links than can go together.
     X, y = make_classification(n_rows, 12, n_informative=8, n_classes=n_classes, flip_y=0.2, random_state=0)

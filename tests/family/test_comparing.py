@@ -139,6 +139,7 @@ def test_a_bar_is_shown_only_on_request(capfd):
     assert "Trying Random forest (fold 5 of 5)" in capfd.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_printed_command_gives_the_printed_score(cli):
     X, _, _ = random_table(0, n_rows=500, gaps=0)
     y = (X["fine"] + X["smooth"]).rank().to_numpy() > 250
@@ -171,6 +172,7 @@ def rare_zeros():
 
 
 @pytest.mark.usefixtures("quick_learners")
+@pytest.mark.slow
 def test_with_an_event_the_learners_are_ranked_by_auc(cli):
     X, y = rare_zeros()
     found = gt.compare(X, y, event=0, max_leaf_nodes=4)

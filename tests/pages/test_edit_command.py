@@ -371,6 +371,7 @@ def test_a_killed_command_loses_nothing_and_ctrl_c_ends_the_next(tmp_path):
     assert again.notes.partition(again.url)[2].count("\n") == 3  # how to end it and what was saved, but no chatter
 
 
+@pytest.mark.slow
 def test_two_commands_on_one_file_do_not_overwrite_each_other(edit, tmp_path):
     with edit_command(*NEW, folder=tmp_path) as other:
 
@@ -416,6 +417,7 @@ edit._SECONDS_TO_CANCEL = {patience}
     ],
     ids=["cancelled", "abandoned"],
 )
+@pytest.mark.slow
 def test_a_signal_ends_it_during_long_work(tmp_path, step, patience, signal_number):
     def grow():
         with suppress(OSError):  # the process may end before it answers

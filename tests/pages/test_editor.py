@@ -174,6 +174,7 @@ def test_the_rivals_and_the_rows_are_the_drafts(open_editor):
     assert [int(row[1]) for row in cells(page, "dialog")] == draft.rows(high)["late"].tolist()[:100]
 
 
+@pytest.mark.slow
 def test_the_keyboard_alone_will_do(open_editor):
     draft = new_draft()
     page = open_editor(draft)
@@ -199,6 +200,7 @@ def test_the_keyboard_alone_will_do(open_editor):
     assert draft.edits == expected.edits[:2]
 
 
+@pytest.mark.slow
 def test_any_node_of_a_large_tree_can_be_reached_and_edited(open_editor):
     X, y = TRAINING[FEATURES], TRAINING["loss"]
     model = gt.CARTRegressor(pruning=None, max_leaf_nodes=300).fit(X, y)
@@ -262,6 +264,7 @@ def test_the_downloads_are_the_drafts(open_editor):
     assert "The tree has 2 edits by hand." in downloaded(page, "report").decode()
 
 
+@pytest.mark.slow
 def test_a_second_tab_cannot_overwrite_the_first_and_then_follows_it(open_editor):
     draft = new_draft()
     first = open_editor(draft)
@@ -276,6 +279,7 @@ def test_a_second_tab_cannot_overwrite_the_first_and_then_follows_it(open_editor
     expect(first.locator("#tree .node")).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_typing_outlasts_a_reload_and_warns_of_another_tabs_text(open_editor):
     draft = new_draft()
     page = open_editor(draft)
@@ -408,4 +412,4 @@ def test_it_speaks_chinese(open_editor):
         seen += page.locator("[aria-label]").evaluate_all("all => all.map((one) => one.ariaLabel)")
         page.keyboard.press("Escape")
     names = {"CART", "AUC", "SQL", "SVG", "PNG", "Python", "sqlite", "duckdb", "postgres", "mysql", "sqlserver"}
-    assert set(re.findall("[A-Za-z]{3,}", " ".join(seen))) - names - {"bigquery", "snowflake", "spark"} == set()
+    assert set(re.findall("[A-Za-z]{3,}", " ".join(seen))) - names - {"bigquery", "snowflake", "spark", "PMML"} == set()

@@ -120,6 +120,7 @@ def test_the_slider_shows_a_change_below_a_fold_and_no_exponents(visit):
 
 
 @pytest.mark.parametrize("leave_and_return", ["back", "reload"])
+@pytest.mark.slow
 def test_slider_and_tree_agree_after_going_back(model, leave_and_return, visit):
     page = visit(model.to_html())
     stop = str(int(page.get_attribute("#slider", "max")) - 1)
@@ -158,6 +159,7 @@ def test_zooming_keeps_the_point_in_view_and_dragging_pans(large, visit):
 
 
 @pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.slow
 def test_70_leaves_are_legible(large, width, visit):
     table = loans(0)
     page = visit(large.to_html(table[FEATURES], table["loss"], estimate=False), width)
@@ -169,6 +171,7 @@ def test_70_leaves_are_legible(large, width, visit):
 
 
 @pytest.mark.skipif(shutil.which("pdftotext") is None, reason="there is no pdftotext on the PATH")
+@pytest.mark.slow
 def test_print_has_all_of_a_large_tree(model, large, visit, tmp_path):
     def printed(estimator):
         visit(estimator.to_html()).pdf(path=tmp_path / "page.pdf", format="A4")
@@ -198,6 +201,7 @@ def test_the_residual_plot_has_every_row(visit):
     assert max(heights) == pytest.approx(110 + 110 * 0.9, abs=1.1)
 
 
+@pytest.mark.slow
 def test_the_top_states_the_costs_and_what_the_model_saves(visit):
     table = loans(0)
     X, y = table[FEATURES], table["status"]

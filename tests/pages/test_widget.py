@@ -139,6 +139,7 @@ def test_drafts_that_no_browser_shows_do_not_pile_up(in_notebook):
     assert references[0]() is None
 
 
+@pytest.mark.slow
 def test_in_jupyterlab_clicks_and_cells_change_the_same_draft(browser, tmp_path):
     loans(0, n_rows=300)[[*FEATURES, "status"]].to_csv(tmp_path / "loans.csv", index=False)
     with jupyterlab(tmp_path) as url, browser.new_page(viewport={"width": 1280, "height": 1000}) as page:

@@ -187,6 +187,7 @@ def test_a_released_file_has_segments(path):
     y = model.predict(rows)
     if isinstance(model, gt.SurvivalTree):
         y = [(1 / risk, model.event) for risk in y]
-    table = model.segments(rows, y, event=event)
+    exposure = np.ones(len(rows)) if model._fitted_model.task.has_exposure else None
+    table = model.segments(rows, y, event=event, exposure=exposure)
     assert table["new_rows"].sum() == pytest.approx(len(rows))
     assert np.isfinite(table["psi"]).all()

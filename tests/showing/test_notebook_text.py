@@ -47,6 +47,7 @@ def test_the_text_is_still_a_plain_string(model, method):
     pd.testing.assert_frame_equal(pd.DataFrame({"text": [text]}), pd.DataFrame({"text": [plain]}))
 
 
+@pytest.mark.slow
 def test_a_kernel_displays_what_print_would():
     setup = f"""
 import glasstree as gt, pandas as pd

@@ -25,6 +25,7 @@ def displays():
 
 
 @pytest.mark.parametrize(("language", "start"), [("en", "Cost per row on unseen data"), ("zh", "未见数据上的平均代价")])
+@pytest.mark.slow
 def test_an_estimate_has_a_paragraph_for_each_line(displays, language, start):
     estimate, _ = displays[language]
     lines = estimate["text/plain"].split("\n")

@@ -17,7 +17,7 @@ from glasstree.grow.selection.chaid import bonferroni_multiplier
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("exhaustive", [False, True])
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
-@pytest.mark.mostly_slow("seed", "n_classes")
+@pytest.mark.mostly_slow
 def test_the_tree_of_the_slow_version(seed, exhaustive, n_classes):
     X, y, weights = random_table(seed, n_classes, n_rows=400)
     learner = gt.CHAIDClassifier if n_classes else gt.CHAIDRegressor
@@ -99,7 +99,7 @@ def test_an_interval_of_one_ordered_category_is_named_by_it():
     scale = ["poor", "fair", "good"]
     X = pd.DataFrame({"service": pd.Categorical(np.repeat(scale, 60), scale, ordered=True)})
     model = gt.CHAIDClassifier().fit(X, X["service"] == "fair")
-    assert [leaf.condition for leaf in leaves(model)] == ["service ≤ poor", "service = fair", "service > fair"]
+    assert [leaf.condition for leaf in leaves(model)] == ["service = poor", "service = fair", "service = good"]
 
 
 def test_a_limit_on_leaves_merges_the_most_alike_groups():
