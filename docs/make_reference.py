@@ -15,13 +15,13 @@ from numpydoc.docscrape import NumpyDocString, Parameter
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 
 import glasstree as gt
+from glasstree.estimators.base.draft import Draft
+from glasstree.estimators.base.stability_result import Stability
 from glasstree.estimators.comparing import Comparison
-from glasstree.estimators.draft import Draft
-from glasstree.estimators.scoring import Estimate
-from glasstree.estimators.stability_result import Stability
+from glasstree.estimators.fits.scoring import Estimate
 from glasstree.render.edits import Scores
 from glasstree.render.reasons import Reason
-from glasstree.render.steps import Steps
+from glasstree.render.working.steps import Steps
 from glasstree.tree.formula_view import Formula
 from glasstree.tree.significance import Significance
 from glasstree.tree.survival_curve import SurvivalCurve

@@ -18,7 +18,7 @@ from glasstree import plots
 from glasstree.explain.calibration import calibration
 from glasstree.explain.event_scores import EventScores
 from glasstree.pruning import CostComplexity
-from glasstree.render.event_summary import auc_text
+from glasstree.render.wording.event_summary import auc_text
 
 SMALL_TREE = {"max_depth": 2, "pruning": None, "min_samples_leaf": 10}
 PLOTS = (plots.roc_curve, plots.gains_curve, plots.calibration_curve)

@@ -131,7 +131,7 @@ def test_compiling_is_announced_once_at_a_prompt_and_not_in_a_script(first_run, 
 def test_a_long_fit_compiles_ahead_and_leaves_no_process_behind(first_run):
     process = first_run("""
 import psutil
-from glasstree.estimators.rehearsal import compile_if_long
+from glasstree.estimators.fits.rehearsal import compile_if_long
 from numba.core import event
 X = np.random.default_rng(0).normal(size=(5000, 20))
 model = gt.CARTClassifier()

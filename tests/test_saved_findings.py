@@ -21,7 +21,7 @@ import glasstree as gt
 from glasstree import distributed
 from glasstree.cli import keeping
 from glasstree.cli.commands import fit as fit_command
-from glasstree.estimators import scoring
+from glasstree.estimators.fits import scoring
 from glasstree.tree.history import MAX_WARNING_LENGTH, MAX_WARNINGS
 
 pytestmark = pytest.mark.filterwarnings("ignore::glasstree.GlasstreeWarning")

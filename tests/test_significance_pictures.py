@@ -18,7 +18,7 @@ import glasstree as gt
 from glasstree.editor.column_chart import column_chart
 from glasstree.editor.node_view import node_data
 from glasstree.editor.split_choice import preview, split_arguments
-from glasstree.render.significance import significance_figures, significance_text
+from glasstree.render.wording.significance import significance_figures, significance_text
 
 SMALL = {"min_samples_split": 30, "min_samples_leaf": 10}
 KINDS = {

@@ -12,7 +12,7 @@ from sklearn.base import clone
 
 import glasstree as gt
 from glasstree.data.dataset import Dataset
-from glasstree.estimators.training import PreparedFit
+from glasstree.estimators.fits.training import PreparedFit
 from glasstree.explain.stability.agreement import CONCORDANCE, SAME_CLASS, compare_predictions
 from glasstree.explain.stability.cuts import CutMatcher, compare_sides
 from glasstree.validation.resampler import Resampler

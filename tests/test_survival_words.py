@@ -13,17 +13,17 @@ from rich.cells import cell_len
 
 import glasstree
 from glasstree import DataWarning, InputError, SurvivalTree
-from glasstree.estimators.segments import segmentation_of
+from glasstree.estimators.base.segments import segmentation_of
 from glasstree.explain.predictions import model_predictions
 from glasstree.explain.survival import has_ordered_pair
 from glasstree.language import using_language
-from glasstree.render.key_figures import key_figures
+from glasstree.render.formats.spreadsheet import sheets_content
 from glasstree.render.segments.fields import segments_json
 from glasstree.render.segments.on_page import segment_table
 from glasstree.render.segments.text import segments_text
 from glasstree.render.segments.workbook import segment_sheets
-from glasstree.render.spreadsheet import sheets_content
-from glasstree.render.summary import scores_text
+from glasstree.render.wording.key_figures import key_figures
+from glasstree.render.wording.summary import scores_text
 
 HAZARDS = {"high": 0.3, "middle": 0.08, "low": 0.01}
 TIMES = (2, 6.5, 40)

@@ -14,6 +14,7 @@ from glasstree.version import __version__ as __version__
 if TYPE_CHECKING:
     from glasstree import datasets, measures, plots, pruning
     from glasstree import distributed as distributed
+    from glasstree.estimators.base.fitted import TreeEstimator
     from glasstree.estimators.c50 import C50Classifier
     from glasstree.estimators.chaid import CHAIDClassifier, CHAIDRegressor
     from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
@@ -21,7 +22,6 @@ if TYPE_CHECKING:
     from glasstree.estimators.converting import from_sklearn
     from glasstree.estimators.ctree import CTreeClassifier, CTreeRegressor
     from glasstree.estimators.distilled import DistilledClassifier, DistilledRegressor
-    from glasstree.estimators.fitted import TreeEstimator
     from glasstree.estimators.forest import ForestClassifier, ForestRegressor
     from glasstree.estimators.loading import load
     from glasstree.estimators.model_tree import ModelTreeClassifier, ModelTreeRegressor

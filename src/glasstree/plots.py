@@ -16,19 +16,19 @@ from glasstree.data.schema import column_position
 from glasstree.data.sparse import as_dense
 from glasstree.data.targets import target_columns
 from glasstree.errors import InputError
+from glasstree.estimators.base.fitted import TreeEstimator
+from glasstree.estimators.base.single import SingleTree
 from glasstree.estimators.curves import calibration_curve, gains_curve, roc_curve
-from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.single import SingleTree
 from glasstree.language import tr, tr_context, tr_plural
 from glasstree.pruning.manual import path_of
-from glasstree.render.ensembles import most_important
+from glasstree.render.charts.prediction_plots import PredictionPlot, prediction_plot
+from glasstree.render.charts.pruning_curve import readable_curve
+from glasstree.render.charts.survival_chart import MAX_CURVES, survival_chart
+from glasstree.render.charts.survival_plot import draw_curves, figure_size
 from glasstree.render.picture.drawing import DEFAULT_FIGURE_SIZE, new_axes, text_style
 from glasstree.render.picture.fonts import add_chinese_fonts
 from glasstree.render.picture.shapes import BLUE, GREEN, INK, ORANGE, tint
-from glasstree.render.prediction_plots import PredictionPlot, prediction_plot
-from glasstree.render.pruning_curve import readable_curve
-from glasstree.render.survival_chart import MAX_CURVES, survival_chart
-from glasstree.render.survival_plot import draw_curves, figure_size
+from glasstree.render.text.ensembles import most_important
 from glasstree.text import printable
 from glasstree.tree.model import Model
 

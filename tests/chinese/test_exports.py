@@ -10,7 +10,7 @@ import pytest
 from support.random_tables import random_table
 
 import glasstree as gt
-from glasstree.estimators import exporting
+from glasstree.estimators.base import exporting
 from glasstree.export.sql.dialects import DIALECTS
 
 CLASSES = np.array(["好瓜", "bad", "so-so"])

@@ -9,8 +9,8 @@ from support.examples import textbook
 
 import glasstree as gt
 from glasstree.language import using_language
-from glasstree.render.columns import MAX_COLUMN_WIDTH, wrap, wrap_text
-from glasstree.render.figures import without_long_end, without_long_start
+from glasstree.render.formats.columns import MAX_COLUMN_WIDTH, wrap, wrap_text
+from glasstree.render.formats.figures import without_long_end, without_long_start
 
 pytestmark = pytest.mark.usefixtures("chinese")
 

@@ -22,7 +22,7 @@ import glasstree as gt
 from glasstree import distributed
 from glasstree.cli.commands import predict
 from glasstree.data.frames import as_frame
-from glasstree.estimators.scoring import cross_validate
+from glasstree.estimators.fits.scoring import cross_validate
 from glasstree.tree.history import Rounding
 
 FIT = ("fit", PENGUINS, "--target", "species")

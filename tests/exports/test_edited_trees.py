@@ -12,7 +12,7 @@ from support.engines import ONNX, DuckDB, Postgres, Python, SQLite, plain_column
 from support.random_edits import KINDS, edited
 
 import glasstree as gt
-from glasstree.estimators import exporting
+from glasstree.estimators.base import exporting
 from glasstree.export.sql.dialects import DIALECTS
 from glasstree.tree.layout import INTERVALS, THRESHOLD
 

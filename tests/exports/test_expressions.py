@@ -9,7 +9,7 @@ from support.hard_rows import blanked
 from support.random_tables import random_table
 
 import glasstree as gt
-from glasstree.estimators import exporting
+from glasstree.estimators.base import exporting
 
 PARSERS = {"postgres": "postgres", "mysql": "mysql", "sqlserver": "tsql"}
 PARSERS |= {"bigquery": "bigquery", "snowflake": "snowflake", "spark": "spark"}

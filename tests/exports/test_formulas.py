@@ -13,7 +13,7 @@ from support.hard_rows import blanked, hard_rows
 from support.random_tables import random_table
 
 import glasstree as gt
-from glasstree.estimators import exporting
+from glasstree.estimators.base import exporting
 from glasstree.export import checking
 from glasstree.export.onnx import graph as onnx_graph
 from glasstree.export.sql.dialects import DIALECTS

@@ -176,6 +176,23 @@ def test_a_forest_from_scikit_learn_keeps_its_order_of_adding(pmml):
     assert [outputs[f"probability_{label}"] for label in range(3)] == forest.predict_proba(X).T.tolist()
 
 
+@pytest.mark.parametrize("learner", [gt.CARTClassifier, gt.C45Classifier, gt.ModelTreeClassifier])
+def test_pmml_and_python_give_the_segment_of_an_event(pmml, learner):
+    X, y = penguins()
+    draft = learner(event="Chinstrap").edit(X, y)
+    draft.split(0, "bill_length_mm", at=[40, 45, 50])
+    model = draft.model
+    rows = blanked(X[::5], 0)
+    number_by_leaf = {leaf: number for number, leaf in enumerate(model.segments()["leaf"], 1)}
+    expected = [number_by_leaf[leaf] for leaf in model.apply(rows)]
+    assert set(expected) == {1, 2, 3, 4}
+
+    assert pmml.outputs(model, plain_columns(rows))["risk_group"] == expected
+    module = {}
+    exec(model.to_python(check=rows), module)
+    assert [module["risk_group"](row) for row in rows.to_dict("records")] == expected
+
+
 def test_a_rate(pmml):
     X, amounts, exposure = random_table(1, n_classes=0, n_rows=120)
     model = gt.CARTRegressor(pruning=None, max_depth=3).fit(

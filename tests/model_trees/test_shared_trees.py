@@ -5,7 +5,7 @@ import pytest
 
 import glasstree as gt
 from glasstree.data.roles import Roles
-from glasstree.estimators.scoring import cross_validate
+from glasstree.estimators.fits.scoring import cross_validate
 from glasstree.pruning import CostComplexity
 from glasstree.validation import sharing
 

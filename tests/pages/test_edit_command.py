@@ -391,7 +391,7 @@ ENDLESS_GROWING = """
 import threading
 from glasstree import progress
 from glasstree.cli.commands import edit
-from glasstree.estimators.draft import Draft
+from glasstree.estimators.base.draft import Draft
 from glasstree.workers import Workers
 
 def work(_):

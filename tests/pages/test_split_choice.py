@@ -17,7 +17,7 @@ from glasstree.editing.values import plain_cut
 from glasstree.editor.column_chart import column_chart
 from glasstree.editor.cut_text import cut_texts, read_cut
 from glasstree.editor.split_choice import SplitChoice, preview, split_arguments
-from glasstree.render.figures import figure_text
+from glasstree.render.formats.figures import figure_text
 from glasstree.tree.layout import LINEAR
 
 pytestmark = pytest.mark.filterwarnings("ignore::glasstree.GlasstreeWarning")

@@ -12,8 +12,8 @@ import glasstree as gt
 from glasstree.render.picture.cards import Cards
 from glasstree.render.picture.scene import shown_nodes
 from glasstree.render.picture.shapes import VERMILION
-from glasstree.render.rate_wording import RateWording, rate_decimals
-from glasstree.render.task_summaries import task_summaries
+from glasstree.render.wording.rates import RateWording, rate_decimals
+from glasstree.render.wording.task_summaries import task_summaries
 
 # Three groups of 10,000 cases, with 12, 3 and 300 events. The rate of all is 1.05%.
 X = pd.DataFrame({"x": [0, 0, 1, 1, 2, 2]})

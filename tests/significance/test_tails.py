@@ -8,7 +8,7 @@ from scipy import stats
 
 from glasstree.kernels.plain import plain_version
 from glasstree.kernels.tails import log_chi2_tail, log_f_tail
-from glasstree.render.significance import p_equation, p_text
+from glasstree.render.wording.significance import p_equation, p_text
 
 chi2_tail = plain_version(log_chi2_tail.py_func)
 f_tail = plain_version(log_f_tail.py_func)

@@ -20,12 +20,12 @@ from glasstree.data.roles import Roles, encode_groups, encode_times
 from glasstree.data.schema import Conventions, as_level
 from glasstree.errors import InputError, listed, near_match, warn
 from glasstree.estimators.algorithms import ALGORITHMS
-from glasstree.estimators.fitted import BaseEnsemble, TreeEstimator
-from glasstree.estimators.intervals import SingleTreeRegressor
+from glasstree.estimators.base.fitted import BaseEnsemble, TreeEstimator
+from glasstree.estimators.base.intervals import SingleTreeRegressor
+from glasstree.estimators.fits.training import PreparedFit
 from glasstree.estimators.loading import load
-from glasstree.estimators.training import PreparedFit
 from glasstree.language import tr
-from glasstree.render.summary import types_line
+from glasstree.render.wording.summary import types_line
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.matching import find_name
 from glasstree.tables.typed_names import levels_meant

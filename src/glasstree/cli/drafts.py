@@ -16,12 +16,12 @@ from glasstree.cli.resuming import Start, edits_of
 from glasstree.data.roles import Roles, name_of
 from glasstree.data.schema import Conventions, Schema, Target
 from glasstree.errors import DataWarning, collecting_warnings, warn
-from glasstree.estimators.draft import Draft
-from glasstree.estimators.drafting import DraftSource, UserTable, open_source
-from glasstree.estimators.editing import EditingMixin
-from glasstree.estimators.rehearsal import compile_if_long
+from glasstree.estimators.base.draft import Draft
+from glasstree.estimators.base.drafting import DraftSource, UserTable, open_source
+from glasstree.estimators.base.editing import EditingMixin
+from glasstree.estimators.fits.rehearsal import compile_if_long
 from glasstree.language import tr, tr_noop
-from glasstree.render.summary import types_line
+from glasstree.render.wording.summary import types_line
 from glasstree.tables.column_roles import ColumnRoles
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.labelled import read_labelled_table

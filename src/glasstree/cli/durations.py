@@ -6,7 +6,7 @@ from glasstree.cli.options import Algorithm, Learner, Problem
 from glasstree.cli.parsing import parse_setting, parse_times
 from glasstree.errors import InputError
 from glasstree.estimators.algorithms import ALGORITHMS, SURVIVAL_PARAMETERS
-from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.base.fitted import TreeEstimator
 from glasstree.language import tr
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.survival import MAX_TIMES, as_survival

@@ -15,12 +15,12 @@ from glasstree.distributed.parts import Parts, Reader, first_warnings, give_warn
 from glasstree.distributed.tasks import combine_all, delayed_call
 from glasstree.distributed.training import check_estimator, prepare_dask_training, survey_table
 from glasstree.errors import InputError, warn
-from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.training import PreparedFit
+from glasstree.estimators.base.fitted import TreeEstimator
+from glasstree.estimators.fits.training import PreparedFit
 from glasstree.file_types import CSV, PARQUET, Format
 from glasstree.files import new_folder
 from glasstree.language import tr, tr_noop, tr_plural
-from glasstree.render.summary import types_line
+from glasstree.render.wording.summary import types_line
 from glasstree.tables.columns import OpenedTable
 from glasstree.tables.decoding import is_standard_input
 from glasstree.tables.piece_loader import PieceLoader, warn_of_spellings

@@ -13,7 +13,7 @@ from rich.cells import cell_len
 
 from glasstree.cli.help_topics import ALGORITHMS, COMMAND_GROUPS, FILE_GROUPS, FITTING_GROUPS, JOBS
 from glasstree.language import tr, tr_context
-from glasstree.render.columns import wrap_text
+from glasstree.render.formats.columns import wrap_text
 
 Command = TypeVar("Command", bound=Callable[..., None])
 _Row = tuple[str, str]  # what is typed, and what it means

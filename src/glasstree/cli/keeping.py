@@ -10,7 +10,7 @@ from glasstree.file_types import COMPACT_MODEL
 from glasstree.language import tr_noop
 
 if TYPE_CHECKING:
-    from glasstree.estimators.fitted import TreeEstimator
+    from glasstree.estimators.base.fitted import TreeEstimator
     from glasstree.tree.model import Model
 
 _MAX_NODES_SAVED_TWICE = 200_000  # as JSON, so many take about a second

@@ -10,8 +10,8 @@ from glasstree.file_types import PDF, PNG, SVG
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-    from glasstree.estimators.decision_tree import BaseDecisionTree
-    from glasstree.estimators.fitted import TreeEstimator
+    from glasstree.estimators.base.decision_tree import BaseDecisionTree
+    from glasstree.estimators.base.fitted import TreeEstimator
 
 _FORMATS = (PNG, SVG, PDF)
 _PLOT_DPI = 150

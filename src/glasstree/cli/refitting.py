@@ -10,7 +10,7 @@ from glasstree.cli.options import Learner
 from glasstree.cli.parsing import parse_setting
 from glasstree.data.schema import Level
 from glasstree.errors import InputError, collecting_warnings, warn
-from glasstree.estimators.single_leaf import event_flag, suggested_event, warn_of_single_leaf
+from glasstree.estimators.fits.single_leaf import event_flag, suggested_event, warn_of_single_leaf
 from glasstree.language import join_sentences, tr
 
 

@@ -10,16 +10,16 @@ import pandas as pd
 
 from glasstree.arrays import Array
 from glasstree.data.values import decode_value
-from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.single import SingleTree
-from glasstree.estimators.training import PreparedFit
+from glasstree.estimators.base.fitted import TreeEstimator
+from glasstree.estimators.base.single import SingleTree
+from glasstree.estimators.fits.training import PreparedFit
 from glasstree.explain.calibration import interval_outcomes
 from glasstree.explain.exposure import node_exposure
 from glasstree.explain.survival import known_survival
 from glasstree.export.risk_groups import RiskGroups
 from glasstree.language import join_sentences, tr
 from glasstree.render.edits import edit_text
-from glasstree.render.figures import number_text
+from glasstree.render.formats.figures import number_text
 from glasstree.tree.history import Editing
 from glasstree.tree.layout import INTERVALS
 from glasstree.tree.model import Model
@@ -29,8 +29,8 @@ from glasstree.tree.tasks.survival import as_survival
 from glasstree.tree.view import Node
 
 if TYPE_CHECKING:
+    from glasstree.estimators.base.stability_result import Stability
     from glasstree.estimators.comparing import Comparison
-    from glasstree.estimators.stability_result import Stability
 
 _SCREEN_LINES = 42
 _MORE_LINES = 20  # so that twenty segments are shown whole, with their notes or their splits' tests

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from glasstree.cli.console import note
 from glasstree.editing.journal import with_checkpoint
 from glasstree.errors import InputError, ModelFileError
-from glasstree.estimators.drafting import NEEDS_ONE_TREE
-from glasstree.estimators.editing import EditingMixin
+from glasstree.estimators.base.drafting import NEEDS_ONE_TREE
+from glasstree.estimators.base.editing import EditingMixin
 from glasstree.estimators.loading import load
 from glasstree.language import tr
 from glasstree.tree.history import CHECKPOINTS, Edit

@@ -13,9 +13,9 @@ from glasstree.cli.console import json_bytes, write_output
 from glasstree.cli.durations import check_has_times
 from glasstree.data.sparse import as_dense
 from glasstree.errors import InputError, collecting_warnings, warn
-from glasstree.estimators.editing import EditingMixin
-from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.settings import thread_count
+from glasstree.estimators.base.editing import EditingMixin
+from glasstree.estimators.base.fitted import TreeEstimator
+from glasstree.estimators.fits.settings import thread_count
 from glasstree.explain.strongest_reasons import NO_REASON, check_can_explain_one_figure, strongest_reasons
 from glasstree.export.risk_groups import GROUP_COLUMN, RiskGroups, groups_of
 from glasstree.file_types import JSON, PARQUET, TSV, XLSX, Format

@@ -11,8 +11,8 @@ from glasstree.cli.evaluation_rows import ColumnNames, read_table_for
 from glasstree.cli.limits import Verdict
 from glasstree.cli.options import Reading
 from glasstree.errors import InputError
-from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.segments import SegmentsMixin, segmentation_of, workbook_of
+from glasstree.estimators.base.fitted import TreeEstimator
+from glasstree.estimators.base.segments import SegmentsMixin, segmentation_of, workbook_of
 from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.file_types import JSON, TEXT, TSV, XLSX, Format

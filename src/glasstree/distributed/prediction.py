@@ -10,7 +10,7 @@ import pandas as pd
 from glasstree.distributed.frames import labels_by_name
 from glasstree.distributed.tasks import in_current_language
 from glasstree.errors import InputError, NotAvailableError
-from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.base.fitted import TreeEstimator
 from glasstree.language import tr
 
 

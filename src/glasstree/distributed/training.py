@@ -23,10 +23,10 @@ from glasstree.ensemble.row_counts import (
 )
 from glasstree.ensemble.trainer import seed_of
 from glasstree.errors import InputError, warn
+from glasstree.estimators.base.fitting import UNUSED_VALIDATION
 from glasstree.estimators.classic import CARTClassifier, CARTRegressor, ID3Classifier
-from glasstree.estimators.fitting import UNUSED_VALIDATION
-from glasstree.estimators.settings import bin_limit
-from glasstree.estimators.training import PreparedFit
+from glasstree.estimators.fits.settings import bin_limit
+from glasstree.estimators.fits.training import PreparedFit
 from glasstree.grow.binned.blocks import Block
 from glasstree.grow.binned.events import by_node_and_class, grow_on_table, leaf_totals
 from glasstree.grow.binned.grower import option_that_needs_rows

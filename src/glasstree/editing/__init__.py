@@ -1,1 +1,1 @@
-"""Changing a tree by hand. `estimators/draft.py` is the public face of this, and keeps the versions for undoing."""
+"""Changing a tree by hand. `estimators/base/draft.py` is its public face, and keeps the versions for undoing."""

@@ -16,7 +16,7 @@ from glasstree.arrays import Array
 from glasstree.data.schema import Column, Kind
 from glasstree.editor.cut_text import cut_texts
 from glasstree.editor.round_values import DAY, RoundValues
-from glasstree.render.figures import number_text
+from glasstree.render.formats.figures import number_text
 
 _MOST_BINS = 30
 _FEWEST_BINS = 8

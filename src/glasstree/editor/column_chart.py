@@ -16,9 +16,9 @@ from glasstree.editor.cut_text import category_texts, cut_texts
 from glasstree.editor.round_values import RoundValues
 from glasstree.editor.split_choice import as_json_number, chosen_column, fixed_missing
 from glasstree.editor.target_figures import TargetFigures, target_figures
-from glasstree.estimators.draft import Draft
+from glasstree.estimators.base.draft import Draft
 from glasstree.language import tr
-from glasstree.render.figures import figure_text
+from glasstree.render.formats.figures import figure_text
 from glasstree.render.page_data import Data
 from glasstree.text import printable
 from glasstree.tree.conditions import tested_column

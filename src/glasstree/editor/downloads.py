@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, assert_never
 from glasstree import progress
 from glasstree.editor.requests import Download, item_at
 from glasstree.errors import InputError, MissingExtraError
-from glasstree.estimators.draft import Draft
-from glasstree.estimators.segments import segmentation_of, workbook_of
+from glasstree.estimators.base.draft import Draft
+from glasstree.estimators.base.segments import segmentation_of, workbook_of
 from glasstree.language import tr, tr_noop
 from glasstree.render.page_data import Data
 

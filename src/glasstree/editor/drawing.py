@@ -7,7 +7,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.editing.versions import Version
 from glasstree.editor.requests import Unfolded
-from glasstree.estimators.draft import Draft
+from glasstree.estimators.base.draft import Draft
 from glasstree.language import tr
 from glasstree.render.page_data import Data
 from glasstree.render.picture.scene import MAX_BOXES

@@ -6,7 +6,7 @@ from glasstree.editor import requests
 from glasstree.editor.requests import item_at
 from glasstree.editor.split_choice import split_arguments
 from glasstree.errors import InputError
-from glasstree.estimators.draft import Draft
+from glasstree.estimators.base.draft import Draft
 from glasstree.language import tr
 
 

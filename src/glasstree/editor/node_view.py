@@ -8,12 +8,12 @@ import pandas as pd
 
 from glasstree.data.schema import Kind
 from glasstree.editing.search import Rival
-from glasstree.estimators.draft import Draft
+from glasstree.estimators.base.draft import Draft
 from glasstree.language import join_sentences, tr, tr_context, tr_plural
-from glasstree.render.document import Table
-from glasstree.render.figures import figure_text, without_long_end
+from glasstree.render.formats.document import Table
+from glasstree.render.formats.figures import figure_text, without_long_end
 from glasstree.render.page_data import Data, table_data
-from glasstree.render.significance import p_text, statistic_text, stored_p_text
+from glasstree.render.wording.significance import p_text, statistic_text, stored_p_text
 from glasstree.text import printable
 from glasstree.tree.building import stump
 from glasstree.tree.conditions import branch_conditions

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from glasstree.errors import InputError
-from glasstree.estimators.exporting import ExportMixin
+from glasstree.estimators.base.exporting import ExportMixin
 from glasstree.language import join_sentences, tr
 from glasstree.system_errors import describe_os_error
 from glasstree.text import printable

@@ -19,7 +19,7 @@ from glasstree.editor.snapshot import Snapshot
 from glasstree.editor.split_choice import preview
 from glasstree.editor.work import Cancelled, Work
 from glasstree.errors import InputError, collecting_warnings
-from glasstree.estimators.draft import Draft
+from glasstree.estimators.base.draft import Draft
 from glasstree.export.sql.dialects import DIALECTS
 from glasstree.language import current_language, tr, using_language
 from glasstree.render.page_data import Data

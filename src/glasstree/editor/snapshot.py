@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import Any
 
 from glasstree.data.schema import Kind
-from glasstree.estimators.draft import Draft
+from glasstree.estimators.base.draft import Draft
 from glasstree.explain.segments.choosing import usual_segmentation
 from glasstree.language import tr, tr_plural
 from glasstree.render.edits import edit_text
-from glasstree.render.key_figures import KeyFigure, coverage_figures, key_figures
 from glasstree.render.page_data import Data, table_data
 from glasstree.render.report.headline import is_ranking_first
 from glasstree.render.segments.on_page import segment_table
+from glasstree.render.wording.key_figures import KeyFigure, coverage_figures, key_figures
 from glasstree.text import printable
 from glasstree.tree.history import Editing
 from glasstree.tree.wording import level_text

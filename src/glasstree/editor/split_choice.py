@@ -17,12 +17,12 @@ from glasstree.editing.values import plain_cut
 from glasstree.editor.cut_text import read_cut
 from glasstree.editor.target_figures import target_figures
 from glasstree.errors import InputError, collecting_warnings, listed
-from glasstree.estimators.draft import Draft
+from glasstree.estimators.base.draft import Draft
 from glasstree.grow.params import CHAIDParams
 from glasstree.language import tr, tr_plural
-from glasstree.render.figures import figure_text
+from glasstree.render.formats.figures import figure_text
 from glasstree.render.page_data import Data
-from glasstree.render.significance import significance_text
+from glasstree.render.wording.significance import significance_text
 from glasstree.tree.building import stump
 from glasstree.tree.conditions import branch_conditions
 from glasstree.tree.layout import NO_ANSWER

@@ -9,10 +9,10 @@ from glasstree.editing.data import DraftData
 from glasstree.editing.rivals import RATIO, mean_name, rate_name
 from glasstree.ensemble.row_counts import are_unequal
 from glasstree.language import tr
-from glasstree.render.figures import class_share_text, count_text, join_figures, number_text, percent_text
+from glasstree.render.formats.figures import class_share_text, count_text, join_figures, number_text, percent_text
 from glasstree.render.page_data import Data
 from glasstree.render.picture.shapes import BLUE, CLASS_COLOURS, OTHER_CLASSES, VERMILION
-from glasstree.render.rate_wording import RateWording, rate_decimals
+from glasstree.render.wording.rates import RateWording, rate_decimals
 from glasstree.text import printable
 from glasstree.tree.wording import level_text, predicted_name
 

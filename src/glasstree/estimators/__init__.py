@@ -1,14 +1,4 @@
-"""The scikit-learn estimators.
+"""The scikit-learn estimators, with one module for each family, and the functions that choose among them.
 
-The base classes build on one another, and each adds one job:
-
-    SharedParameters    parameters.py       the parameters that every estimator takes
-    PlanningMixin       planning.py         turns them into growth parameters and a trainer
-    FitMixin            fitting.py          `fit`, and the model that it leaves
-    ExportMixin         exporting.py        model files, SQL, Python, ONNX and PMML
-    TreeEstimator       fitted.py           the public base class, for one tree or many
-    SingleTree          single.py           nodes, leaves and `prune`
-    BaseDecisionTree    decision_tree.py    rules, with the mixins of working.py, pictures.py and report.py
-
-An estimator is `Classifier` or `Regressor` (tasks.py) together with `BaseDecisionTree`, `BaseEnsemble` or both.
+`base/` has the classes that they derive from, and `fits/` turns their parameters and a table into a fit.
 """

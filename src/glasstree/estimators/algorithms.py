@@ -1,11 +1,11 @@
 """The one table of estimators. The command line, `compare` and `load` all read it."""
 
+from glasstree.estimators.base.fitted import TreeEstimator
 from glasstree.estimators.c50 import C50Classifier
 from glasstree.estimators.chaid import CHAIDClassifier, CHAIDRegressor
 from glasstree.estimators.classic import C45Classifier, CARTClassifier, CARTRegressor, ID3Classifier
 from glasstree.estimators.ctree import CTreeClassifier, CTreeRegressor
 from glasstree.estimators.distilled import DistilledClassifier, DistilledRegressor
-from glasstree.estimators.fitted import TreeEstimator
 from glasstree.estimators.forest import ForestClassifier, ForestRegressor
 from glasstree.estimators.model_tree import ModelTreeClassifier, ModelTreeRegressor
 from glasstree.estimators.oblique import ObliqueClassifier, ObliqueRegressor

@@ -7,11 +7,11 @@ from glasstree.checks import one_of, switch, whole_number
 from glasstree.ensemble.c50 import C50
 from glasstree.ensemble.trainer import Trainer
 from glasstree.errors import InputError
+from glasstree.estimators.base.decision_tree import BaseDecisionTree
+from glasstree.estimators.base.docstrings import complete_docstring
+from glasstree.estimators.base.fitted import BaseEnsemble
+from glasstree.estimators.base.tasks import Classifier
 from glasstree.estimators.classic import release8_preset
-from glasstree.estimators.decision_tree import BaseDecisionTree
-from glasstree.estimators.docstrings import complete_docstring
-from glasstree.estimators.fitted import BaseEnsemble
-from glasstree.estimators.tasks import Classifier
 from glasstree.language import tr
 from glasstree.pruning.error_based import ErrorBased
 from glasstree.pruning.method import Pruning

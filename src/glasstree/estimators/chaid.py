@@ -6,10 +6,10 @@ from typing import Any
 from glasstree.checks import amount, switch, whole_number
 from glasstree.data.dataset import Dataset
 from glasstree.errors import DataWarning, InputError, listed, warn
-from glasstree.estimators.docstrings import complete_docstring
-from glasstree.estimators.intervals import SingleTreeRegressor
-from glasstree.estimators.selecting import SelectingTree
-from glasstree.estimators.tasks import Classifier
+from glasstree.estimators.base.docstrings import complete_docstring
+from glasstree.estimators.base.intervals import SingleTreeRegressor
+from glasstree.estimators.base.selecting import SelectingTree
+from glasstree.estimators.base.tasks import Classifier
 from glasstree.grow.params import CHAIDParams, GrowthParams
 from glasstree.grow.selection.intervals import learn_breaks
 from glasstree.language import tr, tr_noop

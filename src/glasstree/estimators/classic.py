@@ -6,10 +6,10 @@ from typing import Any
 from glasstree.checks import amount, one_of
 from glasstree.criteria.table import criterion_names
 from glasstree.errors import InputError
-from glasstree.estimators.decision_tree import BaseDecisionTree
-from glasstree.estimators.docstrings import complete_docstring
-from glasstree.estimators.intervals import SingleTreeRegressor
-from glasstree.estimators.tasks import Classifier
+from glasstree.estimators.base.decision_tree import BaseDecisionTree
+from glasstree.estimators.base.docstrings import complete_docstring
+from glasstree.estimators.base.intervals import SingleTreeRegressor
+from glasstree.estimators.base.tasks import Classifier
 from glasstree.language import tr
 
 

@@ -23,10 +23,10 @@ from glasstree.data.targets import target_columns
 from glasstree.data.values import kind_of
 from glasstree.errors import DataWarning, InputError, warn
 from glasstree.estimators.algorithms import ALGORITHMS
-from glasstree.estimators.encoding import EncodedRows, encode_training_rows
-from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.base.fitted import TreeEstimator
+from glasstree.estimators.fits.encoding import EncodedRows, encode_training_rows
+from glasstree.estimators.fits.scoring import Contender, CrossValidation, cross_validate_together
 from glasstree.estimators.learners import compared_learners
-from glasstree.estimators.scoring import Contender, CrossValidation, cross_validate_together
 from glasstree.language import tr, tr_noop
 from glasstree.render.comparison import (
     MODEL_TREE,
@@ -36,8 +36,8 @@ from glasstree.render.comparison import (
     learner_title,
     without_baselines,
 )
-from glasstree.render.document import Block, as_html, as_text
-from glasstree.render.notebook import preformatted_html
+from glasstree.render.formats.document import Block, as_html, as_text
+from glasstree.render.formats.notebook import preformatted_html
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -16,10 +16,10 @@ from glasstree.data.frames import Frame, as_frame
 from glasstree.data.targets import default_names, target_columns
 from glasstree.ensemble.row_counts import with_effective_rows_of_classes
 from glasstree.errors import DataWarning, InputError, collecting_warnings, listed, warn
+from glasstree.estimators.base.fitted import TreeEstimator
 from glasstree.estimators.classic import CARTClassifier, CARTRegressor
-from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.fits.training import PreparedFit
 from glasstree.estimators.forest import ForestClassifier, ForestRegressor
-from glasstree.estimators.training import PreparedFit
 from glasstree.export.checking import check_sklearn
 from glasstree.language import tr
 from glasstree.model_file.weighting import with_inferred_weighting
@@ -161,8 +161,8 @@ def _recounted(source: Source, model: Model, prepared: PreparedFit) -> Model:
     if not has_bootstrap_counts_of(source, model, dataset.X):
         pairs = [(tree, recount(tree, dataset, model.task)) for tree in model.trees]
         trees = tuple(replace(counted, values=tree.values) for tree, counted in pairs)
-        is_recounted = not all(has_same_figures(counted, tree) for tree, counted in pairs)
-        conversion = replace(conversion, is_recounted=is_recounted)
+        keeps_predictions = not all(has_same_figures(counted, tree) for tree, counted in pairs)
+        conversion = replace(conversion, keeps_predictions=keeps_predictions)
 
     schema = with_missing_of(model.schema, dataset)
     model = replace(model, schema=schema, trees=trees, history=replace(history, conversion=conversion))

@@ -5,10 +5,10 @@ from typing import Any
 
 from glasstree.checks import amount
 from glasstree.errors import InputError
-from glasstree.estimators.docstrings import complete_docstring
-from glasstree.estimators.intervals import SingleTreeRegressor
-from glasstree.estimators.selecting import SelectingTree
-from glasstree.estimators.tasks import Classifier
+from glasstree.estimators.base.docstrings import complete_docstring
+from glasstree.estimators.base.intervals import SingleTreeRegressor
+from glasstree.estimators.base.selecting import SelectingTree
+from glasstree.estimators.base.tasks import Classifier
 from glasstree.grow.params import CTreeParams
 from glasstree.language import tr, tr_noop
 

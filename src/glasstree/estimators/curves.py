@@ -6,13 +6,13 @@ from glasstree.data.frames import as_frame
 from glasstree.data.roles import Roles
 from glasstree.data.row_numbers import warn_of_row_numbers
 from glasstree.errors import InputError
-from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.recognising import are_training_rows
-from glasstree.estimators.scoring import predict_rows
+from glasstree.estimators.base.fitted import TreeEstimator
+from glasstree.estimators.fits.recognising import are_training_rows
+from glasstree.estimators.fits.scoring import predict_rows
 from glasstree.explain.predictions import scored_event
 from glasstree.language import tr, tr_noop, tr_plural
-from glasstree.render.event_charts import NO_EVENT, EventCharts, event_charts
-from glasstree.render.event_plots import draw_chart
+from glasstree.render.charts.event_charts import NO_EVENT, EventCharts, event_charts
+from glasstree.render.charts.event_plots import draw_chart
 from glasstree.render.picture.drawing import text_style
 
 NOT_FOR_SURVIVAL = tr_noop(

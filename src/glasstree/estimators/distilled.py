@@ -7,11 +7,11 @@ from glasstree.checks import amount, optional_whole_number
 from glasstree.ensemble.distilling import Distilling
 from glasstree.ensemble.trainer import Trainer
 from glasstree.errors import InputError, NotAvailableError
-from glasstree.estimators.decision_tree import BaseDecisionTree
-from glasstree.estimators.docstrings import complete_docstring
-from glasstree.estimators.intervals import SingleTreeRegressor
+from glasstree.estimators.base.decision_tree import BaseDecisionTree
+from glasstree.estimators.base.docstrings import complete_docstring
+from glasstree.estimators.base.intervals import SingleTreeRegressor
+from glasstree.estimators.base.tasks import Classifier
 from glasstree.estimators.oblique import linear_preset
-from glasstree.estimators.tasks import Classifier
 from glasstree.language import tr, tr_noop
 
 USUAL_TOLERANCE = 0.002

@@ -12,13 +12,13 @@ from glasstree.data.roles import Roles
 from glasstree.ensemble.forest import Forest, permutation_losses
 from glasstree.ensemble.trainer import Trainer
 from glasstree.errors import NotAvailableError
+from glasstree.estimators.base.docstrings import complete_docstring
+from glasstree.estimators.base.editing import EditingMixin
+from glasstree.estimators.base.fitted import BaseEnsemble, Member
+from glasstree.estimators.base.pictures import NotebookMixin
+from glasstree.estimators.base.report import ReportMixin
+from glasstree.estimators.base.tasks import Classifier, Regressor
 from glasstree.estimators.classic import CARTClassifier, CARTRegressor, cart_preset
-from glasstree.estimators.docstrings import complete_docstring
-from glasstree.estimators.editing import EditingMixin
-from glasstree.estimators.fitted import BaseEnsemble, Member
-from glasstree.estimators.pictures import NotebookMixin
-from glasstree.estimators.report import ReportMixin
-from glasstree.estimators.tasks import Classifier, Regressor
 from glasstree.language import tr, tr_noop
 from glasstree.tree.history import Bagging
 from glasstree.workers import Workers

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from glasstree.estimators.algorithms import ALGORITHMS, SURVIVAL_PARAMETERS
-from glasstree.estimators.fitted import TreeEstimator
+from glasstree.estimators.base.fitted import TreeEstimator
 from glasstree.language import tr_noop
 from glasstree.render.comparison import CONSTANT_BASELINE, FOREST_BASELINE, MODEL_TREE
 

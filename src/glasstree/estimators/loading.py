@@ -4,8 +4,8 @@ import os
 
 from glasstree import progress
 from glasstree.estimators import algorithms
-from glasstree.estimators.fitted import TreeEstimator
-from glasstree.estimators.intervals import SingleTreeRegressor
+from glasstree.estimators.base.fitted import TreeEstimator
+from glasstree.estimators.base.intervals import SingleTreeRegressor
 from glasstree.language import tr, tr_noop
 from glasstree.model_file.loading import damaged, load_model
 from glasstree.tree.model import Model

@@ -11,12 +11,12 @@ from glasstree.data.roles import Roles
 from glasstree.data.schema import Schema, Target
 from glasstree.ensemble.trainer import Trainer
 from glasstree.errors import InputError, listed
-from glasstree.estimators.decision_tree import BaseDecisionTree
-from glasstree.estimators.docstrings import complete_docstring
-from glasstree.estimators.encoding import EncodedRows
-from glasstree.estimators.intervals import SingleTreeRegressor
-from glasstree.estimators.tasks import Classifier
-from glasstree.estimators.training import PreparedFit
+from glasstree.estimators.base.decision_tree import BaseDecisionTree
+from glasstree.estimators.base.docstrings import complete_docstring
+from glasstree.estimators.base.intervals import SingleTreeRegressor
+from glasstree.estimators.base.tasks import Classifier
+from glasstree.estimators.fits.encoding import EncodedRows
+from glasstree.estimators.fits.training import PreparedFit
 from glasstree.explain.predictions import scored_event
 from glasstree.grow.params import GrowthParams
 from glasstree.language import tr, tr_noop

@@ -6,11 +6,11 @@ from typing import Any
 from glasstree.checks import one_of, optional_whole_number, whole_number
 from glasstree.ensemble.trainer import seed_of
 from glasstree.errors import InputError
-from glasstree.estimators.decision_tree import BaseDecisionTree
-from glasstree.estimators.docstrings import complete_docstring
-from glasstree.estimators.intervals import SingleTreeRegressor
-from glasstree.estimators.parameters import SharedParameters
-from glasstree.estimators.tasks import Classifier
+from glasstree.estimators.base.decision_tree import BaseDecisionTree
+from glasstree.estimators.base.docstrings import complete_docstring
+from glasstree.estimators.base.intervals import SingleTreeRegressor
+from glasstree.estimators.base.tasks import Classifier
+from glasstree.estimators.fits.parameters import SharedParameters
 from glasstree.grow.linear.grower import METHODS
 from glasstree.grow.params import LinearParams
 from glasstree.language import tr, tr_noop

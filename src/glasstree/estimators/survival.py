@@ -19,14 +19,14 @@ from glasstree.ensemble.row_counts import counted_cases, with_each_tree
 from glasstree.ensemble.survival_distilling import SurvivalDistilling
 from glasstree.ensemble.trainer import Trainer
 from glasstree.errors import InputError
+from glasstree.estimators.base.decision_tree import BaseDecisionTree
+from glasstree.estimators.base.docstrings import complete_docstring
+from glasstree.estimators.base.selecting import refuse_limits_on_gain
 from glasstree.estimators.ctree import ctree_preset
-from glasstree.estimators.decision_tree import BaseDecisionTree
 from glasstree.estimators.distilled import USUAL_TOLERANCE
-from glasstree.estimators.docstrings import complete_docstring
-from glasstree.estimators.encoding import EncodedRows
+from glasstree.estimators.fits.encoding import EncodedRows
+from glasstree.estimators.fits.training import PreparedFit
 from glasstree.estimators.forest import ForestRegressor
-from glasstree.estimators.selecting import refuse_limits_on_gain
-from glasstree.estimators.training import PreparedFit
 from glasstree.grow.params import GrowthParams
 from glasstree.language import tr, tr_noop
 from glasstree.traverse.routing import predict_decisions

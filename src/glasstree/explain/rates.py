@@ -39,7 +39,7 @@ def has_zero_one_target(model: Model) -> bool:
     A model does not record that. But such a target has the variance p (1 − p) in every node, and another does not.
     """
     task = model.task
-    if not isinstance(task.criterion, SquaredError) or len(task.targets) > 1 or model.history.is_recounted:
+    if not isinstance(task.criterion, SquaredError) or len(task.targets) > 1 or model.history.keeps_predictions:
         return False
     nodes = model.tree.nodes
     means = model.tree.values[:, 0]

@@ -79,7 +79,7 @@ def check_export(model: Model, form: str, content: Any, X: Array, given_value: C
         expected.append(_interval_ends(model, X, sides=[0, 1]))
     if _needs_probabilities(model):
         expected.append(_probabilities(model, X, list(range(model.task.class_bounds[-1]))))
-    if model.ranks_segments and form == "sql":
+    if model.ranks_segments and form != "onnx":
         expected.append(_group_numbers(model, X))
     if model.task.has_durations and form != "onnx":
         expected += _risk_groups(model, X, hides_unknown=form == "sql")

@@ -23,9 +23,9 @@ from glasstree.export.annotations import (
 )
 from glasstree.export.logic import Language, Routing, is_time
 from glasstree.export.nesting import Nesting
-from glasstree.export.risk_groups import RiskGroups
+from glasstree.export.risk_groups import RiskGroups, group_numbers
 from glasstree.language import ENGLISH, using_language
-from glasstree.render.figures import count_text
+from glasstree.render.formats.figures import count_text
 from glasstree.render.pages import filled
 from glasstree.text import printable
 from glasstree.tree.combiners import Combiner, Mean, Vote
@@ -51,6 +51,9 @@ def python_text(model: Model, title: str) -> str:
     columns = language.used_columns
     readers = {name: _reader_name(columns[name]) for name in model.schema.names if name in columns}
     risk_groups = RiskGroups(model) if model.task.has_durations else None
+    numbers = None if risk_groups is None else risk_groups.numbers
+    if model.ranks_segments:
+        numbers = group_numbers(model)
     return filled(
         "glasstree.export",
         f"{model.task.name}.py.jinja" if risk_groups is None else "survival.py.jinja",
@@ -72,6 +75,7 @@ def python_text(model: Model, title: str) -> str:
         decisions=model.leaf_decisions,
         overrides=leaf_overrides(model),
         risk_groups=risk_groups,
+        group_numbers=numbers,
         **formula_variables,
         **_combiner_variables(model.combiner),
         **_task_variables(model.task),

@@ -91,7 +91,9 @@ def run_python(source: str, names: list[str], rows: Rows, n_targets: int, proba:
         if proba:
             answer += tuple(module["predict_proba"](row).values())
         if "risk_group" in module:
-            answer += (module["risk_group"](row), module["median_survival"](row), *module["predict_survival"](row))
+            answer += (module["risk_group"](row),)
+        if "median_survival" in module:
+            answer += (module["median_survival"](row), *module["predict_survival"](row))
         answers.append(answer)
     return answers
 

@@ -267,7 +267,7 @@ class Bagging(Part):
 class Conversion(Part):
     source: str
     counted_on: Literal["training", "other"] | None = None
-    is_recounted: bool = False
+    keeps_predictions: bool = False
 
 
 class Ensemble(Part):

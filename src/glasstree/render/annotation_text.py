@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from rich.cells import cell_len, chop_cells
 
 from glasstree.language import join_sentences, tr
-from glasstree.render.columns import wrap_text
+from glasstree.render.formats.columns import wrap_text
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.text import printable
 from glasstree.tree.model import Model

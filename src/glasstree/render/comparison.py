@@ -7,12 +7,12 @@ from typing import Any
 import pandas as pd
 
 from glasstree.language import join_items, join_sentences, tr, tr_context, tr_noop
-from glasstree.render.document import Block, Table
-from glasstree.render.figures import count_text, number_text
+from glasstree.render.formats.document import Block, Table
+from glasstree.render.formats.figures import count_text, number_text
 from glasstree.render.picture.drawing import new_axes
 from glasstree.render.picture.fonts import add_chinese_fonts
 from glasstree.render.picture.shapes import BLUE, FAINT, ORANGE
-from glasstree.render.summary import VALIDATIONS, score_text
+from glasstree.render.wording.summary import VALIDATIONS, score_text
 
 # The two rows of the table that are not trees. They show how badly and how well a model can be expected to do.
 CONSTANT_BASELINE = tr_noop("One answer for all")

@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 from glasstree.errors import listed
 from glasstree.language import join_sentences, tr, tr_context, tr_noop, tr_plural
-from glasstree.render.document import as_html
-from glasstree.render.event_summary import auc_text
-from glasstree.render.notebook import without_mathjax
-from glasstree.render.summary import score_line
+from glasstree.render.formats.document import as_html
+from glasstree.render.formats.notebook import without_mathjax
+from glasstree.render.wording.event_summary import auc_text
+from glasstree.render.wording.summary import score_line
 from glasstree.tree.history import CHECKPOINTS, Edit, Editing
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.score import Score

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from glasstree.language import join_items, tr
-from glasstree.render.columns import align
+from glasstree.render.formats.columns import align
 from glasstree.render.leaf_figures.formulas import FormulaFigures
 from glasstree.tree.formula_view import exact_text, term_label
 from glasstree.tree.formulas import LinearModel, Link, other_class_shares

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from glasstree.arrays import Array
 from glasstree.language import tr, tr_context
-from glasstree.render.figures import count_text, with_minus
+from glasstree.render.formats.figures import count_text, with_minus
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.render.leaf_figures.classification import ClassificationFigures
 from glasstree.render.leaf_figures.exposure import ExposureFigures

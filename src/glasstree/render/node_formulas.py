@@ -3,7 +3,7 @@
 import numpy as np
 
 from glasstree.language import tr, tr_plural
-from glasstree.render.document import Table
+from glasstree.render.formats.document import Table
 from glasstree.render.leaf_figures.formulas import FormulaFigures
 from glasstree.render.leaf_figures.intervals import interval_figures
 from glasstree.render.notes import prediction_notes

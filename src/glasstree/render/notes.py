@@ -9,7 +9,7 @@ from glasstree.render.edits import editing_note
 from glasstree.render.leaf_figures.intervals import IntervalFigures
 from glasstree.render.leaf_formulas import formula_notes
 from glasstree.render.leaves import leaf_figures
-from glasstree.render.task_summaries import task_summaries
+from glasstree.render.wording.task_summaries import task_summaries
 from glasstree.text import printable
 from glasstree.tree.history import MANUAL, Conversion, Teaching
 from glasstree.tree.layout import BY_VALUE, LINEAR
@@ -143,9 +143,9 @@ def _conversion_note(conversion: Conversion) -> str:
     note = tr("It was converted from scikit-learn's {source}.", source=printable(conversion.source))
     if conversion.counted_on == "other":
         note += "\n" + tr("Its counts, even those called training rows, are of other rows that were given with it.")
-    elif conversion.counted_on == "training" and conversion.is_recounted:
+    elif conversion.counted_on == "training" and conversion.keeps_predictions:
         note += "\n" + tr("Its counts are of the training rows, as they were given with it.")
-    return f"{note}\n{tr(KEPT_PREDICTIONS_NOTE)}" if conversion.is_recounted else note
+    return f"{note}\n{tr(KEPT_PREDICTIONS_NOTE)}" if conversion.keeps_predictions else note
 
 
 def _dependence_notes(dependence: Dependence) -> list[str]:

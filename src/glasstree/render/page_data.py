@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from glasstree.render.document import Table
+from glasstree.render.formats.document import Table
 from glasstree.text import printable
 
 Data = dict[str, Any]  # JSON, whose fields the script that reads it describes

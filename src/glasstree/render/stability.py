@@ -11,8 +11,8 @@ from glasstree.explain.stability.agreement import SAME_CLASS
 from glasstree.explain.stability.cuts import MAX_SPLITS, Cut
 from glasstree.explain.stability.findings import CutFindings, Findings
 from glasstree.language import join_sentences, tr, tr_context, tr_plural
-from glasstree.render.document import Block, Table
-from glasstree.render.figures import (
+from glasstree.render.formats.document import Block, Table
+from glasstree.render.formats.figures import (
     count_text,
     fine_percent_text,
     number_text,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from glasstree.arrays import Array
-from glasstree.render.figures import number_text, round_ticks, tick_step
+from glasstree.render.formats.figures import number_text, round_ticks, tick_step
 from glasstree.tree.survival_curve import SurvivalCurve
 
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from glasstree.explain.clauses import TreeConditions
 from glasstree.language import tr
-from glasstree.render.conditions import rule_texts
-from glasstree.render.figures import join_figures
+from glasstree.render.charts.survival_chart import survival_table
+from glasstree.render.formats.figures import join_figures
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.render.leaf_figures.survival import SurvivalFigures
 from glasstree.render.node_formulas import formula_table, interval_text
@@ -19,8 +19,8 @@ from glasstree.render.picture.legend import legend_entries
 from glasstree.render.picture.scene import MAX_BOXES, shown_nodes
 from glasstree.render.picture.shapes import Card
 from glasstree.render.picture.svg import FONTS, card_svg
-from glasstree.render.significance import significance_text
-from glasstree.render.survival_chart import survival_table
+from glasstree.render.wording.conditions import rule_texts
+from glasstree.render.wording.significance import significance_text
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree

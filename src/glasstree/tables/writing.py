@@ -18,7 +18,7 @@ from rich.cells import cell_len
 from glasstree import progress
 from glasstree.files import naming_errors, replacing, write_bytes
 from glasstree.language import tr, tr_noop
-from glasstree.render.spreadsheet import check_sheet_size, write_text
+from glasstree.render.formats.spreadsheet import check_sheet_size, write_text
 from glasstree.tables.cells import Cells, matches, texts
 from glasstree.tables.numbers import LOOKS_NUMERIC
 

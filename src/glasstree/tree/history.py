@@ -83,7 +83,7 @@ class Conversion:
     source: str  # the name of its class in scikit-learn
     # The rows that its nodes were then counted on. With None they have the figures that scikit-learn kept.
     counted_on: Literal["training", "other"] | None = None
-    is_recounted: bool = False  # whether its predictions may differ from those that its counts would give
+    keeps_predictions: bool = False  # whether its predictions may differ from those that its counts would give
 
 
 class Graft(NamedTuple):
@@ -174,13 +174,13 @@ class History:
     rounding: Rounding | None = None  # if nothing else followed the fit, so that folds can repeat it. It is not saved
 
     @property
-    def is_recounted(self) -> bool:
-        return self.conversion is not None and self.conversion.is_recounted
+    def keeps_predictions(self) -> bool:
+        return self.conversion is not None and self.conversion.keeps_predictions
 
     @property
     def has_given_predictions(self) -> bool:
         """Whether the nodes' predictions come from a teacher or from scikit-learn, and not from the counted rows."""
-        return self.teaching is not None or self.is_recounted
+        return self.teaching is not None or self.keeps_predictions
 
     def of_another_tree(self, pruning: PruningHistory, teaching: Teaching | None = None) -> "History":
         """What stays true of a tree that is cut from this model, or taken out of it."""

@@ -71,7 +71,7 @@ def model_of(source: Source, splits: Splits, schema: Schema, task: Task) -> Mode
     )
     model = without_history(model)  # which leaves each tree only its own level tables
     # Our forests have no constraints, so nothing else would say that a leaf need not predict from its own rows.
-    conversion = Conversion(type(source.learner).__name__, is_recounted=source.is_forest and model.constrained)
+    conversion = Conversion(type(source.learner).__name__, keeps_predictions=source.is_forest and model.constrained)
     return replace(model, history=replace(_history_of(source, trees[0]), conversion=conversion))
 
 

@@ -48,7 +48,7 @@ def datasets(
 
 def _listing() -> str:
     from glasstree.datasets.catalogue import ENTRIES
-    from glasstree.render.columns import align
+    from glasstree.render.formats.columns import align
 
     headings = [
         tr_context("list of datasets", "Name"),

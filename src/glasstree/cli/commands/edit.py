@@ -26,7 +26,7 @@ from glasstree.language import join_sentences, tr, tr_noop
 if TYPE_CHECKING:
     from glasstree.editor.saving import Saver
     from glasstree.editor.session import Editor
-    from glasstree.estimators.draft import Draft
+    from glasstree.estimators.base.draft import Draft
 
 _SECONDS_TO_CANCEL = 3.0  # long work stops at its next report of progress, which on a huge table may be far off
 _OUTPUT_HELP = tr_noop(
@@ -166,7 +166,7 @@ def _rescue_script(draft: "Draft[Any]") -> str:
     """A script is run on all the rows of a table. If some were held out, it must not search for its splits again."""
     from glasstree.editing.journal import with_checkpoint
     from glasstree.editing.script import script_of
-    from glasstree.estimators.drafting import estimator_call
+    from glasstree.estimators.base.drafting import estimator_call
     from glasstree.tree.history import Editing
 
     if draft._source.prepared.places is None:

@@ -53,10 +53,10 @@ def evaluate(
     from glasstree.estimators.loading import load
     from glasstree.explain.predictions import model_predictions
     from glasstree.explain.survival import has_ordered_pair
-    from glasstree.render.event_charts import event_charts
-    from glasstree.render.event_plots import draw_side_by_side
-    from glasstree.render.event_summary import unranked_note
-    from glasstree.render.summary import scores_text
+    from glasstree.render.charts.event_charts import event_charts
+    from glasstree.render.charts.event_plots import draw_side_by_side
+    from glasstree.render.wording.event_summary import unranked_note
+    from glasstree.render.wording.summary import scores_text
 
     inputs.check_output(plot, model, data)
     pictures.check_picture("--plot", plot, is_plot=True)
@@ -139,7 +139,8 @@ def _add_confusion_matrix(
     evaluation: _Evaluation, target: "Target", rows: "EvaluationRows", decisions: "Array"
 ) -> None:
     from glasstree.data.targets import UNKNOWN_CLASS
-    from glasstree.render import document, summary
+    from glasstree.render.formats import document
+    from glasstree.render.wording import summary
 
     has_unknown_class = rows.actual[:, 0] == UNKNOWN_CLASS
     n_unknown = int(rows.counts[has_unknown_class].sum())

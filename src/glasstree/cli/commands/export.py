@@ -17,7 +17,7 @@ from glasstree.file_types import PYTHON
 from glasstree.language import join_items, tr, tr_noop, tr_plural
 
 if TYPE_CHECKING:
-    from glasstree.estimators.fitted import TreeEstimator
+    from glasstree.estimators.base.fitted import TreeEstimator
 
 # These show how the model came about, so they are not among the exporters.
 _CURVE = "curve"
@@ -108,7 +108,7 @@ def export(
 ) -> None:
     from glasstree.cli import inputs, pictures
     from glasstree.cli.building import open_model
-    from glasstree.estimators.editing import EditingMixin
+    from glasstree.estimators.base.editing import EditingMixin
 
     inputs.check_output(output, model, highlight, check)
     form = to or _form_named_by(output)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from glasstree.cli.building import Setup
-    from glasstree.estimators.fitted import TreeEstimator
+    from glasstree.estimators.base.fitted import TreeEstimator
     from glasstree.tree.history import Rounding
 
 _MAX_CELLS_FOR_ESTIMATE = 250_000  # up to so many rows × columns, an estimate takes only seconds; see its help
@@ -85,8 +85,8 @@ def fit(
     reading: Reading,
 ) -> None:
     from glasstree.cli import building, builtin, keeping, pictures, refitting, reports
-    from glasstree.estimators.scoring import cross_validate
-    from glasstree.estimators.stability import check_can_refit, stability_of
+    from glasstree.estimators.base.stability import check_can_refit, stability_of
+    from glasstree.estimators.fits.scoring import cross_validate
 
     rounding = _rounding(rounds_thresholds, max_loss)
     sources = [data, learner.validation]
@@ -197,7 +197,7 @@ def _validation_score_text(estimator: "TreeEstimator", X: "pd.DataFrame", y: "pd
 
     from glasstree.data.targets import target_columns
     from glasstree.explain.predictions import model_predictions
-    from glasstree.render.summary import scores_text
+    from glasstree.render.wording.summary import scores_text
 
     model = estimator._fitted_model
     actual = model.task.encode(target_columns(y, len(y)))

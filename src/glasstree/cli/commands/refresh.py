@@ -57,7 +57,7 @@ def refresh(
 ) -> None:
     from glasstree.cli import evaluation_rows, inputs, reports
     from glasstree.cli.building import open_model
-    from glasstree.estimators.editing import EditingMixin
+    from glasstree.estimators.base.editing import EditingMixin
     from glasstree.tree.model import INDEPENDENT
     from glasstree.tree.weighting import UNWEIGHTED
 

@@ -31,7 +31,7 @@ def stability(
     reading: Reading,
 ) -> None:
     from glasstree.cli import building, inputs, pictures, refitting, reports
-    from glasstree.estimators.stability import check_can_refit, stability_of
+    from glasstree.estimators.base.stability import check_can_refit, stability_of
 
     inputs.check_output(plot, data, learner.validation)
     pictures.check_picture("--plot", plot, is_plot=True)

@@ -15,8 +15,8 @@ from glasstree.language import tr, tr_noop
 
 if TYPE_CHECKING:
     from glasstree.arrays import Array
-    from glasstree.estimators.training import PreparedFit
-    from glasstree.render.steps import Steps
+    from glasstree.estimators.fits.training import PreparedFit
+    from glasstree.render.working.steps import Steps
     from glasstree.tree.model import Model
 
 _MAX_NODES_SHOWN = 100  # unless --depth asks for more, as its help says
@@ -70,7 +70,7 @@ def steps(
     reading: Reading,
 ) -> None:
     from glasstree.cli import building, inputs, pictures
-    from glasstree.estimators.working import RowNumbers
+    from glasstree.estimators.base.working import RowNumbers
     from glasstree.explain.candidates import Detail
 
     check_not_with_json(as_json, {"--to": to})

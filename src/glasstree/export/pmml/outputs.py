@@ -11,7 +11,7 @@ from glasstree.export.pmml.elements import DataType, element
 from glasstree.export.pmml.fields import Scope, type_of_target
 from glasstree.export.pmml.leaves import Leaves, OwnLeaves, first_to_reach
 from glasstree.export.pmml.trees import regression_table
-from glasstree.export.risk_groups import GROUP_COLUMN, MEDIAN_COLUMN, RiskGroups, survival_column
+from glasstree.export.risk_groups import GROUP_COLUMN, MEDIAN_COLUMN, RiskGroups, group_numbers, survival_column
 from glasstree.export.sql.outputs import INTERVAL_ENDS
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.classification import as_classification, tie_of
@@ -148,13 +148,15 @@ class LastModel:
 
 
 def _add_figures_of_leaves(model: Model, scope: Scope, leaves: OwnLeaves) -> None:
-    """The interval, a survival tree's figures and the leaf's name, for a model that has them."""
+    """The interval, the risk group, a survival tree's figures and the leaf's name, for a model that has them."""
     offsets = model.tree.interval_offsets
     if offsets is not None:
         for end, own_offsets in zip(INTERVAL_ENDS, offsets.T, strict=True):
             scope.output(end, expression=leaves.interval_end(end, own_offsets))
     if model.task.has_durations:
         _add_risk_groups(model, scope, leaves)
+    if model.ranks_segments:
+        _add_look_up(scope, leaves, GROUP_COLUMN, group_numbers(model), "integer")
     if model.has_names:
         _add_look_up(scope, leaves, "leaf_name", model.leaf_names, "string")
 

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from glasstree.arrays import Array
 from glasstree.language import tr, tr_context
-from glasstree.render.figures import join_figures, training_rows_text
+from glasstree.render.formats.figures import join_figures, training_rows_text
 from glasstree.tree.model import Model
 
 

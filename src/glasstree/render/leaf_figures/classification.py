@@ -10,7 +10,7 @@ from glasstree.arrays import Array
 from glasstree.explain.rates import rarer_class
 from glasstree.explain.shares import ClassShares
 from glasstree.language import tr, tr_context
-from glasstree.render.figures import bar_text, class_share_text, fine_percent_text, percent_text
+from glasstree.render.formats.figures import bar_text, class_share_text, fine_percent_text, percent_text
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text

@@ -5,7 +5,7 @@ from functools import cached_property
 from glasstree.arrays import Array
 from glasstree.explain.exposure import node_exposure
 from glasstree.language import tr, tr_noop
-from glasstree.render.figures import count_text
+from glasstree.render.formats.figures import count_text
 from glasstree.render.leaf_figures.regression import RegressionFigures
 
 # By field, its heading and its phrase.

@@ -6,7 +6,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.language import tr
-from glasstree.render.figures import number_text
+from glasstree.render.formats.figures import number_text
 from glasstree.traverse.reshaping import sum_leaves
 from glasstree.tree.formulas import LinearModel, Link
 from glasstree.tree.model import Model

@@ -4,7 +4,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.language import tr
-from glasstree.render.figures import number_text, with_sign
+from glasstree.render.formats.figures import number_text, with_sign
 from glasstree.tree.model import Model
 
 

@@ -10,9 +10,9 @@ from glasstree.explain.rates import NodeRates, shown_rates
 from glasstree.explain.rules import EventFigures, event_figures
 from glasstree.explain.shares import ClassShares
 from glasstree.language import tr
-from glasstree.render.figures import class_share_text, count_text, join_figures, rows_text, training_rows_text
+from glasstree.render.formats.figures import class_share_text, count_text, join_figures, rows_text, training_rows_text
 from glasstree.render.leaf_figures.formulas import FormulaFigures
-from glasstree.render.rate_wording import RateWording, lift_text, rate_decimals
+from glasstree.render.wording.rates import RateWording, lift_text, rate_decimals
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
 

@@ -7,7 +7,7 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.criteria.squared_error import SquaredError
 from glasstree.language import tr
-from glasstree.render.figures import join_figures, number_text
+from glasstree.render.formats.figures import join_figures, number_text
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.render.leaf_figures.formulas import FormulaFigures
 from glasstree.tree.model import Model

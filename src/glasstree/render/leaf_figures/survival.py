@@ -9,9 +9,9 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.explain.survival import curve_fields, known_survival
 from glasstree.language import join_items, tr, tr_context
-from glasstree.render.figures import count_text, join_figures
+from glasstree.render.formats.figures import count_text, join_figures
 from glasstree.render.leaf_figures.regression import RegressionFigures
-from glasstree.render.survival_wording import (
+from glasstree.render.wording.survival import (
     curve_note,
     events_text,
     median_phrase,

@@ -8,7 +8,7 @@ import numpy as np
 from glasstree.explain.clauses import TreeConditions
 from glasstree.explain.rates import shown_rates
 from glasstree.language import join_items, tr, tr_context, tr_plural
-from glasstree.render.figures import join_figures, percent_text, rows_text
+from glasstree.render.formats.figures import join_figures, percent_text, rows_text
 from glasstree.render.leaf_figures.formulas import FormulaFigures
 from glasstree.render.leaf_figures.rates import rate_figures
 from glasstree.render.leaf_figures.regression import RegressionFigures
@@ -35,7 +35,7 @@ from glasstree.render.picture.shapes import (
 )
 from glasstree.render.picture.survival_style import SurvivalStyle
 from glasstree.render.picture.text_fitting import fitted_lines, fitted_list
-from glasstree.render.significance import significance_figures
+from glasstree.render.wording.significance import significance_figures
 from glasstree.text import printable
 from glasstree.traverse.reshaping import matching_nodes, sum_leaves
 from glasstree.tree.conditions import Condition, Relation, tested_column

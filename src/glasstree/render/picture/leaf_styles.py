@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from glasstree.language import tr, tr_context
-from glasstree.render.figures import number_text
+from glasstree.render.formats.figures import number_text
 from glasstree.render.leaf_figures.regression import has_squared_loss
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.picture.shapes import BLUE, CLASS_COLOURS, INK, LINE, OTHER_CLASSES, PAPER, Box, Shape, tint

@@ -8,8 +8,8 @@ from glasstree.render.picture.cards import Cards
 from glasstree.render.picture.leaf_styles import MAX_NAME_WIDTH, MAX_NOTE_WIDTH, LegendEntry
 from glasstree.render.picture.shapes import BADGE_SIZE, BY_HAND, FAINT, Box, Card, Label, missing_value_badge
 from glasstree.render.picture.text_fitting import fitted_line, text_width
-from glasstree.render.significance import significance_notes
-from glasstree.render.survival_wording import event_text
+from glasstree.render.wording.significance import significance_notes
+from glasstree.render.wording.survival import event_text
 from glasstree.text import printable
 from glasstree.tree.layout import SHARED
 from glasstree.tree.model import Model
@@ -84,7 +84,7 @@ def _model_entries(model: Model, width: float) -> list[LegendEntry]:
     if model.history.teaching is not None:
         teacher = teacher_text(model.history.teaching)
         entries.append(LegendEntry(tr("Predictions taught by {teacher}; rows are real.", teacher=teacher)))
-    if model.history.is_recounted:
+    if model.history.keeps_predictions:
         entries.append(LegendEntry(tr(KEPT_PREDICTIONS_NOTE), max_width=max(width, MAX_NOTE_WIDTH)))
     if model.constrained:
         entries.append(LegendEntry(tr("Predictions are held to monotonic constraints.")))

@@ -24,7 +24,7 @@ from glasstree.render.picture.shapes import (
 )
 from glasstree.render.picture.text_fitting import text_width
 from glasstree.render.survival_steps import Steps, TimeAxis
-from glasstree.render.survival_wording import curve_note, risk_note, survival_heading, survival_text, weights_note
+from glasstree.render.wording.survival import curve_note, risk_note, survival_heading, survival_text, weights_note
 from glasstree.text import printable
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.survival import as_survival

@@ -7,11 +7,11 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.data.schema import Level
 from glasstree.language import join_sentences, tr
-from glasstree.render.figures import percent_text
+from glasstree.render.formats.figures import percent_text
+from glasstree.render.formats.notebook import preformatted_html
 from glasstree.render.leaf_figures.base import LeafFigures
-from glasstree.render.notebook import preformatted_html
-from glasstree.render.rate_wording import RateWording
-from glasstree.render.task_summaries import task_summaries
+from glasstree.render.wording.rates import RateWording
+from glasstree.render.wording.task_summaries import task_summaries
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.view import decision_of
 from glasstree.tree.wording import level_text, predicted_name

@@ -2,12 +2,12 @@
 
 from glasstree.explain.votes import EnsembleExplanation
 from glasstree.language import tr, tr_plural
-from glasstree.render.columns import align
-from glasstree.render.conditions import clause_text
+from glasstree.render.formats.columns import align
 from glasstree.render.leaves import leaf_figures
-from glasstree.render.rate_wording import RateWording
 from glasstree.render.reasons.base import Reason, row_value_text
-from glasstree.render.task_summaries import task_summaries
+from glasstree.render.wording.conditions import clause_text
+from glasstree.render.wording.rates import RateWording
+from glasstree.render.wording.task_summaries import task_summaries
 from glasstree.text import printable
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text

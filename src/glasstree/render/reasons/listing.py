@@ -3,7 +3,7 @@
 from typing import Any, SupportsIndex, overload
 
 from glasstree.language import tr_plural
-from glasstree.render.notebook import preformatted_html
+from glasstree.render.formats.notebook import preformatted_html
 from glasstree.render.reasons.base import Reason
 
 _MAX_DISPLAYED = 20

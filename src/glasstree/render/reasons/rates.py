@@ -39,7 +39,7 @@ class RateReason(TreeReason):
             lines.append(
                 tr("Its probability, {probability}, was taught by {teacher}.", probability=probability, teacher=teacher)
             )
-        elif model.history.is_recounted:
+        elif model.history.keeps_predictions:
             lines.append(tr("Its probability, {probability}, is scikit-learn's.", probability=probability))
         elif not figures.rows:
             lines.append(tr("Its probability, {probability}, is its parent's.", probability=probability))

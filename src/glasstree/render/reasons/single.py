@@ -14,14 +14,14 @@ from glasstree.render.annotation_text import (
     notes_on_path,
     quoted,
 )
-from glasstree.render.columns import MAX_COLUMN_WIDTH, align, wrap
-from glasstree.render.conditions import by_hand_mark, clause_pieces, clause_text
-from glasstree.render.figures import percent_text
+from glasstree.render.formats.columns import MAX_COLUMN_WIDTH, align, wrap
+from glasstree.render.formats.figures import percent_text
 from glasstree.render.leaf_figures.intervals import IntervalFigures
 from glasstree.render.leaves import LeafColumns
 from glasstree.render.notes import KEPT_PREDICTIONS_NOTE
 from glasstree.render.reasons.base import Reason, row_value_text
 from glasstree.render.reasons.terms import amounts_by_term, replacement_notes, working_lines
+from glasstree.render.wording.conditions import by_hand_mark, clause_pieces, clause_text
 from glasstree.text import printable
 from glasstree.tree.conditions import Relation
 from glasstree.tree.model import Model
@@ -213,7 +213,7 @@ class TreeReason(Reason):
         if model.history.teaching is not None:
             teacher = teacher_text(model.history.teaching)
             return [figures.rows_sentence(leaf), tr("Its prediction was taught by {teacher}.", teacher=teacher)]
-        if model.history.is_recounted:
+        if model.history.keeps_predictions:
             return [figures.rows_sentence(leaf), tr(KEPT_PREDICTIONS_NOTE)]
         if not model.tree.nodes["rows"][leaf] and leaf not in model.overrides and not model.has_formulas:
             sentence = tr(

@@ -7,8 +7,8 @@ import numpy as np
 from glasstree.data.schema import Schema
 from glasstree.explain.terms import Addend, FormulaWorking
 from glasstree.language import tr
-from glasstree.render.columns import align
-from glasstree.render.figures import number_text, with_minus, with_sign
+from glasstree.render.formats.columns import align
+from glasstree.render.formats.figures import number_text, with_minus, with_sign
 from glasstree.render.leaf_figures.formulas import FormulaFigures
 from glasstree.render.leaf_figures.regression import PREDICTION_DIGITS, prediction_spreads
 from glasstree.render.leaf_formulas import point_aligned

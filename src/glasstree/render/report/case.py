@@ -11,7 +11,6 @@ from glasstree.data.precision import Ties
 from glasstree.data.schema import Column
 from glasstree.explain.importances import model_importances
 from glasstree.language import join_sentences, tr
-from glasstree.render.ensembles import event_wording
 from glasstree.render.leaf_figures.rates import RateFigures, rate_figures
 from glasstree.render.leaf_figures.regression import prediction_spreads
 from glasstree.render.leaf_figures.survival import SurvivalFigures
@@ -19,7 +18,8 @@ from glasstree.render.page_data import Data
 from glasstree.render.report.case_formulas import formulas_data, intervals_data
 from glasstree.render.report.case_trees import packed, tested_columns, trees_data
 from glasstree.render.report.case_words import mean_sentence, rule_words, tree_words
-from glasstree.render.survival_wording import shown_time_text
+from glasstree.render.text.ensembles import event_wording
+from glasstree.render.wording.survival import shown_time_text
 from glasstree.text import printable
 from glasstree.tree.combiners import Vote
 from glasstree.tree.model import Model

@@ -8,14 +8,14 @@ from glasstree.arrays import Array
 from glasstree.explain.votes import voting_rules
 from glasstree.language import join_sentences, tr, tr_plural
 from glasstree.render.annotation_text import decision_sentences, quoted
-from glasstree.render.conditions import by_hand_mark, clause_text
-from glasstree.render.figures import training_rows_text
+from glasstree.render.formats.figures import training_rows_text
 from glasstree.render.leaf_figures.base import LeafFigures
 from glasstree.render.leaf_figures.rates import RateFigures
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.notes import KEPT_PREDICTIONS_NOTE
 from glasstree.render.page_data import Data
 from glasstree.render.report.case_trees import surrogate_indices
+from glasstree.render.wording.conditions import by_hand_mark, clause_text
 from glasstree.text import printable
 from glasstree.tree.conditions import Condition, Relation, branch_conditions, surrogate_conditions
 from glasstree.tree.model import Model
@@ -114,7 +114,7 @@ def _leaf_text(model: Model, figures: LeafFigures, rates: RateFigures | None, le
 
     if teaching is not None:
         sentences.append(tr("Its prediction was taught by {teacher}.", teacher=teacher_text(teaching)))
-    elif model.history.is_recounted:
+    elif model.history.keeps_predictions:
         sentences.append(tr(KEPT_PREDICTIONS_NOTE))
     elif model.constrained:
         sentences.append(figures.constraint_sentence(leaf) or "")

@@ -7,10 +7,10 @@ import numpy as np
 from glasstree.arrays import Array
 from glasstree.explain.predictions import Predictions
 from glasstree.language import tr
-from glasstree.render.document import Table
-from glasstree.render.figures import number_text, round_ticks, tick_step
+from glasstree.render.formats.document import Table
+from glasstree.render.formats.figures import number_text, round_ticks, tick_step
 from glasstree.render.report.evidence import Evidence
-from glasstree.render.summary import confusion_matrix, confusion_table
+from glasstree.render.wording.summary import confusion_matrix, confusion_table
 from glasstree.tree.history import HOLDING_OUT
 from glasstree.tree.model import Model
 

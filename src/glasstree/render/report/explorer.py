@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from glasstree.language import tr
-from glasstree.render.growing import method_paragraph
 from glasstree.render.page_data import Data
 from glasstree.render.report.case import case_data
 from glasstree.render.report.evidence import Evidence
 from glasstree.render.report.nodes import NodeDetails
 from glasstree.render.report.slider import slider_data, slider_of
 from glasstree.render.tree_data import drawn_nodes, tree_data
+from glasstree.render.working.growing import method_paragraph
 from glasstree.traverse.reshaping import matching_nodes
 from glasstree.tree.model import Model
 from glasstree.tree.tree import Tree

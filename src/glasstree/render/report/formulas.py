@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 from glasstree.explain.segments.choosing import usual_segmentation
 from glasstree.language import tr
-from glasstree.render.conditions import rule_texts
-from glasstree.render.document import Table
+from glasstree.render.formats.document import Table
 from glasstree.render.node_formulas import formula_table, interval_text
+from glasstree.render.wording.conditions import rule_texts
 from glasstree.tree.model import Model
 
 

@@ -8,15 +8,15 @@ from glasstree.explain.fallbacks import Fallbacks
 from glasstree.explain.rates import shown_rates
 from glasstree.explain.segments.samples import ratio
 from glasstree.language import join_items, join_sentences, tr
-from glasstree.render.document import Table
 from glasstree.render.edits import editing_note
-from glasstree.render.event_summary import event_name
-from glasstree.render.key_figures import KeyFigure, coverage_figures, key_figures
+from glasstree.render.formats.document import Table
 from glasstree.render.notes import MISSING_NOTES, costs_note, fitting_notes
 from glasstree.render.picture.legend import notes_on_tests
 from glasstree.render.report.evidence import Evidence
-from glasstree.render.summary import estimate_text, scores_text
-from glasstree.render.survival_wording import event_text, risk_note, weights_note
+from glasstree.render.wording.event_summary import event_name
+from glasstree.render.wording.key_figures import KeyFigure, coverage_figures, key_figures
+from glasstree.render.wording.summary import estimate_text, scores_text
+from glasstree.render.wording.survival import event_text, risk_note, weights_note
 from glasstree.tree.model import Model
 from glasstree.tree.tasks.base import Task
 from glasstree.tree.tasks.score import Score

@@ -10,13 +10,13 @@ from glasstree.explain.candidates import NodeCandidates
 from glasstree.kernels.layout import NO_TEST, SPLIT
 from glasstree.language import join_sentences, tr
 from glasstree.pruning.names import METHODS
-from glasstree.render.candidates import candidates_table
 from glasstree.render.edits import count_edits
-from glasstree.render.growing import stopping_reason
 from glasstree.render.page_data import Data, table_data
 from glasstree.render.report.evidence import Search
-from glasstree.render.significance import p_text
-from glasstree.render.tested_candidates import merges_table
+from glasstree.render.wording.significance import p_text
+from glasstree.render.working.candidates import candidates_table
+from glasstree.render.working.growing import stopping_reason
+from glasstree.render.working.tested_candidates import merges_table
 from glasstree.text import printable
 from glasstree.traverse.reshaping import matching_nodes
 from glasstree.tree.history import MANUAL

@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from glasstree.explain.importances import model_importances
 from glasstree.explain.votes import voting_rules
 from glasstree.language import tr, tr_context
-from glasstree.render.conditions import conjunction_text
-from glasstree.render.document import Table
 from glasstree.render.edits import edit_text
-from glasstree.render.ensembles import ensemble_sentences, most_important
-from glasstree.render.figures import count_text, percent_text
+from glasstree.render.formats.document import Table
+from glasstree.render.formats.figures import count_text, percent_text
 from glasstree.render.node_formulas import reading_notes
 from glasstree.render.pages import page
 from glasstree.render.picture import scene
@@ -23,7 +21,9 @@ from glasstree.render.report.ranking import ranking_charts
 from glasstree.render.report.survival import curves_chart
 from glasstree.render.segments.on_page import SegmentTable, segment_table
 from glasstree.render.stability import stability_text
-from glasstree.render.summary import types_line
+from glasstree.render.text.ensembles import ensemble_sentences, most_important
+from glasstree.render.wording.conditions import conjunction_text
+from glasstree.render.wording.summary import types_line
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text
 

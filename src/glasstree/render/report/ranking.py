@@ -6,7 +6,7 @@ import numpy as np
 
 from glasstree.arrays import Array
 from glasstree.explain.predictions import Predictions
-from glasstree.render.event_charts import Chart, event_charts, tick_text
+from glasstree.render.charts.event_charts import Chart, event_charts, tick_text
 from glasstree.tree.tasks.base import Task
 
 _PLOT_SIDE = 280  # in the pixels of a chart's SVG

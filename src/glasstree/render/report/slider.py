@@ -10,13 +10,13 @@ from glasstree import progress
 from glasstree.arrays import Array
 from glasstree.language import tr, tr_noop, tr_plural
 from glasstree.pruning.manual import subtrees_of
-from glasstree.render.figures import number_text, round_ticks, tick_step
-from glasstree.render.key_figures import key_figures
+from glasstree.render.charts.pruning_curve import PruningCurve, readable_curve
+from glasstree.render.formats.figures import number_text, round_ticks, tick_step
 from glasstree.render.page_data import Data, table_data
-from glasstree.render.pruning_curve import PruningCurve, readable_curve
 from glasstree.render.report.errors import grew_on_some_rows, matrix_on, rows_caption, training_matrix
 from glasstree.render.report.evidence import Evidence
 from glasstree.render.report.headline import is_ranking_first
+from glasstree.render.wording.key_figures import key_figures
 from glasstree.traverse.reshaping import cut_tree, still_reached
 from glasstree.tree.history import Path
 from glasstree.tree.model import Model

@@ -9,10 +9,10 @@ from glasstree.arrays import Array
 from glasstree.data.dataset import Dataset
 from glasstree.ensemble.row_counts import counting_effective_rows
 from glasstree.language import join_sentences, tr
-from glasstree.render.event_charts import tick_text
+from glasstree.render.charts.event_charts import tick_text
+from glasstree.render.charts.survival_chart import LeafCurve, survival_chart
 from glasstree.render.picture.svg import steps_path
 from glasstree.render.report.evidence import Evidence
-from glasstree.render.survival_chart import LeafCurve, survival_chart
 from glasstree.traverse.recounting import recount
 from glasstree.traverse.survival import with_life_tables
 from glasstree.tree.model import Model

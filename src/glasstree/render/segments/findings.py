@@ -13,7 +13,7 @@ from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.explain.segments.survival import SurvivalSegmentation
 from glasstree.language import tr, tr_context, tr_noop, tr_plural
 from glasstree.render.annotation_text import shared_rows_note
-from glasstree.render.figures import count_text, training_rows_text
+from glasstree.render.formats.figures import count_text, training_rows_text
 from glasstree.render.node_formulas import reading_notes
 from glasstree.render.segments.fields import event_of, shows_predictions
 from glasstree.render.segments.rules import missing_values_note

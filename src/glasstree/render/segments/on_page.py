@@ -11,8 +11,9 @@ from glasstree.explain.segments.samples import ratio
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.explain.segments.survival import SurvivalSegmentation
 from glasstree.language import tr, tr_noop
-from glasstree.render.document import Table
-from glasstree.render.figures import without_long_end
+from glasstree.render.formats.document import Table
+from glasstree.render.formats.figures import without_long_end
+from glasstree.render.formats.sheets import SheetColumn
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.node_formulas import equation
 from glasstree.render.segments.fields import event_of
@@ -21,7 +22,6 @@ from glasstree.render.segments.rules import leaf_rules
 from glasstree.render.segments.styles import SHARE, count_style, styled_column, value_style_of
 from glasstree.render.segments.survival import survival_columns
 from glasstree.render.segments.tables import styled_columns, training_cells
-from glasstree.render.sheets import SheetColumn
 from glasstree.traverse.totals import totals_by_node
 from glasstree.tree.model import Model
 from glasstree.tree.wording import level_text

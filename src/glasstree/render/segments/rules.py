@@ -6,7 +6,7 @@ from glasstree.explain.clauses import Clause, Passage, TreeConditions
 from glasstree.explain.fallbacks import Fallbacks
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.language import join_items, join_sentences, tr, tr_noop
-from glasstree.render.conditions import rule_texts
+from glasstree.render.wording.conditions import rule_texts
 from glasstree.text import printable
 from glasstree.tree.conditions import Combination
 from glasstree.tree.model import Model

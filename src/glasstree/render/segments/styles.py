@@ -9,7 +9,7 @@ import numpy as np
 from glasstree.explain.segments.samples import Measure
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.language import tr, tr_noop
-from glasstree.render.sheets import NumberStyle, SheetColumn
+from glasstree.render.formats.sheets import NumberStyle, SheetColumn
 
 SHARE = NumberStyle(1, is_percentage=True)
 WHOLE = NumberStyle(0)

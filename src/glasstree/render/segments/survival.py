@@ -10,10 +10,10 @@ from glasstree.explain.segments.samples import Outcomes
 from glasstree.explain.segments.survival import SurvivalOutcomes, SurvivalSegmentation
 from glasstree.explain.survival import MEDIAN_FIELDS, survival_fields
 from glasstree.language import tr, tr_context
-from glasstree.render.figures import percent_text
+from glasstree.render.formats.figures import percent_text
+from glasstree.render.formats.sheets import NumberStyle, SheetColumn, is_blank
 from glasstree.render.segments.styles import HEADINGS, SHARE, WHOLE, style_for_digits
-from glasstree.render.sheets import NumberStyle, SheetColumn, is_blank
-from glasstree.render.survival_wording import (
+from glasstree.render.wording.survival import (
     curve_note,
     median_text,
     risk_note,

@@ -6,12 +6,12 @@ from glasstree.explain.segments.monitoring import Monitoring
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.explain.segments.survival import SurvivalSegmentation
 from glasstree.explain.survival import survival_fields
+from glasstree.render.formats.sheets import SheetColumn
 from glasstree.render.leaves import leaf_figures
 from glasstree.render.segments.fields import decision_texts, new_fields, training_fields
 from glasstree.render.segments.findings import segment_flags
 from glasstree.render.segments.styles import styled_column, value_style_of
 from glasstree.render.segments.survival import curve_column
-from glasstree.render.sheets import SheetColumn
 
 Cells = dict[str, list[Any]]
 

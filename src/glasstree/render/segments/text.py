@@ -8,12 +8,12 @@ from glasstree.explain.segments.survival import SurvivalSegmentation
 from glasstree.explain.survival import SURVIVAL_PREFIX
 from glasstree.language import join_items, tr
 from glasstree.render.annotation_text import Footnotes
-from glasstree.render.document import Block, Heading, as_text
+from glasstree.render.formats.document import Block, Heading, as_text
+from glasstree.render.formats.sheets import Sheet
 from glasstree.render.node_formulas import equation
 from glasstree.render.segments.findings import file_findings, title_line, training_notes
 from glasstree.render.segments.survival import survival_columns
 from glasstree.render.segments.tables import Cells, comparison_cells, styled_columns, training_cells
-from glasstree.render.sheets import Sheet
 from glasstree.text import printable
 
 # These would make the lines too long. Every other form of the table has them.

@@ -12,6 +12,7 @@ from glasstree.explain.segments.samples import TOTAL
 from glasstree.explain.segments.segmentation import Segmentation
 from glasstree.explain.segments.survival import SurvivalSegmentation
 from glasstree.language import tr, tr_context
+from glasstree.render.formats.sheets import Sheet, SheetColumn
 from glasstree.render.node_formulas import formula_table
 from glasstree.render.notes import fitting_notes
 from glasstree.render.segments import findings
@@ -29,8 +30,7 @@ from glasstree.render.segments.styles import (
 )
 from glasstree.render.segments.survival import survival_definitions
 from glasstree.render.segments.tables import Cells, compared_fields, comparison_cells, styled_columns, training_cells
-from glasstree.render.sheets import Sheet, SheetColumn
-from glasstree.render.summary import estimate_text
+from glasstree.render.wording.summary import estimate_text
 
 Setting = tuple[str, Any]
 

@@ -1,4 +1,4 @@
-// Rounded figures that depend on the case. They read as those of render/figures.py and render/rate_wording.py do.
+// Rounded figures that depend on the case. They read as those of render/formats/figures.py and render/wording/rates.py do.
 
 /** @import { Task } from "./prediction.js" */
 

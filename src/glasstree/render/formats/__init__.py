@@ -1,0 +1,1 @@
+"""Figures, formulas, documents and sheets, and the formats they are written in. Nothing here knows about trees."""

@@ -1,0 +1,1 @@
+"""The words for conditions, rates, tests and scores, which read the same in every output."""

@@ -1,0 +1,1 @@
+"""How a tree was grown and pruned, step by step. `steps.py` puts the parts together."""
