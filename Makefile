@@ -1,24 +1,31 @@
 # Each target sets up what it needs in .venv. It takes Python 3.11 or later.
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST_OPTIONS := --quiet --numprocesses auto --maxprocesses 4
+# Most of what pip would byte-compile is never imported. Python compiles the rest once, at its first import.
+export PIP_COMPILE := false
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-slow test-lowest lint benchmark reference messages
+.PHONY: demo test test-programs test-slow test-lowest lint benchmark reference messages
 
 demo: .venv/installed
 	$(BIN)/glasstree fit examples/penguins.csv --target species
 
 test: .venv/installed-dev
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4
+	$(BIN)/pytest $(PYTEST_OPTIONS) -m 'not slow and not programs'
+
+test-programs: .venv/installed-dev
+	$(BIN)/pytest $(PYTEST_OPTIONS) -m 'not slow and programs'
 
 test-slow: .venv/installed-dev
-	$(BIN)/pytest --quiet --numprocesses auto --maxprocesses 4 -m slow -rP --show-capture=stdout
+	$(BIN)/pytest $(PYTEST_OPTIONS) -m slow -rP --show-capture=stdout
 
 # With each dependency at the lowest version that pyproject.toml allows. Old ones use what their own have deprecated.
 test-lowest:
 	$(PYTHON) -m venv .venv/lowest
 	sed -nE '/^dependencies/,/^all/p' pyproject.toml | grep -oE '"[^"]+>=[^"]+"' | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv/lowest/pins
 	.venv/lowest/bin/pip install --quiet --constraint .venv/lowest/pins --editable '.[dev]'
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest --quiet --numprocesses auto --maxprocesses 4 -W ignore::DeprecationWarning
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest $(PYTEST_OPTIONS) -W ignore::DeprecationWarning
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
@@ -51,8 +58,9 @@ messages: .venv/installed
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/installed-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[$*]'
+# Installing uses only one core, so the kernels compile meanwhile. Any that fails is left for the tests to find.
+.venv/installed-%: .venv/installed
+	$(BIN)/glasstree warm-up & $(BIN)/pip install --quiet --editable '.[$*]' && wait
 	touch $@
 
 $(BIN)/pip:

@@ -15,10 +15,15 @@ from glasstree.language import VARIABLE
 
 start_compiling()  # even the small tables of tests are to run the compiled code, and test_first_run.py has the rest
 
+PROGRAM_FIXTURES = {"browser", "pmml", "postgres"}
+
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects by the marks
 def pytest_collection_modifyitems(items):
     mark_spare_cases_slow(items)
+    for item in items:
+        if PROGRAM_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.programs)
 
 
 @pytest.fixture(scope="session")

@@ -16,6 +16,8 @@ from support.processes import python
 
 import glasstree as gt
 
+pytestmark = pytest.mark.programs
+
 COMPILE_AT_ONCE = "from glasstree.kernels.switch import start_compiling; start_compiling()"
 
 

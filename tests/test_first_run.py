@@ -20,6 +20,8 @@ from glasstree import kernels
 from glasstree.kernels.switch import Kernel
 from glasstree.pruning import CostComplexity
 
+pytestmark = pytest.mark.programs
+
 LEARNERS = [
     gt.ID3Classifier(pruning="pessimistic"),
     gt.C45Classifier(),

@@ -258,6 +258,7 @@ def test_each_stage_of_a_command_is_a_job(command, activities, cli):
 
 
 @pytest.mark.slow
+@pytest.mark.programs
 def test_a_notebook_keeps_one_finished_bar_and_nothing_else():
     fit = "model = gt.ForestClassifier(n_estimators=4, n_jobs=2, verbose=True).fit([[0], [1]] * 5, ['a', 'b'] * 5)"
     _, outputs = run_cells("import glasstree as gt", fit)

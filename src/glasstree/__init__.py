@@ -85,7 +85,7 @@ _MODULE_OF = {
     "ObliqueClassifier": "estimators.oblique",
     "ObliqueRegressor": "estimators.oblique",
     "SurvivalTree": "estimators.survival",
-    "TreeEstimator": "estimators.fitted",
+    "TreeEstimator": "estimators.base.fitted",
     "compare": "estimators.comparing",
     "from_sklearn": "estimators.converting",
     "load": "estimators.loading",

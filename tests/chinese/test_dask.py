@@ -10,6 +10,8 @@ from distributed import Client, LocalCluster
 import glasstree as gt
 from glasstree import distributed
 
+pytestmark = pytest.mark.programs
+
 TABLE = pd.DataFrame({"色泽": ["青绿", "乌黑"] * 4, "权重": 1.0, "好瓜": ["否", "是"] * 4})
 
 

@@ -77,6 +77,7 @@ def list_fonts(monkeypatch):
 
 @pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("name", PLOTS)
+@pytest.mark.mostly_slow
 def test_an_installed_font_is_used_without_any_setting(name, language, chinese_font, caplog):
     gt.set_language(language)
     settings = dict(mpl.rcParams.copy())
@@ -117,6 +118,7 @@ def test_a_font_of_any_name_and_one_weight_will_do(chinese, chinese_font, list_f
 
 @pytest.mark.parametrize("has_placeholder_font", [True, False])
 @pytest.mark.parametrize("name", PLOTS)
+@pytest.mark.mostly_slow
 def test_without_a_font_there_is_one_warning(name, has_placeholder_font, chinese, list_fonts, monkeypatch, caplog):
     list_fonts()
     if not has_placeholder_font:

@@ -92,6 +92,7 @@ def test_no_english_is_left_in_the_report(visit):
 
 @pytest.mark.parametrize(("language", "rows", "rule"), [("en", "17 rows", "Rule 1"), ("zh", "17 个样本", "规则")])
 @pytest.mark.slow
+@pytest.mark.programs
 def test_a_notebook_shows_a_fitted_model(language, rows, rule):
     setup = f"""
 import glasstree as gt

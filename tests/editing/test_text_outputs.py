@@ -15,7 +15,8 @@ import glasstree as gt
 
 pytestmark = pytest.mark.filterwarnings("ignore::glasstree.GlasstreeWarning")
 
-every_edited_model = pytest.mark.parametrize(("kind", "seed"), [(kind, seed) for kind in KINDS for seed in (0, 3)])
+CASES = [(kind, 0) for kind in KINDS] + [pytest.param(kind, 3, marks=pytest.mark.slow) for kind in KINDS]
+every_edited_model = pytest.mark.parametrize(("kind", "seed"), CASES)
 
 AGES = pd.DataFrame({"age": [20, 22, 24, 26, 40, 42, 60, None], "town": list("ABABABCC")})
 BUYS = pd.Series(["no", "no", "no", "yes", "yes", "yes", "no", "no"], name="buys")

@@ -48,7 +48,10 @@ def pmml():
     pypmml.Model.close()
 
 
-@pytest.fixture(params=["sqlite", "duckdb", "postgres", "python", "onnx", "pmml"])
+SERVERS = [pytest.param(name, marks=pytest.mark.programs) for name in ("postgres", "pmml")]
+
+
+@pytest.fixture(params=["sqlite", "duckdb", "python", "onnx", *SERVERS])
 def engine(request):
     if request.param == "pmml":
         return request.getfixturevalue("pmml")

@@ -89,6 +89,7 @@ def test_they_agree_with_predict(engine, shape, missing):
 
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize("expression", [False, True])
+@pytest.mark.mostly_slow
 def test_the_leaf_of_a_shared_row(shape, expression):
     model, X = fitted(shape, 40, "fractional")
     X = hard(X)
@@ -138,6 +139,7 @@ FORMS = {
 @each_mode
 @pytest.mark.parametrize("shape", [wide, wide_above_chains, chain, ordered])
 @pytest.mark.parametrize("form", FORMS)
+@pytest.mark.mostly_slow
 def test_the_size_grows_with_the_tree(shape, missing, form):
     assert growth(shape, missing, FORMS[form]) < 2
 

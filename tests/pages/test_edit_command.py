@@ -21,6 +21,8 @@ from glasstree.cli.commands import edit as edit_module
 from glasstree.editor import server
 from glasstree.editor.saving import Saver
 
+pytestmark = pytest.mark.programs
+
 NEW = ("loans.csv", "--target", "status", "-o", "model.json")
 FROM_FITTED = ("loans.csv", "--model", "fitted.json", "-o", "model.json")
 

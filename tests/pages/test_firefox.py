@@ -13,6 +13,8 @@ from support.loans import FEATURES, loans
 
 import glasstree
 
+pytestmark = pytest.mark.programs
+
 OFFLINE = {"network.dns.disabled": True, "network.proxy.type": 0, "network.trr.mode": 5}
 
 

@@ -22,6 +22,8 @@ from support.loans import FEATURES, loans
 from glasstree import CARTClassifier, progress
 from glasstree.editor import widget as widget_module
 
+pytestmark = pytest.mark.programs
+
 WIDGET = "application/vnd.jupyter.widget-view+json"
 PATIENCE = {"timeout": 1000 * TIMEOUT}
 

@@ -21,6 +21,8 @@ import glasstree as gt
 from glasstree import distributed, progress
 from glasstree.cli import folders
 
+pytestmark = pytest.mark.programs
+
 PENGUINS = ("fit", EXAMPLES / "penguins.csv", "--target", "species", "--pruning", "none", "--no-estimate")
 
 

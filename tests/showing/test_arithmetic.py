@@ -334,6 +334,7 @@ def compiled_text(path):
     return "".join(pages.stdout.split())
 
 
+@pytest.mark.programs
 def test_the_latex_of_the_homework_compiles_in_chinese(cli):
     cli("steps", "watermelon-2.0-missing", "--textbook", "zhou", "--arithmetic", "--language", "zh", "-o", "work.tex")
     pages = compiled_text(Path("work.tex").absolute())
@@ -341,6 +342,7 @@ def test_the_latex_of_the_homework_compiles_in_chinese(cli):
     assert "Gain(D,色泽)" in pages
 
 
+@pytest.mark.programs
 def test_the_latex_prints_any_text(tmp_path):
     (tmp_path / "work.tex").write_text(hostile_steps().to_latex(), encoding="utf-8")
     pages = compiled_text(tmp_path / "work.tex")
@@ -350,6 +352,7 @@ def test_the_latex_prints_any_text(tmp_path):
 @pytest.mark.slow
 @pytest.mark.parametrize("language", ["en", "zh"])
 @pytest.mark.parametrize("example", BOOK_EXAMPLES)
+@pytest.mark.programs
 def test_the_latex_of_every_example_compiles(example, language, tmp_path):
     gt.set_language(language)
     model, name, *_ = BOOK_EXAMPLES[example]

@@ -48,6 +48,7 @@ def test_the_text_is_still_a_plain_string(model, method):
 
 
 @pytest.mark.slow
+@pytest.mark.programs
 def test_a_kernel_displays_what_print_would():
     setup = f"""
 import glasstree as gt, pandas as pd

@@ -26,6 +26,7 @@ def displays():
 
 @pytest.mark.parametrize(("language", "start"), [("en", "Cost per row on unseen data"), ("zh", "未见数据上的平均代价")])
 @pytest.mark.slow
+@pytest.mark.programs
 def test_an_estimate_has_a_paragraph_for_each_line(displays, language, start):
     estimate, _ = displays[language]
     lines = estimate["text/plain"].split("\n")
@@ -36,6 +37,7 @@ def test_an_estimate_has_a_paragraph_for_each_line(displays, language, start):
 
 
 @pytest.mark.parametrize(("language", "forest"), [("en", "Random forest"), ("zh", "随机森林")])
+@pytest.mark.programs
 def test_a_comparison_is_a_table_with_the_code_to_copy(displays, language, forest):
     _, comparison = displays[language]
     html = comparison["text/html"]

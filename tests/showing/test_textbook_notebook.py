@@ -9,6 +9,8 @@ from support.notebooks import run_notebook
 
 from glasstree.render.picture import fonts
 
+pytestmark = pytest.mark.programs
+
 NOTEBOOK = EXAMPLES / "textbooks.ipynb"
 
 # By the start of a section's heading, patterns that its output must hold.

@@ -238,6 +238,7 @@ def test_class_weights_change_only_probabilities_and_a_draft_changes_nothing(kin
 
 @pytest.mark.parametrize("name", ["ctree", "ctree of numbers", "chaid"])
 @pytest.mark.parametrize("weight", [0.3, 3])
+@pytest.mark.mostly_slow
 def test_weights_that_depend_on_the_column_leave_noise_insignificant(name, weight):
     random = np.random.default_rng(0)
     is_rare = np.arange(500) < 75
