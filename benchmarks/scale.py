@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_classification
 
 import glasstree as gt
 from benchmarks import tables
@@ -102,19 +103,32 @@ def in_memory(options):
         print(f"| {n_rows:,} | {depth or 'any'} | {exact:.2f} | {binned:.2f} | {exact / binned:.1f} |", flush=True)
 
 
-def cost_of_bins(options):
-    from sklearn.datasets import make_classification
+def log_normal_table(n_rows, seed):
+    random = np.random.default_rng(seed)
+    X = random.lognormal(size=(n_rows, 6))
+    return X, X @ random.uniform(0.5, 1.5, 6) + random.normal(size=n_rows)
 
-    differences = []
-    for seed in range(30):
-        X, y = make_classification(300_000, 20, n_informative=10, flip_y=0.05, random_state=seed)
-        models = [gt.CARTClassifier(max_depth=DEPTH, pruning=None, max_bins=bins) for bins in (None, BINS)]
-        exact, binned = (own.fit(X[:200_000], y[:200_000]).score(X[200_000:], y[200_000:]) for own in models)
-        differences.append(100 * (binned - exact))
-    print(
-        f"On 30 tables, bins change the accuracy by {np.mean(differences):+.2f} points on average, from "
-        f"{min(differences):+.2f} to {max(differences):+.2f}. {(np.abs(differences) <= 0.3).sum()} are within 0.3."
-    )
+
+def cost_of_bins(options):
+    def classes(n_columns):
+        shape = {"n_informative": n_columns // 2, "flip_y": 0.05}
+        return lambda n_rows, seed: make_classification(n_rows, n_columns, random_state=seed, **shape)
+
+    cases = {
+        "Two classes, 200,000 × 20": (gt.CARTClassifier, classes(20), 200_000),
+        "Two classes, 40,000 × 6": (gt.CARTClassifier, classes(6), 40_000),
+        "An amount that is linear in log-normal columns, 200,000 × 6": (gt.CARTRegressor, log_normal_table, 200_000),
+    }
+    print("| Training table | Mean change | Lowest | Highest | Within 0.3 |\n|---|--:|--:|--:|--:|")
+    for label, (learner, make_table, n_rows) in cases.items():
+        changes = []
+        for seed in range(30):
+            X, y = make_table(n_rows + 100_000, seed)
+            models = [learner(max_depth=DEPTH, pruning=None, max_bins=bins) for bins in (None, BINS)]
+            exact, binned = (own.fit(X[:n_rows], y[:n_rows]).score(X[n_rows:], y[n_rows:]) for own in models)
+            changes.append(100 * (binned - exact))
+        n_close = (np.abs(changes) <= 0.3).sum()
+        print(f"| {label} | {np.mean(changes):+.2f} | {min(changes):+.2f} | {max(changes):+.2f} | {n_close} |")
 
 
 def run(options):
