@@ -24,7 +24,7 @@ test-slow: .venv/installed-dev
 test-lowest:
 	$(PYTHON) -m venv .venv/lowest
 	sed -nE '/^dependencies/,/^all/p' pyproject.toml | grep -oE '"[^"]+>=[^"]+"' | sed -E 's/"|\[.*\]//g; s/>=/==/' > .venv/lowest/pins
-	.venv/lowest/bin/pip install --quiet --constraint .venv/lowest/pins --editable '.[dev]'
+	.venv/lowest/bin/pip install --quiet --constraint .venv/lowest/pins --editable '.[test]'
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest $(PYTEST_OPTIONS) -W ignore::DeprecationWarning
 
 lint: .venv/installed-dev
