@@ -26,6 +26,9 @@ def cart(X, y, **options):
     return gt.CARTClassifier(pruning=None, **options).fit(X, y)
 
 
+needs_newer_arrow = pytest.mark.skipif(pa.__version__.startswith("18."), reason="pyarrow 18 cannot make such a table")
+
+
 def arrow_backed(table):
     return table.to_pandas(types_mapper=pd.ArrowDtype)
 
@@ -40,8 +43,8 @@ def arrow_backed(table):
         ["low", "mid", "high"],
         DAYS[:3],
         DAYS[:3].date,
-        DAYS[:3].tz_localize("Asia/Tokyo"),
-        DAYS[:3].to_period("D"),
+        pytest.param(DAYS[:3].tz_localize("Asia/Tokyo"), marks=needs_newer_arrow),
+        pytest.param(DAYS[:3].to_period("D"), marks=needs_newer_arrow),
         pd.interval_range(0, 3),
     ],
     ids=lambda categories: type(categories[0]).__name__,
@@ -242,3 +245,16 @@ def test_a_share_of_one_is_named(name, one):
     with pytest.warns(gt.GlasstreeWarning, match=f"{name}=1.0 is a share, and means all rows"):
         cart(column(DAYS), EARLY_OR_LATE, **{name: one})
     assert cart(column(DAYS), EARLY_OR_LATE, **{name: 0.5}).get_n_leaves() == 2
+
+
+@pytest.mark.parametrize("times", [DAYS[:3], DAYS[:3] - DAYS[0]], ids=["dates", "durations"])
+def test_times_as_categories_are_the_same_in_any_unit(times):
+    in_seconds, in_nanoseconds = (column(times.as_unit(unit)) for unit in ("s", "ns"))
+    learner = gt.CARTRegressor(pruning=None, categorical_features=["x"], unseen="raise")
+    text = learner.fit(in_seconds, [1, 2, 3]).to_text()
+    assert learner.fit(in_nanoseconds, [1, 2, 3]).to_text() == text
+    assert learner.predict(in_seconds).tolist() == [1, 2, 3]
+
+    # The first release stored such categories as integers, and its models still know them.
+    learner.fit(column(times.as_unit("ns").asi8), [1, 2, 3])
+    assert learner.predict(in_nanoseconds).tolist() == learner.predict(in_seconds).tolist() == [1, 2, 3]

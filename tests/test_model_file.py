@@ -68,9 +68,17 @@ def in_order(schema):
     return json.loads(json.dumps(schema), object_hook=sorting)
 
 
-def test_the_published_schema_is_current_and_describes_the_file(saved):
-    schema = json.loads((PROJECT / "docs" / "model-file.schema.json").read_text())
-    assert in_order(schema) == in_order(json_schema()), "run make reference"
+def published_schema():
+    return json.loads((PROJECT / "docs" / "model-file.schema.json").read_text())
+
+
+def test_the_published_schema_is_current():
+    pytest.importorskip("msgspec", "0.23", reason="an older msgspec leaves the keys of a dict out of its schema")
+    assert in_order(published_schema()) == in_order(json_schema()), "run make reference"
+
+
+def test_the_published_schema_describes_the_file(saved):
+    schema = published_schema()
     document = json.loads(saved[1].read_text())
     jsonschema.validate(document, schema)
     document["trees"][0]["nodes"][0]["share"] = 2

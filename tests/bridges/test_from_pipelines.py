@@ -161,7 +161,8 @@ def test_an_encoder_alone_with_sparse_output_and_any_kind_of_category():
     X = pd.DataFrame(
         {"band": pd.cut(X["age"], 4), "rich": X["income"] > 2e4, "half": X["plan"] / 20, "city": X["city"]}
     )
-    for table in X, days.to_frame(), pl.from_pandas(X.drop(columns="band")):
+    times = [own.dt.as_unit(unit).to_frame() for own in (days, days - days.min()) for unit in ("us", "ns")]
+    for table in X, *times, pl.from_pandas(X.drop(columns="band")):
         pipeline = fitted(OneHotEncoder(), table, y)
         assert_same(gt.from_sklearn(pipeline, table), pipeline, table)
 

@@ -24,6 +24,7 @@ def test_chi_squared(df):
 @pytest.mark.parametrize("df", [1, 2, 9, 499])
 @pytest.mark.parametrize("error_df", [0.5, 1, 7.3, 100, 1e6])
 def test_f(df, error_df):
+    pytest.importorskip("scipy", "1.14", reason="the F tails of SciPy 1.13 are too rough to judge ours")
     for statistic in stats.f.isf(CHANCES, df, error_df):
         assert f_tail(statistic, df, error_df) == pytest.approx(stats.f.logsf(statistic, df, error_df), rel=1e-6)
 

@@ -94,4 +94,4 @@ def test_rows_of_letters_are_not_oranges(read):
 def test_keel_is_read_as_arff(read):
     head = "@relation r\n@attribute span real[0.0,9.5]\n@attribute bolts integer [0, 3]\n@attribute state{sound,bent}\n"
     table = read(head + "@inputs span, bolts\n@output state\n@data\n0.5, 3, bent\n<null>, 1, sound\n")
-    assert table.astype(object).fillna("missing").to_numpy().tolist() == [[0.5, 3, "bent"], ["missing", 1, "sound"]]
+    assert table.to_numpy(object, na_value="missing").tolist() == [[0.5, 3, "bent"], ["missing", 1, "sound"]]

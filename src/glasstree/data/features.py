@@ -217,7 +217,7 @@ def widen_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> tup
     for index, (position, column) in enumerate(zip(positions, schema.columns, strict=True)):
         values = frame.column(position)
         if column.kind.has_levels:
-            level_positions, distinct = distinct_levels(values, column.name)
+            level_positions, distinct = distinct_levels(_as_levels_were_read(values, column), column.name)
             codes = codes_of(column, distinct)
             X[:, index] = recode(level_positions, distinct, codes)
             if unseen != "ignore":
@@ -231,6 +231,15 @@ def widen_features(frame: Frame, schema: Schema, unseen: str, owner: str) -> tup
 
     _report_unseen(unseen_messages, unseen)
     return X, widths
+
+
+def _as_levels_were_read(values: Values, column: Column) -> Values:
+    """A model from 0.1 has integers for the categories that were times in nanoseconds."""
+    is_numpy_time = isinstance(values, np.ndarray) and values.dtype.kind in "mM"
+    if not is_numpy_time or not all(type(level) is int for level in column.levels):
+        return values
+    nanoseconds = values.astype(f"{values.dtype.kind}8[ns]").astype(np.int64)
+    return np.where(np.isnat(values), None, nanoseconds.astype(object))
 
 
 def _encode_sparse_flags(frame: Frame, schema: Schema, unseen: str) -> SparseTable:

@@ -88,7 +88,16 @@ def distinct_values(values: Values, name: str) -> tuple[Array, list[Any]]:
             name=name,
         )
         raise InputError(message) from error
-    return positions, distinct.tolist()
+    return positions, python_values(distinct)
+
+
+def python_values(values: Values) -> list[Any]:
+    """NumPy's own `tolist` turns nanoseconds into integers, so this gives it microseconds wherever they are exact."""
+    if isinstance(values, np.ndarray) and values.dtype.str.endswith("[ns]"):
+        coarser = values.astype(f"{values.dtype.kind}8[us]")
+        if np.array_equal(coarser, values, equal_nan=True):
+            values = coarser
+    return list(values.tolist())
 
 
 def distinct_levels(values: Values, name: str) -> tuple[Array, list[Level]]:
@@ -207,6 +216,8 @@ def _encode_known(values: Values, kind: Kind, actual_kind: Kind) -> Array:
         durations = pd.to_timedelta(values).to_numpy()
         return np.asarray(durations.astype("timedelta64[us]"), dtype=np.int64)
 
+    if actual_kind is Kind.DATE and kind is Kind.DATE and values.dtype == object:
+        return np.asarray(values, dtype="datetime64[D]").astype(np.int64)  # pandas 2 would stop at the year 2262
     if isinstance(values[0], pd.Period):
         values = pd.PeriodIndex(values).to_timestamp(how="start")
     in_utc = pd.to_datetime(values, utc=True, format="ISO8601")

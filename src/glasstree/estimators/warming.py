@@ -81,7 +81,7 @@ def _table() -> tuple[pd.DataFrame, Any]:
     """Columns of numbers, with a missing value, and of categories; and a target that depends on their sum."""
     random = np.random.default_rng(0)
     values = random.normal(size=(_N_ROWS, 2))
-    X = pd.DataFrame(values, columns=["a", "b"])
+    X = pd.DataFrame(values, columns=["a", "b"], copy=True)
     X["category"] = random.choice(list("pqrst"), _N_ROWS)
     X.loc[0, "a"] = np.nan
     return X, values.sum(axis=1)

@@ -6,9 +6,9 @@ from enum import Enum, auto
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from glasstree.arrays import Array
+from glasstree.data.values import python_values
 
 NEW_CATEGORY = "\0new"  # it stands for any category that no encoder knows
 REFUSED = np.inf  # what becomes of a value for which the pipeline raises an error
@@ -50,6 +50,5 @@ def hashable(value: Any) -> Any:
 
 
 def plain_values(array: Array) -> list[Any]:
-    """An array's values as a table would give them. NumPy's own `tolist` turns some times into numbers."""
-    values = pd.Index(array).tolist() if array.dtype.kind in "mM" else array.tolist()
-    return [hashable(value) for value in values]
+    """An array's values as a table would give them."""
+    return [hashable(value) for value in python_values(array)]

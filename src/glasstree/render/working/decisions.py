@@ -99,7 +99,8 @@ def _decisions_table(
         if validation_weight:
             cells.append(_validation_cell(decision["loss_before"], validation_weight, as_accuracy))
             cells.append(_validation_cell(decision["loss_after"], validation_weight, as_accuracy))
-        rows.append([str(node), without_long_start(node_paths[node]), *cells, tr(outcomes[decision["outcome"]])])
+        outcome = outcomes[decision["outcome"]]
+        rows.append([str(node), without_long_start(node_paths[node]), *cells, tr(outcome)])
     alignments = "><" + ">" * len(headings) + "<"
     return Table(
         [tr("node"), tr_context("the conditions that lead to a node", "where"), *headings, ""], rows, alignments

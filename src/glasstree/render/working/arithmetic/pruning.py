@@ -89,7 +89,8 @@ def leaves_below(tree: Tree, node: int, is_cut: Array | None = None) -> list[int
 
 
 def conclusion(decision: Decision) -> str:
-    return tr(_CONCLUSIONS[decision["outcome"]])
+    outcome = decision["outcome"]
+    return tr(_CONCLUSIONS[outcome])
 
 
 def comparison(left: Formula, right: Formula, is_at_most: bool) -> Formula:
