@@ -218,14 +218,16 @@ def test_other_models_are_refused_with_the_reason(estimator, reason):
     ],
     ids=lambda learner: type(learner).__name__,
 )
-def test_a_converted_model_has_the_packages_values(learner):
+@pytest.mark.parametrize("is_recounted", [False, True])
+def test_a_converted_model_has_the_packages_values(learner, is_recounted):
     X, y, _ = random_table(0, n_classes=3, n_rows=200, categories=False)
     theirs = clone(learner).fit(X, y)
     explainer = shap.TreeExplainer(theirs)
-    for rows in ((), (X, y)):
-        model = gt.from_sklearn(theirs, *rows)
-        assert model.shap_values(X) == pytest.approx(explainer.shap_values(X), abs=1e-12)
-        assert np.ravel(model.expected_value_) == pytest.approx(explainer.expected_value, abs=1e-12)
+    if is_recounted:
+        pytest.importorskip("sklearn", "1.8", reason="an older scikit-learn miscounts rows with missing values")
+    model = gt.from_sklearn(theirs, X, y) if is_recounted else gt.from_sklearn(theirs)
+    assert model.shap_values(X) == pytest.approx(explainer.shap_values(X), abs=1e-12)
+    assert np.ravel(model.expected_value_) == pytest.approx(explainer.expected_value, abs=1e-12)
 
 
 @pytest.mark.parametrize("name", ["CART", "an event", "a forest", "a forest of numbers"])

@@ -4,6 +4,7 @@ import datetime as dt
 import math
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from itertools import pairwise
 from numbers import Real
@@ -81,6 +82,9 @@ def _encode_time(value: Any, column: Column) -> float:
     is_text = isinstance(value, str) and _UNCLEAR_TIME.search(value) is None
     if not is_time and not is_text:
         return math.nan
+    if is_text and column.kind is Kind.DATE:
+        with suppress(ValueError):  # pandas 2 reads no text beyond the year 2262, and is left the other forms
+            value = dt.date.fromisoformat(value)
     values = np.array([value], dtype=object)
     if has_zone(values, column.name) and not column.utc:
         raise InputError(tr("The times of {name!r} have no time zone. Give the cut without one.", name=column.name))

@@ -29,7 +29,7 @@ def widget_bundle(draft: Any) -> Any:
     """What a notebook needs to show a `Draft` as the editor. A viewer without widgets shows the printed tree."""
     if draft not in _editors:
         _editors[draft] = Editor(cast(Any, weakref.proxy(draft)))
-    shown, metadata = DraftWidget(draft)._repr_mimebundle_()
+    shown, metadata = cast(Any, DraftWidget(draft)._repr_mimebundle_())
     return shown | {"text/plain": repr(draft)}, metadata  # older versions of anywidget cut the text short
 
 
