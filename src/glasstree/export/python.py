@@ -50,13 +50,9 @@ def python_text(model: Model, title: str) -> str:
     # Only now is it known which columns the trees and formulas read.
     columns = language.used_columns
     readers = {name: _reader_name(columns[name]) for name in model.schema.names if name in columns}
-    risk_groups = RiskGroups(model) if model.task.has_durations else None
-    numbers = None if risk_groups is None else risk_groups.numbers
-    if model.ranks_segments:
-        numbers = group_numbers(model)
     return filled(
         "glasstree.export",
-        f"{model.task.name}.py.jinja" if risk_groups is None else "survival.py.jinja",
+        "survival.py.jinja" if model.task.has_durations else f"{model.task.name}.py.jinja",
         title=title,
         readers=readers,
         categories=language.categories,
@@ -74,12 +70,19 @@ def python_text(model: Model, title: str) -> str:
         leaf_names=model.leaf_names,
         decisions=model.leaf_decisions,
         overrides=leaf_overrides(model),
-        risk_groups=risk_groups,
-        group_numbers=numbers,
+        **_risk_group_variables(model),
         **formula_variables,
         **_combiner_variables(model.combiner),
         **_task_variables(model.task),
     )
+
+
+def _risk_group_variables(model: Model) -> dict[str, Any]:
+    """A tree with an event numbers its segments. A survival tree also has their medians and curves."""
+    if model.task.has_durations:
+        risk_groups = RiskGroups(model)
+        return {"group_numbers": risk_groups.numbers, "risk_groups": risk_groups}
+    return {"group_numbers": group_numbers(model) if model.ranks_segments else None}
 
 
 def _combiner_variables(combiner: Combiner) -> dict[str, Any]:

@@ -68,8 +68,9 @@ class RiskGroups:
         """
         tree = self._model.tree
         leaves = main_leaves(tree, X)
+        numbers = np.array([self.numbers.get(node, 0) for node in range(len(tree))])
         medians = np.array([self.medians.get(node, np.nan) for node in range(len(tree))])
-        columns = {GROUP_COLUMN: groups_of(self._model, X), MEDIAN_COLUMN: medians[leaves]}
+        columns = {GROUP_COLUMN: numbers[leaves], MEDIAN_COLUMN: medians[leaves]}
         survival_by_time = predict_survival(self._model, X, np.array(self.times)).T
         for time, survival in zip(self.times, survival_by_time, strict=True):
             columns[survival_column(time)] = np.where(np.isin(leaves, self.unknown_at(time)), np.nan, survival)

@@ -2,7 +2,7 @@
 
 Each function returns, by row, a prediction for each target, and then those of these that the model has: the leaf's
 name, a decision for each target, the ends of the interval, any probabilities that are checked, the risk group, and a
-survival tree's median and survival. ONNX lacks the last three, and Python has a risk group only for a survival tree.
+survival tree's median and survival. ONNX lacks the last three.
 """
 
 import datetime as dt
